@@ -28,9 +28,9 @@ export function hash(...texts: string[]): string {
   return createHash("sha256").update(texts.join("\0")).digest("base64url");
 }
 
-/** Claude's tokenizer is not public. Four characters a token is the usual estimate. */
+/** Claude's tokenizer is not public. In recorded traffic, 1,141 characters of prompt cost 383 tokens. */
 export function textTokens(text: string): number {
-  return Math.ceil(text.length / 4);
+  return Math.ceil(text.length / 3);
 }
 
 export function tokensOf(parts: Part[]): number {

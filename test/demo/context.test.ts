@@ -133,7 +133,7 @@ describe("usage", () => {
   test("caches nothing below the model's minimum", async () => {
     const { send } = await start();
     const write = async (model) =>
-      (await send({ model, tools: [], system: [text("word".repeat(1000), MARK)] })).usage
+      (await send({ model, tools: [], system: [text("one".repeat(1000), MARK)] })).usage
         .cache_creation_input_tokens;
     expect([await write("claude-opus-5"), await write("claude-sonnet-5")]).toEqual([1000, 0]);
   });
@@ -159,7 +159,7 @@ describe("usage", () => {
     const params = { system: [text("Be careful.", MARK)], messages: opening };
     await send(params);
     const { usage } = await send({ ...params, output_config: { effort: "low" } });
-    expect(usage).toMatchObject({ cache_read_input_tokens: 4503, cache_creation_input_tokens: 1 });
+    expect(usage).toMatchObject({ cache_read_input_tokens: 4504, cache_creation_input_tokens: 1 });
   });
 });
 
