@@ -81,6 +81,11 @@ class Batch {
     return this.results.some((result) => result.failed);
   }
 
+  /** Where news for the model goes. A skipped call's result must be the halt text alone: the API drops the rest. */
+  private get lastAttempted(): Result | undefined {
+    return this.results.find((result) => result.failed) ?? this.results.at(-1);
+  }
+
   async run(epoch: number): Promise<Done | Need> {
     for (const call of this.open) {
       cancellationSignal().throwIfAborted();
@@ -98,7 +103,7 @@ class Batch {
   /** Adds what the model would otherwise spend a turn on: the screen, and what the proxy refused. */
   private async close(): Promise<Need | undefined> {
     const { log, sandbox } = this.desk;
-    const last = this.results.at(-1);
+    const last = this.lastAttempted;
     if (!last) return undefined;
     const screen = last.failed || last.parts.some(({ type }) => type === "image") ? [] : await this.screen();
     const traffic = await sandbox.traffic();
@@ -165,7 +170,7 @@ class Batch {
   }
 
   reportSaved(files: string[]): void {
-    if (files.length > 0) this.results.at(-1)?.parts.push(textPart(savedText(files)));
+    if (files.length > 0) this.lastAttempted?.parts.push(textPart(savedText(files)));
   }
 
   cancel(): void {

@@ -156,7 +156,7 @@ test("the key and the host's files cannot be seen from inside, and 3 MB of outpu
 test("a bad call is an error result that halts its batch, and every call is answered", async () => {
   const { rig, pad } = office;
   const script = watched([
-    [type("a"), key("NoSuchKey"), type("b"), screenshot(), finish()],
+    [type("a"), bash("touch ~/work/a.txt"), key("NoSuchKey"), type("b"), screenshot(), finish()],
     [click(5000, 10), type("c")],
     zoom(300, 300, 100, 100),
     { action: "wait", duration: 9999 },
@@ -165,12 +165,16 @@ test("a bad call is an error result that halts its batch, and every call is answ
     finish("Done.", { output: { id: "A-7" } }),
   ]);
   const output = { type: "object", properties: { id: { type: "string" } }, required: ["id"] };
-  const { status } = await rig.run({ goal: "Make mistakes.", open: pad.url, output }, script);
+  const { status } = await rig.run(
+    { goal: "Make mistakes.", open: pad.url, tools: ["bash"], output },
+    script,
+  );
 
   expect(status).toMatchObject({ state: "succeeded", output: { id: "A-7" } });
   const [first, ...later] = script.seen.at(-1).history;
-  expect(first.map(({ isError }) => isError)).toEqual([false, true, true, true, true]);
-  expect(first.slice(2, 4).map(({ text }) => text)).toEqual([HALT, HALT]);
+  expect(first.map(({ isError }) => isError)).toEqual([false, false, true, true, true, true]);
+  expect(first[2].text).toContain("a.txt");
+  expect(first.slice(3, 5).map(({ text }) => text)).toEqual([HALT, HALT]);
   expect(later.flat().filter(({ isError }) => !isError)).toEqual([]);
   expect(pad.text()).toBe("a");
   expect(pad.got("click")).toEqual([]);
