@@ -34,7 +34,6 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
     const images = new RequestImages();
     const request = buildRequest(session, (image) => images.standIn(image));
     await images.encode(load, cache);
-    // A server may hang up on a body that is too large instead of answering, which would look like an outage.
     const requestBytes = bytesIn(images.splice(JSON.stringify(request)));
     if (requestBytes > terms.limits.requestBytes) {
       return overflow(`The request has ${requestBytes} bytes, more than ${provider} takes.`);

@@ -4,7 +4,8 @@ import { Anthropic, type ClientOptions } from "@anthropic-ai/sdk";
 import type { Provider } from "../../conversation/catalog.js";
 import type { ApiSettings } from "../../settings/settings.js";
 import { ApiFailure } from "./api-failure.js";
-import { type Outgoing, type Splice, sendSpliced } from "./request-body.js";
+import type { Splice } from "./request-body.js";
+import { type Outgoing, sendSpliced } from "./send.js";
 
 /** Gives a client for one request, whose body goes out as `splice` makes it. */
 export type Connection = (splice: Splice) => Pick<Anthropic["beta"]["messages"], "stream">;

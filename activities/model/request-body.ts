@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
 import type { Hash, Image } from "../../task/log.js";
 
 /** The images of twenty busy sessions. Past it, an image is read and encoded again. */
@@ -64,29 +63,4 @@ function toBase64({ buffer, byteOffset, length }: Uint8Array): Buffer {
 
 export function bytesIn(pieces: Buffer[]): number {
   return pieces.reduce((bytes, piece) => bytes + piece.length, 0);
-}
-
-export interface Outgoing {
-  url: string;
-  headers: Headers;
-  pieces: Buffer[];
-}
-
-/** A `fetch` for the SDK, which calls it after a platform's own changes to the body. `sign` gives all headers anew. */
-export function sendSpliced(splice: Splice, sign?: (request: Outgoing) => Promise<Record<string, string>>) {
-  return async (target: unknown, init: RequestInit = {}): Promise<Response> => {
-    const url = z.string().parse(target);
-    const pieces = splice(z.string().parse(init.body));
-    const given = new Headers(init.headers);
-    const headers = sign ? new Headers(await sign({ url, headers: given, pieces })) : given;
-    headers.set("content-length", String(bytesIn(pieces)));
-    const body = new ReadableStream<Uint8Array>({
-      start(stream) {
-        for (const piece of pieces) stream.enqueue(piece);
-        stream.close();
-      },
-    });
-    // Unless a redirect and a password prompt are both ruled out, fetch keeps a copy of the body to send again.
-    return fetch(url, { ...init, headers, body, duplex: "half", redirect: "error", window: null });
-  };
 }

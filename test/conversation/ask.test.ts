@@ -1,4 +1,4 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { ApiFailure } from "../../activities/model/api-failure.js";
 import { createAsk } from "../../activities/model/ask.js";
 import { priceUsage } from "../../conversation/usage.js";
@@ -118,11 +118,36 @@ test("a request past the platform's limit is not even sent", async () => {
   expect(model.requests).toEqual([]);
 });
 
-test("a proxy's own 413 page, sent before the upload ends, is an overflow too", async () => {
-  const session = sessionOf(termsOf(), [storeImage(Buffer.alloc(8_000_000), { width: 1, height: 1 })]);
-  const refuse = (_request, response) =>
-    response.writeHead(413, { "content-type": "text/html" }).end("<h1>Too large</h1>");
-  expect(await askServer(refuse, session)).toMatchObject({ cause: "overflow" });
+describe("under a large body", () => {
+  const large = () => sessionOf(termsOf(), [storeImage(Buffer.alloc(8_000_000), { width: 1, height: 1 })]);
+  const hangUp = (request) => request.socket.resetAndDestroy();
+  const answer = (status) => (_request, response) => response.writeHead(status).end("<h1>No</h1>");
+  /** A gateway with one way for large bodies, and another for small ones. */
+  const gateway = (onLarge, onSmall) => (request, response) =>
+    (request.headers["content-length"] > 1e6 ? onLarge : onSmall)(request, response);
+
+  test.each([
+    ["sends its 413 before the upload ends", answer(413)],
+    ["hangs up in mid-upload", hangUp],
+  ])("a gateway that %s is an overflow", async (_, refuse) => {
+    expect(await askServer(gateway(refuse, answer(400)), large())).toMatchObject({ cause: "overflow" });
+  });
+
+  test.each([
+    ["hangs up on", hangUp],
+    ["fails", answer(502)],
+  ])("a gateway that also %s a small request is waited out", async (_, onSmall) => {
+    await expect(askServer(gateway(hangUp, onSmall), large())).rejects.toMatchObject({ handling: "retry" });
+  });
+
+  test("one broken connection does not end the session", async () => {
+    const fates = [
+      hangUp,
+      (request, response) => request.resume().on("end", () => answer(429)(request, response)),
+    ];
+    const flaky = gateway((request, response) => fates.shift()(request, response), answer(400));
+    await expect(askServer(flaky, large())).rejects.toThrow("429");
+  });
 });
 
 test("a session that began on another provider gives way to a new one", async () => {
