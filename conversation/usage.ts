@@ -4,8 +4,15 @@ import type { Prices } from "../task/terms.js";
 
 type Reported = Pick<
   BetaUsage,
-  "input_tokens" | "output_tokens" | "cache_read_input_tokens" | "cache_creation_input_tokens"
+  | "input_tokens"
+  | "output_tokens"
+  | "cache_read_input_tokens"
+  | "cache_creation_input_tokens"
+  | "inference_geo"
 >;
+
+/** A workspace can keep inference in the US, which no request shows and which costs a tenth more. */
+const US_ONLY = 1.1;
 
 export function priceUsage(reported: Reported, prices: Prices): Usage {
   const tokens = {
@@ -20,7 +27,8 @@ export function priceUsage(reported: Reported, prices: Prices): Usage {
     tokens.output * rates.output +
     tokens.cacheRead * rates.cacheRead +
     tokens.cacheWrite * rates.cacheWrite;
-  return { ...tokens, usd: Math.round(millionths * 1e3) / 1e9 };
+  const factor = reported.inference_geo === "us" ? US_ONLY : 1;
+  return { ...tokens, usd: Math.round(millionths * factor * 1e3) / 1e9 };
 }
 
 export function promptTokens({ input, cacheRead, cacheWrite }: Omit<Usage, "usd">): number {

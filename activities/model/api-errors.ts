@@ -46,6 +46,11 @@ export function isOverflow(error: unknown): boolean {
   return status === 413 || (status === 400 && OVERFLOW.test(`${error.errorCode} ${error.message}`));
 }
 
+/** In mid-stream, this is a verdict on the reply, such as a content filter's, and no outage to wait out. */
+export function isInvalid(error: unknown): boolean {
+  return error instanceof APIError && statusOf(error) === 400;
+}
+
 /** Sorts an error that came before any of a reply. `credentials` names the settings that hold them. */
 export function toFailure(error: unknown, credentials: string): ApiFailure {
   const what = describeError(error);

@@ -1,4 +1,8 @@
-import type { BetaMessage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import type {
+  BetaMessage,
+  BetaRawContentBlockDelta,
+  BetaUsage,
+} from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { Provider } from "../../conversation/catalog.js";
 import { readReply } from "../../conversation/reply.js";
 import { buildRequest } from "../../conversation/request.js";
@@ -6,9 +10,12 @@ import { priceUsage } from "../../conversation/usage.js";
 import type { ApiSettings } from "../../settings/settings.js";
 import type { EventOf, Image, Session } from "../../task/log.js";
 import { NO_USAGE } from "../../task/status.js";
-import { describeError, isOverflow, toFailure } from "./api-errors.js";
+import { describeError, isInvalid, isOverflow, toFailure } from "./api-errors.js";
 import { type Connection, PLATFORMS } from "./providers.js";
 import { bytesIn, createImageCache, RequestImages } from "./request-body.js";
+
+/** As in recorded traffic. */
+const CHARACTERS_A_TOKEN = 3;
 
 /**
  * Asks the model for a session's next turn, once. Throws `ApiFailure` where the API did not take the request,
@@ -41,27 +48,39 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
 
     const began = performance.now();
     const stream = connection(images.splice).stream(request, { signal });
-    let partial: BetaMessage | undefined;
-    stream.on("streamEvent", (_event, snapshot) => {
-      partial = snapshot;
+    let reported: BetaUsage | undefined;
+    let characters = 0;
+    stream.on("streamEvent", (event, snapshot) => {
+      reported = snapshot.usage;
+      if (event.type === "content_block_delta") characters += textOf(event.delta).length;
     });
     let message: BetaMessage;
     try {
       message = await stream.finalMessage();
     } catch (error) {
       signal.throwIfAborted();
-      if (partial) {
-        const why = `The reply broke off (${describeError(error)}).`;
-        return { kind: "discarded", cause: "broken", why, usage: priceUsage(partial.usage, terms.prices) };
+      const what = describeError(error);
+      if (!reported) {
+        if (isOverflow(error)) return overflow(`The API cannot take this conversation (${what}).`);
+        throw toFailure(error, platform.credentials);
       }
-      if (isOverflow(error))
-        return overflow(`The API cannot take this conversation (${describeError(error)}).`);
-      throw toFailure(error, platform.credentials);
+      // The API counts output only at a stream's end, and bills what came before all the same.
+      const output_tokens = Math.max(reported.output_tokens, Math.ceil(characters / CHARACTERS_A_TOKEN));
+      const usage = priceUsage({ ...reported, output_tokens }, terms.prices);
+      return isInvalid(error)
+        ? { kind: "discarded", cause: "refused", why: `The API stopped the reply (${what}).`, usage }
+        : { kind: "discarded", cause: "broken", why: `The reply broke off (${what}).`, usage };
     }
     const reading = readReply(message, terms);
     const ms = Math.round(performance.now() - began);
     return reading.kind === "reply" ? { ...reading, requestBytes, ms } : reading;
   };
+}
+
+function textOf(delta: BetaRawContentBlockDelta): string {
+  if (delta.type === "text_delta") return delta.text;
+  if (delta.type === "thinking_delta") return delta.thinking;
+  return delta.type === "input_json_delta" ? delta.partial_json : "";
 }
 
 function overflow(why: string): EventOf<"discarded"> {

@@ -54,7 +54,7 @@ export class Budget {
   }
 }
 
-/** No text has more tokens than bytes, and no prompt costs more than one that is written to the cache. */
+/** No text has more tokens than bytes, and no prompt costs more than one that is written to the cache in the US. */
 function dearestOutcome(session: Session): number {
   let images = 0;
   const request = buildRequest(session, (image) => {
@@ -66,6 +66,7 @@ function dearestOutcome(session: Session): number {
     cache_read_input_tokens: 0,
     cache_creation_input_tokens: UNSEEN_TOKENS + Buffer.byteLength(JSON.stringify(request)) + images,
     output_tokens: request.max_tokens,
+    inference_geo: "us",
   };
   return priceUsage(usage, session.start.terms.prices).usd;
 }

@@ -85,6 +85,7 @@ test.each([
   ["broken", /without asking/, stopWith("end_turn", click(1, 1))],
   ["overflow", /context window/, stopWith("model_context_window_exceeded", click(1, 1))],
   ["refused", /refused to go on: general_harms/, stopWith("refusal", click(1, 1))],
+  ["refused", /stopped the reply.*invalid_request_error/, { breaks: 400, calls: [click(1, 1)] }],
   ["refused", /pause_turn/, stopWith("pause_turn", click(1, 1))],
   ["refused", /never_seen/, stopWith("never_seen", click(1, 1))],
 ])("a reply is discarded as %s (%s), with its price and none of its calls", async (cause, why, answer) => {
@@ -96,6 +97,16 @@ test.each([
     usage: expect.anything(),
   });
   expect(event.usage.usd).toBeGreaterThan(0.01);
+});
+
+test("a stream that breaks is priced with the output that had arrived", async () => {
+  const { usage } = await askOnce({
+    narration: "one".repeat(1000),
+    calls: [click(1, 1)],
+    breaks: "connection",
+  });
+  expect(usage.output).toBeGreaterThanOrEqual(1000);
+  expect(usage.output).toBeLessThan(1100);
 });
 
 test.each([
@@ -217,12 +228,17 @@ test.each([
   ["claude-opus-5-6", 90_000, 0.004 + 0.01 + 0.018 + 0.01],
   ["claude-haiku-5-5", 97_000, 0.0001 + 0.00025 + 0.00097 + 0.00025],
   ["claude-haiku-5-5", 97_001, 0.0005 + 0.00125 + 0.00485005 + 0.00125],
-])("%s with %i tokens from the cache is priced by its list", (model, cached, usd) => {
-  const reported = {
-    input_tokens: 1000,
-    output_tokens: 500,
-    cache_read_input_tokens: cached,
-    cache_creation_input_tokens: 2000,
-  };
-  expect(priceUsage(reported, termsOf({ model }).prices).usd).toBeCloseTo(usd, 9);
-});
+])(
+  "%s with %i tokens from the cache is priced by its list, and a tenth higher in the US",
+  (model, cached, usd) => {
+    const reported = {
+      input_tokens: 1000,
+      output_tokens: 500,
+      cache_read_input_tokens: cached,
+      cache_creation_input_tokens: 2000,
+    };
+    expect(priceUsage(reported, termsOf({ model }).prices).usd).toBeCloseTo(usd, 9);
+    const inTheUs = priceUsage({ ...reported, inference_geo: "us" }, termsOf({ model }).prices);
+    expect(inTheUs.usd).toBeCloseTo(usd * 1.1, 8);
+  },
+);
