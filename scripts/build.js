@@ -1,9 +1,10 @@
-// Compiles the source to dist/ and makes the three bundles that run in processes of their own.
+// Compiles the source to dist/ and makes the bundles in dist/bundles/.
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 import { build } from "esbuild";
+import { buildCli } from "./build-cli.js";
 import { buildConsole } from "./build-console.js";
 import { ROOT, STAMP_FILE, sourceStamp } from "./stamp.js";
 
@@ -42,6 +43,7 @@ if (existsSync("dist/workflows/index.js")) {
   writeFileSync("dist/bundles/workflows.js", withRelativePaths(code));
 }
 
+await buildCli();
 await buildConsole();
 
 writeFileSync(STAMP_FILE, stamp);
