@@ -1,6 +1,6 @@
 import { parseBody, type Request } from "./body.js";
 import { checkMarks } from "./cache.js";
-import { applyEdits } from "./clearing.js";
+import { clear } from "./clearing.js";
 import { measureImages } from "./images.js";
 import { MODELS } from "./models.js";
 import type { Arrival, Platform } from "./platforms.js";
@@ -10,10 +10,10 @@ import { checkRules } from "./rules.js";
 import { checkSignatures } from "./thinking.js";
 
 /** Puts a request through every rule of the API. Gives it with the prompt that the model would read. */
-export async function admit(platform: Platform, arrival: Arrival, aliases: Record<string, string> = {}) {
+export async function admit(platform: Platform, arrival: Arrival) {
   const { json, betas, version } = platform.unwrap(arrival);
   const body = parseBody(json);
-  const model = MODELS.get(aliases[body.model] ?? platform.modelId.exec(body.model)?.[1] ?? "");
+  const model = MODELS.get(platform.modelId.exec(body.model)?.[1] ?? "");
   if (!model) throw new Refusal(`model: ${body.model}`, 404);
   demand(version, "anthropic_version", "is required");
   demand(
@@ -27,14 +27,11 @@ export async function admit(platform: Platform, arrival: Arrival, aliases: Recor
   const images = await measureImages(request);
   const sent = readPrompt(body, images);
   checkMarks(sent);
-  const { kept, dropped, place } = checkSignatures(sent, request);
-  const { parts, applied } = applyEdits(kept, body.context_management?.edits ?? []);
+  const place = checkSignatures(sent, request);
+  const [clearing] = body.context_management?.edits ?? [];
+  const { parts, report } = clearing ? clear(sent, clearing) : { parts: sent, report: undefined };
   if (tokensOf(parts) > model.contextTokens) {
     throw new Refusal(`prompt is too long: ${tokensOf(parts)} tokens > ${model.contextTokens} maximum`);
   }
-  const report = {
-    ...(body.context_management && { context_management: { applied_edits: applied } }),
-    ...(dropped.length > 0 && { input_transformations: dropped }),
-  };
   return { request, parts, place, report, images: images.size };
 }

@@ -1,58 +1,43 @@
 import { LRUCache } from "lru-cache";
 import type { Request } from "./body.js";
-import { hash, type Part, tokensOf } from "./prompt.js";
+import { hash, marksOf, type Part, tokensOf } from "./prompt.js";
 import { demand } from "./refusal.js";
 
-const LIFETIME_MS = { "5m": 300_000, "1h": 3_600_000 };
+const LIFETIME_MS = 300_000;
 const LOOK_BACK = 20;
 
 export interface InputUsage {
   input_tokens: number;
   cache_read_input_tokens: number;
   cache_creation_input_tokens: number;
-  cache_creation: { ephemeral_5m_input_tokens: number; ephemeral_1h_input_tokens: number };
 }
 
 export function checkMarks(parts: Part[]): void {
-  const ttls = parts.flatMap((part) => part.marks.map((mark) => mark.ttl));
-  demand(ttls.length <= 4, "cache_control", `at most 4 blocks may have it; found ${ttls.length}`);
-  demand(!ttls.join().includes("5m,1h"), "cache_control", "a ttl of 1h must not come after one of 5m");
+  demand(marksOf(parts) <= 4, "cache_control", `at most 4 blocks may have it; found ${marksOf(parts)}`);
 }
 
 /** The prompt cache. It holds only the hashes of prefixes that ended at a mark. */
 export class PromptCache {
-  readonly #entries = new LRUCache<string, { usedAt: number; lifetime: number }>({ max: 10_000 });
+  /** When each was last written or read. */
+  readonly #usedAt = new LRUCache<string, number>({ max: 10_000 });
 
   /** Reads the longest prefix that a mark can reach, writes at each mark, and says what that cost. */
   charge(parts: Part[], request: Request, now: number): InputUsage {
     const all = prefixes(parts, request);
-    const marked = all.filter(({ ttl, tokens }) => ttl && tokens >= request.model.minCachedTokens);
-    const hit = all.findLast((prefix) => {
-      const entry = this.#entries.peek(prefix.key);
-      return (
-        entry &&
-        now < entry.usedAt + entry.lifetime &&
-        marked.some((mark) => mark.index >= prefix.index && mark.position - prefix.position < LOOK_BACK)
-      );
-    });
-
-    const entry = hit && this.#entries.get(hit.key);
-    if (entry) entry.usedAt = now;
-    for (const { key, ttl = "5m" } of marked) {
-      if (key !== hit?.key) this.#entries.set(key, { usedAt: now, lifetime: LIFETIME_MS[ttl] });
-    }
+    const marked = all.filter(({ marks, tokens }) => marks > 0 && tokens >= request.model.minCachedTokens);
+    const hit = all.findLast(
+      ({ key, index, position }) =>
+        now < (this.#usedAt.peek(key) ?? -Infinity) + LIFETIME_MS &&
+        marked.some((mark) => mark.index >= index && mark.position - position < LOOK_BACK),
+    );
+    for (const { key } of hit ? [hit, ...marked] : marked) this.#usedAt.set(key, now);
 
     const read = hit?.tokens ?? 0;
-    const longLived = Math.max(read, marked.findLast(({ ttl }) => ttl === "1h")?.tokens ?? 0);
     const cached = marked.at(-1)?.tokens ?? 0;
     return {
       input_tokens: tokensOf(parts) - cached,
       cache_read_input_tokens: read,
       cache_creation_input_tokens: cached - read,
-      cache_creation: {
-        ephemeral_5m_input_tokens: cached - longLived,
-        ephemeral_1h_input_tokens: longLived - read,
-      },
     };
   }
 }
@@ -69,6 +54,6 @@ function prefixes(parts: Part[], { body, platform }: Request) {
     if (!(inRun && platform.name === "anthropic")) position += 1;
     key = hash(key, part.digest, part.message === undefined ? "" : options);
     tokens += part.tokens;
-    return { index, position, key, tokens, ttl: part.marks[0]?.ttl };
+    return { index, position, key, tokens, marks: part.marks };
   });
 }

@@ -1,7 +1,4 @@
-import type {
-  BetaContextManagementResponse,
-  BetaInputTransformation,
-} from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import type { BetaContextManagementResponse } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { InputUsage } from "./cache.js";
 import { newId, type ReplyBlock } from "./content.js";
 import { blockPart, tokensOf } from "./prompt.js";
@@ -12,51 +9,25 @@ export interface StreamEvent {
   [field: string]: unknown;
 }
 
-interface Report {
-  context_management?: BetaContextManagementResponse;
-  input_transformations?: BetaInputTransformation[];
+export type Usage = InputUsage & { output_tokens: number };
+
+/** All that a stream tells. */
+export interface Message {
+  model: string;
+  content: ReplyBlock[];
+  usage: Usage;
+  cleared: BetaContextManagementResponse | undefined;
 }
 
-export type ReplyMessage = ReturnType<typeof messageOf>;
-
-export function messageOf(
-  model: string,
-  reply: Reply,
-  content: ReplyBlock[],
-  input: InputUsage,
-  report: Report,
-) {
-  const tokens = (blocks: ReplyBlock[]) => tokensOf(blocks.map((block) => blockPart(block, "reply")));
-  const stop = reply.stop ?? (reply.calls.length > 0 ? "tool_use" : "end_turn");
-  return {
-    model,
-    id: newId("msg"),
-    type: "message",
-    role: "assistant",
-    content,
-    container: null,
-    stop_reason: stop,
-    stop_sequence: null,
-    stop_details:
-      stop === "refusal" ? { type: "refusal", category: "general_harms", explanation: null } : null,
-    usage: {
-      ...input,
-      output_tokens: Math.max(1, tokens(content)),
-      output_tokens_details: {
-        thinking_tokens: tokens(content.filter((block) => block.type === "thinking")),
-      },
-      service_tier: "standard",
-    },
-    ...report,
-  };
+export function outputTokens(content: ReplyBlock[]): number {
+  return Math.max(1, tokensOf(content.map((block) => blockPart(block, "reply"))));
 }
 
-/** A message as the events of its stream, in the order and shape of recorded traffic. A broken one ends early. */
-export function eventsOf(message: ReplyMessage, breaks: Reply["breaks"]): StreamEvent[] {
-  const { content, stop_reason, stop_details, usage, context_management, ...head } = message;
-  const { cache_creation, service_tier, output_tokens_details, ...counts } = usage;
-  const cut = breaks !== undefined || stop_reason === "max_tokens";
-  const events: StreamEvent[] = content.flatMap((block, index) => {
+/** A reply's events, in the order and shape of recorded traffic. A broken one ends early. */
+export function eventsOf({ model, content, usage, cleared }: Message, reply: Reply): StreamEvent[] {
+  const stop_reason = reply.stop ?? (reply.calls.length > 0 ? "tool_use" : "end_turn");
+  const cut = reply.breaks !== undefined || stop_reason === "max_tokens";
+  const blocks: StreamEvent[] = content.flatMap((block, index) => {
     const { start, deltas } = pieces(block, cut && index === content.length - 1);
     return [
       { type: "content_block_start", index, content_block: start },
@@ -65,25 +36,30 @@ export function eventsOf(message: ReplyMessage, breaks: Reply["breaks"]): Stream
       { type: "content_block_stop", index },
     ];
   });
+  const unstopped = { stop_reason: null, stop_sequence: null, stop_details: null, container: null };
   const start = {
     type: "message_start",
     message: {
-      ...head,
+      model,
+      id: newId("msg"),
+      type: "message",
+      role: "assistant",
       content: [],
-      stop_reason: null,
-      stop_details: null,
-      usage: { ...counts, cache_creation, service_tier, output_tokens: 1 },
+      ...unstopped,
+      usage: { ...usage, output_tokens: 1, service_tier: "standard", inference_geo: "global" },
     },
   };
-  if (breaks) return [start, ...events.slice(0, -1)];
+  if (reply.breaks) return [start, ...blocks.slice(0, -1)];
+  const stop_details =
+    stop_reason === "refusal" ? { type: "refusal", category: "general_harms", explanation: null } : null;
   return [
     start,
-    ...events,
+    ...blocks,
     {
       type: "message_delta",
-      delta: { stop_reason, stop_sequence: null, stop_details, container: null },
-      usage: { ...counts, output_tokens_details },
-      context_management,
+      delta: { ...unstopped, stop_reason, stop_details },
+      usage,
+      context_management: cleared,
     },
     { type: "message_stop" },
   ];

@@ -6,18 +6,13 @@ export interface Model {
   computers: string[];
   /** Versions that only Bedrock still takes for this model. */
   bedrockComputers: string[];
-  /** The `thinking.type`s that it takes. The first is what it does unasked. */
-  thinking: string[];
-  /** Whether it refuses to think less at an effort above `high`. */
-  thinksWhenStrained: boolean;
+  /** When it thinks adaptively. */
+  thinks: "always" | "when asked" | "never";
   efforts: string[];
   /** Whether thinking is bound to its prefix. Where that depends on the account, we take the strict case. */
   bindsThinking: boolean;
-  takesForcedTool: boolean;
-  takesPrefill: boolean;
-  takesSystemMessages: boolean;
   takesAnyKeyword: boolean;
-  /** 4.7 and later: larger images, and thinking that is omitted unless asked for. */
+  /** 4.7 and later: larger images, and on Bedrock the SDK's own version of the API. */
   modern: boolean;
   minCachedTokens: number;
   contextTokens: number;
@@ -27,36 +22,30 @@ export interface Model {
 const v5: Model = {
   computers: [TOOLSET, "computer_20251124"],
   bedrockComputers: [],
-  thinking: ["adaptive"],
-  thinksWhenStrained: false,
+  thinks: "always",
   efforts: ["low", "medium", "high", "xhigh", "max"],
   bindsThinking: false,
-  takesForcedTool: true,
-  takesPrefill: false,
-  takesSystemMessages: true,
   takesAnyKeyword: true,
   modern: true,
   minCachedTokens: 512,
   contextTokens: 1_000_000,
   maxOutputTokens: 128_000,
 };
-const v51: Model = { ...v5, bindsThinking: true, takesForcedTool: false };
+const v51: Model = { ...v5, bindsThinking: true };
 const v55: Model = { ...v51, computers: [TOOLSET], bedrockComputers: ["computer_20251124"] };
 const v56: Model = { ...v55, bedrockComputers: [], takesAnyKeyword: false };
-const v48: Model = { ...v5, thinking: ["disabled", "adaptive"], minCachedTokens: 1024 };
+const v48: Model = { ...v5, thinks: "when asked", minCachedTokens: 1024 };
 const v47: Model = { ...v48, computers: ["computer_20251124"], minCachedTokens: 2048 };
 const v46: Model = {
   ...v47,
-  thinking: ["disabled", "adaptive", "enabled"],
   efforts: ["low", "medium", "high", "max"],
   modern: false,
   minCachedTokens: 4096,
 };
 const v45: Model = {
   ...v46,
-  thinking: ["disabled", "enabled"],
+  thinks: "never",
   efforts: ["low", "medium", "high"],
-  takesPrefill: true,
   contextTokens: 200_000,
   maxOutputTokens: 64_000,
 };
@@ -68,24 +57,14 @@ export const MODELS = new Map<string, Model>(
     "claude-fable-5-2": v55,
     "claude-mythos-5-2": v55,
     "claude-opus-5-5": v55,
-    "claude-sonnet-5-5": { ...v55, thinking: ["adaptive", "between_tools"], thinksWhenStrained: true },
-    "claude-haiku-5-5": {
-      ...v55,
-      thinking: ["adaptive", "disabled"],
-      thinksWhenStrained: true,
-      takesForcedTool: true,
-    },
+    "claude-sonnet-5-5": v55,
+    "claude-haiku-5-5": v55,
     "claude-fable-5-1": v51,
     "claude-mythos-5-1": v51,
     "claude-fable-5": v5,
     "claude-mythos-5": v5,
-    "claude-opus-5": { ...v5, thinking: ["adaptive", "disabled"], thinksWhenStrained: true },
-    "claude-sonnet-5": {
-      ...v5,
-      thinking: ["adaptive", "disabled"],
-      takesSystemMessages: false,
-      minCachedTokens: 1024,
-    },
+    "claude-opus-5": v5,
+    "claude-sonnet-5": { ...v5, minCachedTokens: 1024 },
     "claude-opus-4-8": v48,
     "claude-opus-4-7": v47,
     "claude-opus-4-6": v46,

@@ -11,7 +11,8 @@ export const API_KEY = "scripted-model-key";
 
 /** An HTTP request whose path matched a platform's route. */
 export interface Arrival {
-  route: Record<string, string | undefined>;
+  /** Where the path names it. */
+  model: string | undefined;
   headers: IncomingHttpHeaders;
   json: Record<string, unknown>;
 }
@@ -46,11 +47,11 @@ function betasIn(headers: IncomingHttpHeaders): string[] {
 }
 
 /** On Bedrock and Vertex, the model is in the path and the version in the body. */
-function unwrapCloud({ route, json: { anthropic_version: version, anthropic_beta, ...json } }: Arrival) {
+function unwrapCloud({ model = "", json: { anthropic_version: version, anthropic_beta, ...json } }: Arrival) {
   demand(!("model" in json), "model", "Extra inputs are not permitted");
   const { data: betas } = z.array(z.string()).default([]).safeParse(anthropic_beta);
   demand(betas, "anthropic_beta", "must be a list of strings");
-  return { json: { ...json, model: decodeURIComponent(route.model ?? "") }, betas, version };
+  return { json: { ...json, model: decodeURIComponent(model) }, betas, version };
 }
 
 function sseFrame(event: StreamEvent): string {
@@ -84,7 +85,7 @@ const vertex: Platform = {
   ...anthropic,
   name: "vertex",
   route:
-    /^(?:\/v1)?\/projects\/[^/]+\/locations\/[^/]+\/publishers\/anthropic\/models\/(?<model>[^/]+):(?:streamRawPredict|rawPredict)$/,
+    /^(?:\/v1)?\/projects\/[^/]+\/locations\/[^/]+\/publishers\/anthropic\/models\/(?<model>[^/]+):streamRawPredict$/,
   bodyBytes: 30 * MB,
   unwrap(arrival) {
     if (!hasBearer(arrival.headers))
@@ -125,7 +126,7 @@ function awsFrame(kind: "event" | "exception", name: string, payload: object): U
 
 const bedrock: Platform = {
   name: "bedrock",
-  route: /^\/model\/(?<model>[^/]+)\/invoke(?<stream>-with-response-stream)?$/,
+  route: /^\/model\/(?<model>[^/]+)\/invoke-with-response-stream$/,
   bodyBytes: 20 * MB,
   imageBytes: 5 * MB,
   unwrap(arrival) {
@@ -135,7 +136,7 @@ const bedrock: Platform = {
     }
     demand(!("stream" in arrival.json), "stream", "Extra inputs are not permitted");
     const { json, ...rest } = unwrapCloud(arrival);
-    return { ...rest, json: { ...json, stream: arrival.route.stream !== undefined } };
+    return { ...rest, json: { ...json, stream: true } };
   },
   modelId: /^(?:[a-z-]+\.)?anthropic\.(.+?)(?:-\d{8})?(?:-v\d(?::\d)?)?$/,
   error: (status, message) => ({ body: { message }, headers: { "x-amzn-errortype": exceptionFor(status) } }),

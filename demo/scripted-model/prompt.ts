@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Block, Body, Mark, Tool } from "./body.js";
+import type { Block, Body, Tool } from "./body.js";
 import type { Measured } from "./images.js";
 import { demand } from "./refusal.js";
 
@@ -12,7 +12,8 @@ export interface Part {
   /** The same whatever its cache marks and the order of its keys. */
   digest: string;
   tokens: number;
-  marks: Mark[];
+  /** How many cache marks it carries. */
+  marks: number;
 }
 
 /** Roughly what the API adds to the prompt for a tool of its own. */
@@ -29,7 +30,7 @@ export function hash(...texts: string[]): string {
 }
 
 /** Claude's tokenizer is not public. In recorded traffic, 1,141 characters of prompt cost 383 tokens. */
-export function textTokens(text: string): number {
+function textTokens(text: string): number {
   return Math.ceil(text.length / 3);
 }
 
@@ -37,8 +38,12 @@ export function tokensOf(parts: Part[]): number {
   return parts.reduce((sum, part) => sum + part.tokens, 0);
 }
 
+export function marksOf(parts: Part[]): number {
+  return parts.reduce((sum, part) => sum + part.marks, 0);
+}
+
 export function readPrompt(body: Body, images: Measured): Part[] {
-  const parts: Part[] = [
+  return [
     ...body.tools.map((tool, index) => toolPart(tool, `tools.${index}`)),
     ...body.system.map((block, index) => blockPart(block, `system.${index}`, images)),
     ...body.messages.flatMap(({ role, content }, message) =>
@@ -48,18 +53,16 @@ export function readPrompt(body: Body, images: Measured): Part[] {
       }),
     ),
   ];
-  if (body.cache_control) parts.at(-1)?.marks.push(body.cache_control);
-  return parts;
 }
 
-function toolPart({ cache_control, ...tool }: Tool, path: string): Part {
+function toolPart(tool: Tool, path: string): Part {
   const json = canonical(tool, path);
   const tokens = TOOL_TOKENS[tool.type ?? ""] ?? textTokens(json);
-  return { path, digest: hash(json), tokens, marks: cache_control ? [cache_control] : [] };
+  return { path, digest: hash(json), tokens, marks: 0 };
 }
 
 export function blockPart(block: Block, path: string, images: Measured = new Map()): Part {
-  const marks = "cache_control" in block && block.cache_control ? [block.cache_control] : [];
+  let marks = "cache_control" in block && block.cache_control ? 1 : 0;
   const part = (tokens: number, ...content: unknown[]): Part => ({
     path,
     block,
@@ -74,8 +77,6 @@ export function blockPart(block: Block, path: string, images: Measured = new Map
       return part(textTokens(block.text), block.text);
     case "thinking":
       return part(textTokens(block.thinking), block.thinking, block.signature);
-    case "redacted_thinking":
-      return part(textTokens(block.data), block.data);
     case "image":
       return part(images.get(block)?.tokens ?? 0, images.get(block)?.hash);
     case "tool_use": {
@@ -84,7 +85,7 @@ export function blockPart(block: Block, path: string, images: Measured = new Map
     }
     case "tool_result": {
       const inner = block.content.map((one, index) => blockPart(one, `${path}.content.${index}`, images));
-      marks.unshift(...inner.flatMap((one) => one.marks));
+      marks += marksOf(inner);
       const digests = inner.map((one) => one.digest);
       return part(framing + tokensOf(inner), block.tool_use_id, block.is_error ?? false, digests);
     }

@@ -6,7 +6,7 @@ import { serveOnLoopback } from "../loopback.js";
 import { admit } from "./admit.js";
 import { PromptCache } from "./cache.js";
 import { contentOf, newId } from "./content.js";
-import { eventsOf, messageOf, type ReplyMessage } from "./events.js";
+import { eventsOf, type Message, outputTokens, type Usage } from "./events.js";
 import { API_KEY, anthropic, PLATFORMS, type Platform } from "./platforms.js";
 import { Refusal } from "./refusal.js";
 import { normalize, type Reply, type Script } from "./script.js";
@@ -18,8 +18,6 @@ export interface ScriptedModelOptions {
   bodyLimit?: number;
   /** Keeps each request's JSON in `requests`, which then grows with the square of a conversation's length. */
   keepBodies?: boolean;
-  /** Further model ids, each with the listed model whose rules it follows. */
-  aliases?: Record<string, string>;
   /** The clock by which cached prefixes expire, in milliseconds. */
   now?: () => number;
   port?: number;
@@ -41,7 +39,7 @@ export interface RequestRecord {
   look?: boolean;
   wantsNotes?: boolean;
   images?: number;
-  usage?: ReplyMessage["usage"];
+  usage?: Usage;
   body?: unknown;
 }
 
@@ -58,7 +56,7 @@ const clock = () => performance.timeOrigin + performance.now();
 
 /** A Messages API on loopback that refuses what the real one refuses, and answers the rest from a script. */
 export async function startScriptedModel(options: ScriptedModelOptions): Promise<ScriptedModel> {
-  const { script, bodyLimit, keepBodies, aliases, now = Date.now, port } = options;
+  const { script, bodyLimit, keepBodies, now = Date.now, port } = options;
   const requests: RequestRecord[] = [];
   const refusals: ScriptedModel["refusals"] = [];
   const cache = new PromptCache();
@@ -70,12 +68,12 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
     left: AbortSignal,
   ) {
     const startedAt = now();
-    const { platform, route } = findRoute(incoming);
-    if (!route) throw new Refusal(`No such route: ${incoming.method} ${incoming.url}`, 404);
+    const { platform, match } = findRoute(incoming);
+    if (!match) throw new Refusal(`No such route: ${incoming.method} ${incoming.url}`, 404);
     const json = await readJson(incoming, bodyLimit ?? platform.bodyBytes, record);
     if (keepBodies) record.body = json;
-    const arrival = { route, headers: incoming.headers, json };
-    const { request, parts, place, report, images } = await admit(platform, arrival, aliases);
+    const arrival = { model: match.groups?.model, headers: incoming.headers, json };
+    const { request, parts, place, report, images } = await admit(platform, arrival);
     const { body, betas } = request;
     const view = viewOf(body, json, left);
     const { turn, look, wantsNotes } = view;
@@ -98,11 +96,13 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
       return;
     }
     const content = contentOf(reply, request, place, view.oneAtATime);
-    const message = messageOf(body.model, reply, content, cache.charge(parts, request, startedAt), report);
-    record.usage = message.usage;
-    if (body.stream) sendStream(response, platform, message, reply.breaks);
-    else if (reply.breaks) response.destroy();
-    else sendJson(response, 200, message);
+    record.usage = { ...cache.charge(parts, request, startedAt), output_tokens: outputTokens(content) };
+    sendStream(
+      response,
+      platform,
+      { model: body.model, content, usage: record.usage, cleared: report },
+      reply,
+    );
   }
 
   const { url, close } = await serveOnLoopback((incoming, response) => {
@@ -131,7 +131,7 @@ function findRoute({ method, url = "" }: IncomingMessage) {
   const [path = ""] = url.split("?");
   for (const platform of PLATFORMS) {
     const match = platform.route.exec(path);
-    if (match && method === "POST") return { platform, route: { ...match.groups } };
+    if (match && method === "POST") return { platform, match };
   }
   return { platform: anthropic };
 }
@@ -156,14 +156,10 @@ function sendJson(response: ServerResponse, status: number, body: object, header
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
-function sendStream(
-  response: ServerResponse,
-  platform: Platform,
-  message: ReplyMessage,
-  breaks: Reply["breaks"],
-) {
+function sendStream(response: ServerResponse, platform: Platform, message: Message, reply: Reply) {
+  const { breaks } = reply;
   response.writeHead(200, { "content-type": platform.streamType, "cache-control": "no-cache" });
-  const frames = eventsOf(message, breaks).map((event) => platform.frame(event));
+  const frames = eventsOf(message, reply).map((event) => platform.frame(event));
   if (typeof breaks === "number") frames.push(platform.frameError(breaks, "The stream broke, as scripted"));
   const bytes = Buffer.concat(frames.map((frame) => Buffer.from(frame)));
   if (breaks === "connection") response.write(bytes, () => response.destroy());

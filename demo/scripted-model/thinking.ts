@@ -1,4 +1,3 @@
-import type { BetaInputTransformation } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { Request } from "./body.js";
 import { hash, type Part } from "./prompt.js";
 import { demand } from "./refusal.js";
@@ -14,48 +13,31 @@ export function sign(thinking: string, { prefix, previous }: Place): string {
   return [prefix, previous, hash(thinking, prefix, previous)].join(".");
 }
 
-/**
- * Checks each thinking block against its signature. Gives the prompt without the blocks that `drop_block`
- * drops, and the place of the next block.
- */
-export function checkSignatures(parts: Part[], { body, model }: Request) {
-  const binding = body.thinking && "block_binding" in body.thinking ? body.thinking.block_binding : undefined;
+/** Checks each thinking block against its signature, and gives the place of the next one. */
+export function checkSignatures(parts: Part[], { model }: Request): Place {
   const place: Place = { prefix: "", previous: "" };
-  const kept: Part[] = [];
-  const dropped: BetaInputTransformation[] = [];
-  for (const part of parts) {
-    const { block, path } = part;
+  for (const { block, path, digest } of parts) {
     if (block?.type !== "thinking") {
-      if (block?.type !== "redacted_thinking") place.prefix = hash(place.prefix, part.digest);
-      kept.push(part);
+      place.prefix = hash(place.prefix, digest);
       continue;
     }
     const [prefix = "", previous = "", seal = ""] = block.signature.split(".");
-    demand(
-      block.signature === sign(block.thinking, { prefix, previous }),
-      path,
-      "Invalid `signature` in `thinking` block",
-    );
+    const invalid = "Invalid `signature` in `thinking` block";
+    demand(block.signature === sign(block.thinking, { prefix, previous }), path, invalid);
     // The oldest blocks may be left out, so the first one that is present may follow any other.
     const inPlace = prefix === place.prefix && (place.previous === "" || previous === place.previous);
-    if (inPlace || !model.bindsThinking) {
-      place.previous = seal;
-      kept.push(part);
-      continue;
-    }
     demand(
-      binding?.prefix_mismatch_behavior === "drop_block",
+      inPlace || !model.bindsThinking,
       path,
-      "Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+      `${invalid}. The block is bound to a different conversation.`,
     );
-    dropped.push({ type: "thinking_dropped", path, reason: "prefix_binding_mismatch" });
+    place.previous = seal;
   }
-  return { kept, dropped, place };
+  return place;
 }
 
 /** Whether the reply has a thinking block, and whether that block shows its text. */
-export function thinkingMode({ body: { thinking }, model }: Request): "off" | "hidden" | "shown" {
-  if ((thinking?.type ?? model.thinking[0]) === "disabled") return "off";
-  const display = thinking && "display" in thinking ? thinking.display : undefined;
-  return (display ? display === "omitted" : model.modern) ? "hidden" : "shown";
+export function thinkingMode({ body, model }: Request): "off" | "hidden" | "shown" {
+  if (body.thinking) return "shown";
+  return model.thinks === "always" ? "hidden" : "off";
 }

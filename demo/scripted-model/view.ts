@@ -55,7 +55,7 @@ export function viewOf(body: Body, raw: unknown, signal: AbortSignal): View {
     },
     look: onlyLooks(body),
     wantsNotes: userText.includes("save_progress"),
-    oneAtATime: choice.type !== "none" && choice.disable_parallel_tool_use === true,
+    oneAtATime: choice?.disable_parallel_tool_use === true,
     body: raw,
     signal,
   };

@@ -10,6 +10,15 @@ export const text = (words, more = {}) => ({ type: "text", text: words, ...more 
 export const user = (...content) => ({ role: "user", content });
 export const assistant = (...content) => ({ role: "assistant", content });
 
+export const tokens = (value) => ({ type: "input_tokens", value });
+
+/** What asks for old results to be cleared: by default, all but one at the fifth screenshot. */
+export function clearing(more = {}) {
+  const keep = { type: "tool_uses", value: 1 };
+  const edit = { type: "clear_tool_uses_20250919", trigger: tokens(11_000), keep, ...more };
+  return { betas: ["context-management-2025-06-27"], context_management: { edits: [edit] } };
+}
+
 export async function image(width, height, background = "white") {
   const png = await sharp({ create: { width, height, channels: 3, background } })
     .png()

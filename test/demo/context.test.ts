@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { click, reply, screenshot } from "../../demo/scripted-model/index.js";
-import { assistant, BASE, image, start, text, user } from "./api.js";
+import { assistant, BASE, clearing, image, start, text, tokens, user } from "./api.js";
 
 const [white, black] = [await image(1280, 800), await image(1280, 800, "black")];
 const MARK = { cache_control: { type: "ephemeral" } };
@@ -72,20 +72,6 @@ describe("thinking", () => {
     messages[1].content[0].thinking = "Altered.";
     await expect(send({ model, messages })).rejects.toThrow("Invalid `signature`");
   });
-
-  test("is dropped, and reported, under drop_block", async () => {
-    const { send, messages } = await begin();
-    messages[2].content[0].content = [black];
-    const { input_transformations } = await send({
-      messages,
-      betas: ["thinking-binding-controls-2026-08-01"],
-      thinking: { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } },
-    });
-    expect(input_transformations.map(({ path }) => path)).toEqual([
-      "messages.3.content.0",
-      "messages.5.content.0",
-    ]);
-  });
 });
 
 describe("usage", () => {
@@ -138,19 +124,15 @@ describe("usage", () => {
     expect([await write("claude-opus-5"), await write("claude-sonnet-5")]).toEqual([1000, 0]);
   });
 
-  test.each([
-    ["5m", 5],
-    ["1h", 60],
-  ])("keeps a prefix for %s from its last read", async (ttl, minutes) => {
+  test("keeps a prefix for five minutes from its last read", async () => {
     let now = 0;
     const { send } = await start(undefined, { now: () => now });
-    const after = async (passed) => {
-      now += passed * 60_000;
-      return (await send({ cache_control: { type: "ephemeral", ttl } })).usage;
+    const after = async (minutes) => {
+      now += minutes * 60_000;
+      return (await send({ messages: opening })).usage;
     };
     const first = await after(0);
-    expect(first.cache_creation[`ephemeral_${ttl}_input_tokens`]).toBe(total(first));
-    const later = [await after(minutes - 1), await after(minutes - 1), await after(minutes)];
+    const later = [await after(4), await after(4), await after(5)];
     expect(later.map((usage) => usage.cache_read_input_tokens)).toEqual([total(first), total(first), 0]);
   });
 
@@ -164,32 +146,28 @@ describe("usage", () => {
 });
 
 describe("server-side clearing", () => {
-  const editing = (...edits) => ({ betas: ["context-management-2025-06-27"], context_management: { edits } });
-  const uses = (value) => ({ type: "tool_uses", value });
-  const CLEAR = { type: "clear_tool_uses_20250919", trigger: uses(4), keep: uses(1) };
-
   test("clears old results past its trigger, keeps thinking valid, and breaks the cache only then", async () => {
-    const { converse, requests } = await start();
-    await converse(8, { ...editing(CLEAR), ...MARK }, [white]);
-    const reads = requests.map(
-      ({ usage }, index) => index > 0 && usage.cache_read_input_tokens === total(requests[index - 1].usage),
+    const { converse, send } = await start();
+    const messages = await converse(7, {}, [white]);
+    const usages = [];
+    for (let length = 1; length <= messages.length; length += 2) {
+      usages.push((await send({ ...clearing(), messages: marked(messages.slice(0, length)) })).usage);
+    }
+    const reads = usages.map(
+      (usage, index) => index > 0 && usage.cache_read_input_tokens === total(usages[index - 1]),
     );
     expect(reads).toEqual([false, true, true, true, true, false, true, true]);
-    expect(total(requests[4].usage) - total(requests[5].usage)).toBeGreaterThan(2 * 1334);
+    expect(total(usages[4]) - total(usages[5])).toBeGreaterThan(2 * 1334);
   });
 
   test.each([
-    [CLEAR, { cleared_tool_uses: 4 }],
-    [{ ...CLEAR, exclude_tools: ["screenshot"] }, undefined],
-    [{ ...CLEAR, clear_at_least: { type: "input_tokens", value: 6000 } }, undefined],
-    [
-      { type: "clear_thinking_20251015", keep: { type: "thinking_turns", value: 2 } },
-      { cleared_thinking_turns: 3 },
-    ],
+    [{}, { cleared_tool_uses: 4 }],
+    [{ exclude_tools: ["screenshot"] }, undefined],
+    [{ clear_at_least: tokens(6000) }, undefined],
   ])("reports what %j cleared", async (edit, cleared) => {
     const { converse, send } = await start();
     const messages = await converse(5, {}, [white]);
-    const { context_management } = await send({ ...editing(edit), messages });
+    const { context_management } = await send({ ...clearing(edit), messages });
     expect(context_management.applied_edits).toMatchObject(cleared ? [cleared] : []);
   });
 });

@@ -3,7 +3,7 @@ import { AnthropicFoundry } from "@anthropic-ai/foundry-sdk";
 import { AnthropicVertex } from "@anthropic-ai/vertex-sdk";
 import { describe, expect, test } from "@jest/globals";
 import { click, httpError, once, streamError } from "../../demo/scripted-model/index.js";
-import { answered, BASE, legacy, start, text, user } from "./api.js";
+import { answered, BASE, clearing, legacy, start, text, user } from "./api.js";
 
 // Each has explicit credentials, so that no SDK goes looking for the machine's own.
 const CLIENTS = {
@@ -41,12 +41,11 @@ describe.each([
 ])("%s, through its own SDK", (platform, unauthorized, megabytes, overloaded) => {
   test("streams a conversation, betas included", async () => {
     const { send, requests } = await on(platform);
-    const betas = ["context-management-2025-06-27"];
-    const params = { betas, context_management: { edits: [] } };
+    const params = clearing();
     const messages = [...BASE.messages, ...answered(await send(params))];
     const { content } = await send({ ...params, messages });
     expect(content.at(-1)).toMatchObject({ name: "left_click", input: { coordinate: [1, 2] } });
-    expect(requests[1]).toMatchObject({ platform, betas, turn: 2 });
+    expect(requests[1]).toMatchObject({ platform, betas: params.betas, turn: 2 });
   });
 
   test(`refuses a wrong key with ${unauthorized}`, async () => {

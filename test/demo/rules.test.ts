@@ -1,7 +1,7 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { describe, expect, test } from "@jest/globals";
 import { MEMBERS } from "../../task/action.js";
-import { assistant, BASE, custom, image, legacy, start, TOOLSET, text, user } from "./api.js";
+import { assistant, BASE, clearing, custom, image, legacy, start, TOOLSET, text, user } from "./api.js";
 
 const MARK = { cache_control: { type: "ephemeral" } };
 const OLD = {
@@ -30,43 +30,25 @@ const result = (more = {}) => ({
 const after = (...messages) => ({ messages: [...BASE.messages, ...messages] });
 const exchange = (...answer) => after(assistant(call()), user(...answer));
 const withData = (data) => ({ ...pixel, source: { ...pixel.source, data } });
-const system = { role: "system", content: "Note." };
+const HALT = "Not executed: an earlier computer action in this turn failed.";
 const allOff = Object.fromEntries(MEMBERS.map((name) => [name, { enabled: false }]));
 const [wide, large, noisy] = [await image(2001, 10), await image(2400, 1600), await image(300, 300, "red")];
 
 const REFUSED = [
-  ...[
-    "name",
-    "display_width_px",
-    "display_height_px",
-    "display_number",
-    "enable_zoom",
-    "input_examples",
-    "defer_loading",
-  ].map((field) => [`${field} on the toolset`, toolset({ [field]: 1 }), `tools.0.${field}: Extra inputs`]),
-  ["a strict toolset", toolset({ strict: true }), "tools.0.strict"],
-  ["a code-execution caller", toolset({ allowed_callers: ["code_execution_20260120"] }), "allowed_callers"],
-  ["an unknown member", toolset({ configs: { hover: {} } }), "configs.hover"],
-  ["an unknown field of a member", toolset({ configs: { zoom: { on: true } } }), "configs.zoom.on"],
-  ["no enabled member", toolset({ configs: allOff }), "members are disabled"],
   [
-    "members that differ in defer_loading",
-    toolset({ configs: { zoom: { defer_loading: true } } }),
-    "must agree",
+    "a field of an older version on the toolset",
+    toolset({ enable_zoom: true }),
+    "tools.0.enable_zoom: Extra inputs",
   ],
+  ["an unknown member", toolset({ configs: { hover: { enabled: false } } }), "configs.hover"],
+  ["no enabled member", toolset({ configs: allOff }), "members are disabled"],
   ["the toolset twice", { tools: [TOOLSET, TOOLSET] }, "declared twice"],
   ["another tool named computer", { tools: [TOOLSET, custom("computer")] }, "declared twice"],
   ["an old version on a new model", { ...OLD, model: BASE.model }, "does not support"],
   ["the toolset on an old model", { model: OLD.model }, "does not support"],
   ["an old version without its beta", { ...OLD, betas: [] }, "needs the beta"],
   ["the retired version", { tools: [legacy("computer_20241022")] }, "tools.0.type"],
-  ["fine-grained streaming", { betas: ["fine-grained-tool-streaming-2025-05-14"] }, "cannot be used with"],
-  [
-    "a forced member",
-    { model: "claude-opus-5", tool_choice: { type: "tool", name: "zoom" } },
-    "tool_choice.name",
-  ],
-  ["any forced tool on a new model", { tool_choice: { type: "any" } }, "tool_choice"],
+  ["a forced tool", { tool_choice: { type: "any" } }, "tool_choice"],
   [
     "a non-standard keyword",
     { tools: [custom("f", { properties: { a: { anyOf: [{ nullable: true }] } } })] },
@@ -98,7 +80,7 @@ const REFUSED = [
   ],
   ["an empty error", exchange(result({ is_error: true, content: "" })), "cannot be empty"],
   ["an image in an error", exchange(result({ is_error: true, content: [pixel] })), "of type text"],
-  ["status with is_error", exchange(result({ is_error: true, status: "failed" })), "status"],
+  ["more than the halt text", exchange(result({ content: [text(HALT), text("Saved.")] })), "halt text alone"],
   ["half a surrogate pair", exchange(result({ content: "😎".slice(0, 1) })), "surrogate"],
   ["an empty text block", { messages: [user(text(""))] }, "non-whitespace"],
   ["an empty message", after(assistant(), user(text("Well?"))), "non-empty"],
@@ -125,33 +107,19 @@ const REFUSED = [
     "too many images",
   ],
   ["a prefill", after(assistant(text("I"))), "prefill"],
-  ["a system message after an assistant turn", after(assistant(text("Hi")), system), "neither follow"],
-  ["a system message on Sonnet 5", { model: "claude-sonnet-5", ...after(system) }, "no system messages"],
   [
     "input over the context window",
     { model: "claude-haiku-4-5", tools: [], system: "word".repeat(200_001) },
     "prompt is too long",
   ],
-  ["a thinking type that the model lacks", { thinking: { type: "disabled" } }, "thinking.type"],
   [
-    "no thinking at the highest effort",
-    { model: "claude-opus-5", thinking: { type: "disabled" }, output_config: { effort: "max" } },
-    "high or lower",
+    "adaptive thinking on a model without it",
+    { model: "claude-haiku-4-5", tools: [], thinking: { type: "adaptive", display: "summarized" } },
+    "thinking.type",
   ],
   ["an effort that the model lacks", { ...OLD, output_config: { effort: "xhigh" } }, "effort"],
-  ["block_binding without its beta", { thinking: { type: "adaptive", block_binding: {} } }, "needs the beta"],
-  [
-    "block_binding with thinking off",
-    { ...OLD, thinking: { type: "disabled", block_binding: {} } },
-    "block_binding",
-  ],
-  ["clearing without its beta", { context_management: { edits: [] } }, "needs the beta"],
-  ["five cache marks, one of them automatic", { ...MARK, system: Array(4).fill(text("a", MARK)) }, "found 5"],
-  [
-    "a long-lived mark after a short one",
-    { system: [text("a", MARK), text("b", { cache_control: { type: "ephemeral", ttl: "1h" } })] },
-    "1h",
-  ],
+  ["clearing without its beta", { ...clearing(), betas: [] }, "needs the beta"],
+  ["five cache marks", { system: Array(5).fill(text("a", MARK)) }, "found 5"],
   ["a sampling parameter", { temperature: 1 }, "temperature"],
   ["more output than the model gives", { max_tokens: 128_001 }, "max_tokens"],
 ].map(([what, params, says]) => ({ what, params, says }));
@@ -164,8 +132,6 @@ const ACCEPTED = [
     "a property named like no keyword",
     { tools: [custom("f", { properties: { nullable: { enum: [{ x: 1 }] } } })] },
   ],
-  ["a forced tool on an older model", { ...OLD, tool_choice: { type: "any" } }],
-  ["a system message at the end", after(system)],
   ["a dated model id", { model: "claude-haiku-4-5-20251001", tools: [] }],
 ].map(([what, params]) => ({ what, params }));
 
@@ -193,10 +159,9 @@ describe("the scripted model", () => {
     await expect(request).rejects.toMatchObject({ status: 401, type: "authentication_error" });
   });
 
-  test("knows an unlisted model only by an alias", async () => {
-    const { send } = await start(undefined, { aliases: { mine: "claude-opus-5" } });
+  test("refuses an unlisted model", async () => {
+    const { send } = await start();
     await expect(send({ model: "other" })).rejects.toMatchObject({ status: 404 });
-    expect((await send({ model: "mine" })).model).toBe("mine");
   });
 
   test("refuses a body over the limit that it was given", async () => {

@@ -76,11 +76,6 @@ describe("a reply", () => {
     expect((await send()).content[0]).toMatchObject({ type: "thinking", thinking: "" });
   });
 
-  test("is the same without streaming", async () => {
-    const { client, send } = await start(script);
-    expect(calls(await client.beta.messages.create(BASE))).toEqual(calls(await send()));
-  });
-
   test("streams a member's input whole, after an empty delta", async () => {
     const { client } = await start(() => type("a text that is longer than one fragment"));
     const deltas = [];
