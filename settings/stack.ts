@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { isAlive, ProcessId } from "./processes.js";
+import { environmentOf, isAlive, ProcessId } from "./processes.js";
+import type { Environment } from "./settings.js";
 
 export const LOCAL_BUCKET = "deskhand";
 export const LOCAL_REGION = "us-east-1";
@@ -11,6 +12,8 @@ const Started = ProcessId.extend({
   ready: z.boolean(),
   /** A digest of what it was started for. Without one, a person runs it in the foreground. */
   stamp: z.string().optional(),
+  /** Its parent, which has its environment and brings it back after a crash. */
+  watchdog: ProcessId.optional(),
 });
 export type Started = z.infer<typeof Started>;
 
@@ -52,4 +55,11 @@ export function writeStack(home: string, stack: Stack): void {
 export function livePart(stack: Stack | undefined, name: string): Started | undefined {
   const started = stack?.parts[name];
   return started && isAlive(started) ? started : undefined;
+}
+
+/** The variables of a part that runs, or that has crashed and is about to come back. */
+export function partEnvironment(stack: Stack | undefined, name: string): Environment | undefined {
+  const { ready, watchdog } = stack?.parts[name] ?? {};
+  const holder = livePart(stack, name) ?? (ready && watchdog && isAlive(watchdog) ? watchdog : undefined);
+  return holder && environmentOf(holder);
 }

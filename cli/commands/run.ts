@@ -1,9 +1,8 @@
 import { preflight } from "../../client/preflight.js";
-import { environmentOf } from "../../settings/processes.js";
 import { hasModelKey } from "../../settings/read.js";
 import { readSecrets } from "../../settings/secrets.js";
 import type { Settings } from "../../settings/settings.js";
-import { livePart, readStack } from "../../settings/stack.js";
+import { partEnvironment, readStack } from "../../settings/stack.js";
 import { InputError } from "../../task/errors.js";
 import { checkId } from "../../task/id.js";
 import { reachServices, withDeskhand } from "../connect.js";
@@ -61,9 +60,6 @@ async function checkLocalWorker(settings: Settings, secrets: string[]): Promise<
     const demo = commandLine(settings, "demo");
     throw new InputError(`ANTHROPIC_API_KEY is not set. Set it, or see an example without a key: ${demo}`);
   }
-  const running = livePart(readStack(settings.home), "worker");
-  await readSecrets(settings.secretsFile, secrets, {
-    ...(running && environmentOf(running)),
-    ...settings.env,
-  });
+  const running = partEnvironment(readStack(settings.home), "worker");
+  await readSecrets(settings.secretsFile, secrets, { ...running, ...settings.env });
 }

@@ -1,7 +1,6 @@
-import { environmentOf } from "../../settings/processes.js";
 import { hasModelKey } from "../../settings/read.js";
 import type { Settings } from "../../settings/settings.js";
-import { livePart, readStack } from "../../settings/stack.js";
+import { partEnvironment, readStack } from "../../settings/stack.js";
 import { InputError } from "../../task/errors.js";
 import { reachServices } from "../connect.js";
 import { installDesktop } from "../install/packages.js";
@@ -16,8 +15,8 @@ export async function work(settings: Settings): Promise<void> {
   await installDesktop(settings);
   await reachServices(settings, true, WITHOUT_WORKER);
   if (!settings.temporal) {
-    const running = livePart(readStack(settings.home), worker.name);
-    if (running) requireSameKey(environmentOf(running), settings.env);
+    const running = partEnvironment(readStack(settings.home), worker.name);
+    if (running) requireSameKey(running, settings.env);
     await standIn(settings.home, worker);
   }
   await serve(settings);

@@ -1,9 +1,6 @@
-import { readFileSync } from "node:fs";
 import { CONSOLE_PORT, consoleSettings, signedLink } from "../../settings/console.js";
-import { packageFile } from "../../settings/package.js";
-import { environmentOf } from "../../settings/processes.js";
 import type { Environment } from "../../settings/settings.js";
-import { nodeLaunch } from "./daemon.js";
+import { buildStamp, nodeLaunch } from "./daemon.js";
 import type { Part } from "./part.js";
 
 /** What a client reads. The model's key and the secrets are the worker's alone. */
@@ -21,24 +18,18 @@ export const webConsole: Part = {
   ports: { console: CONSOLE_PORT },
   addresses: (_, settings) => ({ console: signedLink(consoleSettings(settings)) }),
 
-  plan({ settings, stack: { ports }, configures }, running) {
-    const old = running && settingsIn(environmentOf(running));
+  plan({ settings, stack: { ports }, configures }, environment) {
+    const old = environment && settingsIn(environment);
     // A command that only looks or steers changes no setting.
     const wanted = old && !configures ? old : settingsIn(settings.env);
     return {
-      stamp: [
-        readFileSync(packageFile("dist/build-stamp"), "utf8"),
-        ports.temporal,
-        ports.temporalUi,
-        ports.store,
-      ].join(),
+      stamp: [buildStamp(), ports.temporal, ports.temporalUi, ports.store].join(),
       outdated: JSON.stringify(old) !== JSON.stringify(wanted),
       async launch() {
         // A port that the user names takes the place of the one that the stack picked.
         if (settings.console.listen?.port && (configures || !old))
           ports.console = settings.console.listen.port;
-        const env = { ...Object.fromEntries(wanted), HOME: settings.env.HOME, DESKHAND_HOME: settings.home };
-        return nodeLaunch("dist/cli/stack/console-main.js", env);
+        return nodeLaunch("dist/cli/stack/console-main.js", Object.fromEntries(wanted));
       },
     };
   },

@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
-import { closeSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { Readable } from "node:stream";
 import { sendSignal, within } from "../../sandbox/processes.js";
 import { packageFile } from "../../settings/package.js";
 import { identify, isAlive, type ProcessId } from "../../settings/processes.js";
 import type { Environment } from "../../settings/settings.js";
+import type { Started } from "../../settings/stack.js";
 
 /** A part starts in about a second; this is for a machine under heavy load. */
 export const START_MS = 90_000;
@@ -18,28 +20,39 @@ export interface Launch {
   cwd?: string;
 }
 
+/** Runs the rest of its arguments. Where they fail it turns into the first two, so until then it costs only a shell. */
+const WATCHDOG = 'node=$1 script=$2; shift 2; setsid "$@" || exec "$node" "$script"';
+/** Tells its pid, and turns into its arguments once it has read a line. */
+const GATE = 'echo $$ >&3 && read -r _ && exec "$@" </dev/null 3>&-';
+
 /**
- * Starts a process that outlives this one. It waits at a gate until `record` has noted its id, and ends there
- * if we die first, so no process ever runs that a later command cannot find.
+ * Starts a process that outlives this one, under a watchdog. It waits at a gate until `record` has noted its id,
+ * and ends there if we die first, so no part ever runs that a later command cannot find.
  */
-export function startDaemon(
+export async function startDaemon(
   { command, env, cwd = "/" }: Launch,
   log: string,
-  record: (id: ProcessId) => void,
-): void {
+  record: (id: ProcessId, watchdog: ProcessId) => void,
+): Promise<void> {
   const output = openLog(log);
-  const child = spawn("/bin/sh", ["-c", 'read -r _ && exec "$@" </dev/null', "sh", ...command], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ["pipe", output, output],
-  });
+  const revival = [process.execPath, packageFile("dist/cli/stack/revive-main.js")];
+  const child = spawn(
+    "/bin/sh",
+    ["-c", WATCHDOG, "sh", ...revival, "/bin/sh", "-c", GATE, "sh", ...command],
+    {
+      cwd,
+      env,
+      detached: true,
+      stdio: ["pipe", output, output, "pipe"],
+    },
+  );
   closeSync(output);
   child.unref();
-  const id = child.pid === undefined ? undefined : identify(child.pid);
-  if (!id) throw new Error(`${command[0]} could not be started.`);
-  record(id);
-  child.stdin?.end("\n");
+  const [gate, , , report] = child.stdio;
+  const [id, watchdog] = [await firstChunk(report), child.pid].map((pid) => identify(Number(pid)));
+  if (!id || !watchdog) throw new Error(`${command[0]} could not be started (see ${log})`);
+  record(id, watchdog);
+  gate?.end("\n");
 }
 
 /** Runs a script of ours. By default V8's young generation and malloc's arenas hold 75 MB more in a worker. */
@@ -50,12 +63,29 @@ export function nodeLaunch(script: string, env: Environment): Launch {
   };
 }
 
-export async function stopDaemon(id: ProcessId): Promise<void> {
+/** Changes with the code that a script of ours would run. */
+export function buildStamp(): string {
+  return readFileSync(packageFile("dist/build-stamp"), "utf8");
+}
+
+/** Ends a part if it lives, and then its watchdog, unless that is this very process. */
+export async function stopDaemon({ watchdog, ...id }: Started): Promise<void> {
+  await end(id);
+  if (watchdog && watchdog.pid !== process.pid) await end(watchdog);
+}
+
+async function end(id: ProcessId): Promise<void> {
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
     if (isAlive(id)) sendSignal(id.pid, signal);
     if (await within(GRACE_MS, () => !isAlive(id))) return;
   }
   throw new Error(`Process ${id.pid} does not end, even on SIGKILL.`);
+}
+
+/** It closes the stream, which would otherwise keep this process running for as long as the watchdog does. */
+async function firstChunk(stream: unknown): Promise<string | undefined> {
+  if (stream instanceof Readable) for await (const chunk of stream) return String(chunk);
+  return undefined;
 }
 
 function openLog(file: string): number {

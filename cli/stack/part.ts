@@ -1,5 +1,5 @@
 import type { ProcessId } from "../../settings/processes.js";
-import type { Settings } from "../../settings/settings.js";
+import type { Environment, Settings } from "../../settings/settings.js";
 import type { Stack } from "../../settings/stack.js";
 import type { Launch } from "./daemon.js";
 
@@ -17,11 +17,8 @@ export interface Part {
   ports: Record<string, number>;
   /** What `up` prints of it. */
   addresses(stack: Stack, settings: Settings): Record<string, string>;
-  /** How to run it. Its live process, `running`, is replaced when the stamp changes or it is `outdated`. */
-  plan(
-    context: Context,
-    running?: ProcessId,
-  ): { stamp: string; outdated?: boolean; launch(): Promise<Launch> };
+  /** How to run it. `old` is the environment that it has now. It is replaced when the stamp changes or it is `outdated`. */
+  plan(context: Context, old?: Environment): { stamp: string; outdated?: boolean; launch(): Promise<Launch> };
   /** Called again and again once it listens, until it no longer throws. Does any setting up, and is idempotent. */
   prepare(context: Context, id: ProcessId): Promise<void>;
 }

@@ -5,9 +5,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { withLock } from "../../sandbox/lock.js";
 import { within } from "../../sandbox/processes.js";
-import { identify, isAlive, listeningPorts, type ProcessId } from "../../settings/processes.js";
+import { environmentOf, identify, isAlive, listeningPorts } from "../../settings/processes.js";
 import type { Settings } from "../../settings/settings.js";
-import { livePart, readStack, type Stack, stackPath, writeStack } from "../../settings/stack.js";
+import {
+  livePart,
+  partEnvironment,
+  readStack,
+  type Stack,
+  type Started,
+  stackPath,
+  writeStack,
+} from "../../settings/stack.js";
 import { messageOf } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
 import { START_MS, startDaemon, stopDaemon } from "./daemon.js";
@@ -24,7 +32,7 @@ const REAPING_MS = 3000;
 
 class Exited extends Error {}
 
-export function logFile(home: string, part: string): string {
+function logFile(home: string, part: string): string {
   return join(home, "logs", `${part}.log`);
 }
 
@@ -54,8 +62,8 @@ export async function startParts(settings: Settings, parts: Part[], configures: 
 export async function stopParts(home: string, parts: Part[], afterwards: () => Promise<void>): Promise<void> {
   await withLock(stackPath(home), async () => {
     const stack = readStack(home);
-    const live = parts.toReversed().flatMap(({ name }) => livePart(stack, name) ?? []);
-    for (const id of live) await stopDaemon(id);
+    const live = parts.flatMap(({ name }) => livePart(stack, name) ?? []);
+    for (const part of parts.toReversed()) await stopPart(stack, part);
     await afterwards();
     await within(REAPING_MS, () => !live.some(({ pid }) => existsSync(`/proc/${pid}`)));
   });
@@ -66,10 +74,14 @@ export async function standIn(home: string, part: Part): Promise<void> {
   await withLock(stackPath(home), async () => {
     const [stack, self] = [readStack(home), identify(process.pid)];
     if (!stack || !self) throw new Error("The local stack is down. Start it with: deskhand up");
-    const running = livePart(stack, part.name);
-    if (running) await stopDaemon(running);
+    await stopPart(stack, part);
     writeStack(home, { ...stack, parts: { ...stack.parts, [part.name]: { ...self, ready: true } } });
   });
+}
+
+async function stopPart(stack: Stack | undefined, { name }: Part): Promise<void> {
+  const started = stack?.parts[name];
+  if (started) await stopDaemon(started);
 }
 
 function newStack(): Stack {
@@ -88,7 +100,7 @@ function newStack(): Stack {
 function current(part: Part, context: Context) {
   const running = livePart(context.stack, part.name);
   if (running?.stamp === undefined) return running;
-  const { stamp, outdated } = part.plan(context, running);
+  const { stamp, outdated } = part.plan(context, environmentOf(running));
   return stamp === running.stamp && !outdated ? running : undefined;
 }
 
@@ -103,12 +115,14 @@ async function converge(parts: Part[], context: Context, tryUsualPorts: boolean)
   }
 
   for (const part of parts.filter((each) => !current(each, context))) {
-    const running = livePart(stack, part.name);
-    const plan = part.plan(context, running);
+    const plan = part.plan(context, partEnvironment(stack, part.name));
     const launch = await plan.launch();
-    if (running) await stopDaemon(running);
-    startDaemon(launch, logFile(settings.home, part.name), (id) => {
-      stack.parts[part.name] = { ...id, ready: false, stamp: plan.stamp };
+    await stopPart(stack, part);
+    // With these, its watchdog finds the stack and its programs.
+    const { PATH, HOME, XDG_CACHE_HOME, DESKHAND_HOME } = settings.env;
+    const env = { PATH, HOME, XDG_CACHE_HOME, DESKHAND_HOME, ...launch.env };
+    await startDaemon({ ...launch, env }, logFile(settings.home, part.name), (id, watchdog) => {
+      stack.parts[part.name] = { ...id, watchdog, ready: false, stamp: plan.stamp };
       writeStack(settings.home, stack);
     });
   }
@@ -123,12 +137,15 @@ async function converge(parts: Part[], context: Context, tryUsualPorts: boolean)
   }
 }
 
-async function untilReady(part: Part, context: Context, id: ProcessId): Promise<void> {
+async function untilReady(part: Part, context: Context, id: Started): Promise<void> {
   const log = logFile(context.settings.home, part.name);
   let obstacle = "it does not listen";
   const ready = await within(START_MS, async () => {
     await sleep(POLL_MS);
-    if (!isAlive(id)) throw new Exited(`The local ${part.name} did not start: ${lastLine(log)} (see ${log})`);
+    if (!isAlive(id)) {
+      await stopDaemon(id);
+      throw new Exited(`The local ${part.name} did not start: ${lastLine(log)} (see ${log})`);
+    }
     // That somebody answers on the port proves nothing: it could be another stack.
     const open = listeningPorts(id);
     if (!Object.keys(part.ports).every((name) => open.includes(context.stack.ports[name] ?? 0))) return false;

@@ -1,12 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
-import { packageFile } from "../../settings/package.js";
-import { environmentOf } from "../../settings/processes.js";
 import { hasModelKey, secretsFileOf } from "../../settings/read.js";
 import { secretVariables } from "../../settings/secrets.js";
 import type { Environment } from "../../settings/settings.js";
 import { stackPath } from "../../settings/stack.js";
 import { wrongKey } from "../../store/key-check.js";
-import { nodeLaunch } from "./daemon.js";
+import { buildStamp, nodeLaunch } from "./daemon.js";
 import type { Part } from "./part.js";
 
 /** What a worker or the SDKs in it read. Its home is the stack's, however a shell spells that. */
@@ -18,19 +16,17 @@ export function readyFile(home: string): string {
   return stackPath(home, "worker.ready");
 }
 
-/** The worker. Its key is in its environment and nowhere else, so that is where a later command compares it. */
+/** The worker. Its key is in no file, only in its environment, so that is where a later command compares it. */
 export const worker: Part = {
   name: "worker",
   ports: {},
   addresses: () => ({}),
 
-  plan({ settings, stack: { ports }, configures }, running) {
-    const old = running && environmentOf(running);
+  plan({ settings, stack: { ports }, configures }, old) {
     const env = old ? nextEnvironment(old, settings.env, configures) : settings.env;
-    const build = readFileSync(packageFile("dist/build-stamp"), "utf8");
     const models = env.DESKHAND_MODELS && statSync(env.DESKHAND_MODELS, { throwIfNoEntry: false })?.mtimeMs;
     return {
-      stamp: [build, ports.temporal, ports.store, models].join(),
+      stamp: [buildStamp(), ports.temporal, ports.store, models].join(),
       outdated: old && [...settingsIn(old), ...settingsIn(env)].some((name) => old[name] !== env[name]),
       async launch() {
         if (old) requireSameKey(old, env);

@@ -1,17 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "@jest/globals";
 import { packageFile } from "../../settings/package.js";
 import type { Environment } from "../../settings/settings.js";
+import { eventually } from "../support/eventually.js";
 
 export const CLI = packageFile("dist/cli/main.js");
-
-export async function until(holds: () => boolean | Promise<boolean>, seen = () => "") {
-  for (const deadline = Date.now() + 100_000; !(await holds()); await sleep(30)) {
-    if (Date.now() > deadline) throw new Error(`It never came true: ${holds.toString()}\n${seen()}`);
-  }
-}
 
 /** Starts the built CLI as a user would. */
 export function launch(args: string[], env: Environment, cwd?: string) {
@@ -21,11 +16,7 @@ export function launch(args: string[], env: Environment, cwd?: string) {
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
   return {
     child,
-    says: (text: string) =>
-      until(
-        () => output.stderr.includes(text),
-        () => output.stderr,
-      ),
+    says: (text: string) => eventually(() => expect(output.stderr).toContain(text)),
     ended: once(child, "close").then(([code]) => ({ code, ...output })),
   };
 }

@@ -8,18 +8,17 @@ import { Connection } from "@temporalio/client";
 import { environmentOf, identify, listeningPorts } from "../../settings/processes.js";
 import { readSettings } from "../../settings/read.js";
 import { findServices, workerSettings } from "../../settings/services.js";
-import { readStack, writeStack } from "../../settings/stack.js";
+import { livePart, readStack, writeStack } from "../../settings/stack.js";
+import { eventually } from "../support/eventually.js";
 import { BASE_ENV, tempFolder } from "../support/services.js";
-import { deskhand, json, launch, processesOf, until } from "./cli.js";
+import { deskhand, json, launch, processesOf } from "./cli.js";
 
 // No task runs here, so nothing calls this address.
 const KEY = { ANTHROPIC_API_KEY: "first-key", ANTHROPIC_BASE_URL: "http://127.0.0.1:9" };
 
-const sorted = (pids: Record<string, number>) => Object.values(pids).sort((a, b) => a - b);
-
 async function kill(pid: number) {
   process.kill(pid, "SIGKILL");
-  await until(() => !identify(pid));
+  await eventually(() => expect(identify(pid)).toBeUndefined());
 }
 
 describe("one local stack, step by step", () => {
@@ -27,16 +26,20 @@ describe("one local stack, step by step", () => {
   const keyless = { ...BASE_ENV, DESKHAND_HOME: home };
   const env = { ...keyless, ...KEY };
   const workerNow = () => readStack(home)!.parts.worker!;
+  const withWatchdogs = (pids: Record<string, number>) =>
+    Object.entries(pids)
+      .flatMap(([name, pid]) => [pid, readStack(home)!.parts[name]!.watchdog!.pid])
+      .sort((a, b) => a - b);
   afterAll(() => deskhand(["down"], env));
 
   test("two `up`s at once make one stack, even after an `up` was killed half-way", async () => {
     const first = launch(["up"], env);
-    await until(() => readStack(home)?.parts.store !== undefined);
+    await eventually(() => expect(readStack(home)?.parts.store).toBeDefined());
     first.child.kill("SIGKILL");
 
     const [one, other] = await Promise.all([json(["up"], env), json(["up"], env)]);
     expect(other).toEqual(one);
-    expect(processesOf(home)).toEqual(sorted(one.pids));
+    await eventually(() => expect(processesOf(home)).toEqual(withWatchdogs(one.pids)));
     expect((await fetch(one.temporalUi)).status).toBe(200);
     expect((await fetch(`${one.store}/deskhand`)).status).toBe(403);
   });
@@ -54,7 +57,7 @@ describe("one local stack, step by step", () => {
     expect(Number(config?.workflowExecutionRetentionTtl?.seconds)).toBe(30 * 86_400);
   });
 
-  test("its state is private, and the key is in no file and in no process but the worker", () => {
+  test("its state is private, and the key is in no file and in no part but the worker", () => {
     const { temporal, store } = readStack(home)!.parts;
     expect(statSync(join(home, "stack")).mode & 0o777).toBe(0o700);
     expect(statSync(join(home, "stack/temporal.db-wal")).isFile()).toBe(true);
@@ -84,7 +87,28 @@ describe("one local stack, step by step", () => {
     await Promise.all([kill(before.pids.temporal), kill(before.pids.store)]);
     const after = await json(["up"], env);
     expect({ ...after, pids: after.pids.worker }).toEqual({ ...before, pids: before.pids.worker });
-    expect(processesOf(home)).toEqual(sorted(after.pids));
+    expect(processesOf(home)).toEqual(withWatchdogs(after.pids));
+  });
+
+  test("parts that are killed together come back with no command, the worker with its key", async () => {
+    const { pids } = await json(["up"], env);
+    await Promise.all([kill(pids.temporal), kill(pids.worker)]);
+    await eventually(() => expect(livePart(readStack(home), "worker")?.ready).toBe(true));
+    expect(findServices(readSettings(env))).toBeDefined();
+    expect(environmentOf(workerNow())).toMatchObject(KEY);
+  });
+
+  test("a worker that has just died gets its key back, also from a shell without it", async () => {
+    await kill(workerNow().pid);
+    await json(["list"], keyless);
+    expect(environmentOf(workerNow())).toMatchObject(KEY);
+  });
+
+  test("a drained worker stays down", async () => {
+    const { watchdog } = workerNow();
+    await json(["drain"], env);
+    await eventually(() => expect(identify(watchdog!.pid)).toBeUndefined());
+    expect(livePart(readStack(home), "worker")).toBeUndefined();
   });
 
   test("a part whose port was taken moves, and the worker follows with its key", async () => {
@@ -143,10 +167,11 @@ describe("one local stack, step by step", () => {
     expect((await foreground.ended).code).toBe(0);
   });
 
-  test("`down` ends every part, but not a stranger that has come by a part's pid", async () => {
+  test("`down` ends every part for good, but not a stranger that has come by a part's pid", async () => {
     const stranger = spawn("sleep", ["600"]);
     const stack = readStack(home)!;
     writeStack(home, { ...stack, parts: { ...stack.parts, worker: { ...workerNow(), pid: stranger.pid! } } });
+    await kill(stack.parts.console!.pid);
     await json(["down"], env);
     const survived = identify(stranger.pid!) !== undefined;
     stranger.kill();

@@ -20,8 +20,9 @@ import {
   type View,
 } from "../../demo/scripted-model/index.js";
 import type { Environment } from "../../settings/settings.js";
+import { eventually } from "../support/eventually.js";
 import { BASE_ENV, tempFolder } from "../support/services.js";
-import { CLI, deskhand, json, launch, processesOf, until } from "./cli.js";
+import { CLI, deskhand, json, launch, processesOf } from "./cli.js";
 
 const heard = ({ history }: View) =>
   history
@@ -114,7 +115,7 @@ test("without a terminal `run` says how to decide, Ctrl-C detaches, and other sh
   expect(stderr).toContain("deskhand wait asks");
   expect(stderr).not.toMatch(/[^\P{Cc}\n]/u);
 
-  await until(async () => (await json(["list", "--waiting"], keyless)).length > 0);
+  await eventually(async () => expect(await json(["list", "--waiting"], keyless)).not.toEqual([]));
   expect((await deskhand(["list", "--waiting"], keyless)).stdout).toMatch(/asks +waiting .* Ask first\n +r1/);
   expect((await deskhand(["approve", "asks", "r2"], keyless)).code).toBe(1);
   await json(["deny", "asks", "r1", "--note", "too much"], keyless);
@@ -133,7 +134,7 @@ test("on a terminal `run` asks in place, and drops a prompt that is settled else
   const tmux = (...args: string[]) =>
     execFileSync("tmux", ["-u", "-S", socket, ...args], { env, encoding: "utf8" });
   const screen = () => tmux("capture-pane", "-p", "-J");
-  const shows = (text: string) => until(() => screen().includes(text), screen);
+  const shows = (text: string) => eventually(() => expect(screen()).toContain(text));
   const command = `"$0" run "Ask thrice" --id thrice; echo "status $?"; cat`;
   tmux("new-session", "-d", "-x", "200", "-y", "100", "sh", "-c", command, CLI);
   try {

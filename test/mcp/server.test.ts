@@ -14,7 +14,8 @@ import {
   type,
   zoom,
 } from "../../demo/scripted-model/index.js";
-import { CLI, deskhand, until } from "../cli/cli.js";
+import { CLI, deskhand } from "../cli/cli.js";
+import { eventually } from "../support/eventually.js";
 import { tempFolder } from "../support/services.js";
 import { gate, useOffice } from "../tasks/office.js";
 
@@ -124,11 +125,12 @@ test("an agent starts a task once, hears that a person is needed, and reads what
   );
   await expect(agent.call("read_file", { id, path: "long.txt" })).rejects.toThrow(/once it has ended/);
 
-  const follow = async (server = agent) => {
-    let standing;
-    await until(async () => (standing = await server.call("follow_task", { id })).state !== "running");
-    return standing;
-  };
+  const follow = (server = agent) =>
+    eventually(async () => {
+      const standing = await server.call("follow_task", { id });
+      expect(standing.state).not.toBe("running");
+      return standing;
+    });
   const { untrusted, ...waiting } = await follow();
   expect(waiting).toMatchObject({
     state: "waiting",
@@ -180,7 +182,9 @@ test("following returns when its time is up, and only so many tasks are under wa
   const start = (key: number) => agent.call("start_task", { file: "plain.json", key: `busy-${key}` });
   const started = await Promise.all([...Array(MAX_OPEN_TASKS).keys()].map(start));
   const states = async () => (await agent.call("list_tasks")).tasks.map(({ state }) => state);
-  await until(async () => (await states()).filter((state) => state === "running").length === MAX_OPEN_TASKS);
+  await eventually(async () =>
+    expect((await states()).filter((state) => state === "running")).toHaveLength(MAX_OPEN_TASKS),
+  );
 
   await expect(start(MAX_OPEN_TASKS)).rejects.toThrow(/tasks of this folder are under way/);
   expect(await start(0)).toMatchObject({ id: started[0].id });

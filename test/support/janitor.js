@@ -15,7 +15,8 @@ for (const home of entries(folder)) {
   const sandboxes = entries(join(home, "sandboxes")).flatMap((sandbox) =>
     ["guard.pid", "desktop.pid"].map((name) => read(join(sandbox, name))),
   );
-  for (const { pid, birth } of [...parts, ...sandboxes]) {
+  const watchdogs = parts.flatMap(({ watchdog }) => watchdog ?? []);
+  for (const { pid, birth } of [...watchdogs, ...parts, ...sandboxes]) {
     try {
       const started = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ")[19];
       if (birth.endsWith(`/${started}`)) process.kill(pid, "SIGKILL");
