@@ -4,7 +4,7 @@ import type { Batch, Update } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
 import { describeTally, endedRows, type Row } from "../../task/batch.js";
 import { hasEnded, type Status, type Tally } from "../../task/status.js";
-import { brief } from "../../task/text.js";
+import { brief, duration } from "../../task/text.js";
 import { commandLine, howToDecide } from "../hints.js";
 import { interruption } from "../interruption.js";
 import { dollars, type Output, print, say, table } from "../terminal.js";
@@ -76,13 +76,8 @@ function describeRow({ row, key, state, reason }: Row): string {
 
 function describeProgress(tally: Tally): string {
   const { total, secondsLeft } = tally;
-  const left = secondsLeft ? `; about ${duration(secondsLeft)} left` : "";
+  const left = secondsLeft ? `; about ${duration(secondsLeft * 1000)} left` : "";
   return `${endedRows(tally)} of ${total}: ${describeTally(tally)}${left}`;
-}
-
-function duration(seconds: number): string {
-  if (seconds < 90) return `${seconds} s`;
-  return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
 /** A bar on a terminal, which makes way for whatever else is said. Elsewhere, a line whenever a row has ended. */

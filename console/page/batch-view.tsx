@@ -1,12 +1,12 @@
 import { endedRows } from "../../task/batch.js";
 import type { Entry } from "../../task/log.js";
 import { RowEnd, type Status, type Tally } from "../../task/status.js";
-import { count, harmless } from "../../task/text.js";
+import { count, duration, harmless } from "../../task/text.js";
 import { taskPath } from "./api.js";
 import { Decision, screenFor } from "./decision.js";
 import { Cost, Files, Pairs, Shares } from "./facts.js";
 import { useFollowing } from "./following.js";
-import { duration, moment } from "./format.js";
+import { moment } from "./format.js";
 import { Rows } from "./rows.js";
 import { Source, sourceAt } from "./source.js";
 import { REQUEST_TITLES, stepsOf } from "./steps.js";

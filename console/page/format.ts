@@ -1,12 +1,4 @@
-export function duration(ms: number): string {
-  if (ms < 1000) return `${Math.round(ms)} ms`;
-  if (ms < 59_500) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`;
-  const minutes = Math.round(ms / 60_000);
-  if (minutes < 60) return `${minutes} min`;
-  return minutes < 48 * 60
-    ? `${Math.floor(minutes / 60)} h ${minutes % 60} min`
-    : `${Math.round(minutes / 1440)} days`;
-}
+import { duration } from "../../task/text.js";
 
 export function age(time: string): string {
   const ms = Date.now() - Date.parse(time);
