@@ -42,7 +42,7 @@ export function isFull(session: Session, maxTurns: number): boolean {
   const tokens = promptTokens(latest.usage) + sum(exchanges.slice(-1), tokensOf) + NOTES_TOKENS;
   return (
     tokens + spare(tokensOf) > Math.min(limits.tokens, prices.long?.above ?? Infinity) ||
-    sum(exchanges, imagesOf) + Math.max(spare(imagesOf), ahead) > limits.images ||
+    sum(exchanges, imageCount) + Math.max(spare(imageCount), ahead) > limits.images ||
     jsonBytes(params) + sum(exchanges, bytesOf) + spare(bytesOf) > limits.requestBytes
   );
 }
@@ -60,7 +60,7 @@ function tokensOf(exchange: Exchange): number {
   return (exchange.reply?.usage.output ?? 0) + sum(partsOf(exchange), weigh);
 }
 
-function imagesOf(exchange: Exchange): number {
+function imageCount(exchange: Exchange): number {
   return partsOf(exchange).filter((part) => part.type === "image").length;
 }
 

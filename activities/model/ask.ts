@@ -11,7 +11,7 @@ import type { ApiSettings } from "../../settings/settings.js";
 import type { EventOf, Image, Session } from "../../task/log.js";
 import { NO_USAGE } from "../../task/status.js";
 import { describeError, isInvalid, isOverflow, toFailure } from "./api-errors.js";
-import { type Connection, PLATFORMS } from "./providers.js";
+import { CONNECTORS, type Connection } from "./providers.js";
 import { bytesIn, createImageCache, RequestImages } from "./request-body.js";
 
 /** As in recorded traffic. */
@@ -28,7 +28,7 @@ export type Ask = (
 ) => Promise<Omit<EventOf<"reply">, "turn"> | EventOf<"discarded">>;
 
 export function createAsk(api: ApiSettings, provider: Provider): Ask {
-  const platform = PLATFORMS[provider];
+  const connector = CONNECTORS[provider];
   const cache = createImageCache();
   let connection: Connection | undefined;
 
@@ -37,7 +37,7 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
     if (terms.provider !== provider) {
       return overflow(`The session began on ${terms.provider}, and this worker uses ${provider}.`);
     }
-    connection ??= await platform.connect(api);
+    connection ??= await connector.connect(api);
     const images = new RequestImages();
     const request = buildRequest(session, (image) => images.standIn(image));
     await images.encode(load, cache);
@@ -62,7 +62,7 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
       const what = describeError(error);
       if (!reported) {
         if (isOverflow(error)) return overflow(`The API cannot take this conversation (${what}).`);
-        throw toFailure(error, platform.credentials);
+        throw toFailure(error, connector.credentials);
       }
       // The API counts output only at a stream's end, and bills what came before all the same.
       const output_tokens = Math.max(reported.output_tokens, Math.ceil(characters / CHARACTERS_A_TOKEN));

@@ -10,7 +10,7 @@ import { type Outgoing, sendSpliced } from "./send.js";
 /** Gives a client for one request, whose body goes out as `splice` makes it. */
 export type Connection = (splice: Splice) => Pick<Anthropic["beta"]["messages"], "stream">;
 
-interface Platform {
+interface Connector {
   /** What a user must look at when the platform turns the worker away. */
   credentials: string;
   connect(api: ApiSettings): Promise<Connection>;
@@ -20,7 +20,7 @@ interface Platform {
 const OPTIONS = { maxRetries: 0 } satisfies ClientOptions;
 
 /** A cloud's SDK is loaded only when it is chosen: each costs start-up time and memory. */
-export const PLATFORMS: Record<Provider, Platform> = {
+export const CONNECTORS: Record<Provider, Connector> = {
   anthropic: {
     credentials: "ANTHROPIC_API_KEY",
     async connect({ apiKey, baseUrl }) {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import pMap from "p-map";
 import type { Hash, Image } from "../../task/log.js";
 
 /** The images of twenty busy sessions. Past it, an image is read and encoded again. */
@@ -41,15 +42,12 @@ export class RequestImages {
 
   /** Gets every image that has a stand-in ready. */
   async encode(load: Load, cache: LRUCache<Hash, Buffer>): Promise<void> {
-    const queue = this.#images.values();
-    const work = async () => {
-      for (const image of queue) {
-        const data = cache.get(image.hash) ?? toBase64(await load(image));
-        cache.set(image.hash, data);
-        this.#encoded.set(image.hash, data);
-      }
+    const encodeOne = async (image: Image) => {
+      const data = cache.get(image.hash) ?? toBase64(await load(image));
+      cache.set(image.hash, data);
+      this.#encoded.set(image.hash, data);
     };
-    await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+    await pMap(this.#images.values(), encodeOne, { concurrency: READS_AT_ONCE });
   }
 
   /** No image is copied. */
