@@ -34,22 +34,11 @@ export function localServices(settings: Settings, { ports, credentials, queue }:
 }
 
 export function workerSettings(settings: Settings, services: Services): WorkerSettings {
-  const { api, catalog, home, sandbox, capacity, secretsFile, hostLostMs, liveView, metrics } = settings;
   const consolePort = settings.console.listen?.port ?? CONSOLE_PORT;
-  const ownPorts = () => [...new Set([...stackPorts(home), ...loopbackPorts(services), consolePort])];
-  return {
-    services,
-    api,
-    catalog,
-    home,
-    sandbox,
-    capacity,
-    secretsFile,
-    hostLostMs,
-    liveView,
-    metrics,
-    ownPorts,
-  };
+  const ownPorts = () => [
+    ...new Set([...stackPorts(settings.home), ...loopbackPorts(services), consolePort]),
+  ];
+  return { ...settings, services, ownPorts };
 }
 
 /** Temporal opens five more ports at random on each start, so the kernel is asked each time. */

@@ -41,29 +41,11 @@ export interface ApiSettings {
   credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
 }
 
-export interface WorkerSettings {
-  services: Services;
-  api: ApiSettings;
-  catalog: Catalog;
-  /** This worker's state folder: its sandboxes, its profiles and the name of its host queue. */
-  home: string;
-  sandbox: Settings["sandbox"];
-  /** The most sandboxes at a time. */
-  capacity: number;
-  secretsFile: string;
-  /** How long a host may be silent before its tasks move on without it. */
-  hostLostMs: number;
-  liveView: Settings["liveView"];
-  /** Loopback ports that no sandbox may reach. */
-  ownPorts(): number[];
-  metrics?: Listen;
-}
-
 export type Environment = Record<string, string | undefined>;
 
 /** The environment, parsed once at an entry point and passed down. */
 export interface Settings {
-  /** The state folder. */
+  /** The state folder. A worker keeps its sandboxes, its profiles and the name of its host queue there. */
   home: string;
   /** Where downloaded programs go. */
   cache: string;
@@ -75,8 +57,10 @@ export interface Settings {
   api: ApiSettings;
   catalog: Catalog;
   sandbox: "bubblewrap" | "docker" | "podman";
+  /** The most sandboxes that a worker has at a time. */
   capacity: number;
   secretsFile: string;
+  /** How long a host may be silent before its tasks move on without it. */
   hostLostMs: number;
   /** Where a worker shows its desktops. `url` is where consoles reach that, if not at `listen` itself. */
   liveView: { listen: Listen; url?: string };
@@ -90,4 +74,10 @@ export interface Settings {
   logLevel: "error" | "warn" | "info";
   /** The variables themselves, with paths made absolute, for the processes that we start. */
   env: Environment;
+}
+
+export interface WorkerSettings extends Settings {
+  services: Services;
+  /** Loopback ports that no sandbox may reach. */
+  ownPorts(): number[];
 }
