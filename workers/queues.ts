@@ -1,0 +1,79 @@
+import { hostname } from "node:os";
+import { type ActivityInterceptorsFactory, Worker, type WorkerOptions } from "@temporalio/worker";
+import { createHostActivities, createSharedActivities } from "../activities/index.js";
+import { intercept } from "../activities/interceptor.js";
+import { createPlacementActivities } from "../activities/placement.js";
+import type { Rooms } from "../activities/rooms.js";
+import type { Dependencies } from "../activities/step.js";
+import type { WorkerSettings } from "../settings/settings.js";
+import { Profiles } from "../store/profiles.js";
+import { intakeQueue } from "../task/workflow.js";
+import type { Connections } from "./connections.js";
+import { workerConverter, workflowBundle } from "./encryption.js";
+import { whileThereIsRoom } from "./intake.js";
+
+interface Wiring {
+  hostQueue: string;
+  dependencies: Dependencies;
+  rooms: Rooms;
+  /** Times each activity. */
+  measure: ActivityInterceptorsFactory;
+}
+
+/**
+ * One of Temporal's workers for each of three task queues: the shared one, with the workflows and the model
+ * calls; the intake, on which tasks wait for room; and this host's own, with its sandboxes.
+ */
+export function createQueueWorkers(
+  { services: { queue, temporal, encryptionKey }, capacity, hostLostMs }: WorkerSettings,
+  { connection, bucket }: Connections,
+  { hostQueue, dependencies, rooms, measure }: Wiring,
+): Promise<Worker[]> {
+  const placement = createPlacementActivities({
+    self: { queue: hostQueue, machine: hostname() },
+    profiles: new Profiles(bucket, queue),
+    rooms,
+    hostLostMs,
+  });
+  // A worker that is frozen or cut off swallows one task with each open poll, so it has no more than it needs.
+  const polls = Math.max(2, Math.ceil(capacity / 4));
+  // A task has one activity at a time, and a halt beside it. A host queue without free slots looks like a lost host.
+  const maxConcurrentActivityTaskExecutions = Math.max(100, capacity * 4);
+  const common = {
+    connection,
+    namespace: temporal.namespace,
+    identity: `${process.pid}@${hostname()} ${hostQueue}`,
+    dataConverter: workerConverter(encryptionKey),
+    interceptors: { activity: [intercept, measure] },
+    activityTaskPollerBehavior: { type: "simple-maximum", maximum: polls },
+    // By default a heartbeat, and so a cancellation, may wait for most of the heartbeat's timeout.
+    maxHeartbeatThrottleInterval: "500 ms",
+    // Most replies of the model end within this. One that is cut off has to be paid for again.
+    shutdownGraceTime: "10 seconds",
+  } satisfies Partial<WorkerOptions>;
+
+  return Promise.all([
+    Worker.create({
+      ...common,
+      taskQueue: queue,
+      activities: createSharedActivities(dependencies),
+      maxConcurrentActivityTaskExecutions,
+      workflowBundle: workflowBundle(encryptionKey !== undefined),
+      workflowTaskPollerBehavior: { type: "simple-maximum", maximum: polls * 2 },
+      // After a crash, this is how long a workflow waits for the worker that had it in memory.
+      stickyQueueScheduleToStartTimeout: "1 second",
+    }),
+    Worker.create({
+      ...common,
+      taskQueue: intakeQueue(queue),
+      activities: placement,
+      ...whileThereIsRoom(rooms),
+    }),
+    Worker.create({
+      ...common,
+      taskQueue: hostQueue,
+      activities: { ...createHostActivities(dependencies), ...placement },
+      maxConcurrentActivityTaskExecutions,
+    }),
+  ]);
+}
