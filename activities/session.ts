@@ -1,65 +1,55 @@
 import { deriveNotes, openingText } from "../conversation/notices.js";
 import { freezeTerms } from "../conversation/terms.js";
 import { describeReplay } from "../routines/replay.js";
-import { type Event, type Session, textPart } from "../task/log.js";
+import { type Entry, type Event, type Session, textPart } from "../task/log.js";
 import type { CheckResult } from "../task/status.js";
 import { brief } from "../task/text.js";
 import { storedWork } from "./checkpoint.js";
 import { encode, show } from "./screenshots.js";
 import { atDesk, type Dependencies } from "./step.js";
 import { reportRefusals } from "./turn/traffic.js";
-import { rulingsIn } from "./turn/turn.js";
+import { latestTurn, rulingsIn, savedNotes } from "./turn/turn.js";
 
 export interface Opening {
   number: number;
   checks: CheckResult[];
-  /** The last session ended on the model's own notes. */
-  savedNotes: boolean;
   /** What the model must know of how the last session ended. */
   interruption?: string;
 }
 
 /** Begins a conversation from the goal, the people's words, the notes, the checks and a new screenshot. */
 export function createStartSession(dependencies: Dependencies) {
-  return atDesk(
-    dependencies,
-    async ({ log, spec, sandbox }, { number, checks, savedNotes, interruption }: Opening) => {
-      const last = log.session;
-      const events = log.entries.map(({ event }) => event);
-      const words = [...(last?.start.words ?? []), ...wordsIn(events)];
-      const notes = last && notesOn(last, savedNotes);
-      const files = (await storedWork(log)).map(({ path }) => path);
-      const text = openingText({
-        goal: spec.goal,
-        now: new Date(),
-        files,
-        session: number,
-        words,
-        notes,
-        checks,
-        interruption,
-      });
+  return atDesk(dependencies, async ({ log, spec, sandbox }, { number, checks, interruption }: Opening) => {
+    const last = log.session;
+    const events = log.entries.map(({ event }) => event);
+    const words = [...(last?.start.words ?? []), ...wordsIn(events)];
+    const notes = last && notesOn(last, log.entries);
+    const files = (await storedWork(log)).map(({ path }) => path);
+    const text = openingText({
+      goal: spec.goal,
+      now: new Date(),
+      files,
+      session: number,
+      words,
+      notes,
+      checks,
+      interruption,
+    });
 
-      const terms = freezeTerms(spec, dependencies.catalog);
-      const frame = await sandbox.look("settled");
-      const parts = [textPart(text), ...show(log, await encode(frame, terms), frame)];
-      log.add({ kind: "session", number, terms, parts, words, notes });
-      const refusals = reportRefusals(log, await sandbox.traffic());
-      if (refusals.length > 0) log.add({ kind: "notice", parts: refusals });
-    },
-  );
+    const terms = freezeTerms(spec, dependencies.catalog);
+    const frame = await sandbox.look("settled");
+    const parts = [textPart(text), ...show(log, await encode(frame, terms), frame)];
+    log.add({ kind: "session", number, terms, parts, words, notes });
+    const refusals = reportRefusals(log, await sandbox.traffic());
+    if (refusals.length > 0) log.add({ kind: "notice", parts: refusals });
+  });
 }
 
-function notesOn(session: Session, savedNotes: boolean): string | undefined {
+/** The model's own notes where its last reply saved some, and else ours. */
+function notesOn(session: Session, entries: readonly Entry[]): string | undefined {
   if (session.start.routine) return describeReplay(session);
-  return (savedNotes && ownNotes(session)) || deriveNotes(session);
-}
-
-function ownNotes({ events }: Session): string | undefined {
-  const intents = events.flatMap((event) =>
-    event.kind === "reply" ? event.calls.map(({ intent }) => intent) : [],
-  );
-  return intents.findLast((intent) => intent.kind === "save_progress")?.notes;
+  const turn = session.events.some(({ kind }) => kind === "reply") ? latestTurn(entries) : undefined;
+  return (turn && savedNotes(turn.calls, turn.results)) || deriveNotes(session);
 }
 
 /** What people told, answered and denied, in order. An approval is used once, so only its note carries over. */

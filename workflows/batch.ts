@@ -1,10 +1,4 @@
-import {
-  CancellationScope,
-  CancelledFailure,
-  condition,
-  setHandler,
-  workflowInfo,
-} from "@temporalio/workflow";
+import { CancellationScope, CancelledFailure, condition, workflowInfo } from "@temporalio/workflow";
 import { type BatchInput, describeTally, initialTally } from "../task/batch.js";
 import { initialStatus, type Status } from "../task/status.js";
 import { shared } from "./activities.js";
@@ -13,7 +7,7 @@ import { withLock } from "./batch/lock.js";
 import { BatchPeople, BatchRun, type BatchState } from "./batch/run.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import type { People } from "./people.js";
-import { desktopQuery, progressQuery, statusQuery } from "./queries.js";
+import { answerQueries } from "./queries.js";
 import { handleSignals } from "./signals.js";
 import { initialState, taskFailure } from "./state.js";
 
@@ -21,14 +15,8 @@ import { initialState, taskFailure } from "./state.js";
 export async function batch(input: BatchInput | { continued: BatchState }): Promise<Status> {
   let run: BatchRun | undefined;
   const { workflowId } = workflowInfo();
-  const status = () =>
-    run?.status ?? {
-      ...initialStatus(workflowId),
-      batch: "continued" in input ? input.continued.tally : initialTally(input),
-    };
-  setHandler(statusQuery, status);
-  setHandler(desktopQuery, () => null);
-  setHandler(progressQuery, () => ({ status: status(), head: run?.state.cursor.head ?? null }));
+  const tally = "continued" in input ? input.continued.tally : initialTally(input);
+  answerQueries(() => run, { ...initialStatus(workflowId), batch: tally });
 
   run = new BatchRun("continued" in input ? input.continued : await begin(workflowId, input));
   const { state } = run;

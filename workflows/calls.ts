@@ -6,6 +6,7 @@ import { verify } from "./checks.js";
 import { HOST_LOST } from "./desktop.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
+import { FINISHED } from "./state.js";
 
 type Calls = Pick<Extract<Thought, { kind: "calls" }>, "summary" | "mayCommit">;
 
@@ -14,7 +15,7 @@ export async function carryOut(
   run: Run,
   people: People,
   calls: Calls,
-): Promise<Done | Loss | { kind: "finished" }> {
+): Promise<Done | Loss | typeof FINISHED> {
   for (;;) {
     await people.whilePaused();
     const acted = await act(run, calls);
@@ -28,7 +29,7 @@ export async function carryOut(
         await people.ask(acted.request, acted.text, acted.held);
         break;
       case "finish":
-        if (await verify(run, acted.finish)) return { kind: "finished" };
+        if (await verify(run, acted.finish)) return FINISHED;
         break;
     }
   }

@@ -1,6 +1,8 @@
 import { log, workflowInfo } from "@temporalio/workflow";
+import type { Checked } from "../activities/checks.js";
 import type { Loss } from "../activities/turn/act.js";
 import { failedWith, hostIsLost, onHost } from "./activities.js";
+import type { People } from "./people.js";
 import { findHost } from "./placement.js";
 import type { Run } from "./run.js";
 
@@ -10,6 +12,22 @@ export const HOST_LOST: Loss = { kind: "lost", why: "The desktop's host stopped 
 export function lossIn(error: unknown): Loss | undefined {
   if (failedWith(error, "SandboxLost")) return { kind: "lost", why: error.cause.message };
   return hostIsLost(error) ? HOST_LOST : undefined;
+}
+
+export function describeLoss({ why, doubt }: Loss): string {
+  const lost = `The desktop was lost and a new one has taken its place, without unsaved work or earlier approvals. ${why}`;
+  return doubt ? `${lost} This was under way and may be partly done: ${doubt.calls}.` : lost;
+}
+
+/** A call that was under way on a lost desktop may have saved or sent something. Unless the checks say, a person must. */
+export async function settleDoubt({ state: { loss } }: Run, people: People, checked: Checked): Promise<void> {
+  if (!loss?.doubt?.mayCommit || loss.doubt.settled || checked.conclusive) return;
+  await people.askToGoOn(
+    "stuck",
+    `${describeLoss(loss)} Find out whether it took effect, and say how to go on.`,
+  );
+  loss.doubt.settled = true;
+  await people.whilePaused();
 }
 
 /** Boots a desktop from the last checkpoint. Returns what the model should know where the task's `open` failed. */

@@ -26,20 +26,20 @@ export async function stayWithinLimits(
 const MAX_FRUITLESS_REPEATS = 3;
 
 /** Notices the same inputs being made again and again without bringing a new screen. */
-export class Rut {
+export class Repeats {
   private inputs?: string;
   private readonly screens = new Set<string>();
-  private repeats = 0;
+  private count = 0;
 
-  /** Whether the task is stuck. Turns that only look neither count nor break the run. */
-  deepens(effect: Done["effect"]): boolean {
+  /** Counts a turn, and says whether the task is stuck. Turns that only look neither count nor break the series. */
+  areFruitless({ effect }: Done): boolean {
     if (!effect) return false;
     if (effect.inputs !== this.inputs) this.screens.clear();
     this.inputs = effect.inputs;
-    this.repeats = this.screens.has(effect.screen) ? this.repeats + 1 : 0;
+    this.count = this.screens.has(effect.screen) ? this.count + 1 : 0;
     this.screens.add(effect.screen);
-    if (this.repeats < MAX_FRUITLESS_REPEATS) return false;
-    this.repeats = 0;
+    if (this.count < MAX_FRUITLESS_REPEATS) return false;
+    this.count = 0;
     return true;
   }
 }

@@ -1,7 +1,15 @@
-import { defineQuery } from "@temporalio/workflow";
+import { defineQuery, setHandler } from "@temporalio/workflow";
 import type { Status } from "../task/status.js";
 import type { Progress, Whereabouts } from "../task/workflow.js";
+import type { Run } from "./run.js";
 
-export const statusQuery = defineQuery<Status>("status");
-export const progressQuery = defineQuery<Progress>("progress");
-export const desktopQuery = defineQuery<Whereabouts>("desktop");
+/** A query can come before the log has begun, and so before there is a run. Its status is then `first`. */
+export function answerQueries(run: () => Run | undefined, first: Status): void {
+  const status = () => run()?.status ?? first;
+  setHandler(defineQuery<Status>("status"), status);
+  setHandler(defineQuery<Progress>("progress"), () => ({
+    status: status(),
+    head: run()?.state.cursor.head ?? null,
+  }));
+  setHandler(defineQuery<Whereabouts>("desktop"), () => run()?.whereabouts ?? null);
+}

@@ -8,7 +8,7 @@ import { carryOut } from "./calls.js";
 import { runChecks } from "./checks.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import type { Handover, TaskState } from "./state.js";
+import { HANDOVER, type SessionEnd, type TaskState } from "./state.js";
 
 const CALLS = { summary: ALL_STEPS, mayCommit: true };
 
@@ -20,7 +20,7 @@ export async function tryRoutine(
   run: Run,
   people: People,
   atStart?: Checked,
-): Promise<Handover | "finished" | undefined> {
+): Promise<SessionEnd | undefined> {
   const { state } = run;
   // What the model did in an earlier session is out of sight.
   if (atStart && state.status.turns > 0) state.mayReplay = false;
@@ -36,7 +36,7 @@ export async function tryRoutine(
       return replay(run, people, choice.routine);
     case "sign_in": {
       const outcome = await carryOut(run, people, CALLS);
-      return outcome.kind === "lost" ? { savedNotes: false, loss: outcome } : tryRoutine(run, people);
+      return outcome.kind === "lost" ? outcome : tryRoutine(run, people);
     }
     default:
       if (choice.why) note(state, `The routine was not used, since ${choice.why}.`);
@@ -49,20 +49,22 @@ function workIn({ checks, conclusive }: Checked): Occasion["work"] {
   return checks.every(({ passed }) => passed) ? "done" : "undone";
 }
 
-async function replay(run: Run, people: People, routine: Hash): Promise<Handover | "finished"> {
+async function replay(run: Run, people: People, routine: Hash): Promise<SessionEnd> {
   const { state } = run;
   const { status } = state;
   const { failedFinishes } = state;
+  // The checks say that the work is undone, so an earlier loss is no news to the model.
+  state.loss = undefined;
   status.routine = { by: status.turns === 0 ? "routine" : "model", note: null };
   if (status.turns > 0) note(state, "The model signed in, and the routine did the rest.");
   const outcome = await carryOut(run, people, CALLS);
   if (outcome.kind === "finished") {
     // Otherwise there is the model's sign-in to learn from.
     if (status.turns === 0) state.lesson = undefined;
-    return "finished";
+    return outcome;
   }
   note(state, "The routine stopped, and the model took over.");
-  if (outcome.kind === "lost") return { savedNotes: false, loss: outcome };
+  if (outcome.kind === "lost") return outcome;
 
   if (state.failedFinishes > failedFinishes) {
     state.failedFinishes = failedFinishes;
@@ -72,7 +74,7 @@ async function replay(run: Run, people: People, routine: Hash): Promise<Handover
       note(state, "The routine was retired, since a check failed after it.");
     }
   }
-  return { savedNotes: false };
+  return HANDOVER;
 }
 
 /** Offers the model's work for learning. The task has succeeded, whatever comes of that. */

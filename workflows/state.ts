@@ -12,11 +12,10 @@ export interface Desktop extends Placement {
   ready: boolean;
 }
 
-/** How a session ended, for the next one to start from. */
-export interface Handover {
-  savedNotes: boolean;
-  loss?: Loss;
-}
+/** How a session ends: with the task's work done, or with a new session to follow, on the same desktop or another. */
+export type SessionEnd = typeof FINISHED | typeof HANDOVER | Loss;
+export const FINISHED = { kind: "finished" } as const;
+export const HANDOVER = { kind: "handover" } as const;
 
 /** All that a task knows. It is plain data, so that it passes whole from one session's run to the next. */
 export interface TaskState {
@@ -26,7 +25,8 @@ export interface TaskState {
   /** Events for the log, which go with the next activity. Unread signals are among them. */
   backlog: Event[];
   desktop?: Desktop;
-  handover: Handover;
+  /** The loss of a desktop, until the model has heard of it. */
+  loss?: Loss;
   /** How far the task may go, with what people have added to its limits. */
   allowance: { turns: number; usd: number };
   /** Raised by each pause. The guard runs no call of a lower one. */
@@ -36,10 +36,12 @@ export interface TaskState {
   takenOver?: boolean;
   /** Set where the model has yet to see the screen after a long pause or a takeover. */
   unseen?: { tookOver: boolean };
+  /** How many times a person has been asked. */
   requests: number;
+  /** How many times the checks have refused a `finish`. */
   failedFinishes: number;
-  /** Sessions in a row that ended before their first turn. */
-  barrenSessions: number;
+  /** How many sessions have begun since the model's last turn. */
+  sessionsWithoutTurn: number;
   /** A routine may yet take the task. */
   mayReplay: boolean;
   /** Set while a routine may be learned from it. `signedOut`: the checks got no answer before the work began. */
@@ -54,12 +56,11 @@ export function initialState(status: Status, cursor: Cursor, plan: Plan): TaskSt
     status: { ...status, routine: plan.routine },
     cursor,
     backlog: [],
-    handover: { savedNotes: false },
     allowance: { turns: plan.limits.turns, usd: plan.limits.usd },
     epoch: 0,
     requests: 0,
     failedFinishes: 0,
-    barrenSessions: 0,
+    sessionsWithoutTurn: 1,
     mayReplay: plan.routine?.note === null,
     lesson: plan.routine?.note === null ? { signedOut: false } : undefined,
   };

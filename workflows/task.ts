@@ -1,4 +1,5 @@
-import { CancellationScope, CancelledFailure, setHandler, workflowInfo } from "@temporalio/workflow";
+import { CancellationScope, CancelledFailure, workflowInfo } from "@temporalio/workflow";
+import type { Loss } from "../activities/turn/act.js";
 import { initialStatus, type Status } from "../task/status.js";
 import { STATE_KEY, type TaskInput } from "../task/workflow.js";
 import { shared } from "./activities.js";
@@ -7,49 +8,52 @@ import { RowRun } from "./batch/row.js";
 import { closeDesktop } from "./desktop.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import { People } from "./people.js";
-import { desktopQuery, progressQuery, statusQuery } from "./queries.js";
+import { answerQueries } from "./queries.js";
 import { teach } from "./routine.js";
 import { Run } from "./run.js";
 import { Session } from "./session.js";
 import { handleSignals } from "./signals.js";
-import { type Handover, initialState, type TaskState, taskFailure } from "./state.js";
+import { initialState, type TaskState, taskFailure } from "./state.js";
 
 /** A desktop that never boots, or a first message that is too large, would otherwise start sessions for ever. */
-const MAX_BARREN_SESSIONS = 5;
+const MAX_SESSIONS_WITHOUT_TURN = 6;
+
+type Input = TaskInput | RowInput | { continued: TaskState };
 
 /** A task, from its goal to its files. Each run of this workflow is one session; `continued` links them. */
-export async function task(input: TaskInput | RowInput | { continued: TaskState }): Promise<Status> {
+export async function task(input: Input): Promise<Status> {
   let run: Run | undefined;
-  const status = () => run?.status ?? initialStatus(workflowInfo().workflowId);
-  setHandler(statusQuery, status);
-  setHandler(progressQuery, () => ({ status: status(), head: run?.state.cursor.head ?? null }));
-  setHandler(desktopQuery, () => run?.whereabouts ?? null);
+  const firstStatus = initialStatus(workflowInfo().workflowId);
+  answerQueries(() => run, firstStatus);
+  checkInput(input);
 
-  // `temporal workflow start` passes on whatever it is given, or nothing.
-  if (!["task", "order", "continued"].some((key) => key in Object(input))) {
-    throw taskFailure('The input of the workflow "task" is written as {"task": {"goal": "…"}}.');
-  }
-  const state = "continued" in input ? input.continued : await begin(input, status());
+  const state = "continued" in input ? input.continued : await begin(input, firstStatus);
   run = state.row ? new RowRun(state, state.row) : new Run(state);
   // Started without Deskhand's options, a task is in no list until it says how it stands.
   if (!workflowInfo().typedSearchAttributes.get(STATE_KEY)) run.publish();
   const people = new People(run);
-  handleSignals(run.state, people);
+  handleSignals(state, people);
   CancellationScope.current().cancelRequested.catch(() => people.halt());
 
   try {
     if ("fault" in input && input.fault) throw taskFailure(input.fault);
-    const handover = await new Session(run, people).work();
-    if (handover === "finished") {
+    const outcome = await new Session(run, people).work();
+    if (outcome.kind === "finished") {
       await teach(run);
       return await end(run, people, "succeeded", null);
     }
-    await handOver(run, handover);
+    await handOver(run, outcome.kind === "lost" ? outcome : undefined);
   } catch (error) {
     await end(run, people, ...endingOf(error));
     throw error;
   }
-  return continueWith(run.state);
+  return continueWith(state);
+}
+
+/** `temporal workflow start` passes on whatever it is given, or nothing. */
+function checkInput(input: unknown): void {
+  if (["task", "order", "continued"].some((key) => key in Object(input))) return;
+  throw taskFailure('The input of the workflow "task" is written as {"task": {"goal": "…"}}.');
 }
 
 /** Even a task that is cancelled at once gets a log, which keeps its id taken. */
@@ -70,19 +74,19 @@ async function begin(input: TaskInput | RowInput, status: Status): Promise<TaskS
 }
 
 /** Leaves the state as the next session must find it. */
-async function handOver(run: Run, handover: Handover): Promise<void> {
+async function handOver(run: Run, loss: Loss | undefined): Promise<void> {
   const { state } = run;
-  const { loss } = handover;
-  if (loss && loss !== state.handover.loss) {
+  if (loss) {
+    // A doubt that the model has not heard of yet outlives a second loss.
+    state.loss = { ...loss, doubt: loss.doubt ?? state.loss?.doubt };
     state.backlog.push({ kind: "lost", why: loss.why });
     await closeDesktop(run, loss);
   }
   // A cancellation that no activity has thrown yet would not reach the next run.
   if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task was cancelled.");
-  if (++state.barrenSessions > MAX_BARREN_SESSIONS) {
+  if (++state.sessionsWithoutTurn > MAX_SESSIONS_WITHOUT_TURN) {
     throw taskFailure(loss?.why ?? "The API refuses even a new session's first message as too large.");
   }
-  state.handover = handover;
   state.status.sessions++;
   run.publish();
 }

@@ -14,18 +14,27 @@ import { atDesk, type Dependencies, type Desk, lease, sessionOf } from "../step.
 import { failure, type Need } from "./answer.js";
 import { type Before, respond } from "./respond.js";
 import { heldNeed, reportRefusals } from "./traffic.js";
-import { callKey, latestTurn, type Turn } from "./turn.js";
+import { callKey, latestTurn, savedNotes, type Turn } from "./turn.js";
 
 const UNCHANGED = "The screen has not changed since the last screenshot.";
 const CANCELLED = "The task was cancelled during this call, which may be partly done.";
 
-/** A sandbox is gone. `doubt` names calls that may have run, wholly or in part. */
+/** Calls that may have run, wholly or in part, on a desktop that is gone. */
+export interface Doubt {
+  calls: string;
+  /** One of them could have saved or sent something. */
+  mayCommit: boolean;
+  /** A person has looked into it. */
+  settled?: boolean;
+}
+
+/** A sandbox is gone. */
 export interface Loss {
   kind: "lost";
   why: string;
   /** Its host is gone too. */
   host?: boolean;
-  doubt?: { calls: string; mayCommit: boolean };
+  doubt?: Doubt;
 }
 
 /** Every call has its result. `effect` tells a batch of inputs, and the screen after it, from others. */
@@ -137,16 +146,16 @@ class Batch {
   }
 
   private summary(): Done {
-    const intents = this.turn.calls.map(({ intent }) => intent);
-    const inputs = intents.filter(
-      (intent) =>
-        intent.kind === "action" && !onlyLooks(intent.action) && !/^(bash|edit)/.test(intent.action.action),
-    );
+    const inputs = this.turn.calls
+      .map(({ intent }) => intent)
+      .filter(
+        (intent) =>
+          intent.kind === "action" && !onlyLooks(intent.action) && !/^(bash|edit)/.test(intent.action.action),
+      );
     const short = (text = "") => hashOf(text).slice(0, 12);
     return {
       kind: "done",
-      // Notes that were written before a failure may claim what then did not happen.
-      savedNotes: !this.failed && intents.some(({ kind }) => kind === "save_progress"),
+      savedNotes: savedNotes(this.turn.calls, [...this.turn.results, ...this.results]) !== undefined,
       effect:
         inputs.length > 0
           ? { inputs: short(JSON.stringify(inputs)), screen: short(this.lastImage()) }
@@ -155,7 +164,7 @@ class Batch {
   }
 
   /** Which open calls may have reached the lost desktop: by the journal or, where that is gone too, by our own count. */
-  async doubt(): Promise<Loss["doubt"]> {
+  async doubt(): Promise<Doubt | undefined> {
     const doubtful: Call[] = [];
     for (const call of this.open) {
       if (call.intent.kind !== "action" || onlyLooks(call.intent.action)) continue;

@@ -49,3 +49,9 @@ export function rulingsIn(events: readonly Event[]): Ruling[] {
 export function callKey(turn: Pick<Turn, "reply" | "calls">, call: Call): string {
   return `${turn.reply}:${turn.calls.indexOf(call)}`;
 }
+
+/** The notes that a reply has saved. Those beside a call that failed or never ran may claim what did not happen. */
+export function savedNotes(calls: Call[], results: Result[]): string | undefined {
+  if (results.length < calls.length || results.some(({ failed }) => failed)) return undefined;
+  return calls.map(({ intent }) => intent).findLast((intent) => intent.kind === "save_progress")?.notes;
+}

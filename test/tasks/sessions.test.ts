@@ -16,6 +16,7 @@ import {
   type,
 } from "../../demo/scripted-model/index.js";
 import { eventually } from "../support/eventually.js";
+import { killPart } from "../support/victims.js";
 import { eventsOf, gate, sessionOf, useOffice, watched } from "./office.js";
 
 const office = useOffice(
@@ -67,6 +68,19 @@ test("a new session starts from the goal, the people's words, the notes, fresh c
     expect(second.opening).toContain(text);
   expect(second.opening).toContain('Files in ~/work:\n- "half"');
   expect(await rig.histories(task.id)).toHaveLength(2);
+});
+
+test("notes that the model has saved outlive the desktop", async () => {
+  const { rig } = office;
+  const script = watched(async (request) => {
+    if (sessionOf(request) > 1) return finish();
+    killPart(rig.worker.home, "sandbox");
+    return saveProgress("Half is done.");
+  });
+  const { status } = await rig.run({ goal: "Do both halves." }, script);
+
+  expect(status).toMatchObject({ state: "succeeded", sessions: 2 });
+  expect(script.seen[1].opening).toMatch(/> Half is done\./);
 });
 
 test("a model that ignores the request for notes twice gets notes made from its log", async () => {
@@ -124,10 +138,11 @@ test("a full context window begins a new session, and one that is always full fa
   });
 });
 
-test("nothing of a reply runs that was cut off or broke in mid-stream, and it still counts as spent", async () => {
+test("nothing of a reply runs that broke in mid-stream or was cut off; it counts as spent, and only cut-offs count towards failing", async () => {
   const { rig, pad } = office;
+  const broken = streamError(type("bro"), type("ken"));
   const script = watched([
-    once(cutOff(type("cut"), type("off")), once(streamError(type("bro"), type("ken")), type("whole"))),
+    once(broken, once(broken, once(cutOff(type("cut"), type("off")), type("whole")))),
     finish(),
   ]);
   const { status } = await rig.run({ goal: "Type.", open: pad.url }, script);

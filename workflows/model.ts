@@ -1,0 +1,74 @@
+import { sleep, workflowInfo } from "@temporalio/workflow";
+import type { Nudge, Thought } from "../activities/turn/think.js";
+import { failedWith, PAID, shared } from "./activities.js";
+import { stayWithinLimits } from "./limits.js";
+import type { People } from "./people.js";
+import type { Run } from "./run.js";
+import { taskFailure } from "./state.js";
+
+/** In one turn. Streams also break in an outage, which is waited out: the limit on dollars bounds what that costs. */
+const MAX_DISCARDS = { cut_off: 3, refused: 1, broken: Number.POSITIVE_INFINITY };
+const MAX_BACKOFF_MS = 120_000;
+
+type Reply = Exclude<Thought, { kind: "discarded" }>;
+
+/** Gets a session its replies, within the task's limits, and asks again for one that cannot be used. */
+export class Model {
+  private nudges: Nudge[] = [];
+
+  constructor(
+    private readonly run: Run,
+    private readonly people: People,
+  ) {}
+
+  /** Has the next request say this after its results. */
+  nudge(nudge: Nudge): void {
+    this.nudges.push(nudge);
+  }
+
+  /** Undefined where the session has outgrown what the API or Temporal takes. */
+  async nextReply(): Promise<Reply | undefined> {
+    const { state } = this.run;
+    const discards = { cut_off: 0, refused: 0, broken: 0 };
+    for (let attempt = 1; ; attempt++) {
+      const thought = await this.think();
+      this.run.spend(thought.usage);
+      if (thought.kind !== "discarded") {
+        state.status.turns++;
+        state.sessionsWithoutTurn = 0;
+        state.loss = undefined;
+        return thought;
+      }
+
+      const { cause, why } = thought;
+      if (cause === "overflow") return undefined;
+      if (++discards[cause] >= MAX_DISCARDS[cause]) throw taskFailure(why);
+      if (workflowInfo().continueAsNewSuggested) return undefined;
+      state.status.reason = `${why} Trying again.`;
+      await sleep(Math.min(250 * 2 ** attempt, MAX_BACKOFF_MS));
+      state.status.reason = null;
+    }
+  }
+
+  private async think(): Promise<Thought> {
+    const { run, people } = this;
+    const { state } = run;
+    await stayWithinLimits(state, people);
+    await run.beforeSpending?.();
+    await people.whilePaused();
+    const { unseen } = state;
+    state.unseen = undefined;
+    if (unseen) await run.atDesk("Show the screen again", (host, at) => host.showScreen(at, unseen));
+
+    const request = { turn: state.status.turns + 1, nudges: this.nudges };
+    try {
+      const thought = await run.step((at) => shared(`Turn ${request.turn}`, PAID).think(at, request));
+      this.nudges = [];
+      return thought;
+    } catch (error) {
+      if (!failedWith(error, "SpendCap")) throw error;
+      await people.askToGoOn("limit", `${error.cause.message} Approve to try again.`);
+      return this.think();
+    }
+  }
+}
