@@ -14,11 +14,16 @@ export interface Checked {
   usage: Usage;
   /** There are `run` or `http` checks, and each got its answer. */
   conclusive: boolean;
+  /** An `http` check was turned away for want of a login. */
+  signedOut: boolean;
   /** Why a check can never pass, whatever the model does. */
   hopeless?: string;
 }
 
 const DETAIL_LENGTH = 1500;
+
+/** Besides the two standard ones, Laravel's and IIS's for a session that has expired. */
+const SIGNED_OUT = [401, 403, 419, 440];
 
 /** `look: false` leaves out the checks that cost model calls. */
 export function createCheck(dependencies: Dependencies) {
@@ -42,6 +47,7 @@ export function createCheck(dependencies: Dependencies) {
       checks,
       usage: judge.usage,
       conclusive: hard.length > 0 && hard.every(({ ran }) => ran),
+      signedOut: hard.some(({ signedOut }) => signedOut),
       hopeless:
         desk.spec.checks.map((check) => "http" in check && outOfReach(desk, check.http)).find(Boolean) ||
         undefined,
@@ -75,11 +81,12 @@ async function httpCheck(desk: Desk, { http, contains }: Extract<Check, { http: 
   const path = (address: string) => new URL(address).pathname.replace(/\/$/, "");
   // A login page answers 200 too, and may even quote the address that was asked for.
   if (path(url) !== path(http))
-    return { passed: false, ran: false, detail: `GET ${http} was redirected to ${url}.` };
+    return { passed: false, ran: false, signedOut: true, detail: `GET ${http} was redirected to ${url}.` };
   if (status < 200 || status > 299) {
     return {
       passed: false,
       ran: status === 404 || status === 410,
+      signedOut: SIGNED_OUT.includes(status),
       detail: `GET ${http} answered ${status}.`,
     };
   }

@@ -1,5 +1,5 @@
 import { cancellationSignal } from "@temporalio/activity";
-import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
+import { HostBusy, type Sandbox, SandboxLost } from "../sandbox/sandbox.js";
 import { InputError, messageOf } from "../task/errors.js";
 import { type EventOf, textPart } from "../task/log.js";
 import { showsDocument } from "../task/screen.js";
@@ -27,6 +27,19 @@ function unlessLost(error: unknown): undefined {
   throw error;
 }
 
+/** Opens the task's `open`, and returns what went wrong. Opening commits nothing, so an interrupted try gets a second. */
+export async function openTarget(
+  sandbox: Sandbox,
+  target: string,
+  { key, epoch }: Pick<SandboxOrder, "key" | "epoch">,
+): Promise<string | undefined> {
+  const open = (key: string) =>
+    sandbox.run({ key, epoch, action: { action: "open", target } }, cancellationSignal());
+  const first = await open(key);
+  const outcome = first.kind === "in_doubt" ? await open(`${key}:again`) : first;
+  return outcome.kind === "done" && outcome.failed ? `${target} did not open: ${outcome.text}` : undefined;
+}
+
 export function createDesktopActivities(dependencies: Dependencies) {
   const { host, hostLostMs } = dependencies;
 
@@ -51,11 +64,7 @@ export function createDesktopActivities(dependencies: Dependencies) {
         await sandbox.renew(lease(hostLostMs));
         // The row before has left its document in front, and to open that again would take a second.
         if (!isUrl(spec.open) && showsDocument((await sandbox.focus()).window, spec.open)) return undefined;
-        const action = { action: "open" as const, target: spec.open };
-        const outcome = await sandbox.run({ key, epoch, action }, cancellationSignal());
-        return outcome.kind === "done" && outcome.failed
-          ? `${spec.open} did not open: ${outcome.text}`
-          : undefined;
+        return openTarget(sandbox, spec.open, { key, epoch });
       },
     ),
 

@@ -7,8 +7,9 @@ import { createCheck } from "./checks.js";
 import { createDesktopActivities } from "./desktop.js";
 import { createLifecycleActivities } from "./lifecycle.js";
 import { createNotify } from "./notify.js";
-import { createBeginReplay } from "./routine/choose.js";
+import { createReplayActivities } from "./routine/choose.js";
 import { createLearningActivities } from "./routine/learn.js";
+import { createRewind } from "./routine/rewind.js";
 import { createStartSession } from "./session.js";
 import type { Dependencies } from "./step.js";
 import { createAct } from "./turn/act.js";
@@ -33,9 +34,10 @@ export function createHostActivities(dependencies: Dependencies) {
   return {
     ...createDesktopActivities(dependencies),
     ...createLaneActivities(dependencies),
+    ...createReplayActivities(dependencies),
     ...createScheduleActivities(dependencies),
     startSession: createStartSession(dependencies),
-    beginReplay: createBeginReplay(dependencies),
+    rewind: createRewind(dependencies),
     act: createAct(dependencies),
     check: createCheck(dependencies),
   };

@@ -19,6 +19,7 @@ export interface Plan {
   goal: string;
   limits: { turns: number; usd: number; wait: string; waitMs: number };
   hasChecks: boolean;
+  hasSecrets: boolean;
   notifies: boolean;
   profile?: string;
   /** What the status says of routines at first. A note says why the task can have none. */
@@ -41,6 +42,7 @@ export async function beginLog(
     goal: brief(fillSpec(spec).goal, 200),
     limits: { ...spec.limits, waitMs: milliseconds(spec.limits.wait) },
     hasChecks: spec.checks.length > 0,
+    hasSecrets: spec.secrets.length > 0,
     notifies: spec.notify !== undefined,
     profile: spec.profile,
     routine: routine ? { by: "model" as const, note } : undefined,

@@ -15,8 +15,12 @@ import { receiptOf } from "./turn/think.js";
 /** Enough to zoom a few times. A judge who needs more has not seen what was claimed. */
 const MAX_TURNS = 6;
 
-/** `ran`: the check got an answer to its question, so a failure says that the work is not done. */
-export type Verdict = Omit<CheckResult, "kind"> & { ran: boolean };
+export interface Verdict extends Omit<CheckResult, "kind"> {
+  /** The check got an answer to its question, so a failure says that the work is not done. */
+  ran: boolean;
+  /** It got none for want of a login. */
+  signedOut?: boolean;
+}
 
 /** Judges `look` checks, each in a fresh conversation that gets the claim and the screen, and nothing else. */
 export class Judge {

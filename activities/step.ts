@@ -1,7 +1,6 @@
 import type { Catalog } from "../conversation/catalog.js";
 import type { Host, Sandbox } from "../sandbox/sandbox.js";
 import { LogWriter } from "../store/log-writer.js";
-import type { Shelves } from "../store/shelf.js";
 import type { Store } from "../store/store.js";
 import type { Cursor, Event, Session } from "../task/log.js";
 import type { Spec } from "../task/spec.js";
@@ -10,7 +9,6 @@ import type { Ask } from "./model/ask.js";
 
 export interface Dependencies {
   store: Store;
-  shelves: Shelves;
   ask: Ask;
   catalog: Catalog;
   host: Host;

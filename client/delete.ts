@@ -35,7 +35,7 @@ async function remove(backend: Backend, id: string): Promise<void> {
   const latest = await describe(backend, id);
   if (latest && !TYPES.includes(latest.type)) throw new Refused(`${id} is a ${latest.type}, not a task.`);
   if (!latest && !(await store.records.start.read())) throw new UnknownTask(id);
-  if (latest?.status.name === "RUNNING") {
+  if (latest && !latest.closeTime) {
     if (!(await store.records.outcome.read()))
       throw new Refused(`Task ${id} has not ended. Cancel it first.`);
     // It has ended, and is only delivering its last notification.

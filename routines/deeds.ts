@@ -4,7 +4,7 @@ import { sameChord } from "../task/keys.js";
 import type { Deed } from "../task/routine.js";
 
 /** The text that may hold a row's values. */
-export function textOf(deed: Deed): string | undefined {
+export function typedText(deed: Deed): string | undefined {
   return deed.action === "type" ? deed.text : deed.action === "open" ? deed.target : undefined;
 }
 
@@ -16,7 +16,7 @@ export function pointsOf(deed: Deed): Point[] {
 /** Whether two deeds are the same but for their text and their points. */
 export function areAlike(a: Deed, b: Deed): boolean {
   if (a.action !== b.action || pointsOf(a).length !== pointsOf(b).length) return false;
-  if (textOf(a) !== undefined) return true;
+  if (typedText(a) !== undefined) return true;
   const keys = (deed: Deed) => ("text" in deed && deed.text) || "";
   const amounts = (deed: Deed) => [
     ("repeat" in deed && deed.repeat) || 1,
@@ -32,7 +32,7 @@ export function areAlike(a: Deed, b: Deed): boolean {
 /** Whether a deed types one of these values as a word of its own. A quantity of 1 is not in the user name `clerk1`. */
 export function entersValue(deed: Deed, inputs: Record<string, string>): boolean {
   const words = (text: string) => ` ${text.match(/[\p{L}\p{N}]+/gu)?.join(" ") ?? text} `;
-  const typed = words(textOf(deed)?.replace(/\{\{[^{}]*\}\}/g, " ") ?? "");
+  const typed = words(typedText(deed)?.replace(/\{\{[^{}]*\}\}/g, " ") ?? "");
   return Object.values(inputs).some((value) => value.trim() !== "" && typed.includes(words(value)));
 }
 

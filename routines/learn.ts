@@ -1,7 +1,7 @@
 import type { Example, Readings, Routine } from "../task/routine.js";
 import { brief } from "../task/text.js";
 import { mismatch } from "./cues.js";
-import { areAlike, entersValue, textOf } from "./deeds.js";
+import { areAlike, entersValue, typedText } from "./deeds.js";
 import { attempt, Refusal } from "./refusal.js";
 import { type Column, commonWindow, type Load, stepsOf } from "./steps.js";
 import { inputsIn, isVerbatim, readingsOf } from "./templates.js";
@@ -76,26 +76,8 @@ export async function learn(examples: Example[], load: Load): Promise<Routine> {
   return routine;
 }
 
-/** The routine that signs in as a new example and the latest other one did, where the two agree. */
-export async function learnSignIn(
-  example: Example,
-  earlier: Example[],
-  load: Load,
-): Promise<Routine | undefined> {
-  const other = earlier.find(({ signIn }) => signIn.length > 0);
-  if (other?.signIn.length !== example.signIn.length) return undefined;
-  const both = [example, other].map((one) => ({ ...one, moves: one.signIn }));
-  const steps = await attempt(() =>
-    stepsOf(
-      example.signIn.map((_, at) => columnOf(both, at, [])),
-      load,
-    ),
-  );
-  return steps instanceof Refusal ? undefined : { fixed: {}, traits: {}, steps };
-}
-
 /** A negative `at` counts from the end, since it is at the beginning that rows differ. */
-function columnOf(examples: Example[], at: number, varying: string[]): Column {
+export function columnOf(examples: Example[], at: number, varying: string[]): Column {
   const moves = examples.flatMap(({ moves, inputs }) =>
     moves
       .slice(at)
@@ -103,17 +85,17 @@ function columnOf(examples: Example[], at: number, varying: string[]): Column {
       .map((move) => ({ ...move, inputs })),
   );
   const deeds = moves.map(({ deed }) => deed);
-  // The points must be those of the first cue's image.
-  const { deed } = moves.find(({ cue }) => cue) ?? moves[0] ?? {};
+  // Points must be those of the first cue's image. Text is the first row's, whose task stores the routine.
+  const { deed } = moves.find((move) => move.cue || typedText(move.deed) !== undefined) ?? moves[0] ?? {};
   if (!deed || !deeds.every((other) => areAlike(deed, other))) throw new Refusal(DIFFERENT);
 
   const text: Readings[] = [];
-  if (textOf(deed) !== undefined) {
-    const samples = moves.map((move) => ({ text: textOf(move.deed) ?? "", inputs: move.inputs }));
+  if (typedText(deed) !== undefined) {
+    const samples = moves.map((move) => ({ text: typedText(move.deed) ?? "", inputs: move.inputs }));
     const names = varying.filter((name) => samples.every(({ inputs }) => isTypable(inputs[name] ?? "")));
     const readings = readingsOf(samples, names);
     if (!readings.some(isVerbatim)) {
-      const shown = JSON.stringify(brief(textOf(deed) ?? "", 40));
+      const shown = JSON.stringify(brief(typedText(deed) ?? "", 40));
       throw new Refusal(`the model typed ${shown}, which is neither constant nor an input as it is given`);
     }
     text.push(readings);
@@ -164,6 +146,6 @@ async function explainsLead({ steps: [first] }: Routine, example: Example, lengt
   if (!cue || !first) return lead.length === 0;
   if (lead.some(({ deed }) => deed.action === "request_approval" || entersValue(deed, example.inputs)))
     return false;
-  const screen = { ...(await load(cue.image)), window: cue.window };
-  return mismatch(first, await load(first.cue.image), screen) !== undefined;
+  const screen = { ...(await load(cue)), window: cue.window };
+  return mismatch(first, await load(first.cue), screen) !== undefined;
 }

@@ -1,6 +1,7 @@
 import { toView } from "../conversation/coordinates.js";
 import type { Action } from "../task/action.js";
 import { type Call, describeCall, type Intent } from "../task/call.js";
+import { sameChord } from "../task/keys.js";
 import type { Event, EventOf, Session } from "../task/log.js";
 import type { Routine, Step } from "../task/routine.js";
 import { NO_USAGE } from "../task/status.js";
@@ -119,7 +120,7 @@ export function progressOf(
   events: readonly Event[],
   inputs: Inputs,
 ): "nothing" | "signing_in" | "signed_in" | "working" {
-  const replies = events.filter((event) => event.kind === "reply");
+  const replies = events.filter((event) => event.kind === "reply").filter(({ routine }) => !routine);
   const actions = replies.flatMap(({ calls }) =>
     calls.flatMap(({ intent }) => (intent.kind === "action" ? [intent.action] : [])),
   );
@@ -127,6 +128,32 @@ export function progressOf(
   if (replies.length > MAX_SIGN_IN_TURNS || actions.some((action) => entersValue(action, inputs)))
     return "working";
   return actions.some(typesSecret) ? "signed_in" : "signing_in";
+}
+
+/**
+ * Whether all steps but the last only fill in fields of one window. Wherever such a routine stops, it has either
+ * saved the whole row or nothing, so it can begin again where the row is missing.
+ */
+export function isOneForm({ steps }: Routine): boolean {
+  return steps.slice(0, -1).every((step, at) => {
+    return fillsIn(step) && step.cue.window.title === steps[at + 1]?.cue.window.title;
+  });
+}
+
+function fillsIn({ deed, text, targets }: Step): boolean {
+  switch (deed.action) {
+    case "type":
+      return !text.flat(2).some((piece) => typeof piece === "string" && piece.includes("\n"));
+    case "key":
+      return ["Tab", "shift+Tab", "ctrl+a"].some((chord) => sameChord(deed.text, chord));
+    case "left_click":
+    case "double_click":
+    case "triple_click":
+      // Only a click into a field has no target.
+      return targets.length === 0;
+    default:
+      return deed.action === "scroll" || deed.action === "request_approval";
+  }
 }
 
 /** What the model is told of a replay that it takes over from. A sign-in that went well needs no word. */

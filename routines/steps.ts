@@ -1,5 +1,4 @@
 import type { Point, Region } from "../task/action.js";
-import type { Hash } from "../task/log.js";
 import type { Cue, Deed, Readings, Step } from "../task/routine.js";
 import type { Pixels, Window } from "../task/screen.js";
 import { commonTitle, incidentalRegions, merged, mismatch, varyingRegions } from "./cues.js";
@@ -7,7 +6,8 @@ import { characterOf, pointsOf } from "./deeds.js";
 import { sameTarget } from "./pixels.js";
 import { Refusal } from "./refusal.js";
 
-export type Load = (image: Hash) => Promise<Pixels>;
+/** Gives the image of a cue. */
+export type Load = (cue: Cue) => Promise<Pixels>;
 
 /** One move as each row made it. `cues` are those of the rows in which a call began here. */
 export interface Column {
@@ -49,7 +49,7 @@ function keystrokes({ deed, text }: Pick<Step, "deed" | "text">): Readings[] | u
 
 async function stepOf(column: Column, next: Column | undefined, last: Cue | undefined, load: Load) {
   const { deed, deeds, text, cues, waitMs } = column;
-  const [image, ...others] = await Promise.all(cues.map((cue) => load(cue.image)));
+  const [image, ...others] = await Promise.all(cues.map(load));
   if (!cues[0] || !image || others.length === 0) throw new Refusal("a screen was not recorded");
 
   const points = pointsOf(deed);
@@ -69,7 +69,7 @@ async function stepOf(column: Column, next: Column | undefined, last: Cue | unde
       ? last.growing
       : varying.map(([left, top, right]): Region => [left, top, right, image.height]);
   const growing = merged([...grown, ...cues.flatMap((cue) => cue.growing)]);
-  const cue = { image: cues[0].image, window, free, growing };
+  const cue = { ...cues[0], window, free, growing };
 
   // A field that is about to be typed over may hold anything. Whatever else is clicked is a choice.
   const isChoice = deed.action !== "scroll" && next?.deed.action !== "type";

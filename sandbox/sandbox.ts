@@ -55,7 +55,8 @@ export type Release =
 export interface Grant {
   /** It is used once, however often it is given. */
   id: string;
-  values: string[];
+  /** By the name of their input. */
+  values: Record<string, string>;
 }
 
 /** A host that the sandbox asked for and did not get. */

@@ -1,11 +1,12 @@
 import { LRUCache } from "lru-cache";
-import type { Entry, Event } from "../task/log.js";
+import type { Entry, Event, Hash } from "../task/log.js";
 import { Archive } from "./archive.js";
 import { BatchStore } from "./batches.js";
 import { Blobs } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
 import { Entries } from "./entries.js";
 import { Records } from "./records.js";
+import { Shelf } from "./shelf.js";
 
 /** All that is stored of one task. */
 export interface TaskStore {
@@ -14,6 +15,8 @@ export interface TaskStore {
   records: Records;
   archive: Archive;
   batch: BatchStore;
+  /** The routines of its task file, which other tasks share. */
+  shelf(key: Hash): Shelf;
   /** Is told of each event once its entry is stored. */
   witness(event: Event): void;
   /** Removes all of it. */
@@ -40,6 +43,7 @@ export function createStore(bucket: Bucket, witness?: (task: string, event: Even
       entries: new Entries(bucket, prefix, entryCache),
       records,
       batch: new BatchStore(bucket, prefix, blobs),
+      shelf: (key) => new Shelf(bucket, key),
       archive: new Archive(bucket, prefix),
       witness: (event) => witness?.(task, event),
       delete: () => bucket.deletePrefix(prefix),

@@ -7,7 +7,7 @@ import { RowEnd, type Tally } from "./status.js";
 export const CHUNK_ROWS = 200;
 
 /** Each lane is a desktop, and a chunk must keep them all busy. */
-export const MAX_PARALLEL = 32;
+const MAX_PARALLEL = 32;
 
 /** Begins the id of every row's task, so that lists can leave them out. */
 export const ROW_PREFIX = "row:";

@@ -58,6 +58,10 @@ export const Decision = z.object({
 });
 export type Decision = z.infer<typeof Decision>;
 
+/** A routine is a blob of the task that it was last learned from. */
+export const RoutineRef = z.object({ task: z.string(), id: Hash });
+export type RoutineRef = z.infer<typeof RoutineRef>;
+
 /** What happened. A kind is sent to the model only where its comment says so. */
 export const Event = z.discriminatedUnion("kind", [
   /** The first entry of every log. `shelf` names where its routines are kept, if it may have any. A batch has a `table`. */
@@ -77,7 +81,7 @@ export const Event = z.discriminatedUnion("kind", [
     words: z.array(z.string()),
     notes: z.string().optional(),
     /** Set where this routine, and not the model, makes the session's replies. */
-    routine: z.object({ id: Hash, signsIn: z.boolean() }).optional(),
+    routine: RoutineRef.extend({ signsIn: z.boolean() }).optional(),
   }),
   /** `content` is sent back exactly as it came; `calls` and `narration` are our reading of it. */
   z.object({

@@ -5,8 +5,9 @@ import { Window } from "./screen.js";
 
 /** What the screen must show before a step. A plain recording is a cue that leaves nothing out. */
 export const Cue = z.object({
-  /** A PNG of the whole display. */
+  /** A PNG of the whole display, among the blobs of `task`. */
   image: Hash,
+  task: z.string(),
   /** In its title, `*` stands for anything. */
   window: Window,
   /** Where rows differ. Nothing is compared here. */

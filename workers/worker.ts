@@ -5,7 +5,6 @@ import { createHost } from "../sandbox/host.js";
 import { readSecrets } from "../settings/secrets.js";
 import { METRICS_PORTS } from "../settings/services.js";
 import type { WorkerSettings } from "../settings/settings.js";
-import { createShelves } from "../store/shelf.js";
 import { createStore } from "../store/store.js";
 import { type Connections, connect } from "./connections.js";
 import { drain } from "./drain.js";
@@ -95,10 +94,9 @@ async function startJobs(
     logEvent(log, task, event);
     metrics.count(event);
   });
-  const shelves = createShelves(bucket);
   const workers = await createQueueWorkers(settings, connections, {
     hostQueue,
-    dependencies: { store, shelves, ask: metrics.metered(ask), catalog, host, hostLostMs, home },
+    dependencies: { store, ask: metrics.metered(ask), catalog, host, hostLostMs, home },
     rooms,
     measure: metrics.intercept,
   });

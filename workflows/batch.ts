@@ -3,7 +3,7 @@ import { type BatchInput, describeTally, initialTally } from "../task/batch.js";
 import { initialStatus, type Status } from "../task/status.js";
 import { shared } from "./activities.js";
 import { Lanes } from "./batch/lanes.js";
-import { withLock } from "./batch/lock.js";
+import { inTurn } from "./batch/lock.js";
 import { BatchPeople, BatchRun, type BatchState } from "./batch/run.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import type { People } from "./people.js";
@@ -32,7 +32,7 @@ export async function batch(input: BatchInput | { continued: BatchState }): Prom
   };
   try {
     const work = () => workChunk(run, people, lanes);
-    await (state.batchPlan.lock ? withLock(run, state.batchPlan.lock, work) : work());
+    await (state.batchPlan.lock ? inTurn(run, state.batchPlan.lock, work) : work());
     if (CancellationScope.current().consideredCancelled)
       throw new CancelledFailure("The batch was cancelled.");
     if (state.chunk === state.batchPlan.chunks) {

@@ -9,7 +9,7 @@ import { taskFailure } from "./state.js";
 const MAX_FAILED_FINISHES = 3;
 
 export async function runChecks(run: Run, options: { look: boolean }): Promise<Checked> {
-  if (!run.state.plan.hasChecks) return { checks: [], usage: NO_USAGE, conclusive: false };
+  if (!run.state.plan.hasChecks) return { checks: [], usage: NO_USAGE, conclusive: false, signedOut: false };
   const checked = await run.atDesk(
     "Run the checks",
     (host, at) => host.check(at, options),
@@ -17,6 +17,7 @@ export async function runChecks(run: Run, options: { look: boolean }): Promise<C
   );
   run.spend(checked.usage);
   run.state.status.checks = checked.checks;
+  if (checked.signedOut) run.state.wasSignedOut = true;
   if (checked.hopeless) throw taskFailure(checked.hopeless);
   return checked;
 }

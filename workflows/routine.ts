@@ -1,20 +1,49 @@
 import { CancellationScope, log } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
-import type { Occasion } from "../activities/routine/choose.js";
-import type { Hash } from "../task/log.js";
+import type { Occasion, Replay } from "../activities/routine/choose.js";
+import type { Loss } from "../activities/turn/act.js";
 import { ALL_STEPS } from "../task/routine.js";
 import { shared } from "./activities.js";
 import { carryOut } from "./calls.js";
-import { runChecks } from "./checks.js";
+import { runChecks, verify } from "./checks.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import { HANDOVER, type SessionEnd, type TaskState } from "./state.js";
+import { FINISHED, HANDOVER, type SessionEnd, type TaskState } from "./state.js";
 
 const CALLS = { summary: ALL_STEPS, mayCommit: true };
 
+/** One mishap may bring on another, as a lost desktop does a sign-in. A third is no chance, and is the model's. */
+const MAX_RESTARTS = 2;
+
 /**
- * Gives the task to a routine, where one fits. That is tried before the model's first turn, and after each
- * one for as long as the model only signs in. Where the routine stops, the next session is the model's.
+ * What a routine can do before the work, as long as the model has taken no turn: clear away what a mishap left of a
+ * replay, and sign in. Returns the checks as they stand then.
+ */
+export async function getReady(run: Run, people: People, checked: Checked): Promise<Checked | Loss> {
+  const { state } = run;
+  const { signedOut } = checked;
+  if (state.plan.routine?.note !== null || state.status.turns > 0) {
+    state.mayReplay = false;
+    return checked;
+  }
+  if (state.stopped && state.mayReplay) {
+    const order = { signedOut, epoch: state.epoch };
+    state.mayReplay = await run.atDesk("Go back to the start", (host, at) => host.rewind(at, order));
+  }
+  if (!signedOut) return checked;
+
+  if (state.lesson) state.lesson.signedOut = true;
+  const session = state.status.sessions;
+  if (!(await run.atDesk("Look for a sign-in", (host, at) => host.beginSignIn(at, session)))) return checked;
+  const outcome = await carryOut(run, people, CALLS);
+  // Signing in commits nothing.
+  if (outcome.kind === "lost") return { ...outcome, doubt: undefined };
+  return runChecks(run, { look: false });
+}
+
+/**
+ * Gives the task to a routine, where one fits. That is tried before the model's first turn, and after each one for as
+ * long as the model only signs in.
  */
 export async function tryRoutine(
   run: Run,
@@ -22,26 +51,21 @@ export async function tryRoutine(
   atStart?: Checked,
 ): Promise<SessionEnd | undefined> {
   const { state } = run;
-  // What the model did in an earlier session is out of sight.
-  if (atStart && state.status.turns > 0) state.mayReplay = false;
+  const { stopped } = state;
   if (!state.mayReplay) return undefined;
   const work = workIn(atStart ?? (await runChecks(run, { look: false })));
-  if (atStart && state.lesson) state.lesson.signedOut = work === "unknown";
-
-  const occasion = { session: state.status.sessions, work };
-  const choice = await run.atDesk("Look for a routine", (host, at) => host.beginReplay(at, occasion));
-  state.mayReplay = choice.kind === "later" || choice.kind === "sign_in";
-  switch (choice.kind) {
-    case "replay":
-      return replay(run, people, choice.routine);
-    case "sign_in": {
-      const outcome = await carryOut(run, people, CALLS);
-      return outcome.kind === "lost" ? outcome : tryRoutine(run, people);
-    }
-    default:
-      if (choice.why) note(state, `The routine was not used, since ${choice.why}.`);
-      return undefined;
+  // The replay had saved the row before its mishap.
+  if (atStart && stopped && work === "done" && (await verify(run, stopped.finish))) {
+    credit(state);
+    return FINISHED;
   }
+
+  const occasion = { session: state.status.sessions, work, again: stopped !== undefined };
+  const choice = await run.atDesk("Look for a routine", (host, at) => host.beginReplay(at, occasion));
+  state.mayReplay = choice.kind === "later";
+  if (choice.kind === "replay") return replay(run, people, choice);
+  if (choice.why) note(state, `The routine was not used, since ${choice.why}.`);
+  return undefined;
 }
 
 function workIn({ checks, conclusive }: Checked): Occasion["work"] {
@@ -49,20 +73,19 @@ function workIn({ checks, conclusive }: Checked): Occasion["work"] {
   return checks.every(({ passed }) => passed) ? "done" : "undone";
 }
 
-async function replay(run: Run, people: People, routine: Hash): Promise<SessionEnd> {
+/** Where the routine stops, the session ends. The next one is the model's, unless the routine may begin again. */
+async function replay(run: Run, people: People, { routine, finish }: Replay): Promise<SessionEnd> {
   const { state } = run;
-  const { status } = state;
   const { failedFinishes } = state;
   // The checks say that the work is undone, so an earlier loss is no news to the model.
   state.loss = undefined;
-  status.routine = { by: status.turns === 0 ? "routine" : "model", note: null };
-  if (status.turns > 0) note(state, "The model signed in, and the routine did the rest.");
+  credit(state);
   const outcome = await carryOut(run, people, CALLS);
-  if (outcome.kind === "finished") {
-    // Otherwise there is the model's sign-in to learn from.
-    if (status.turns === 0) state.lesson = undefined;
-    return outcome;
-  }
+  if (outcome.kind === "finished") return outcome;
+
+  const times = (state.stopped?.times ?? 0) + 1;
+  state.stopped = finish && { times, finish };
+  state.mayReplay = finish !== undefined && times <= MAX_RESTARTS;
   note(state, "The routine stopped, and the model took over.");
   if (outcome.kind === "lost") return outcome;
 
@@ -71,16 +94,22 @@ async function replay(run: Run, people: People, routine: Hash): Promise<SessionE
     // A save that came late, or a login that has expired, is not the routine's fault.
     if (workIn(await runChecks(run, { look: true })) === "undone") {
       await shared("Retire the routine").retire(state.cursor, routine);
+      state.mayReplay = false;
       note(state, "The routine was retired, since a check failed after it.");
     }
   }
   return HANDOVER;
 }
 
+function credit(state: TaskState): void {
+  if (state.status.turns > 0) note(state, "The model signed in, and the routine did the rest.");
+  else state.status.routine = { by: "routine", note: null };
+}
+
 /** Offers the model's work for learning. The task has succeeded, whatever comes of that. */
 export async function teach({ state }: Run): Promise<void> {
   const { lesson, cursor } = state;
-  if (!lesson) return;
+  if (!lesson || state.status.turns === 0) return;
   // Learning takes seconds. It is not worth holding a finished task up for long.
   const learning = () =>
     shared("Learn a routine", { scheduleToCloseTimeout: "5 minutes" }).learn(cursor, lesson);

@@ -29,7 +29,7 @@ export class Run {
   /** Has another workflow claim the desktop that is about to open. */
   claimDesktop?(): Promise<{ owner: string; disposable: boolean }>;
   /** At the start of a session, and again between turns. Either may find that no work is left. */
-  admit?(checked: Checked, newDesktop: boolean): Promise<"finished" | undefined>;
+  admit?(checked: Checked): Promise<"finished" | undefined>;
   reconsider?(): Promise<"finished" | undefined>;
   beforeSpending?(): Promise<void>;
   /** In place of closing the desktop at the end. */

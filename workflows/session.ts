@@ -1,12 +1,11 @@
 import { workflowInfo } from "@temporalio/workflow";
-import type { Checked } from "../activities/checks.js";
 import { carryOut } from "./calls.js";
 import { runChecks } from "./checks.js";
 import { describeLoss, lossIn, openDesktop, settleDoubt } from "./desktop.js";
 import { Repeats } from "./limits.js";
 import { Model } from "./model.js";
 import type { People } from "./people.js";
-import { tryRoutine } from "./routine.js";
+import { getReady, tryRoutine } from "./routine.js";
 import type { Run } from "./run.js";
 import { FINISHED, HANDOVER, type SessionEnd } from "./state.js";
 
@@ -46,16 +45,16 @@ export class Session {
   private async begin(): Promise<SessionEnd | undefined> {
     const { run, people } = this;
     const { state } = run;
-    const newDesktop = !state.desktop;
-    const problem = newDesktop ? await openDesktop(run) : undefined;
+    const problem = state.desktop ? undefined : await openDesktop(run);
     await people.whilePaused();
 
     // Before any work there is nothing on the screen worth paying a judge for.
-    const checked = await runChecks(run, { look: state.status.turns > 0 });
-    if (await run.admit?.(checked, newDesktop)) return FINISHED;
+    const checked = await getReady(run, people, await runChecks(run, { look: state.status.turns > 0 }));
+    if ("kind" in checked) return checked;
+    if (await run.admit?.(checked)) return FINISHED;
     await settleDoubt(run, people, checked);
 
-    const end = await this.doWithoutModel(checked);
+    const end = await tryRoutine(run, people, checked);
     if (!end) await this.writeFirstMessage(problem);
     return end;
   }
@@ -69,10 +68,10 @@ export class Session {
     state.unseen = undefined;
   }
 
-  /** A routine may do the work, or a row may turn out to have been done already. */
-  private async doWithoutModel(atStart?: Checked): Promise<SessionEnd | undefined> {
+  /** Once the model has signed in, a row may turn out to have been done already, or a routine may do it. */
+  private async doWithoutModel(): Promise<SessionEnd | undefined> {
     const { run, people } = this;
-    return (await tryRoutine(run, people, atStart)) ?? ((await run.reconsider?.()) && FINISHED);
+    return (await run.reconsider?.()) ? FINISHED : tryRoutine(run, people);
   }
 
   /** The model replies, and its calls are carried out. */

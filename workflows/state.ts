@@ -2,6 +2,7 @@ import { ApplicationFailure } from "@temporalio/workflow";
 import type { Plan } from "../activities/lifecycle.js";
 import type { Placement } from "../activities/placement.js";
 import type { Loss } from "../activities/turn/act.js";
+import type { Finish } from "../task/call.js";
 import type { Cursor, Event } from "../task/log.js";
 import type { Status } from "../task/status.js";
 import type { RowState } from "./batch/reports.js";
@@ -42,9 +43,13 @@ export interface TaskState {
   failedFinishes: number;
   /** How many sessions have begun since the model's last turn. */
   sessionsWithoutTurn: number;
+  /** A check has been turned away for want of a login. */
+  wasSignedOut?: boolean;
   /** A routine may yet take the task. */
   mayReplay: boolean;
-  /** Set while a routine may be learned from it. `signedOut`: the checks got no answer before the work began. */
+  /** How often a routine has stopped short, and what it would have finished with. */
+  stopped?: { times: number; finish: Finish };
+  /** Set while a routine may be learned from it. `signedOut`: it began with a sign-in. */
   lesson?: { signedOut: boolean };
   /** Where the task is a row of a table. */
   row?: RowState;

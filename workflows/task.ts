@@ -68,7 +68,7 @@ async function begin(input: TaskInput | RowInput, status: Status): Promise<TaskS
     ? {
         ...state,
         epoch: input.warm?.epoch ?? 0,
-        row: { ...input, stage: "new", finding: "unclear", reports: 0, cleared: 0 },
+        row: { ...input, stage: "new", finding: "unclear", grants: 0, reports: 0, cleared: 0 },
       }
     : state;
 }

@@ -49,7 +49,7 @@ export function createBatchActivities({ store }: Dependencies) {
         .catch((error: unknown) => {
           if (!(error instanceof WorkflowNotFoundError)) throw error;
         });
-      if (known?.status.name === "RUNNING") {
+      if (known && !known.closeTime) {
         throw ApplicationFailure.retryable(
           `Row ${row.row} is under way in another batch, as ${task}.`,
           "RowBusy",
@@ -82,10 +82,10 @@ export function createBatchActivities({ store }: Dependencies) {
     /** Ends the rows of a chunk that their records settle, and returns the indices of the others. */
     async survey(ref: BatchRef, chunk: number): Promise<{ ended: RowEnd[]; open: number[] }> {
       const { batch, table } = await open(ref);
-      const judge = async (row: TableRow) =>
+      const standing = async (row: TableRow) =>
         standingOf(store, { ...table, ...ref }, row, await batch.record(row).read());
-      const standings = await pMap(await batch.rows(table, chunk), judge, AT_ONCE);
-      const results = standings.map((standing) => (typeof standing === "string" ? null : standing));
+      const standings = await pMap(await batch.rows(table, chunk), standing, AT_ONCE);
+      const results = standings.map((each) => (typeof each === "string" ? null : each));
       await batch.packed(chunk).write(results);
       const where = (wanted: string) =>
         standings.flatMap((each, at) => (each === wanted ? [chunk * CHUNK_ROWS + at] : []));

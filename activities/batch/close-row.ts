@@ -35,7 +35,7 @@ async function close(store: Store, log: LogWriter, order: RowOrder, ending: Endi
   const { batch, table, row, mark } = await openRow(store, order);
   const { spec } = log.origin;
   const { changed, created } = await changesIn(log);
-  let { state, reason } = await judge(log, order, ending);
+  let { state, reason } = await outcomeOf(log, order, ending);
 
   const commits = state === "succeeded" && changed.length > 0;
   const files = commits ? await commit(store, order, table, log, changed) : log.origin.files;
@@ -76,7 +76,7 @@ async function amend(store: Store, log: LogWriter, order: RowOrder, { finding }:
   return { state, replayed: false, fit: fitOf(log.origin.spec, log.origin.files) };
 }
 
-async function judge(
+async function outcomeOf(
   log: LogWriter,
   { doubtful }: RowOrder,
   { status, stage, finding }: Ending,

@@ -6,6 +6,7 @@ import { atDesk, type Dependencies } from "../step.js";
 import type { Ending } from "./close-row.js";
 import { type Finding, weigh } from "./evidence.js";
 import { changesIn, everChose, openRow, type RowOrder } from "./row.js";
+import { taskOf } from "./standing.js";
 
 /** What a row does to its lane's desktop before and after its work. */
 export function createLaneActivities(dependencies: Dependencies) {
@@ -41,15 +42,16 @@ export function createLaneActivities(dependencies: Dependencies) {
       return (await weigh(desk, row.marks)) === "done";
     }),
 
-    /** Lets the row's one write pass. A new desktop does not know whether the lost one has used the grant. */
-    grantRow: atDesk(dependencies, async (desk, order: RowOrder) => {
+    /** Lets the row's one write pass. A grant after the first needs proof that none before it has had any effect. */
+    grantRow: atDesk(dependencies, async (desk, { order, number }: { order: RowOrder; number: number }) => {
       const { row } = await openRow(store, order);
-      if ((await everChose(desk.log, mayCommit)) && (await weigh(desk, row.marks)) !== "absent") return;
+      const mayHaveWritten = number > 1 && (await everChose(desk.log, mayCommit));
+      if (mayHaveWritten && (await weigh(desk, row.marks)) !== "absent") return;
       // Only what the goal names is typed, and so can be in the request.
       const typed = placeholders({ ...desk.log.origin.spec, open: undefined, checks: [] }).inputs;
       await desk.sandbox.grant({
-        id: `${row.id}.${order.attempt}`,
-        values: typed.flatMap((name) => row.values[name] ?? []),
+        id: `${taskOf(row, order.attempt)}.${number}`,
+        values: Object.fromEntries(Object.entries(row.values).filter(([name]) => typed.includes(name))),
       });
     }),
 

@@ -2,83 +2,135 @@ import { freezeTerms } from "../../conversation/terms.js";
 import { mismatch } from "../../routines/cues.js";
 import { shownInputs, wasSteered } from "../../routines/example.js";
 import { attempt, Refusal } from "../../routines/refusal.js";
-import { callsFor, nextTurn, progressOf } from "../../routines/replay.js";
-import type { Shelf } from "../../store/shelf.js";
-import type { Call } from "../../task/call.js";
-import { type Hash, textPart } from "../../task/log.js";
+import { callsFor, isOneForm, nextTurn, progressOf } from "../../routines/replay.js";
+import type { Load } from "../../routines/steps.js";
+import type { LogWriter } from "../../store/log-writer.js";
+import type { Shelved } from "../../store/shelf.js";
+import type { Call, Finish } from "../../task/call.js";
+import { type RoutineRef, textPart } from "../../task/log.js";
 import type { Routine } from "../../task/routine.js";
+import { weigh } from "../batch/evidence.js";
 import { keepSight } from "../screenshots.js";
+import { carriedOver } from "../session.js";
 import { atDesk, type Dependencies, type Desk } from "../step.js";
-import { loadImage, watch } from "./cues.js";
+import { imagesIn, wholeRoutine } from "./stored.js";
+import { watch } from "./watch.js";
+
+/** A routine whose first turn is in the log. `finish` is set where it may begin again after a mishap. */
+export interface Replay {
+  kind: "replay";
+  routine: RoutineRef;
+  finish?: Finish | undefined;
+}
 
 /** `later`: no routine can begin now, but one may once the model has signed in. */
-export type Choice =
-  { kind: "replay" | "sign_in"; routine: Hash } | { kind: "later" | "never"; why?: string | undefined };
+export type Choice = Replay | { kind: "later" | "never"; why?: string | undefined };
 
 export interface Occasion {
   session: number;
   /** What the checks have just said of the work. Only where it is `undone` can a replay not do it twice. */
   work: "done" | "undone" | "unknown";
+  /** An earlier replay has stopped. */
+  again: boolean;
 }
 
-interface Candidate {
-  id: Hash;
+interface Candidate extends Shelved {
   routine: Routine;
   calls: Call[];
 }
 
-/** Finds the newest routine that fits the row and the screen, and begins a session with its first turn. */
-export function createBeginReplay(dependencies: Dependencies) {
-  return atDesk(dependencies, async (desk, { session, work }: Occasion): Promise<Choice> => {
+export function createReplayActivities(dependencies: Dependencies) {
+  const { store, catalog } = dependencies;
+
+  /** Begins a session with the first of these routines that fits the row and the screen, or says why none does. */
+  async function begin(desk: Desk, shelved: Shelved[], session: number, isSettled = false) {
     const { log, spec } = desk;
-    const events = log.entries.map(({ event }) => event);
-    const inputs = shownInputs(log.origin.spec);
-    const progress = progressOf(events, inputs);
-    if (!log.origin.shelf || work === "done" || progress === "working" || wasSteered(events))
-      return { kind: "never" };
-    if (progress === "signing_in") return { kind: "later" };
-
-    const shelf = dependencies.shelves(log.origin.shelf);
-    const { routines, signIn } = await shelf.index();
-    const terms = freezeTerms(spec, dependencies.catalog);
-    const signsIn = work === "unknown";
-    const ids = !signsIn ? routines.map(({ id }) => id) : signIn && progress === "nothing" ? [signIn] : [];
+    const terms = freezeTerms(spec, catalog);
     const candidates: Candidate[] = [];
-    let why = signsIn && routines.length > 0 ? "the checks cannot tell whether the work is done" : undefined;
-    for (const id of ids) {
-      const routine = await shelf.routine(id);
-      const calls = await attempt(() => callsFor(routine, inputs, spec.goal, terms));
-      if (calls instanceof Refusal) why ??= calls.message;
-      else candidates.push({ id, routine, calls });
+    let why: string | undefined;
+    for (const one of shelved) {
+      const routine = await wholeRoutine(store, one);
+      const calls =
+        routine && (await attempt(() => callsFor(routine, shownInputs(log.origin.spec), spec.goal, terms)));
+      if (!routine || !calls) why ??= "a task that it was learned from has been deleted";
+      else if (calls instanceof Refusal) why ??= calls.message;
+      else candidates.push({ ...one, routine, calls });
     }
-    const notNow = spec.secrets.length > 0 ? "later" : "never";
-    if (candidates.length === 0) return { kind: signsIn ? notNow : "never", why };
+    if (candidates.length === 0) return { kind: "never", why } as const;
 
-    // A screen that the model has just been shown has settled, and is not waited for again.
-    const isSettled = progress === "signed_in" && !log.session?.start.routine;
-    const found = await findOnScreen(desk, shelf, candidates, isSettled);
-    if (typeof found === "string") return { kind: notNow, why: found };
-    const { id, routine, calls, frame } = found;
+    const found = await findOnScreen(desk, imagesIn(store), candidates, isSettled);
+    if (typeof found === "string") return { kind: untilSignedIn(desk), why: found };
+    const { task, id, routine, calls, frame } = found;
+    const signsIn = !routine.finish;
     const { image } = await keepSight(log, frame);
     const parts = [
       textPart(`A routine ${signsIn ? "signs in for" : "takes on"} this goal:\n${spec.goal}`),
       image,
     ];
-    log.add({ kind: "session", number: session, terms, parts, words: [], routine: { id, signsIn } });
+    log.add({
+      kind: "session",
+      number: session,
+      terms,
+      parts,
+      ...carriedOver(log),
+      routine: { task, id, signsIn },
+    });
     log.add(nextTurn(routine, calls, []));
-    return { kind: signsIn ? "sign_in" : "replay", routine: id };
-  });
+    const last = calls.at(-1)?.intent;
+    const finish = last?.kind === "finish" && isOneForm(routine) ? last : undefined;
+    return { kind: "replay", routine: { task, id }, finish } as const;
+  }
+
+  return {
+    /** Returns whether a routine has begun to sign in. */
+    beginSignIn: atDesk(dependencies, async (desk, session: number): Promise<boolean> => {
+      const { signIn } = await shelfFor(desk.log);
+      return signIn !== undefined && (await begin(desk, [signIn], session)).kind === "replay";
+    }),
+
+    beginReplay: atDesk(dependencies, async (desk, { session, work, again }: Occasion): Promise<Choice> => {
+      const { log } = desk;
+      const inputs = shownInputs(log.origin.spec);
+      const progress = progressOf(
+        log.entries.map(({ event }) => event),
+        inputs,
+      );
+      if (work === "done" || progress === "working") return { kind: "never" };
+      if (progress === "signing_in") return { kind: "later" };
+
+      const { routines } = await shelfFor(log);
+      if (work === "unknown") {
+        const why = routines.length > 0 ? "the checks cannot tell whether the work is done" : undefined;
+        return { kind: untilSignedIn(desk), why };
+      }
+      // A record that is there with a wrong value fails the checks too.
+      if (again && (await weigh(desk, Object.keys(inputs))) !== "absent") return { kind: "never" };
+      // A screen that the model has just been shown has settled, and is not waited for again.
+      return begin(desk, routines, session, progress === "signed_in");
+    }),
+  };
+}
+
+/** No routine takes on a task that a person has steered. */
+async function shelfFor(log: LogWriter): Promise<{ routines: Shelved[]; signIn?: Shelved | undefined }> {
+  const { shelf } = log.origin;
+  const isSteered = wasSteered(log.entries.map(({ event }) => event)) || carriedOver(log).words.length > 0;
+  return shelf && !isSteered ? log.store.shelf(shelf).index() : { routines: [] };
+}
+
+function untilSignedIn({ spec }: Desk): "later" | "never" {
+  return spec.secrets.length > 0 ? "later" : "never";
 }
 
 /** The first candidate that can begin on the screen, or why the newest cannot. */
-async function findOnScreen({ sandbox }: Desk, shelf: Shelf, candidates: Candidate[], isSettled: boolean) {
+async function findOnScreen({ sandbox }: Desk, load: Load, candidates: Candidate[], isSettled: boolean) {
   const waitMs = Math.max(...candidates.map(({ routine }) => routine.steps[0]?.waitMs ?? 0));
   let whys: string[] = [];
   for await (const frame of watch(sandbox, waitMs)) {
     whys = [];
     for (const candidate of candidates) {
       const [first] = candidate.routine.steps;
-      const why = first && mismatch(first, await loadImage(shelf.blobs, first.cue.image), frame);
+      const why = first && mismatch(first, await load(first.cue), frame);
       if (!why) return { ...candidate, frame };
       whys.push(why);
     }

@@ -1,17 +1,18 @@
 import { exampleOf, type Recorded, whyNever } from "../../routines/example.js";
-import { learnFrom, learnSignIn } from "../../routines/learn.js";
+import { type Lesson, learnFrom } from "../../routines/learn.js";
 import { attempt, Refusal } from "../../routines/refusal.js";
 import { STOPPED, stepOf } from "../../routines/replay.js";
-import { type Blobs, hashOf } from "../../store/blobs.js";
+import { learnSignIn } from "../../routines/sign-in.js";
+import { hashOf } from "../../store/blobs.js";
 import type { Shelf } from "../../store/shelf.js";
-import type { Store, TaskStore } from "../../store/store.js";
+import type { Store } from "../../store/store.js";
 import type { Call } from "../../task/call.js";
-import type { Cursor, Entry, EventOf, Hash, Result } from "../../task/log.js";
+import type { Cursor, Entry, EventOf, Hash, Result, RoutineRef } from "../../task/log.js";
 import type { Cue, Example, Routine } from "../../task/routine.js";
 import type { Spec } from "../../task/spec.js";
 import type { Dependencies } from "../step.js";
 import { callKey } from "../turn/turn.js";
-import { loadImage } from "./cues.js";
+import { getRoutine, imagesIn, putRoutine, wholeExample } from "./stored.js";
 
 /** Where a task's routines are kept, or why it can have none. What cannot bear on the steps is left out of the key. */
 export function shelfOf(spec: Spec): { shelf?: Hash; note?: string } {
@@ -20,7 +21,7 @@ export function shelfOf(spec: Spec): { shelf?: Hash; note?: string } {
   return why ? { note: `No routine can be learned, since ${why}.` } : { shelf: hashOf(JSON.stringify(file)) };
 }
 
-export function createLearningActivities({ store, shelves }: Dependencies) {
+export function createLearningActivities({ store }: Dependencies) {
   return {
     /** Offers a task that has succeeded as an example. Returns why no routine came of it, where one might have. */
     async learn({ task, head }: Cursor, start: { signedOut: boolean }): Promise<string | undefined> {
@@ -28,35 +29,32 @@ export function createLearningActivities({ store, shelves }: Dependencies) {
       const events = entries.map(({ event }) => event);
       const [origin] = events;
       if (origin?.kind !== "task" || !origin.shelf) return undefined;
-      const shelf = shelves(origin.shelf);
+      const shelf = store(task).shelf(origin.shelf);
 
       const outcome = await attempt(async () => {
-        const example = exampleOf(origin.spec, events, await recordedIn(entries, store(task), shelf), start);
+        const example = exampleOf(origin.spec, events, await recordedIn(store, task, entries), start);
         await store(task).records.example.write(example);
         await study(store, shelf, task, example);
       });
       return outcome instanceof Refusal ? outcome.message : undefined;
     },
 
-    async retire({ task, origin }: Cursor, routine: Hash): Promise<void> {
+    async retire({ task, origin }: Cursor, routine: RoutineRef): Promise<void> {
       const { event } = await store(task).entries.get(origin);
-      if (event.kind === "task" && event.shelf) await shelves(event.shelf).retire(routine);
+      if (event.kind === "task" && event.shelf) await store(task).shelf(event.shelf).retire(routine);
     },
   };
 }
 
 /** The calls that ran. A step that a routine took brings its own cue, since the screen matched that. */
-async function recordedIn(
-  entries: Entry[],
-  { records, blobs }: TaskStore,
-  shelf: Shelf,
-): Promise<Recorded[]> {
+async function recordedIn(store: Store, task: string, entries: Entry[]): Promise<Recorded[]> {
+  const { records } = store(task);
   const recorded: Recorded[] = [];
   let session: EventOf<"session"> | undefined;
   for (const [at, { event, hash }] of entries.entries()) {
     if (event.kind === "session") session = event;
     if (event.kind !== "reply" || !session) continue;
-    const routine = session.routine && (await shelf.routine(session.routine.id));
+    const routine = session.routine && (await getRoutine(store, session.routine));
     for (const call of event.calls) {
       const result = resultOf(call.id, entries.slice(at));
       if (routine && isStop(result)) break;
@@ -64,7 +62,6 @@ async function recordedIn(
       const cue = routine
         ? cueIn(routine, call)
         : await records.cue(callKey({ reply: hash, calls: event.calls }, call)).read();
-      if (routine && cue) await blobs.put(await shelf.blobs.get(cue.image));
       recorded.push({ call, terms: session.terms, cue });
       if (call.intent.kind === "finish") return recorded;
     }
@@ -89,30 +86,25 @@ function isStop(result: Result | undefined): boolean {
   return said?.type === "text" && said.text.startsWith(STOPPED);
 }
 
-/** Shelves an example, and the routine that it gives together with earlier ones. */
+/** Shelves an example, and the routines that it gives together with earlier ones. */
 async function study(store: Store, shelf: Shelf, task: string, example: Example): Promise<void> {
   const { examples: tasks, routines } = await shelf.addExample(task);
   const taskOf = new Map([[example, task]]);
   for (const other of tasks.filter((one) => one !== task)) {
-    const earlier = await store(other).records.example.read();
+    const earlier = await wholeExample(store, other);
     if (earlier) taskOf.set(earlier, other);
   }
-  const homes = new Map<Hash, Blobs>();
-  for (const [{ signIn, moves }, home] of taskOf) {
-    for (const { cue } of [...signIn, ...moves]) if (cue) homes.set(cue.image, store(home).blobs);
-  }
-  const homeOf = (image: Hash) => homes.get(image) ?? shelf.blobs;
-  const load = (image: Hash) => loadImage(homeOf(image), image);
-  const keepImages = ({ steps }: Routine) =>
-    Promise.all(steps.map(async ({ cue }) => shelf.blobs.put(await homeOf(cue.image).get(cue.image))));
-
   const earlier = [...taskOf.keys()].slice(1);
-  const signIn = await learnSignIn(example, earlier, load);
-  if (signIn) await keepImages(signIn).then(() => shelf.setSignIn(signIn));
+  const load = imagesIn(store);
+  const put = async ({ routine, from }: Lesson) => ({
+    ...(await putRoutine(store, task, routine)),
+    from: from.flatMap((one) => taskOf.get(one) ?? []),
+  });
 
-  const tasksOf = (examples: Example[]) => examples.flatMap((one) => taskOf.get(one) ?? []);
+  const signIn = await learnSignIn(example, earlier, load);
+  if (signIn) await shelf.setSignIn(await put(signIn));
+
   const isUsed = (one: Example) => routines.some(({ from }) => from.includes(taskOf.get(one) ?? ""));
   const lesson = await learnFrom(example, earlier, earlier.filter(isUsed), load);
-  if (lesson)
-    await keepImages(lesson.routine).then(() => shelf.addRoutine(lesson.routine, tasksOf(lesson.from)));
+  if (lesson) await shelf.addRoutine(await put(lesson));
 }

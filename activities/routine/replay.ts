@@ -2,7 +2,7 @@ import { activityInfo, cancellationSignal } from "@temporalio/activity";
 import { mismatch, sameWindow } from "../../routines/cues.js";
 import { shownInputs, wasSteered } from "../../routines/example.js";
 import { callsFor, nextTurn, STOPPED, stepOf } from "../../routines/replay.js";
-import type { Shelf } from "../../store/shelf.js";
+import type { Load } from "../../routines/steps.js";
 import { onlyLooks } from "../../task/action.js";
 import type { Call, Finish } from "../../task/call.js";
 import { ALL_STEPS, type Routine, type Step } from "../../task/routine.js";
@@ -14,24 +14,24 @@ import { type Answer, failure } from "../turn/answer.js";
 import type { Before } from "../turn/respond.js";
 import { heldNeed } from "../turn/traffic.js";
 import { callKey, latestTurn, type Turn } from "../turn/turn.js";
-import { loadImage, watch } from "./cues.js";
+import { getRoutine, imagesIn } from "./stored.js";
+import { watch } from "./watch.js";
 
 /** Adds to `act` what routines need: the model's turn is recorded, and a routine's turns follow one another. */
 export async function withRoutines(
-  { shelves }: Dependencies,
+  { store }: Dependencies,
   desk: Desk,
   actOnce: (before?: Before) => Promise<Acted>,
 ): Promise<Acted> {
   const { log, spec } = desk;
   const { routine: chosen, terms } = sessionOf(log).start;
   if (!log.origin.shelf) return actOnce();
-  if (!chosen) return actOnce((turn, call) => record(desk, turn, call));
+  if (!chosen) return actOnce((turn, call) => recordCue(desk, turn, call));
 
-  const shelf = shelves(log.origin.shelf);
-  const routine = await shelf.routine(chosen.id);
+  const routine = await getRoutine(store, chosen);
   const calls = callsFor(routine, shownInputs(log.origin.spec), spec.goal, terms);
   for (;;) {
-    const acted = await actOnce((turn, call) => awaitCue(desk, shelf, routine, turn, call));
+    const acted = await actOnce((turn, call) => awaitCue(desk, imagesIn(store), routine, turn, call));
     // An earlier attempt may have come further than this one.
     if (acted.kind === "lost" && activityInfo().attempt > 1)
       return { ...acted, doubt: { calls: ALL_STEPS, mayCommit: true } };
@@ -48,16 +48,16 @@ function isPast({ sandbox }: Desk, turn: Turn, call: Call): Promise<boolean> {
   return action ? sandbox.hasBegun(callKey(turn, action)) : Promise.resolve(false);
 }
 
-async function record(desk: Desk, turn: Turn, call: Call): Promise<undefined> {
+async function recordCue(desk: Desk, turn: Turn, call: Call): Promise<undefined> {
   const { log, sandbox } = desk;
   const { intent } = call;
   if ((intent.kind === "action" && onlyLooks(intent.action)) || (await isPast(desk, turn, call))) return;
   const { image, window } = await keepSight(log, await sandbox.look("settled", cancellationSignal()));
-  await log.commit();
-  await log.store.records.cue(callKey(turn, call)).write({ image: image.hash, window });
+  const { task } = await log.commit();
+  await log.store.records.cue(callKey(turn, call)).write({ image: image.hash, task, window });
 }
 
-async function awaitCue(desk: Desk, shelf: Shelf, routine: Routine, turn: Turn, call: Call) {
+async function awaitCue(desk: Desk, load: Load, routine: Routine, turn: Turn, call: Call) {
   if (await isPast(desk, turn, call)) return undefined;
   if (wasSteered(sessionOf(desk.log).events)) return failure(`${STOPPED} a person had something to say.`);
   const step = routine.steps[stepOf(call)];
@@ -66,13 +66,13 @@ async function awaitCue(desk: Desk, shelf: Shelf, routine: Routine, turn: Turn, 
     if (isChecked || !routine.finish || call.intent.kind !== "finish") return undefined;
     return awaitEnd(desk, routine.finish.window, call.intent);
   }
-  const answer = await awaitStep(desk, shelf, step);
+  const answer = await awaitStep(desk, load, step);
   // An attempt that Temporal has given up on may have taken the step meanwhile.
   return answer && !(await isPast(desk, turn, call)) ? answer : undefined;
 }
 
-async function awaitStep({ sandbox }: Desk, shelf: Shelf, step: Step): Promise<Answer | undefined> {
-  const image = await loadImage(shelf.blobs, step.cue.image);
+async function awaitStep({ sandbox }: Desk, load: Load, step: Step): Promise<Answer | undefined> {
+  const image = await load(step.cue);
   let why: string | undefined;
   for await (const frame of watch(sandbox, step.waitMs)) {
     why = mismatch(step, image, frame);

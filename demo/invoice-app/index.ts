@@ -16,6 +16,8 @@ export interface Switches {
   dialog: boolean;
   /** This many of the next saves go through, yet show the form again and claim a timeout. */
   falseTimeouts: number;
+  /** This many of the next saves find their login expired, and are lost. */
+  lateSaves: number;
   /** Awaited between storing an invoice and answering. */
   slowSave?: (invoice: Invoice) => unknown;
 }
@@ -39,12 +41,19 @@ export async function startInvoiceApp(
   options: { login?: Login } & Partial<Switches> = {},
 ): Promise<InvoiceApp> {
   const { login, ...initial } = options;
-  const switches: Switches = { swapped: false, dialog: false, falseTimeouts: 0, ...initial };
+  const switches: Switches = { swapped: false, dialog: false, falseTimeouts: 0, lateSaves: 0, ...initial };
   const invoices: Invoice[] = [];
   const counts = { logins: 0, deletions: 0 };
   const gate = login && loginRoutes(login, () => counts.logins++);
 
   const app = new Hono();
+  app.post("/invoices", (_, next) => {
+    if (switches.lateSaves > 0) {
+      switches.lateSaves--;
+      gate?.expire();
+    }
+    return next();
+  });
   if (gate) app.route("/", gate.routes);
   app
     .get("/", (context) => context.redirect("/invoices"))

@@ -69,7 +69,7 @@ export class Gate {
     const write: Write = {
       fingerprint: digest([exchange.request.method ?? "", urlOf(exchange), body.hash, ...overrides]),
       view: viewOf(exchange, bytes, this.#mask),
-      values: body.opaque ? [] : fields.map(({ value }) => value),
+      fields: body.opaque ? [] : fields,
       hasLeft: () => hasLeft(exchange),
       send: () => orUnknown(this.#upstream.deliver(exchange, bytes)),
       turnAway: (status, text) => showVerdict(exchange.response, status, text),

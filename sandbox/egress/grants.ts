@@ -2,8 +2,11 @@ import { z } from "zod";
 import { readJson, writeJson } from "../disk.js";
 import type { Grant } from "../sandbox.js";
 import { digest } from "./body.js";
+import type { Field } from "./fields.js";
 
-const Stored = z.object({ id: z.string(), hashes: z.array(z.string()) }).nullable();
+const Stored = z
+  .object({ id: z.string(), values: z.array(z.object({ name: z.string(), hash: z.string() })) })
+  .nullable();
 
 /** The one grant in force. Its values are kept as hashes, since they are the body of a request to come. */
 export class Grants {
@@ -19,26 +22,36 @@ export class Grants {
   set(grant: Grant | null): void {
     this.#current = grant && {
       id: grant.id,
-      hashes: grant.values.filter((value) => value !== "").map(hashOf),
+      values: Object.entries(grant.values).flatMap(([name, value]) =>
+        value === "" ? [] : concealed({ name, value }),
+      ),
     };
     writeJson(this.#file, this.#current);
   }
 
   /**
-   * The grant's id, if each of its values has a field of its own among these. Otherwise a row with a quantity
-   * of 1 and an amount of 1 would cover a write with any amount.
+   * The grant's id, if each of its values has a field of its own among these. Otherwise a row with a quantity of 1
+   * and an amount of 1 would cover a write with any amount. A field that has one value's name counts for no other.
    */
-  covering(values: string[]): string | undefined {
-    if (this.#current === null || this.#current.hashes.length === 0) return undefined;
-    const missing = [...this.#current.hashes];
-    for (const hash of values.map(hashOf)) {
-      if (missing.includes(hash)) missing.splice(missing.indexOf(hash), 1);
-    }
-    return missing.length === 0 ? this.#current.id : undefined;
+  covering(fields: Field[]): string | undefined {
+    if (!this.#current?.values.length) return undefined;
+    const { id, values } = this.#current;
+    const free = new Set(fields.map(concealed));
+    const isTaken = (name: string) => values.some((value) => value.name === name);
+    const covers = values.every(({ name, hash }) => {
+      const holding = [...free].filter((field) => field.hash === hash);
+      const field = holding.find((one) => one.name === name) ?? holding.find((one) => !isTaken(one.name));
+      return field && free.delete(field);
+    });
+    return covers ? id : undefined;
   }
 }
 
-/** A form sends every line break as CR LF. */
-function hashOf(value: string): string {
-  return digest([value.replaceAll("\r\n", "\n")]);
+/** `Unit price`, `unitPrice` and `invoice[unit_price]` are one name. A form sends every line break as CR LF. */
+function concealed({ name, value }: Field) {
+  const last = name.split(/[.[]/).at(-1) ?? name;
+  return {
+    name: last.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase(),
+    hash: digest([value.replaceAll("\r\n", "\n")]),
+  };
 }

@@ -1,4 +1,5 @@
 import type { HeldRequest, Release } from "../sandbox.js";
+import type { Field } from "./fields.js";
 import type { Grants } from "./grants.js";
 import { type Entry, type Journal, mayHaveArrived } from "./journal.js";
 
@@ -18,8 +19,8 @@ const REPEATED = {
 export interface Write {
   fingerprint: string;
   view: Omit<HeldRequest, "id">;
-  /** The values of its fields, for a grant to match. */
-  values: string[];
+  /** Unmasked, for a grant to match. */
+  fields: Field[];
   hasLeft(): boolean;
   /** Forwards it, unless its client leaves first. */
   send(): Promise<Release>;
@@ -115,7 +116,7 @@ export class Holds {
   }
 
   #grantFor(write: Write): string | undefined {
-    const id = this.#grants.covering(write.values);
+    const id = this.#grants.covering(write.fields);
     return this.#journal.entries.some((entry) => entry.grant === id && mayHaveArrived(entry))
       ? undefined
       : id;

@@ -60,7 +60,10 @@ export const GUARD = {
   },
   traffic: { input: z.null(), output: Traffic },
   decide: { input: z.object({ request: z.string(), approved: z.boolean() }), output: Release },
-  grant: { input: z.object({ id: z.string(), values: z.array(z.string()) }).nullable(), output: z.null() },
+  grant: {
+    input: z.object({ id: z.string(), values: z.record(z.string(), z.string()) }).nullable(),
+    output: z.null(),
+  },
   tidy: EXECUTOR.tidy,
   fetch: { input: EXECUTOR.fetch.input, output: Fetched },
 };

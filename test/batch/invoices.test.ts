@@ -3,6 +3,7 @@ import { Secret } from "otpauth";
 import { clerk } from "../../demo/clerk.js";
 import { type InvoiceApp, startInvoiceApp } from "../../demo/invoice-app/index.js";
 import { type Rig, startRig } from "../support/rig.js";
+import { killPart } from "../support/victims.js";
 import { invoices, invoiceTask, rowsOf, tableOf } from "./office.js";
 import { expectTidy } from "./tidy.js";
 
@@ -19,20 +20,23 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([rig.close(), app.close()]));
 
-test("an approved table is entered once, on one desktop, through a kill, an expired login and a false timeout", async () => {
+const guardedTask = () => ({
+  ...invoiceTask(app),
+  secrets: ["password", "otp"],
+  approve: { requests: [`POST ${app.host}/invoices*`] },
+});
+
+test("an approved table is entered once, and needs the model for neither kills, an expired login nor a false timeout", async () => {
   rig.play(clerk({ seed: 1 }));
   const rows = invoices(7);
-  const task = {
-    ...invoiceTask(app),
-    secrets: ["password", "otp"],
-    approve: { requests: [`POST ${app.host}/invoices*`] },
-  };
+  const task = guardedTask();
   const desktops = new Set();
   app.switches.slowSave = async ({ number }) => {
     for (const { name } of await rig.worker.host.list()) desktops.add(name);
-    if (number === "INV-0004") await rig.worker.kill().then(() => rig.worker.start());
-    if (number === "INV-0005") app.expireLogins();
-    if (number === "INV-0006") app.switches.falseTimeouts = 1;
+    if (number === "INV-0003") await rig.worker.kill().then(() => rig.worker.start());
+    if (number === "INV-0004") app.switches.lateSaves = 1;
+    if (number === "INV-0005") app.switches.falseTimeouts = 1;
+    if (number === "INV-0006") killPart(rig.worker.home, "sandbox");
   };
 
   const batch = await rig.deskhand.startBatch(task, tableOf(rows), { key: "number" });
@@ -49,11 +53,24 @@ test("an approved table is entered once, on one desktop, through a kill, an expi
   const results = await rowsOf(batch);
   expect(status).toMatchObject({ state: "succeeded", pending: null, batch: { ended: { succeeded: 7 } } });
   expect(app.invoices).toEqual(rows);
-  expect([desktops.size, app.counts.logins]).toEqual([1, 2]);
-  expect(results.map(({ by }) => by)).toEqual(expect.arrayContaining(["model", "routine"]));
+  expect([desktops.size, app.counts.logins]).toEqual([2, 3]);
+  expect(results.map(({ by }) => by).join()).toBe("model,model,routine,routine,routine,routine,routine");
   expect(status.usage.usd).toBeCloseTo(results.reduce((sum, { usd }) => sum + usd, 0));
   expect((await batch.log()).map(({ event }) => event)).toContainEqual(
     expect.objectContaining({ kind: "decision", by: "manager" }),
   );
   await expectTidy(rig);
+});
+
+test("a write that an expired login has wasted is granted again to the model too", async () => {
+  rig.play(clerk());
+  const rows = invoices(8).slice(7);
+  app.switches.lateSaves = 1;
+  const batch = await rig.deskhand.startBatch(guardedTask(), tableOf(rows), { routine: false });
+  await batch.wait({ pending: true });
+  await batch.approve("r1");
+
+  expect(await batch.wait({ pending: true })).toMatchObject({ state: "succeeded" });
+  expect(app.switches.lateSaves).toBe(0);
+  expect(app.invoices.filter(({ number }) => number === "INV-0008")).toEqual(rows);
 });

@@ -24,7 +24,7 @@ test("a grant given to a sandbox outlasts its guard, and covers one write", asyn
   const folder = folderAt(join(home, "sandboxes", fileNameFor("a")));
   const { post } = clientOf(join(folder.egress, "proxy.sock"));
 
-  await sandbox.grant({ id: "row-1", values: ["A-17"] });
+  await sandbox.grant({ id: "row-1", values: { number: "A-17" } });
   await killProcess(folder.guardProcess);
   // Any call starts the guard again.
   await sandbox.traffic();

@@ -225,7 +225,10 @@ describe("a rule", () => {
 });
 
 describe("a grant", () => {
-  const row = { id: "row-1", values: ["A-17", "1", "1", "Müller & Co", ""] };
+  const row = {
+    id: "row-1",
+    values: { Number: "A-17", count: "1", amount: "1", supplier: "Müller & Co", remark: "" },
+  };
   const form = "number=A-17&quantity=1&amount=1&vendor=M%C3%BCller+%26+Co&csrf=x";
 
   test("lets one write with the row's values through, however often it is given", async () => {
@@ -241,9 +244,14 @@ describe("a grant", () => {
   test.each([
     ["a value only in part", row, form.replace("A-17", "A-170")],
     ["one field for two equal values", row, form.replace("amount=1", "amount=900")],
-    ["any write, where it has no values", { id: "row-1", values: [""] }, form],
+    [
+      "a value in the field of another",
+      row,
+      "invoice[number]=1&quantity=A-17&amount=1&vendor=M%C3%BCller+%26+Co",
+    ],
+    ["any write, where it has no values", { id: "row-1", values: { remark: "" } }, form],
     ["a write after it was withdrawn", null, form],
-    ["a write after it was replaced", { id: "row-2", values: ["A-18"] }, form],
+    ["a write after it was replaced", { id: "row-2", values: { number: "A-18" } }, form],
   ])("does not cover %s", async (_name, grant, body) => {
     const { site, proxy, url } = await start();
     proxy.grant(row);

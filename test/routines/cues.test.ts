@@ -4,7 +4,7 @@ import { commonTitle, mismatch } from "../../routines/cues.js";
 import { matchesGlob } from "../../task/text.js";
 import { box, learned, load, row, screen, text } from "./paper.js";
 
-const stray = async (step, now) => mismatch(step, await load(step.cue.image), now);
+const stray = async (step, now) => mismatch(step, await load(step.cue), now);
 
 describe("a form", () => {
   const form = (value, { labels = ["Net", "Tax"], buttons = ["Save", "Drop"], more = [] } = {}) =>

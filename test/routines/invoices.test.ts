@@ -59,18 +59,17 @@ test("a routine stops before swapped buttons and a dialog, is learned anew, and 
   expect(rig.model.refusals).toEqual([]);
 }, 300_000);
 
-test("the model signs in and hands back, until that is learned too, and routines outlive their tasks", async () => {
+test("a later table signs in without the model, and a routine goes with a task that it was learned from", async () => {
   const task = { ...invoiceTask(guarded), secrets: ["password", "otp"] };
   const rows = invoices(4);
   rig.play(clerk({ seed: 2 }));
-  const first = await enter(task, rows.slice(0, 2));
+  const [first] = await enter(task, rows.slice(0, 2));
+  expect(await enter(task, rows.slice(2, 3))).toMatchObject([{ by: "routine", usd: 0 }]);
 
-  rig.play(clerk({ seed: 2 }));
-  const second = await enter(task, rows.slice(2, 3));
-  expect(rig.model.requests).toHaveLength(2);
-
-  for (const row of [...first, ...second]) await rig.deskhand.task(row.task).delete();
-  expect(await enter(task, rows.slice(3))).toMatchObject([{ by: "routine", usd: 0 }]);
+  await rig.deskhand.task(first.task).delete();
+  expect(await enter(task, rows.slice(3))).toMatchObject([
+    { by: "model", reason: expect.stringContaining("a task that it was learned from has been deleted") },
+  ]);
   expect(guarded.invoices).toEqual(rows);
   expect(rig.model.refusals).toEqual([]);
 }, 300_000);

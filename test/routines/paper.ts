@@ -37,12 +37,12 @@ export function box([left, top, right, bottom]: Region): Mark[] {
 
 const BLANK = screen([]);
 const images = new Map();
-export const load = async (image: string) => images.get(image);
+export const load = async ({ image }) => images.get(image);
 
 function cueOf(shown: ReturnType<typeof screen>) {
   const image = [...images].find(([, known]) => known === shown)?.[0] ?? String(images.size);
   images.set(image, shown);
-  return { image, window: shown.window, free: [], growing: [] };
+  return { image, task: "row", window: shown.window, free: [], growing: [] };
 }
 
 interface More {

@@ -15,7 +15,7 @@ export async function lock(): Promise<void> {
 }
 
 /** Does `work` while no other workflow holds the lock `id`. Does nothing where the wait has used up the history. */
-export async function withLock(run: Run, id: string, work: () => Promise<void>): Promise<void> {
+export async function inTurn(run: Run, id: string, work: () => Promise<void>): Promise<void> {
   for (let tries = 1; !workflowInfo().continueAsNewSuggested; tries++) {
     // However this run ends, the lock ends with it.
     const options = {

@@ -27,6 +27,9 @@ export interface RowInput {
 export interface RowState extends RowInput, Omit<Ending, "status"> {
   /** Its checks have yet to get an answer. */
   blind?: boolean;
+  /** How often it has asked for its write to be granted, and whether it has done so on this desktop. */
+  grants: number;
+  hasGrant?: boolean;
   /** How many reports it has sent, and the last that its batch has answered. */
   reports: number;
   cleared: number;

@@ -45,6 +45,7 @@ export class RowRun extends Run {
   override async claimDesktop() {
     if (!this.row.warm) await this.clear("desktop");
     this.row.warm = undefined;
+    this.row.hasGrant = false;
     return { owner: this.row.order.batch, disposable: this.row.parallel };
   }
 
@@ -52,7 +53,7 @@ export class RowRun extends Run {
     if (this.row.budgeted) await this.clear("money");
   }
 
-  override async admit(checked: Checked, newDesktop: boolean): Promise<"finished" | undefined> {
+  override async admit(checked: Checked): Promise<"finished" | undefined> {
     const { row } = this;
     const { order } = row;
     if (row.stage === "new") {
@@ -69,16 +70,27 @@ export class RowRun extends Run {
       const shown = row.finding === "absent" ? "show that nothing" : "do not show what";
       throw taskFailure(`An earlier task began this row, and its checks ${shown} came of that.`);
     }
-    if (row.granted && newDesktop)
-      await this.atDesk("Grant its write", (host, at) => host.grantRow(at, order));
+    await this.grant(checked);
     return undefined;
   }
 
-  /** Behind a login, the checks can say only after the sign-in whether the row was there all along. */
+  /** An approved row has one write. It gets that again where a lost desktop or an expired login has wasted it. */
+  private async grant({ signedOut }: Checked): Promise<void> {
+    const { row, state } = this;
+    if (!row.granted || (row.hasGrant && (signedOut || !state.wasSignedOut))) return;
+    const grant = { order: row.order, number: ++row.grants };
+    await this.atDesk("Grant its write", (host, at) => host.grantRow(at, grant));
+    row.hasGrant = true;
+    state.wasSignedOut = signedOut;
+  }
+
+  /** The checks show when the model has signed in, and only then whether the row was there all along. */
   override async reconsider(): Promise<"finished" | undefined> {
     const { row } = this;
-    if (!row.blind) return undefined;
+    if (!row.blind && !(row.granted && this.state.plan.hasSecrets)) return undefined;
     const checked = await runChecks(this, { look: false });
+    await this.grant(checked);
+    if (!row.blind) return undefined;
     row.blind = !checked.conclusive && this.state.status.turns < MAX_BLIND_TURNS;
     if (!allPass(checked)) return undefined;
     const wasThere = await this.atDesk("See whether the row was there", (host, at) =>

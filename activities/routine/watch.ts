@@ -1,37 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { cancellationSignal } from "@temporalio/activity";
-import { LRUCache } from "lru-cache";
-import sharp from "sharp";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import type { Blobs } from "../../store/blobs.js";
-import type { Hash } from "../../task/log.js";
-import type { Frame, Pixels } from "../../task/screen.js";
+import type { Frame } from "../../task/screen.js";
 
 /** A screen that has been still for as long as a turn of the model takes is not about to change. */
 const STILL_MS = 3000;
 /** As long as a person would wait for a page that is visibly at work. */
 const BUSY_MS = 30_000;
 const POLL_MS = 50;
-
-/** Decoding a cue would take longer than comparing it. They are let go soon after the last row. */
-const decoded = new LRUCache<Hash, Pixels>({
-  maxSize: 64 * 2 ** 20,
-  sizeCalculation: ({ pixels }) => pixels.length,
-  ttl: 60_000,
-  ttlAutopurge: true,
-  updateAgeOnGet: true,
-});
-
-export async function loadImage(blobs: Blobs, hash: Hash): Promise<Pixels> {
-  const known = decoded.get(hash);
-  if (known) return known;
-  const { data, info } = await sharp(await blobs.get(hash))
-    .raw()
-    .toBuffer({ resolveWithObject: true });
-  const image = { width: info.width, height: info.height, pixels: data };
-  decoded.set(hash, image);
-  return image;
-}
 
 /** The screen as soon as it is ready for input, and then again and again until it is not worth waiting for. */
 export async function* watch(sandbox: Sandbox, extraMs: number): AsyncGenerator<Frame> {
