@@ -16,5 +16,5 @@ export async function untilBooted(provider: Provider, folder: Folder): Promise<v
   await within(BOOT_MS, async () => (await isUp()) || !(await provider.isRunning(folder)));
   if (await isUp()) return;
   const log = readText(folder.desktopLog)?.trim().slice(-1000);
-  throw new Error(`The desktop did not start; \`deskhand doctor\` may say why. Its last words: ${log}`);
+  throw new Error(`\`deskhand doctor\` may say why. Its last words: ${log}`);
 }

@@ -14,7 +14,6 @@ const INTRODUCTION = `The model in this demo is scripted: it is not Claude, it n
 The rest is real: a sandboxed desktop, Chromium, a sample invoice app with 2FA, and a Temporal workflow.`;
 
 export async function demo(given: Settings, options: Output): Promise<number> {
-  say(INTRODUCTION, "bold");
   const settings: Settings = { ...given, catalog: { provider: "anthropic", custom: {} } };
   await installDesktop(settings);
   const example = await startDemo();
@@ -30,6 +29,8 @@ async function show(
   example: Demo,
   options: Output & { signal: AbortSignal },
 ) {
+  // Only now, since what apt prints would push it off the screen.
+  say(INTRODUCTION, "bold");
   const task = await deskhand.start(example.task);
   say(`\nTask ${task.id}`, "bold");
   sayWhereToWatch(settings, task.id);

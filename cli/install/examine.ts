@@ -1,5 +1,4 @@
-import { existsSync, readFileSync, statfsSync, statSync } from "node:fs";
-import { probeSandbox } from "../../sandbox/bubblewrap.js";
+import { existsSync, statfsSync, statSync } from "node:fs";
 import { probeContainer } from "../../sandbox/container.js";
 import { hasModelKey } from "../../settings/read.js";
 import { readSecrets, secretNames } from "../../settings/secrets.js";
@@ -15,6 +14,7 @@ import { PARTS } from "../stack/parts.js";
 import { count } from "../terminal.js";
 import { desktopPackages, missingPackages } from "./packages.js";
 import { findProgram, type ProgramName } from "./programs.js";
+import { bubblewrapFault } from "./sandbox.js";
 
 export interface Finding {
   subject: string;
@@ -36,13 +36,6 @@ const EXAMINATIONS: Record<string, (settings: Settings) => Outcome | Promise<Out
   stack,
   services,
 };
-
-/** Kernel switches that forbid user namespaces: the value that does so, and one that does not. */
-const NAMESPACE_SWITCHES = [
-  ["kernel.apparmor_restrict_unprivileged_userns", "1", "0"],
-  ["kernel.unprivileged_userns_clone", "0", "1"],
-  ["user.max_user_namespaces", "0", "15000"],
-] as const;
 
 /** Looks at everything that a task needs. It installs nothing and starts nothing. */
 export async function examine(settings: Settings): Promise<Finding[]> {
@@ -69,23 +62,8 @@ async function sandbox(settings: Settings): Promise<Outcome> {
     if (problem === undefined) return ["ok", `${settings.sandbox} can run the desktop's image`];
     return ["fault", `${problem}\nIf the image is missing, build it with: ${commandLine(settings, "setup")}`];
   }
-  const failure = await probeSandbox();
-  if (failure === undefined) return ["ok", "bubblewrap can isolate a desktop"];
-  const aboutNamespaces = /namespace|uid map|not permitted/i.test(failure);
-  return ["fault", aboutNamespaces ? `${failure}\n${namespaceAdvice(sysctl)}` : failure];
-}
-
-export function namespaceAdvice(read: (name: string) => string | undefined): string {
-  const [name, , allowing] = NAMESPACE_SWITCHES.find(([each, forbidding]) => read(each) === forbidding) ?? [];
-  const mend = name
-    ? `Allow them with: sudo sysctl -w ${name}=${allowing} (and a line in /etc/sysctl.d to keep that)`
-    : "In a container, it is the seccomp or AppArmor profile that has to allow them.";
-  return `This host forbids user namespaces, which bubblewrap isolates a desktop with.\n${mend}`;
-}
-
-function sysctl(name: string): string | undefined {
-  const file = `/proc/sys/${name.replace(".", "/")}`;
-  return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
+  const fault = await bubblewrapFault();
+  return fault ? ["fault", fault] : ["ok", "bubblewrap can isolate a desktop"];
 }
 
 function stackProgram(name: ProgramName, settings: Settings): Outcome {
@@ -120,11 +98,8 @@ function stack(settings: Settings): Outcome {
   const state = readStack(settings.home);
   const dead = PARTS.map(({ name }) => name).filter((name) => !livePart(state, name)?.ready);
   if (dead.length === 0) return ["ok", "up"];
-  if (dead.length === PARTS.length) return ["ok", "down; it starts when a command needs it"];
-  return [
-    "note",
-    `not running: ${dead.join(", ")}. Start what is missing with: ${commandLine(settings, "up")}`,
-  ];
+  const missing = dead.length === PARTS.length ? "down" : `up but for its ${dead.join(", ")}`;
+  return ["ok", `${missing}; a command starts what it needs`];
 }
 
 async function services(settings: Settings): Promise<Outcome> {

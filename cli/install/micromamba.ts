@@ -26,7 +26,7 @@ export async function downloadMicromamba(
   cache: string,
   build = BUILDS[`${process.platform}-${process.arch}`],
 ): Promise<string> {
-  const instead = "Put micromamba, or temporal and garage, on your PATH.";
+  const instead = "Put micromamba, or temporal and garage, on your PATH, and run this again.";
   if (!build)
     throw new Error(`No micromamba is pinned for ${process.platform} on ${process.arch}. ${instead}`);
   const file = join(cache, `micromamba-${build.sha256.slice(0, 12)}`);
@@ -34,7 +34,11 @@ export async function downloadMicromamba(
 
   say(`Downloading ${build.url}`);
   const bytes = await download(build.url).catch((error: unknown) => {
-    throw new Error(`${build.url} could not be downloaded: ${messageOf(error)}. ${instead}`);
+    // Of any fault of the network, fetch itself says only "fetch failed".
+    const why = messageOf(typeof error === "object" && error && "cause" in error ? error.cause : error);
+    throw new Error(
+      `micromamba, which installs Temporal and Garage, could not be downloaded: ${why}. ${instead}`,
+    );
   });
   if (createHash("sha256").update(bytes).digest("hex") !== build.sha256) {
     throw new Error(`${build.url} does not have the expected checksum, so it was not used. ${instead}`);

@@ -6,6 +6,7 @@ import { packageFile } from "../../settings/package.js";
 import type { Environment, Settings } from "../../settings/settings.js";
 import { say } from "../terminal.js";
 import { onPath } from "./programs.js";
+import { bubblewrapFault } from "./sandbox.js";
 
 /** Where there is no dpkg to ask, these programs stand for their Debian packages. */
 const LANDMARKS = {
@@ -24,11 +25,13 @@ export function desktopPackages({ sandbox }: Settings): string[] {
   return ["bubblewrap", ...listed.split("\n").filter(Boolean)];
 }
 
-export function installDesktop(settings: Settings): Promise<void> {
+/** It also tries the sandbox: where the kernel forbids one, a task would only lose desktop after desktop. */
+export async function installDesktop(settings: Settings): Promise<void> {
   const { sandbox, env } = settings;
-  return sandbox === "bubblewrap"
-    ? installPackages(desktopPackages(settings), env)
-    : buildImage(sandbox, env);
+  if (sandbox !== "bubblewrap") return buildImage(sandbox, env);
+  await installPackages(desktopPackages(settings), env);
+  const fault = await bubblewrapFault();
+  if (fault) throw new Error(`No desktop can start. ${fault}`);
 }
 
 /** Builds the desktop's image unless the engine has it. */

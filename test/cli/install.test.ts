@@ -6,10 +6,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
-import { namespaceAdvice } from "../../cli/install/examine.js";
 import { downloadMicromamba } from "../../cli/install/micromamba.js";
 import { installPackages, missingPackages } from "../../cli/install/packages.js";
+import { namespaceAdvice } from "../../cli/install/sandbox.js";
 import { BASE_ENV, tempFolder } from "../support/services.js";
+import { deskhand } from "./cli.js";
 
 describe("micromamba", () => {
   const binary = "#!/bin/sh\necho 2.9.0\n";
@@ -20,6 +21,7 @@ describe("micromamba", () => {
   const server = createServer((request, response) => {
     if (request.url === "/release") response.writeHead(302, { location: "/file" }).end();
     else if (request.url === "/file") response.end(binary, () => downloads++);
+    else if (request.url === "/cut") response.destroy();
     else response.writeHead(404).end();
   });
 
@@ -40,6 +42,7 @@ describe("micromamba", () => {
   test.each([
     ["/release", "0".repeat(64), /expected checksum/],
     ["/gone", sha256, /status 404/],
+    ["/cut", sha256, /other side closed/],
   ])("from %s is not kept where it is not the pinned file", async (path, sum, message) => {
     const cache = tempFolder();
     await expect(downloadMicromamba(cache, { url: url + path, sha256: sum })).rejects.toThrow(message);
@@ -79,4 +82,16 @@ test.each([
   [{}, "seccomp"],
 ])("a host with %j is told how to allow user namespaces", (values: Record<string, string>, advice) => {
   expect(namespaceAdvice((name) => values[name])).toContain(advice);
+});
+
+test("where user namespaces are forbidden, the demo says so once and starts nothing", async () => {
+  const [bin, home] = [tempFolder(), tempFolder()];
+  const refusal = "bwrap: setting up uid map: Permission denied";
+  writeFileSync(join(bin, "bwrap"), `#!/bin/sh\necho "${refusal}" >&2\nexit 1\n`, { mode: 0o755 });
+  const env = { ...BASE_ENV, DESKHAND_HOME: home, PATH: `${bin}:${BASE_ENV.PATH}` };
+  const { code, stderr } = await deskhand(["demo"], env);
+  expect(stderr).toMatch(
+    /^error: No desktop can start\. This host forbids user namespaces[^\n]*uid map[^\n]*\n$/,
+  );
+  expect({ code, made: readdirSync(home) }).toEqual({ code: 1, made: [] });
 });
