@@ -30,3 +30,7 @@ export function sayWhereToWatch(settings: Settings, id: string): void {
   const link = linkTo(settings, `/tasks/${encodeURIComponent(id)}`);
   if (link) say(`Watch it at ${link}`);
 }
+
+export function sayHowToFollow(settings: Settings, id: string, out: string | undefined): void {
+  say(`Follow it with: ${commandLine(settings, "wait", id, ...(out ? ["--out", out] : []))}`);
+}

@@ -3,15 +3,14 @@ import { once } from "node:events";
 import "../store/bucket.js";
 import { startConsole } from "../console/server.js";
 import { consoleSettings, signedLink } from "../settings/console.js";
-import { findServices } from "../settings/services.js";
+import { requireServices } from "../settings/services.js";
 import type { Settings } from "../settings/settings.js";
 import { withDeskhand } from "./connect.js";
 import { interruption } from "./interruption.js";
 
 /** Runs the console in this process until it is interrupted. */
 export async function serveConsole(settings: Settings, onListening?: (link: string) => void): Promise<void> {
-  const services = findServices(settings);
-  if (!services) throw new Error("The local stack is down. Start it with: deskhand up");
+  const services = requireServices(settings);
   const own = consoleSettings(settings);
   await withDeskhand(
     settings,

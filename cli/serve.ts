@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { findServices, workerSettings } from "../settings/services.js";
+import { requireServices, workerSettings } from "../settings/services.js";
 import type { Settings } from "../settings/settings.js";
 import { DRAIN_SIGNAL, enlistWorker } from "../settings/workers.js";
 import { createLogger } from "../workers/logging.js";
@@ -9,8 +9,7 @@ import { enforceRetention } from "./retention.js";
 
 /** Runs a worker in this process until it is interrupted or drained. Its log goes to standard error. */
 export async function serve(settings: Settings, onPolling?: () => void): Promise<void> {
-  const services = findServices(settings);
-  if (!services) throw new Error("The local stack is down. Start it with: deskhand up");
+  const services = requireServices(settings);
   const log = createLogger(settings.logLevel);
   // Unheard, this signal would end the process. So it is listened for from the start, and for good.
   const drained = new Promise((resolve) => process.on(DRAIN_SIGNAL, resolve));

@@ -1,8 +1,6 @@
 import { styleText } from "node:util";
 import { harmless } from "../task/text.js";
 
-export { count, dollars, harmless } from "../task/text.js";
-
 export type Style = "bold" | "dim" | "red" | "green" | "yellow";
 
 /** The options that every command has. */
@@ -40,4 +38,14 @@ export function table(rows: string[][]): string {
     return start + (row.at(-1) ?? "").replaceAll("\n", `\n${" ".repeat(start.length)}`);
   };
   return rows.map((row) => line(row).trimEnd()).join("\n");
+}
+
+/** A table of labels and their texts, less those that have none. */
+export function fields(rows: [label: string, text: string | false | null | undefined][]): string {
+  return table(rows.flatMap(([label, text]) => (text ? [[label, text]] : [])));
+}
+
+/** As 2027-01-31 14:05, which is how Sweden writes it. */
+export function clockTime(time: string, timeZone?: string): string {
+  return new Date(time).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short", timeZone });
 }

@@ -1,7 +1,7 @@
 import { Connection, isGrpcServiceError } from "@temporalio/client";
 import type { Catalog } from "../conversation/catalog.js";
 import { readSettings } from "../settings/read.js";
-import { findServices, isLoopback } from "../settings/services.js";
+import { isLoopback, requireServices } from "../settings/services.js";
 import type { Services, StoreSettings } from "../settings/settings.js";
 import { connectionOptions } from "../settings/temporal.js";
 import { Cipher } from "../store/cipher.js";
@@ -96,9 +96,7 @@ export async function connect({ services, catalog }: ConnectOptions = fromEnviro
 
 function fromEnvironment(): ConnectOptions {
   const settings = readSettings();
-  const services = findServices(settings);
-  if (!services) throw new Error('The local stack is down. Run "deskhand up", or set TEMPORAL_ADDRESS.');
-  return { services, catalog: settings.catalog };
+  return { services: requireServices(settings), catalog: settings.catalog };
 }
 
 async function openStore(settings: StoreSettings, cipher: Cipher | undefined) {

@@ -27,21 +27,17 @@ await build({
   banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
 });
 
-if (existsSync("dist/workflows/index.js")) {
-  const { code } = await bundleWorkflowCode({
-    workflowsPath: resolve("dist/workflows/index.js"),
-    failureConverterPath: resolve("dist/workflows/runtime.js"),
-    workflowInterceptorModules: [resolve("dist/workflows/runtime.js")],
-    // Each workflow would otherwise build zod and these schemas anew: 2 MB and 25 ms. Temporal freezes what it
-    // shares, and a frozen schema may not parse, so those of the signals stay out.
-    preloadModules: ["batch", "routine", "schedule", "workflow"].map((name) =>
-      resolve(`dist/task/${name}.js`),
-    ),
-    logger: new DefaultLogger("WARN"),
-    webpackConfigHook: (config) => ({ ...config, resolve: { ...config.resolve, symlinks: false } }),
-  });
-  writeFileSync("dist/bundles/workflows.js", withRelativePaths(code));
-}
+const { code } = await bundleWorkflowCode({
+  workflowsPath: resolve("dist/workflows/index.js"),
+  failureConverterPath: resolve("dist/workflows/runtime.js"),
+  workflowInterceptorModules: [resolve("dist/workflows/runtime.js")],
+  // Each workflow would otherwise build zod and these schemas anew: 2 MB and 25 ms. Temporal freezes what it
+  // shares, and a frozen schema may not parse, so those of the signals stay out.
+  preloadModules: ["batch", "routine", "schedule", "workflow"].map((name) => resolve(`dist/task/${name}.js`)),
+  logger: new DefaultLogger("WARN"),
+  webpackConfigHook: (config) => ({ ...config, resolve: { ...config.resolve, symlinks: false } }),
+});
+writeFileSync("dist/bundles/workflows.js", withRelativePaths(code));
 
 await buildCli();
 await buildConsole();

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 export const ROOT = resolve(import.meta.dirname, "..");
@@ -13,9 +13,7 @@ export function readJson(path) {
 
 /** A digest of all that a build is made from. It goes by content, since a checkout changes times. */
 export function sourceStamp() {
-  const folders = [...readJson("tsconfig.json").include, "scripts"].filter((name) =>
-    existsSync(join(ROOT, name)),
-  );
+  const folders = [...readJson("tsconfig.json").include, "scripts"];
   const sources = folders.flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true }).map((path) => join(folder, path)),
   );

@@ -18,6 +18,12 @@ export function findServices(settings: Settings): Services | undefined {
   return stack && isUp ? localServices(settings, stack) : undefined;
 }
 
+export function requireServices(settings: Settings): Services {
+  const services = findServices(settings);
+  if (!services) throw new Error('The local stack is down. Run "deskhand up", or set TEMPORAL_ADDRESS.');
+  return services;
+}
+
 export function localServices(settings: Settings, { ports, credentials, queue }: Stack): Services {
   return {
     temporal: { address: `127.0.0.1:${ports.temporal}`, namespace: "default" },

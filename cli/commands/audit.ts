@@ -1,8 +1,9 @@
 import { join, resolve } from "node:path";
 import type { Settings } from "../../settings/settings.js";
 import { describeProblem } from "../../task/audit.js";
+import { count } from "../../task/text.js";
 import { withDeskhand } from "../connect.js";
-import { count, indent, type Output, print } from "../terminal.js";
+import { indent, type Output, print } from "../terminal.js";
 import { checkOut } from "../watch/files.js";
 
 export async function exportTask(settings: Settings, id: string, options: Output & { out: string }) {

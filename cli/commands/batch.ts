@@ -3,13 +3,14 @@ import { preflightBatch } from "../../client/preflight.js";
 import { readTaskFile } from "../../client/task-file.js";
 import type { Settings } from "../../settings/settings.js";
 import { checkId } from "../../task/id.js";
+import { count } from "../../task/text.js";
 import { reachServices, withDeskhand } from "../connect.js";
-import { sayWhereToWatch } from "../hints.js";
+import { sayHowToFollow, sayWhereToWatch } from "../hints.js";
 import { type TableFlags, tableOptionsFrom } from "../task-flags.js";
-import { count, type Output, print, say } from "../terminal.js";
+import { type Output, print, say } from "../terminal.js";
 import { attendBatch, withRows } from "../watch/batch.js";
 import { checkOut } from "../watch/files.js";
-import { prepareHost, sayHowToFollow } from "./run.js";
+import { prepareHost } from "./run.js";
 
 interface BatchFlags extends TableFlags, Output {
   detach?: boolean;
@@ -31,6 +32,7 @@ export async function batch(
 ): Promise<number> {
   const task = await namedTask(file);
   const options = { ...tableOptionsFrom(flags), id: flags.id };
+  // The rows are let go at once, since a large table would otherwise be held for as long as the batch is followed.
   const { spec, total } = await preflightBatch(task, table, options, settings.catalog).then(
     ({ spec, rows }) => ({ spec, total: rows.length }),
   );

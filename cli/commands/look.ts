@@ -2,9 +2,9 @@ import type { Listed } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
 import { endedRows } from "../../task/batch.js";
 import { InputError } from "../../task/errors.js";
-import { brief } from "../../task/text.js";
+import { brief, dollars } from "../../task/text.js";
 import { withDeskhand } from "../connect.js";
-import { dollars, type Output, print, table } from "../terminal.js";
+import { clockTime, type Output, print, table } from "../terminal.js";
 import { type AttendOptions, attend } from "../watch/attend.js";
 import { attendBatch, printBatch } from "../watch/batch.js";
 import { checkOut } from "../watch/files.js";
@@ -43,13 +43,11 @@ export async function list(settings: Settings, options: Output & { waiting?: boo
 }
 
 function row({ id, state, started, usd, goal, pending, batch }: Listed): string[] {
-  // Sweden writes local time as 2027-01-31 14:05.
-  const time = new Date(started).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
   const need = pending ? `\n${pending.id} (${pending.kind}): ${brief(pending.text, 60)}` : "";
   return [
     id,
     state,
-    time,
+    clockTime(started),
     dollars(usd),
     brief(batch ? `${endedRows(batch)}/${batch.total} rows: ${goal}` : goal, 60) + need,
   ];

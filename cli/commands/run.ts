@@ -6,7 +6,7 @@ import { partEnvironment, readStack } from "../../settings/stack.js";
 import { InputError } from "../../task/errors.js";
 import { checkId } from "../../task/id.js";
 import { reachServices, withDeskhand } from "../connect.js";
-import { commandLine, sayWhereToWatch } from "../hints.js";
+import { commandLine, sayHowToFollow, sayWhereToWatch } from "../hints.js";
 import { installDesktop } from "../install/packages.js";
 import { inputsFrom, type TaskFlags, taskFrom } from "../task-flags.js";
 import { type Output, print, say } from "../terminal.js";
@@ -41,10 +41,6 @@ export async function run(settings: Settings, goalOrFile: string, options: RunOp
     },
     reachServices(settings, true),
   );
-}
-
-export function sayHowToFollow(settings: Settings, id: string, out: string | undefined): void {
-  say(`Follow it with: ${commandLine(settings, "wait", id, ...(out ? ["--out", out] : []))}`);
 }
 
 /** Where the local stack is to do the work, makes sure that it can. */

@@ -4,7 +4,7 @@ import type { Settings } from "../../settings/settings.js";
 import { InputError } from "../../task/errors.js";
 import { reachServices, withDeskhand } from "../connect.js";
 import { type TableFlags, tableOptionsFrom } from "../task-flags.js";
-import { type Output, print, say, table } from "../terminal.js";
+import { clockTime, type Output, print, say, table } from "../terminal.js";
 import { checkOut } from "../watch/files.js";
 import { namedTask } from "./batch.js";
 import { prepareHost } from "./run.js";
@@ -53,7 +53,6 @@ export async function remove(settings: Settings, id: string, options: Output): P
   print(options, { removed: id }, `Removed the schedule ${id}.`);
 }
 
-function nextRun({ next, timezone: timeZone }: Schedule): string {
-  if (!next) return "never";
-  return `${new Date(next).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short", timeZone })} ${timeZone}`;
+function nextRun({ next, timezone }: Schedule): string {
+  return next ? `${clockTime(next, timezone)} ${timezone}` : "never";
 }

@@ -4,7 +4,7 @@ import { imageTokens } from "../../conversation/coordinates.js";
 import { buildRequest } from "../../conversation/request.js";
 import { priceUsage } from "../../conversation/usage.js";
 import type { Session } from "../../task/log.js";
-import { dollars } from "../terminal.js";
+import { dollars } from "../../task/text.js";
 
 /** A reply gets half of this, and all of it after one was cut off. The model's own maximum would cost over a dollar. */
 const OUTPUT_TOKENS = 8000;

@@ -2,8 +2,8 @@ import type { ApiFailure } from "../../activities/model/api-failure.js";
 import { type Call, isZoom } from "../../task/call.js";
 import type { Event, EventOf, Result } from "../../task/log.js";
 import type { Status } from "../../task/status.js";
+import { count, dollars } from "../../task/text.js";
 import type { Finding } from "../install/examine.js";
-import { count, dollars } from "../terminal.js";
 
 interface Turn {
   reply: EventOf<"reply">;

@@ -1,7 +1,7 @@
 import type { Task } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
 import { hasEnded, type Status } from "../../task/status.js";
-import { commandLine } from "../hints.js";
+import { sayHowToFollow } from "../hints.js";
 import { INTERRUPTED, interruption } from "../interruption.js";
 import { type Output, print, say } from "../terminal.js";
 import { fetchFiles } from "./files.js";
@@ -26,9 +26,10 @@ export function detached(
   settings: Settings,
   id: string,
   status: Status | undefined,
-  options: Output,
+  options: AttendOptions,
 ): number {
-  say(`\nDetached; the task goes on. Follow it with: ${commandLine(settings, "wait", id)}`);
+  say("\nDetached; the task goes on.");
+  sayHowToFollow(settings, id, options.out);
   if (options.json) print(options, status ?? null, "");
   return INTERRUPTED;
 }
@@ -39,5 +40,9 @@ export async function report(settings: Settings, task: Task, status: Status, opt
   const folder = hasFiles ? await fetchFiles(task, options.out) : undefined;
   say(folder && options.json ? `The files are in ${folder}` : "");
   print(options, status, summary(settings, status, folder));
-  return status.state === "failed" || status.state === "cancelled" ? 1 : 0;
+  return exitStatus(status);
+}
+
+export function exitStatus({ state }: Status): number {
+  return state === "failed" || state === "cancelled" ? 1 : 0;
 }

@@ -4,11 +4,11 @@ import type { Batch, Update } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
 import { describeTally, endedRows, type Row } from "../../task/batch.js";
 import { hasEnded, type Status, type Tally } from "../../task/status.js";
-import { brief, duration } from "../../task/text.js";
+import { brief, dollars, duration } from "../../task/text.js";
 import { commandLine, howToDecide } from "../hints.js";
 import { interruption } from "../interruption.js";
-import { dollars, type Output, print, say, table } from "../terminal.js";
-import { type AttendOptions, detached } from "./attend.js";
+import { fields, type Output, print, say } from "../terminal.js";
+import { type AttendOptions, detached, exitStatus } from "./attend.js";
 import { fetchFiles } from "./files.js";
 import { watch } from "./watch.js";
 
@@ -30,7 +30,7 @@ export async function attendBatch(settings: Settings, batch: Batch, options: Att
   const folder = hasEnded(status.state) ? await fetchFiles(batch, options.out) : undefined;
   say(folder && options.json ? `The results are in ${folder}` : "");
   await printBatch(settings, batch, status, options, folder);
-  return status.state === "failed" || status.state === "cancelled" ? 1 : 0;
+  return exitStatus(status);
 }
 
 export async function withRows(batch: Batch, status: Status): Promise<Status & { rows: Row[] }> {
@@ -51,7 +51,7 @@ export async function printBatch(
   const bad = rows.filter(({ state }) => state === "failed" || state === "unknown");
   const skips = [...new Set(rows.filter(({ state }) => state === "skipped").map(({ reason }) => reason))];
   const latest = rows.findLast(({ by }) => by !== null);
-  const lines: [string, string | false | null | undefined][] = [
+  const text = fields([
     ["Batch", id],
     ["State", status.state],
     ["Reason", status.reason],
@@ -66,8 +66,8 @@ export async function printBatch(
     ["Pending", pending && `${pending.id} (${pending.kind})\n${pending.text}`],
     ["Decide", pending && howToDecide(settings, id, pending)],
     ["Go on", status.state === "paused" && commandLine(settings, "resume", id)],
-  ];
-  print(output, full, table(lines.flatMap(([label, text]) => (text ? [[label, text]] : []))));
+  ]);
+  print(output, full, text);
 }
 
 function describeRow({ row, key, state, reason }: Row): string {

@@ -1,9 +1,9 @@
 import { describeCall } from "../../task/call.js";
 import type { Event, EventOf, Result } from "../../task/log.js";
 import { addUsage, NO_USAGE } from "../../task/status.js";
-import { brief, clip } from "../../task/text.js";
+import { brief, clip, dollars } from "../../task/text.js";
 import { quoted } from "../hints.js";
-import { dollars, indent, type Style } from "../terminal.js";
+import { indent, type Style } from "../terminal.js";
 import { describeCheck } from "./summary.js";
 
 export type Line = [text: string, style?: Style];

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import type { Settings } from "../../settings/settings.js";
 import type { CheckResult, Status } from "../../task/status.js";
-import { brief } from "../../task/text.js";
+import { brief, count, dollars } from "../../task/text.js";
 import { howToDecide } from "../hints.js";
-import { count, dollars, table } from "../terminal.js";
+import { fields } from "../terminal.js";
 
 /** A task's status for a person. `folder` is where its files were put. */
 export function summary(settings: Settings, status: Status, folder = ""): string {
   const { id, pending, usage, turns, sessions } = status;
-  const rows: [string, string | null | false][] = [
+  return fields([
     ["Task", id],
     ["State", stateOf(status)],
     ["Reason", status.reason],
@@ -19,8 +19,7 @@ export function summary(settings: Settings, status: Status, folder = ""): string
     ["Files", status.files.map((file) => join(folder, file)).join("\n")],
     ["Pending", pending && `${pending.id} (${pending.kind})\n${pending.text}`],
     ["Decide", pending && howToDecide(settings, id, pending)],
-  ];
-  return table(rows.flatMap(([label, text]) => (text ? [[label, text]] : [])));
+  ]);
 }
 
 export function describeCheck({ kind, passed, detail }: CheckResult): string {

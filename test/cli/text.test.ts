@@ -3,8 +3,8 @@ import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { quoted } from "../../cli/hints.js";
 import { namesFile } from "../../cli/task-flags.js";
-import { harmless } from "../../cli/terminal.js";
 import { readDecision } from "../../cli/watch/prompt.js";
+import { harmless } from "../../task/text.js";
 
 test("no text can move the cursor or reorder a line, and JSON keeps its value", () => {
   const hostile = fc.string({
