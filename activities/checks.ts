@@ -6,6 +6,7 @@ import type { Check } from "../task/spec.js";
 import type { CheckResult, Usage } from "../task/status.js";
 import { allowedHosts, inputVariables } from "../task/template.js";
 import { brief } from "../task/text.js";
+import { holds } from "./contains.js";
 import { Judge, type Verdict } from "./look.js";
 import { atDesk, type Dependencies, type Desk } from "./step.js";
 
@@ -90,7 +91,7 @@ async function httpCheck(desk: Desk, { http, contains }: Extract<Check, { http: 
       detail: `GET ${http} answered ${status}.`,
     };
   }
-  const missing = contains.filter((text) => !spellings(text).some((spelling) => body.includes(spelling)));
+  const missing = contains.filter((text) => !holds(body, text));
   const lacks =
     missing.length > 0 ? `, without ${missing.map((text) => JSON.stringify(text)).join(", ")}` : "";
   return { passed: missing.length === 0, ran: true, detail: `GET ${http} answered ${status}${lacks}.` };
@@ -103,15 +104,4 @@ async function fetchOrWhyNot(sandbox: Sandbox, url: string) {
     if (error instanceof SandboxLost || cancellationSignal().aborted) throw error;
     return `GET ${url} failed: ${messageOf(error)}`;
   }
-}
-
-/** A text as it is, and as servers commonly write it in JSON and in HTML. */
-function spellings(text: string): string[] {
-  const json = JSON.stringify(text).slice(1, -1);
-  const ascii = json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const html = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  const quoted = ["'", "&#39;", "&#039;", "&#x27;"].map((mark) =>
-    html.replaceAll('"', "&quot;").replaceAll("'", mark),
-  );
-  return [text, json, ascii, ascii.replaceAll("/", "\\/"), html, ...quoted];
 }
