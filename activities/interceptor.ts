@@ -10,7 +10,7 @@ import { ApiFailure } from "./model/api-failure.js";
 const HEARTBEAT_MS = 500;
 
 /** Tells Temporal which of our errors another attempt can mend. Any other is retried. */
-function toFailure(error: unknown): unknown {
+function forTemporal(error: unknown): unknown {
   if (error instanceof ApiFailure) {
     const { message, handling, retryAfterMs } = error;
     const type = handling === "spend_cap" ? "SpendCap" : error.name;
@@ -40,7 +40,7 @@ export function intercept(context: Context): ActivityInterceptors {
           return await next(input);
         } catch (error) {
           context.cancellationSignal.throwIfAborted();
-          throw toFailure(error);
+          throw forTemporal(error);
         } finally {
           clearInterval(heartbeat);
         }

@@ -8,11 +8,6 @@ export interface Placement {
   hostLostMs: number;
 }
 
-export interface Wish {
-  sandbox: string;
-  profile?: string;
-}
-
 interface Parts {
   self: HostName;
   rooms: Rooms;
@@ -25,9 +20,9 @@ export function createPlacementActivities({ self, rooms, profiles, hostLostMs }:
   const here: Placement = { queue: self.queue, hostLostMs };
   return {
     /** Comes from the queue that only hosts with room poll. Names another host where that has the profile. */
-    async findHost({ sandbox, profile }: Wish): Promise<Placement | { elsewhere: HostName }> {
-      const keeper = profile === undefined ? self : await profiles.hostOf(profile, self);
-      if (keeper.queue !== self.queue) return { elsewhere: keeper };
+    async findHost(sandbox: string, profile?: string): Promise<Placement | { elsewhere: HostName }> {
+      const owner = profile === undefined ? self : await profiles.hostOf(profile, self);
+      if (owner.queue !== self.queue) return { elsewhere: owner };
       if (await rooms.promise(sandbox)) return here;
       throw new HostBusy("Waiting for a free desktop.");
     },

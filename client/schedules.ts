@@ -9,6 +9,7 @@ import {
 import { rootCause } from "@temporalio/common";
 import { z } from "zod";
 import type { Catalog } from "../conversation/catalog.js";
+import { hostQueueOf } from "../settings/home.js";
 import { jobFile } from "../store/jobs.js";
 import { InputError } from "../task/errors.js";
 import { checkId, stemOf } from "../task/id.js";
@@ -16,7 +17,6 @@ import { parseFields } from "../task/parse.js";
 import { Job, runOf, SCHEDULE_PREFIX, type ScheduleInput } from "../task/schedule.js";
 import type { TaskFile } from "../task/spec.js";
 import { WORKFLOW_TASK_TIMEOUT_MS } from "../task/workflow.js";
-import { hostQueueOf } from "../workers/host-id.js";
 import type { Backend } from "./backend.js";
 import type { Schedule, ScheduleOptions } from "./client.js";
 import { preflight, preflightBatch } from "./preflight.js";
@@ -57,7 +57,7 @@ export async function addSchedule(
 ): Promise<Schedule> {
   const { cron, home } = options;
   const { id, timezone, job } = await preflightSchedule(task, options, catalog);
-  const input: ScheduleInput = { schedule: id, hostQueue: await hostQueueOf(queue, home) };
+  const input: ScheduleInput = { schedule: id, hostQueue: hostQueueOf(queue, home) };
   const handle = await temporal.schedule
     .create({
       scheduleId: id,

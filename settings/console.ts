@@ -1,6 +1,4 @@
-import { randomBytes } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { ownToken } from "./home.js";
 import { type Listen, urlOf } from "./listen.js";
 import type { Settings } from "./settings.js";
 import { readStack } from "./stack.js";
@@ -42,22 +40,4 @@ export function linkTo(settings: Settings, path: string): string | undefined {
   if (settings.temporal) return undefined;
   const local = consoleSettings(settings);
   return local.listen.host === "127.0.0.1" ? signedLink(local, path) : urlOf(local.listen) + path;
-}
-
-/** Made once for a state folder. Of two processes that make it at once, both go on with the first one's. */
-function ownToken(home: string): string {
-  const file = join(home, "console-token");
-  if (!existsSync(file)) {
-    const draft = `${file}.${process.pid}`;
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, randomBytes(18).toString("base64url"), { mode: 0o600, flush: true });
-    try {
-      linkSync(draft, file);
-    } catch (error) {
-      if (!existsSync(file)) throw error;
-    } finally {
-      rmSync(draft);
-    }
-  }
-  return readFileSync(file, "utf8").trim();
 }

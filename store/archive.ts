@@ -1,7 +1,7 @@
 import type { Hash } from "../task/log.js";
 import type { Bucket } from "./bucket.js";
 
-type Shelf = "log" | "packs" | "blobs";
+type Folder = "log" | "packs" | "blobs";
 
 /** A task's objects as they lie in the bucket, past every cache and unchecked, for an audit to judge. */
 export class Archive {
@@ -10,11 +10,11 @@ export class Archive {
     private readonly prefix: string,
   ) {}
 
-  names(shelf: Shelf): Promise<string[]> {
-    return this.bucket.list(`${this.prefix}${shelf}/`);
+  names(folder: Folder): Promise<string[]> {
+    return this.bucket.list(`${this.prefix}${folder}/`);
   }
 
-  get(shelf: Shelf, name: Hash): Promise<Uint8Array | undefined> {
-    return this.bucket.get(`${this.prefix}${shelf}/${name}`);
+  get(folder: Folder, name: Hash): Promise<Uint8Array | undefined> {
+    return this.bucket.get(`${this.prefix}${folder}/${name}`);
   }
 }

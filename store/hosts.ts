@@ -4,10 +4,10 @@ import type { Bucket } from "./bucket.js";
 import { StoredRecord } from "./records.js";
 
 /** Where a host serves the live view, and the key that signs its tickets. Each start of its worker makes a new one. */
-const Host = z.object({ url: z.string(), key: z.string() });
+const HostRecord = z.object({ url: z.string(), key: z.string() });
 
-export function hostRecord(bucket: Bucket, queue: string): StoredRecord<typeof Host> {
-  return new StoredRecord(bucket, `hosts/${encodeURIComponent(queue)}.json`, Host);
+export function hostRecord(bucket: Bucket, queue: string): StoredRecord<typeof HostRecord> {
+  return new StoredRecord(bucket, `hosts/${encodeURIComponent(queue)}.json`, HostRecord);
 }
 
 /** Admits its bearer to one sandbox's screen. With `takeover`, input passes for as long as that one lasts. */

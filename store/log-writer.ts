@@ -18,7 +18,7 @@ export class LogWriter {
     readonly origin: EventOf<"task">,
     private cursor: Cursor,
     /** The current session, or the whole log before the first. */
-    private stretch: Entry[],
+    private current: Entry[],
   ) {}
 
   static begin(store: TaskStore, task: string, origin: EventOf<"task">): LogWriter {
@@ -33,21 +33,21 @@ export class LogWriter {
   static async open(store: TaskStore, cursor: Cursor): Promise<LogWriter> {
     const { event: origin } = await store.entries.get(cursor.origin);
     if (origin.kind !== "task") throw new Error(`The log of ${cursor.task} does not begin with its task.`);
-    const stretch: Entry[] = [];
+    const current: Entry[] = [];
     for await (const entry of store.entries.backFrom(cursor.head)) {
-      stretch.push(entry);
+      current.push(entry);
       if (entry.event.kind === "session") break;
     }
-    return new LogWriter(store, origin, cursor, stretch.reverse());
+    return new LogWriter(store, origin, cursor, current.reverse());
   }
 
   /** From the start of the current session, or of the task where there is none yet. */
   get entries(): readonly Entry[] {
-    return this.stretch;
+    return this.current;
   }
 
   get session(): Session | undefined {
-    const [start, ...events] = this.stretch.map((entry) => entry.event);
+    const [start, ...events] = this.current.map((entry) => entry.event);
     return start?.kind === "session" ? { start, events } : undefined;
   }
 
@@ -65,13 +65,13 @@ export class LogWriter {
     const entry = this.store.entries.parse(text);
     const { kind } = entry.event;
     if (kind === "session" || kind === "end") {
-      this.upload(this.store.entries.pack(this.stretch));
-      this.stretch = [];
+      this.upload(this.store.entries.pack(this.current));
+      this.current = [];
     }
     this.upload(this.store.entries.put(text));
     this.added.push(text);
     this.uncommitted.push(entry.event);
-    this.stretch.push(entry);
+    this.current.push(entry);
     this.cursor = {
       ...this.cursor,
       head: entry.hash,
@@ -86,7 +86,7 @@ export class LogWriter {
 
   async commit(): Promise<Cursor> {
     await Promise.all(this.uploads);
-    for (const event of this.uncommitted.splice(0)) this.store.witness(event);
+    for (const event of this.uncommitted.splice(0)) this.store.onStored(event);
     return this.cursor;
   }
 

@@ -4,7 +4,7 @@ import { Cue, Example } from "../task/routine.js";
 import { State, Usage } from "../task/status.js";
 import type { Bucket } from "./bucket.js";
 
-export const RECORD_FORMAT = 1;
+const RECORD_FORMAT = 1;
 export const format = z.literal(RECORD_FORMAT).default(RECORD_FORMAT);
 
 /** A JSON value under a key of its own, as opposed to a blob that is named by its content. */
@@ -25,13 +25,13 @@ export class StoredRecord<Schema extends z.ZodType> {
   }
 }
 
-/** `batch`: the task is a row, and that batch has the blobs of its `files`. */
-/** `run` is the workflow run that began the task. */
 const Start = z.object({
   format,
   origin: Hash,
   at: z.iso.datetime(),
+  /** The task is a row, and this batch has the blobs of its `files`. */
   batch: z.string().optional(),
+  /** The workflow run that began the task. */
   run: z.string().optional(),
 });
 const Outcome = z.object({ format, head: Hash, state: State, at: z.iso.datetime() });

@@ -18,7 +18,7 @@ export interface TaskStore {
   /** The routines of its task file, which other tasks share. */
   shelf(key: Hash): Shelf;
   /** Is told of each event once its entry is stored. */
-  witness(event: Event): void;
+  onStored(event: Event): void;
   /** Removes all of it. */
   delete(): Promise<void>;
 }
@@ -26,7 +26,7 @@ export interface TaskStore {
 export type Store = (task: string) => TaskStore;
 
 /** Blobs and entries never change, so a process keeps the latest ones rather than fetch a session every turn. */
-export function createStore(bucket: Bucket, witness?: (task: string, event: Event) => void): Store {
+export function createStore(bucket: Bucket, onStored?: (task: string, event: Event) => void): Store {
   const blobCache = new LRUCache<string, Uint8Array>({ maxSize: 32 * 2 ** 20, maxEntrySize: 4 * 2 ** 20 });
   const entryCache = new LRUCache<string, Entry>({ maxSize: 16 * 2 ** 20 });
 
@@ -45,7 +45,7 @@ export function createStore(bucket: Bucket, witness?: (task: string, event: Even
       batch: new BatchStore(bucket, prefix, blobs),
       shelf: (key) => new Shelf(bucket, key),
       archive: new Archive(bucket, prefix),
-      witness: (event) => witness?.(task, event),
+      onStored: (event) => onStored?.(task, event),
       delete: () => bucket.deletePrefix(prefix),
     };
   };

@@ -80,7 +80,7 @@ const BY_WORD = new Map(
 );
 const BY_KEYSYM = new Map(Object.entries(NAMED).map(([name, keysym]) => [keysym, name]));
 
-export function isModifier(name: string): boolean {
+function isModifier(name: string): boolean {
   return /^(Control|Alt|Shift|Super)_[LR]$/.test(name);
 }
 

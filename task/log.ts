@@ -29,7 +29,7 @@ export function textPart(text: string): Part {
 }
 
 /** A path under ~/work, with forward slashes. It cannot point outside the folder that it is joined to. */
-export const WorkPath = z
+const WorkPath = z
   .string()
   .refine((path) => !path.includes("\0") && path.split("/").every((part) => !["", ".", ".."].includes(part)));
 

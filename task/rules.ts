@@ -9,7 +9,8 @@ function chordsOf(action: Action): string[] {
   return [...(/[\r\n]/.test(action.text) ? ["Return"] : []), ...(action.text.includes("\t") ? ["Tab"] : [])];
 }
 
-function textOf(action: Action): string {
+/** What a rule's `text` is matched against. */
+function subjectOf(action: Action): string {
   if (action.action === "open") return action.target;
   if (action.action === "bash") return action.command;
   if (action.action === "edit") return action.edit.path;
@@ -20,7 +21,7 @@ function matchesAction({ action: name, text }: ActionRule, action: Action): bool
   const pressesIt = text !== undefined && chordsOf(action).some((chord) => sameChord(chord, text));
   if (name === "key" && (pressesIt || (text === undefined && action.action === "hold_key"))) return true;
   if (name === undefined ? onlyLooks(action) : name !== action.action) return false;
-  return text === undefined || pressesIt || matchesGlob(text, textOf(action));
+  return text === undefined || pressesIt || matchesGlob(text, subjectOf(action));
 }
 
 /** Whether a person must approve an action first. The window's title is fetched only where a rule turns on it. */

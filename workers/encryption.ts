@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import type { WorkerOptions } from "@temporalio/worker";
 import { packageFile } from "../settings/package.js";
 import { WrongKey } from "../store/key-check.js";
 import type { KeyedBucket } from "../store/keyed-bucket.js";
+import { every } from "./every.js";
 import { encryptionCodec } from "./payloads.js";
 
 /** A poll lasts a minute at most, so a worker that has not begun one for this long is gone. */
@@ -44,11 +44,11 @@ export async function refuseWhileOthersPoll(client: Client, queue: string, ownHo
 }
 
 /** Rejects once the store no longer goes with this worker's key, as when encryption was turned on without it. */
-export async function watchKey(bucket: KeyedBucket, signal: AbortSignal): Promise<void> {
-  while (await sleep(WATCH_MS, true, { signal }).catch(() => false)) {
-    await bucket.checkKey().catch((error: unknown) => {
+export function watchKey(bucket: KeyedBucket, signal: AbortSignal): Promise<void> {
+  return every(WATCH_MS, signal, () =>
+    bucket.checkKey().catch((error: unknown) => {
       // Activities wait an outage out, and the health check shows it.
       if (error instanceof WrongKey) throw error;
-    });
-  }
+    }),
+  );
 }

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, WorkflowNotFoundError } from "@temporalio/client";
 import type { Logger } from "pino";
 import { lease } from "../activities/step.js";
 import { type Host, type Sandbox, SandboxLost } from "../sandbox/sandbox.js";
 import { Memo } from "../task/workflow.js";
+import { every } from "./every.js";
 
 const Claim = Memo.pick({ sandboxes: true });
 
@@ -11,9 +11,9 @@ const Claim = Memo.pick({ sandboxes: true });
 const MAX_ROUND_MS = 10_000;
 
 /**
- * Ties each sandbox to its workflow. A desktop's leave to act counts from when Temporal was last asked whether
- * the workflow still claims it, and never from now. So a worker that is cut off gives none, and neither does
- * one that wakes from a freeze with an activity in hand that has long since gone to another host.
+ * Ties each sandbox to its workflow. The time for which a lease lets a desktop act counts from when Temporal was
+ * last asked whether the workflow claims it, and never from now. So a worker that is cut off extends no lease, and
+ * neither does one that wakes from a freeze with an activity in hand that has long since gone to another host.
  */
 export class Keeper {
   /** The host as activities get it. */
@@ -22,16 +22,16 @@ export class Keeper {
   private readonly roundMs: number;
 
   constructor(
-    private readonly unkept: Host,
+    private readonly bareHost: Host,
     private readonly client: Client,
     private readonly hostLostMs: number,
   ) {
     this.roundMs = Math.min(MAX_ROUND_MS, hostLostMs / 6);
     this.host = {
-      ...unkept,
+      ...bareHost,
       get: (name) => this.sandbox(name),
       open: async (name, setup, files) => {
-        await unkept.open(name, setup, files);
+        await bareHost.open(name, setup, files);
         const sandbox = this.sandbox(name);
         await sandbox.renew(lease(hostLostMs));
         return sandbox;
@@ -44,23 +44,22 @@ export class Keeper {
     const keep = async ({ name, owner }: { name: string; owner: string }) => {
       try {
         const since = await this.confirm(name, owner);
-        if (since) await this.unkept.get(name).renew({ ...lease(this.hostLostMs), since });
-        else await this.unkept.close(name);
+        if (since) await this.bareHost.get(name).renew({ ...lease(this.hostLostMs), since });
+        else await this.bareHost.close(name);
       } catch (error) {
         // A task finds a lost desktop by itself, and wants its files first.
         if (!(error instanceof SandboxLost))
           log.warn({ err: error, task: owner }, "A sandbox could not be tended.");
       }
     };
-    while (!signal.aborted) {
+    await every(this.roundMs, signal, async () => {
       for (const [name, at] of this.askedAt) if (!this.isFresh(at)) this.askedAt.delete(name);
-      await Promise.all((await this.unkept.list()).map(keep));
-      await sleep(this.roundMs, undefined, { signal }).catch(() => {});
-    }
+      await Promise.all((await this.bareHost.list()).map(keep));
+    });
   }
 
   private sandbox(name: string): Sandbox {
-    const sandbox = this.unkept.get(name);
+    const sandbox = this.bareHost.get(name);
     return {
       ...sandbox,
       renew: async (terms) => sandbox.renew({ ...terms, since: await this.claimedAt(name) }),
@@ -71,7 +70,7 @@ export class Keeper {
   private async claimedAt(name: string): Promise<number> {
     const known = this.askedAt.get(name);
     if (known && this.isFresh(known)) return known;
-    const listed = (await this.unkept.list()).find((sandbox) => sandbox.name === name);
+    const listed = (await this.bareHost.list()).find((sandbox) => sandbox.name === name);
     const since = listed && (await this.confirm(name, listed.owner));
     if (!since) throw new SandboxLost("The sandbox was closed, or its lease ran out.");
     return since;
@@ -94,8 +93,9 @@ export class Keeper {
 /** The sandboxes that a workflow needs, or undefined once it has ended. */
 export async function claimsOf(client: Client, workflow: string): Promise<string[] | undefined> {
   try {
-    const { status, memo } = await client.workflow.getHandle(workflow).describe();
-    return status.name === "RUNNING" ? Claim.parse(memo).sandboxes : undefined;
+    // A workflow that is paused in Temporal itself is not RUNNING, and has not ended either.
+    const { closeTime, memo } = await client.workflow.getHandle(workflow).describe();
+    return closeTime ? undefined : Claim.parse(memo).sandboxes;
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return undefined;
     throw error;

@@ -2,7 +2,6 @@ import { randomBytes } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import type { Logger } from "pino";
 import { createWebSocketStream, WebSocketServer } from "ws";
@@ -14,6 +13,7 @@ import { hostRecord, readTicket, type Ticket } from "../store/hosts.js";
 import { messageOf } from "../task/errors.js";
 import { Errand } from "../task/takeover.js";
 import { Whereabouts } from "../task/workflow.js";
+import { every } from "./every.js";
 import { relay } from "./relay.js";
 import { Takeover } from "./takeover.js";
 
@@ -45,14 +45,13 @@ export async function openLiveView(settings: WorkerSettings["liveView"]) {
     server.on("upgrade", (request, socket, head) => void viewers.admit(request, socket, head));
 
     // Again and again, since the store may be down, or another worker of this home may have come and gone.
-    while (!signal.aborted) {
-      try {
-        await hostRecord(parts.bucket, parts.hostQueue).write({ url, key: viewers.key });
-      } catch (error) {
-        parts.log.warn({ err: error }, "The live view's address could not be stored. Trying again.");
-      }
-      await sleep(ANNOUNCE_MS, undefined, { signal }).catch(() => {});
-    }
+    await every(ANNOUNCE_MS, signal, () =>
+      hostRecord(parts.bucket, parts.hostQueue)
+        .write({ url, key: viewers.key })
+        .catch((err: unknown) =>
+          parts.log.warn({ err }, "The live view's address could not be stored. Trying again."),
+        ),
+    );
     viewers.dismiss();
     server.close().closeAllConnections();
   }
@@ -107,16 +106,16 @@ class Viewers {
     const sandbox = this.parts.host.get(ticket.sandbox);
     if (ticket.takeover === undefined) return relay(viewer, sandbox);
 
-    const desk = this.driven.get(ticket.sandbox) ?? { takeover: Takeover.begin(sandbox), drivers: 0 };
-    this.driven.set(ticket.sandbox, desk);
-    desk.drivers++;
+    const driving = this.driven.get(ticket.sandbox) ?? { takeover: Takeover.begin(sandbox), drivers: 0 };
+    this.driven.set(ticket.sandbox, driving);
+    driving.drivers++;
     try {
-      await desk.takeover;
+      await driving.takeover;
       return await relay(viewer, sandbox, () => this.mayDrive(ticket));
     } finally {
-      if (--desk.drivers === 0) {
+      if (--driving.drivers === 0) {
         this.driven.delete(ticket.sandbox);
-        await (await desk.takeover).end();
+        await (await driving.takeover).end();
       }
     }
   }

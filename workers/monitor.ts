@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import type { Registry } from "prom-client";
@@ -58,11 +59,5 @@ function routes(watched: Watched): Hono {
 }
 
 function answersInTime(probe: () => Promise<unknown>): Promise<boolean> {
-  return new Promise((resolve) => {
-    setTimeout(resolve, PROBE_MS, false).unref();
-    probe().then(
-      () => resolve(true),
-      () => resolve(false),
-    );
-  });
+  return Promise.race([probe().then(() => true), sleep(PROBE_MS, false, { ref: false })]).catch(() => false);
 }

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { type Ask, createAsk } from "../activities/model/ask.js";
 import { Rooms } from "../activities/rooms.js";
 import { createHost } from "../sandbox/host.js";
+import { hostQueueOf } from "../settings/home.js";
 import { readSecrets } from "../settings/secrets.js";
 import { METRICS_PORTS } from "../settings/services.js";
 import type { WorkerSettings } from "../settings/settings.js";
@@ -9,7 +10,6 @@ import { createStore } from "../store/store.js";
 import { type Connections, connect } from "./connections.js";
 import { drain } from "./drain.js";
 import { watchKey } from "./encryption.js";
-import { hostQueueOf } from "./host-id.js";
 import { Keeper } from "./keeper.js";
 import { openLiveView } from "./live-view.js";
 import { logEvent } from "./logging.js";
@@ -34,7 +34,7 @@ export async function startWorker(
   ask = createAsk(settings.api, settings.catalog.provider),
 ): Promise<RunningWorker> {
   installRuntime(log);
-  const hostQueue = await hostQueueOf(settings.services.queue, settings.home);
+  const hostQueue = hostQueueOf(settings.services.queue, settings.home);
   const connections = await connect(settings.services, hostQueue);
   const stopping = new AbortController();
   const started = await startJobs(settings, connections, { hostQueue, ask, log }, stopping.signal).catch(

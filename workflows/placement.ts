@@ -12,7 +12,7 @@ import type { Run } from "./run.js";
 import { taskFailure } from "./state.js";
 
 /** A host with room answers well within this, so no task says that it waits unless it does. */
-const PROMPT = "1 second";
+const PATIENCE = "1 second";
 
 /** Waits until a host has promised room for this run's sandbox: any host, or the one that has the task's profile. */
 export async function findHost(run: Run): Promise<Placement> {
@@ -21,7 +21,7 @@ export async function findHost(run: Run): Promise<Placement> {
   const found = await waitFor(
     run,
     "Waiting for a free desktop: every host is full.",
-    onQueue(intakeQueue(taskQueue), "Find a host").findHost({ sandbox, profile }),
+    onQueue(intakeQueue(taskQueue), "Find a host").findHost(sandbox, profile),
   );
   if (!("elsewhere" in found)) return found;
 
@@ -44,7 +44,7 @@ async function waitFor<T>(run: Run, reason: string, answer: Promise<T>): Promise
   };
   const timer = new CancellationScope();
   try {
-    const late = timer.run(() => sleep(PROMPT)).then(() => say(reason));
+    const late = timer.run(() => sleep(PATIENCE)).then(() => say(reason));
     await Promise.race([answer, late]);
     return await answer;
   } finally {
