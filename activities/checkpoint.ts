@@ -1,32 +1,31 @@
 import { isDeepStrictEqual } from "node:util";
+import pMap from "p-map";
 import type { WorkFile } from "../sandbox/sandbox.js";
-import { hashOf } from "../store/blobs.js";
+import { FILES_AT_ONCE, hashOf } from "../store/blobs.js";
 import type { LogWriter } from "../store/log-writer.js";
-import type { EventOf, StoredFile } from "../task/log.js";
+import type { StoredFile } from "../task/log.js";
 import type { Desk } from "./step.js";
 
 /** Stores what has changed in ~/work, so that it outlives the sandbox and its host. Returns the paths with new content. */
 export async function checkpoint({ log, sandbox }: Pick<Desk, "log" | "sandbox">): Promise<string[]> {
   const [work, last] = await Promise.all([sandbox.work(), log.checkpoint()]);
-  const known = new Map(last?.files.map((file) => [file.path, file]));
-  const files: EventOf<"checkpoint">["files"] = [];
-  for (const file of work.files) {
+  const before = { files: last?.files ?? log.origin.files, skipped: last?.skipped ?? [] };
+  const stamped = new Map(last?.files.map((file) => [file.path, file]));
+  const stored = new Set([...log.origin.files, ...before.files].map(({ hash }) => hash));
+
+  async function keep(file: WorkFile & { stamp: string }) {
     const { path, stamp } = file;
-    const before = known.get(path);
-    if (before?.stamp === stamp) {
-      files.push(before);
-    } else {
-      const bytes = await file.read();
-      const hash = hashOf(bytes);
-      if (!log.origin.files.some((given) => given.hash === hash)) await log.store.blobs.put(bytes, hash);
-      files.push({ path, stamp, bytes: bytes.length, hash });
-    }
+    const known = stamped.get(path);
+    if (known?.stamp === stamp) return known;
+    const bytes = await file.read();
+    const hash = hashOf(bytes);
+    if (!stored.has(hash)) await log.store.blobs.put(bytes, hash);
+    return { path, stamp, bytes: bytes.length, hash };
   }
-  const now = { files, skipped: work.skipped };
-  const then = { files: last?.files ?? log.origin.files, skipped: last?.skipped ?? [] };
-  if (!isDeepStrictEqual(now, then)) log.add({ kind: "checkpoint", ...now });
-  const hashes = new Map(then.files.map(({ path, hash }) => [path, hash]));
-  return files.filter(({ path, hash }) => hashes.get(path) !== hash).map(({ path }) => path);
+
+  const now = { files: await pMap(work.files, keep, FILES_AT_ONCE), skipped: work.skipped };
+  if (!isDeepStrictEqual(now, before)) log.add({ kind: "checkpoint", ...now });
+  return changedSince(before.files, now.files).map(({ path }) => path);
 }
 
 export async function storedWork(log: LogWriter): Promise<StoredFile[]> {
@@ -40,8 +39,11 @@ export async function filesToRestore(log: LogWriter): Promise<WorkFile[]> {
 
 /** What the task created or changed. */
 export async function filesToReturn(log: LogWriter): Promise<StoredFile[]> {
-  const given = new Map(log.origin.files.map(({ path, hash }) => [path, hash]));
-  return (await storedWork(log))
-    .filter(({ path, hash }) => given.get(path) !== hash)
-    .map(({ path, hash, bytes }) => ({ path, hash, bytes }));
+  const files = changedSince(log.origin.files, await storedWork(log));
+  return files.map(({ path, hash, bytes }) => ({ path, hash, bytes }));
+}
+
+function changedSince(before: StoredFile[], now: StoredFile[]): StoredFile[] {
+  const hashes = new Map(before.map(({ path, hash }) => [path, hash]));
+  return now.filter(({ path, hash }) => hashes.get(path) !== hash);
 }

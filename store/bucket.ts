@@ -32,60 +32,44 @@ export function openBucket({ bucket, prefix, ...service }: StoreSettings, attemp
     // The socket's limit is on silence, so that a large file may take as long as it needs.
     requestHandler: { connectionTimeout: 5000, socketTimeout: 30_000 },
   });
-  const failure = (error: unknown) =>
-    new Error(`The store s3://${bucket} failed: ${messageOf(error)}`, { cause: error });
+  function fail(cause: unknown): never {
+    throw new Error(`The store s3://${bucket} failed: ${messageOf(cause)}`, { cause });
+  }
+  const pages = (under: string, Delimiter?: string) =>
+    paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: prefix + under, Delimiter });
+
+  async function put(key: string, Body: Uint8Array) {
+    await client.send(new PutObjectCommand({ Bucket: bucket, Key: prefix + key, Body }));
+  }
+
+  async function get(key: string) {
+    const { Body } = await client.send(new GetObjectCommand({ Bucket: bucket, Key: prefix + key }));
+    return Body?.transformToByteArray();
+  }
+
+  async function list(under: string) {
+    const keys: (string | undefined)[] = [];
+    for await (const { Contents = [], CommonPrefixes = [] } of pages(under, "/")) {
+      keys.push(...Contents.map(({ Key }) => Key), ...CommonPrefixes.map(({ Prefix }) => Prefix));
+    }
+    return keys.flatMap((key) => key?.slice(prefix.length + under.length).replace(/\/$/, "") ?? []);
+  }
+
+  // A page of a listing and a deletion both hold at most 1,000 keys.
+  async function deletePrefix(under: string) {
+    for await (const { Contents = [] } of pages(under)) {
+      if (Contents.length === 0) continue;
+      const Delete = { Objects: Contents.map(({ Key }) => ({ Key })) };
+      const { Errors } = await client.send(new DeleteObjectsCommand({ Bucket: bucket, Delete }));
+      if (Errors?.[0]) throw new Error(Errors[0].Message);
+    }
+  }
 
   return {
-    async put(key, bytes) {
-      try {
-        await client.send(new PutObjectCommand({ Bucket: bucket, Key: prefix + key, Body: bytes }));
-      } catch (error) {
-        throw failure(error);
-      }
-    },
-
-    async get(key) {
-      try {
-        const { Body } = await client.send(new GetObjectCommand({ Bucket: bucket, Key: prefix + key }));
-        return await Body?.transformToByteArray();
-      } catch (error) {
-        if (error instanceof NoSuchKey) return undefined;
-        throw failure(error);
-      }
-    },
-
-    async list(under) {
-      const Prefix = prefix + under;
-      const keys: (string | undefined)[] = [];
-      try {
-        for await (const page of paginateListObjectsV2(
-          { client },
-          { Bucket: bucket, Prefix, Delimiter: "/" },
-        )) {
-          const { Contents = [], CommonPrefixes = [] } = page;
-          keys.push(...Contents.map(({ Key }) => Key), ...CommonPrefixes.map((folder) => folder.Prefix));
-        }
-      } catch (error) {
-        throw failure(error);
-      }
-      return keys.flatMap((key) => key?.slice(Prefix.length).replace(/\/$/, "") ?? []);
-    },
-
-    async deletePrefix(under) {
-      // A page of a listing and a deletion both hold at most 1,000 keys.
-      for await (const page of paginateListObjectsV2(
-        { client },
-        { Bucket: bucket, Prefix: prefix + under },
-      )) {
-        const Objects = page.Contents?.map(({ Key }) => ({ Key })) ?? [];
-        if (Objects.length === 0) continue;
-        const { Errors } = await client.send(
-          new DeleteObjectsCommand({ Bucket: bucket, Delete: { Objects } }),
-        );
-        if (Errors?.[0]) throw failure(Errors[0].Message);
-      }
-    },
-
+    put: (key, bytes) => put(key, bytes).catch(fail),
+    get: (key) => get(key).catch((error: unknown) => (error instanceof NoSuchKey ? undefined : fail(error))),
+    list: (under) => list(under).catch(fail),
+    deletePrefix: (under) => deletePrefix(under).catch(fail),
     close: () => client.destroy(),
   };
 }

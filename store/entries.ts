@@ -67,12 +67,13 @@ export class Entries {
     return entries.reverse();
   }
 
-  /** Copies a finished session into one object, since following its chain takes a request an entry. */
+  /** Copies a finished session into one object, since following its chain takes a request an entry. No turn needs it again. */
   async pack(entries: readonly Entry[]): Promise<void> {
     const last = entries.at(-1);
     if (!last) return;
     const texts = entries.map(({ hash: _, ...stored }) => JSON.stringify(stored));
     await this.bucket.put(this.packs + last.hash, Buffer.from(texts.join("\n")));
+    for (const { hash } of entries) this.cache.delete(this.entries + hash);
   }
 
   /** A packed entry is known by the hash of its own text, so a changed pack can pass for nothing. */

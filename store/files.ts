@@ -1,10 +1,11 @@
 import { mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import pMap from "p-map";
 import { InputError } from "../task/errors.js";
 import { CAPS } from "../task/files.js";
 import type { StoredFile } from "../task/log.js";
 import { workName } from "../task/parse.js";
-import type { Blobs } from "./blobs.js";
+import { type Blobs, FILES_AT_ONCE, hashOf } from "./blobs.js";
 
 interface LocalFile {
   source: string;
@@ -46,22 +47,22 @@ export async function findFiles(names: string[]): Promise<LocalFile[]> {
 }
 
 export async function uploadFiles(blobs: Blobs, names: string[]): Promise<StoredFile[]> {
-  const stored: StoredFile[] = [];
-  for (const { source, path } of await findFiles(names)) {
+  const upload = async ({ source, path }: LocalFile) => {
     const bytes = await readFile(source);
-    stored.push({ path, bytes: bytes.length, hash: await blobs.put(bytes) });
-  }
-  return stored;
+    return { path, bytes: bytes.length, hash: await blobs.put(bytes) };
+  };
+  return pMap(await findFiles(names), upload, FILES_AT_ONCE);
 }
 
 /** Each file appears whole or not at all. */
-export async function downloadFiles(blobs: Blobs, files: StoredFile[], folder: string): Promise<string[]> {
-  for (const { path, hash } of files) {
+export function downloadFiles(blobs: Blobs, files: StoredFile[], folder: string): Promise<string[]> {
+  const download = async ({ path, hash }: StoredFile) => {
     const target = join(folder, path);
-    const partial = join(dirname(target), `.${hash}.part`);
+    const partial = join(dirname(target), `.${hashOf(path)}.part`);
     await mkdir(dirname(target), { recursive: true });
     await writeFile(partial, await blobs.get(hash));
     await rename(partial, target);
-  }
-  return files.map(({ path }) => path);
+    return path;
+  };
+  return pMap(files, download, FILES_AT_ONCE);
 }

@@ -25,10 +25,15 @@ export interface TaskStore {
 
 export type Store = (task: string) => TaskStore;
 
-/** Blobs and entries never change, so a process keeps the latest ones rather than fetch a session every turn. */
+/** A screenshot is read once, by the next turn. A worker pays about three bytes of memory for each one kept here. */
+const BLOB_CACHE = { maxSize: 8 * 2 ** 20, maxEntrySize: 4 * 2 ** 20 };
+/** In characters. Each turn reads its whole session, and this holds dozens of them. */
+const ENTRY_CACHE = { maxSize: 16 * 2 ** 20 };
+
+/** Blobs and entries never change, so a process keeps the latest ones. */
 export function createStore(bucket: Bucket, onStored?: (task: string, event: Event) => void): Store {
-  const blobCache = new LRUCache<string, Uint8Array>({ maxSize: 32 * 2 ** 20, maxEntrySize: 4 * 2 ** 20 });
-  const entryCache = new LRUCache<string, Entry>({ maxSize: 16 * 2 ** 20 });
+  const blobCache = new LRUCache<string, Uint8Array>(BLOB_CACHE);
+  const entryCache = new LRUCache<string, Entry>(ENTRY_CACHE);
 
   return function store(task): TaskStore {
     const prefix = `tasks/${encodeURIComponent(task)}/`;

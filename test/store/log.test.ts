@@ -47,6 +47,20 @@ test("a finished session is read in one request", async () => {
   expect(requests).toBe(3);
 });
 
+test("a writer keeps the current session in memory, and lets go of a finished one", async () => {
+  const fetched = [];
+  const store = createStore({ ...bucket, get: (key) => (fetched.push(key), bucket.get(key)) })("long");
+  const log = LogWriter.begin(store, "long", { kind: "task", spec, files: [] });
+  log.add(session, tell("old"));
+  const { head: old } = await log.commit();
+  log.add(session, tell("new"));
+  const { head } = await log.commit();
+
+  await store.entries.get(head);
+  await store.entries.get(old);
+  expect(fetched).toEqual([`tasks/long/log/${old}`]);
+});
+
 test("a changed entry is found out, and deleting a task leaves its neighbours whole", async () => {
   const [one, longer] = [await write("one", [tell("Pay 10")]), await write("one-more", [tell("Pay 20")])];
   const { entries } = createStore(bucket)("one");
