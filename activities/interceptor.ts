@@ -1,4 +1,4 @@
-import { ApplicationFailure, type Context } from "@temporalio/activity";
+import { ApplicationFailure, Context } from "@temporalio/activity";
 import type { ActivityInterceptors } from "@temporalio/worker";
 import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
 import { Tampered } from "../store/blobs.js";
@@ -8,6 +8,13 @@ import { ApiFailure } from "./model/api-failure.js";
 
 /** A cancellation arrives only in the reply to a heartbeat, so this is also how soon it is heard. */
 const HEARTBEAT_MS = 500;
+
+const notes = new WeakMap<Context, unknown>();
+
+/** Sends this with the activity's heartbeats, so that a later attempt finds it in `heartbeatDetails`. */
+export function noteForRetry(note: unknown): void {
+  notes.set(Context.current(), note);
+}
 
 /** Tells Temporal which of our errors another attempt can mend. Any other is retried. */
 function forTemporal(error: unknown): unknown {
@@ -35,7 +42,8 @@ export function intercept(context: Context): ActivityInterceptors {
   return {
     inbound: {
       async execute(input, next) {
-        const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+        const beat = () => context.heartbeat(notes.get(context) ?? context.info.heartbeatDetails);
+        const heartbeat = setInterval(beat, HEARTBEAT_MS);
         try {
           return await next(input);
         } catch (error) {

@@ -77,11 +77,11 @@ export function createMetrics(readings: Readings) {
       },
     }),
 
-    /** Counts where the money is spent, so that a reply that is lost and paid for again counts twice. */
+    /** Counts where the money is spent, and so counts a reply that never reaches the log. */
     metered:
       (ask: Ask): Ask =>
-      async (session, image, signal) => {
-        const reply = await ask(session, image, signal);
+      async (session, ...rest) => {
+        const reply = await ask(session, ...rest);
         const { model } = session.start.terms;
         if (reply.kind === "reply") replies.observe({ model }, reply.ms / 1000);
         for (const field of ["input", "output", "cacheRead", "cacheWrite"] as const) {

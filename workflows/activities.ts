@@ -1,4 +1,5 @@
 import {
+  ActivityCancellationType,
   ActivityFailure,
   type ActivityOptions,
   ApplicationFailure,
@@ -19,6 +20,11 @@ const ANY: ActivityOptions = {
   // Work resumes this long after a crash. A false alarm costs nothing, since the guard runs no call twice.
   heartbeatTimeout: "4 seconds",
   retry: { initialInterval: "100 ms", maximumInterval: "2 seconds" },
+};
+
+/** On a cancellation, the workflow waits for the activity to say what it has done or spent. */
+export const REPORTS_BACK: Partial<ActivityOptions> = {
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
 /** For activities that call the model. */

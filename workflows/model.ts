@@ -1,6 +1,6 @@
 import { sleep, workflowInfo } from "@temporalio/workflow";
 import type { Nudge, Thought } from "../activities/turn/think.js";
-import { failedWith, PAID, shared } from "./activities.js";
+import { failedWith, PAID, REPORTS_BACK, shared } from "./activities.js";
 import { stayWithinLimits } from "./limits.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
@@ -61,8 +61,9 @@ export class Model {
     if (unseen) await run.atDesk("Show the screen again", (host, at) => host.showScreen(at, unseen));
 
     const request = { turn: state.status.turns + 1, nudges: this.nudges };
+    const { think } = shared(`Turn ${request.turn}`, { ...PAID, ...REPORTS_BACK });
     try {
-      const thought = await run.step((at) => shared(`Turn ${request.turn}`, PAID).think(at, request));
+      const thought = await run.step((at) => think(at, request));
       this.nudges = [];
       return thought;
     } catch (error) {

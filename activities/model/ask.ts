@@ -1,7 +1,6 @@
 import type {
   BetaMessage,
   BetaRawContentBlockDelta,
-  BetaUsage,
 } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { Provider } from "../../conversation/catalog.js";
 import { readReply } from "../../conversation/reply.js";
@@ -9,7 +8,7 @@ import { buildRequest } from "../../conversation/request.js";
 import { priceUsage } from "../../conversation/usage.js";
 import type { ApiSettings } from "../../settings/settings.js";
 import type { EventOf, Image, Session } from "../../task/log.js";
-import { NO_USAGE } from "../../task/status.js";
+import { NO_USAGE, type Usage } from "../../task/status.js";
 import { describeError, isInvalid, isOverflow, toFailure } from "./api-errors.js";
 import { CONNECTORS, type Connection } from "./providers.js";
 import { bytesIn, createImageCache, RequestImages } from "./request-body.js";
@@ -19,12 +18,13 @@ const CHARACTERS_A_TOKEN = 3;
 
 /**
  * Asks the model for a session's next turn, once. Throws `ApiFailure` where the API did not take the request,
- * and the signal's reason when aborted.
+ * and the signal's reason when aborted before any of a reply. `onBilled` hears what the reply has cost so far.
  */
 export type Ask = (
   session: Session,
   image: (image: Image) => Promise<Uint8Array>,
   signal: AbortSignal,
+  onBilled?: (usage: Usage) => void,
 ) => Promise<Omit<EventOf<"reply">, "turn"> | EventOf<"discarded">>;
 
 export function createAsk(api: ApiSettings, provider: Provider): Ask {
@@ -32,7 +32,7 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
   const cache = createImageCache();
   let connection: Connection | undefined;
 
-  return async (session, load, signal) => {
+  return async (session, load, signal, onBilled) => {
     const { terms } = session.start;
     if (terms.provider !== provider) {
       return overflow(`The session began on ${terms.provider}, and this worker uses ${provider}.`);
@@ -48,25 +48,28 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
 
     const began = performance.now();
     const stream = connection(images.splice).stream(request, { signal });
-    let reported: BetaUsage | undefined;
+    let usage: Usage | undefined;
     let characters = 0;
     stream.on("streamEvent", (event, snapshot) => {
-      reported = snapshot.usage;
       if (event.type === "content_block_delta") characters += textOf(event.delta).length;
+      // The API counts output only at a stream's end, and bills what came before all the same.
+      const output_tokens = Math.max(
+        snapshot.usage.output_tokens,
+        Math.ceil(characters / CHARACTERS_A_TOKEN),
+      );
+      usage = priceUsage({ ...snapshot.usage, output_tokens }, terms.prices);
+      onBilled?.(usage);
     });
     let message: BetaMessage;
     try {
       message = await stream.finalMessage();
     } catch (error) {
-      signal.throwIfAborted();
       const what = describeError(error);
-      if (!reported) {
+      if (!usage) {
+        signal.throwIfAborted();
         if (isOverflow(error)) return overflow(`The API cannot take this conversation (${what}).`);
         throw toFailure(error, connector.credentials);
       }
-      // The API counts output only at a stream's end, and bills what came before all the same.
-      const output_tokens = Math.max(reported.output_tokens, Math.ceil(characters / CHARACTERS_A_TOKEN));
-      const usage = priceUsage({ ...reported, output_tokens }, terms.prices);
       return isInvalid(error)
         ? { kind: "discarded", cause: "refused", why: `The API stopped the reply (${what}).`, usage }
         : { kind: "discarded", cause: "broken", why: `The reply broke off (${what}).`, usage };

@@ -4,9 +4,10 @@ import { ASK_FOR_NOTES, REMINDER } from "../../conversation/notices.js";
 import { LogWriter } from "../../store/log-writer.js";
 import { mayCommit } from "../../task/action.js";
 import { describeCall } from "../../task/call.js";
-import { type EventOf, textPart } from "../../task/log.js";
-import type { Usage } from "../../task/status.js";
+import { type EventOf, type Image, textPart } from "../../task/log.js";
+import { Usage } from "../../task/status.js";
 import { brief } from "../../task/text.js";
+import { noteForRetry } from "../interceptor.js";
 import { type Dependencies, type Step, type Stepped, sessionOf } from "../step.js";
 
 const NUDGES = { reminder: REMINDER, notes: ASK_FOR_NOTES };
@@ -38,12 +39,19 @@ export function createThink({ store, ask }: Dependencies) {
     } else {
       log.add(...backlog);
       for (const nudge of nudges) log.add({ kind: "notice", parts: [textPart(NUDGES[nudge])] });
-      const reply = await ask(sessionOf(log), ({ hash }) => log.store.blobs.get(hash), cancellationSignal());
+      const image = ({ hash }: Image) => log.store.blobs.get(hash);
+      const reply = lostReply() ?? (await ask(sessionOf(log), image, cancellationSignal(), noteForRetry));
       log.add(reply.kind === "reply" ? { ...reply, turn } : reply);
       await receipt.write({ usage: reply.usage, entries: log.added });
     }
     return { value: inBrief(log), cursor: await log.commit() };
   };
+}
+
+/** The reply that an earlier attempt was reading when it died. It is billed all the same. */
+function lostReply(): EventOf<"discarded"> | undefined {
+  const usage = Usage.safeParse(activityInfo().heartbeatDetails).data;
+  return usage && { kind: "discarded", cause: "broken", why: "The reply was lost with its worker.", usage };
 }
 
 function inBrief(log: LogWriter): Thought {
