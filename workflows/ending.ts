@@ -22,7 +22,9 @@ export function continueWith(state: TaskState): Promise<never> {
 /** How an error ends a task or a batch. A bug is thrown on, since it must hold the workflow up until it is mended. */
 export function endingOf(error: unknown): [state: Status["state"], reason: string | null] {
   if (!(error instanceof TemporalFailure)) throw error;
-  return isCancellation(error) ? ["cancelled", null] : ["failed", rootCause(error) ?? null];
+  // An activity whose worker has died answers a cancellation with a timeout.
+  const cancelled = isCancellation(error) || CancellationScope.current().consideredCancelled;
+  return cancelled ? ["cancelled", null] : ["failed", rootCause(error) ?? null];
 }
 
 /** However a task ends, its files come back, its desktop is closed and its log is sealed. */

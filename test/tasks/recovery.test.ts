@@ -38,6 +38,25 @@ test("kill -9 of the worker in the middle of a batch: the page gets each input o
   expect(script.seen[1].results.some(({ isError }) => isError)).toBe(false);
 });
 
+test("a task that is cancelled while its worker is dead ends as cancelled", async () => {
+  const { rig, pad } = office;
+  const task = await rig.start({ goal: "Hold.", open: pad.url }, () => hold(300));
+  await eventually(() => expect(pad.got("keydown")).toEqual(["Shift"]));
+  // Another worker passes the cancellation on before Temporal has found the activity dead.
+  const other = rig.addWorker();
+  await eventually(() => expect(other.log()).toContain("polling"));
+  await rig.worker.kill();
+  await rig.temporal.workflow.getHandle(task.id).cancel();
+  await eventually(async () => {
+    const [{ events }] = await rig.histories(task.id);
+    expect(events.some((event) => event.activityTaskCancelRequestedEventAttributes)).toBe(true);
+  });
+  rig.worker.start();
+
+  expect(await task.wait()).toMatchObject({ state: "cancelled", reason: null });
+  await other.kill("SIGTERM");
+});
+
 test("a worker that dies just after creating a sandbox leaves one sandbox, not two", async () => {
   const { rig } = office;
   const task = await rig.start({ goal: "Ask." }, inOrder([requestApproval("Go"), finish()]));
