@@ -1,21 +1,29 @@
-import { ActivityCancellationType } from "@temporalio/workflow";
 import type { Acted, Done, Loss } from "../activities/turn/act.js";
 import type { Thought } from "../activities/turn/think.js";
-import { hostIsLost } from "./activities.js";
+import { brief, firstLine } from "../task/text.js";
+import { hostIsLost, REPORTS_BACK } from "./activities.js";
 import { verify } from "./checks.js";
-import { HOST_LOST } from "./desktop.js";
+import { asLoss, HOST_LOST } from "./desktop.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
 import { FINISHED } from "./state.js";
 
 type Calls = Pick<Extract<Thought, { kind: "calls" }>, "summary" | "mayCommit">;
 
-/** Sees a reply's calls through. That takes one activity, and another after each thing that only the workflow can do. */
-export async function carryOut(
-  run: Run,
-  people: People,
-  calls: Calls,
-): Promise<Done | Loss | typeof FINISHED> {
+type Outcome = Done | Loss | typeof FINISHED;
+
+/** Sees a reply's calls through. Where the desktop is lost meanwhile, says which of them may have taken effect. */
+export async function carryOut(run: Run, people: People, calls: Calls): Promise<Outcome> {
+  const approved: string[] = [];
+  const outcome = await actUntilDone(run, people, calls, approved).catch(asLoss);
+  if (outcome.kind !== "lost" || approved.length === 0) return outcome;
+  // The model would have heard what became of these requests in results that it now never gets.
+  const doubted = outcome.doubt ? [...approved, outcome.doubt.calls] : approved;
+  return { ...outcome, doubt: { calls: brief(doubted.join(", "), 2000), mayCommit: true } };
+}
+
+/** One activity, and another after each thing that only the workflow can do. Adds the held requests that are `approved`. */
+async function actUntilDone(run: Run, people: People, calls: Calls, approved: string[]): Promise<Outcome> {
   for (;;) {
     await people.whilePaused();
     const acted = await act(run, calls);
@@ -25,9 +33,12 @@ export async function carryOut(
         return acted;
       case "resume":
         break;
-      case "person":
-        await people.ask(acted.request, acted.text, acted.held);
+      case "person": {
+        const { verdict } = await people.ask(acted.request, acted.text, acted.held);
+        if (acted.held && verdict === "approve")
+          approved.push(`the approved request ${firstLine(acted.text)}`);
         break;
+      }
       case "finish":
         if (await verify(run, acted.finish)) return FINISHED;
         break;
@@ -39,10 +50,7 @@ async function act(run: Run, { summary, mayCommit }: Calls): Promise<Acted> {
   const { epoch } = run.state;
   run.acting = true;
   try {
-    return await run.atDesk(summary, (host, at) => host.act(at, { epoch }), {
-      // A cancelled batch still reports which of its calls ran.
-      cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-    });
+    return await run.atDesk(summary, (host, at) => host.act(at, { epoch }), REPORTS_BACK);
   } catch (error) {
     if (!hostIsLost(error)) throw error;
     return { ...HOST_LOST, doubt: { calls: summary, mayCommit } };

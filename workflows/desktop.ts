@@ -14,6 +14,13 @@ export function lossIn(error: unknown): Loss | undefined {
   return hostIsLost(error) ? HOST_LOST : undefined;
 }
 
+/** For `catch`. Throws any failure that is no loss. */
+export function asLoss(error: unknown): Loss {
+  const loss = lossIn(error);
+  if (!loss) throw error;
+  return loss;
+}
+
 export function describeLoss({ why, doubt }: Loss): string {
   const lost = `The desktop was lost and a new one has taken its place, without unsaved work or earlier approvals. ${why}`;
   return doubt ? `${lost} This was under way and may be partly done: ${doubt.calls}.` : lost;

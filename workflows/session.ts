@@ -1,7 +1,7 @@
 import { workflowInfo } from "@temporalio/workflow";
 import { carryOut } from "./calls.js";
 import { runChecks } from "./checks.js";
-import { describeLoss, lossIn, openDesktop, settleDoubt } from "./desktop.js";
+import { asLoss, describeLoss, openDesktop, settleDoubt } from "./desktop.js";
 import { Repeats } from "./limits.js";
 import { Model } from "./model.js";
 import type { People } from "./people.js";
@@ -35,9 +35,7 @@ export class Session {
       while (!end) end = (await this.turn()) ?? (await this.doWithoutModel());
       return end;
     } catch (error) {
-      const loss = lossIn(error);
-      if (!loss) throw error;
-      return loss;
+      return asLoss(error);
     }
   }
 

@@ -1,7 +1,7 @@
 import type { HeldRequest, Release, Sandbox, Traffic } from "../../sandbox/sandbox.js";
 import type { LogWriter } from "../../store/log-writer.js";
 import { type Part, textPart } from "../../task/log.js";
-import { brief } from "../../task/text.js";
+import { firstLine } from "../../task/text.js";
 import { type Need, noteOf } from "./answer.js";
 import type { Ruling } from "./turn.js";
 
@@ -36,7 +36,7 @@ export async function release(
   for (const ruling of rulings) {
     if (!ruling.held) continue;
     const fate = await sandbox.decide(ruling.held, ruling.decision.verdict === "approve");
-    const request = brief(ruling.request.text.split("\n")[0] ?? "", 200);
+    const request = firstLine(ruling.request.text);
     outcome.failed ||= fate.fate !== "answered";
     outcome.parts.push(
       textPart(`The request ${request} was held. ${describeRelease(fate)}${noteOf(ruling)}`),

@@ -5,9 +5,10 @@ import { afterAll, expect, test } from "@jest/globals";
 import { CLERK_GOAL, clerk } from "../../demo/clerk.js";
 import { startDemo } from "../../demo/demo.js";
 import { startInvoiceApp } from "../../demo/invoice-app/index.js";
-import { askHuman, finish, key, open, type } from "../../demo/scripted-model/index.js";
+import { askHuman, finish, key, open, screenshot, type } from "../../demo/scripted-model/index.js";
 import { openBucket } from "../../store/bucket.js";
 import { eventually } from "../support/eventually.js";
+import { killPart } from "../support/victims.js";
 import { eventsOf, gate, historyText, useOffice, watched } from "./office.js";
 
 const demo = await startDemo();
@@ -29,6 +30,9 @@ const office = useOffice(
     "/pay": write,
     "/x/..//P%61y;v=1": write,
     "//P%61y;v=1": write,
+    "/doomed": form("/fatal"),
+    "/fatal": (_, response) => response.end('<img src="/die">'),
+    "/die": () => killPart(office.rig.worker.home, "X"),
     "/impatient": (_, response) =>
       response.end(`<script>
       const giveUp = new AbortController();
@@ -172,6 +176,20 @@ test("the request of a page that gave up is not sent, and its approval passes to
   expect((await task.wait({ pending: true })).pending.id).toBe("r2");
   expect(script.seen[1].results[0].text).toContain("had given up");
   expect(writes.splice(0)).toEqual(['/pay {"amount":5}']);
+  await task.cancel();
+  await task.wait();
+});
+
+test("where the desktop dies after an approved request was sent, a person is asked before the model can send it again", async () => {
+  const { rig, pad } = office;
+  const spec = { goal: "Pay.", open: `${pad.url}/doomed`, approve: { requests: "writes" } };
+  const { task } = await rig.run(spec, () => [type("40\n"), screenshot(), screenshot()]);
+  await task.approve("r1");
+
+  expect((await task.wait({ pending: true })).pending).toMatchObject({
+    kind: "stuck",
+    text: expect.stringContaining(`the approved request POST ${pad.url}/fatal`),
+  });
   await task.cancel();
   await task.wait();
 });
