@@ -37,9 +37,10 @@ export async function readSecrets(
   const entries = readEntries(file);
   return names.map((name) => {
     if (!entries.has(name)) {
-      throw new InputError(
-        `There is no secret "${name}" in ${file}.${didYouMean(name, [...entries.keys()])}`,
-      );
+      const hint =
+        didYouMean(name, [...entries.keys()]) ||
+        ` Add a line such as: ${name}: { value: …, host: erp.example.com }`;
+      throw new InputError(`There is no secret "${name}" in ${file}.${hint}`);
     }
     const wrong = (problem = "") => new InputError(`The secret "${name}" in ${file} ${problem}.`);
     const parsed = Binding.safeParse(entries.get(name));

@@ -15,8 +15,8 @@ export const garage: Part = {
       writeFileSync(configFile(context), configuration(context), { mode: 0o600 });
       return {
         command: [await program("garage", context.settings), "--config", configFile(context), "server"],
-        // By default it logs every request.
-        env: { RUST_LOG: "warn" },
+        // By default it logs every request, and in colour even to a file.
+        env: { RUST_LOG: "warn", NO_COLOR: "1" },
       };
     },
   }),
