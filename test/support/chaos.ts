@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort, { clearLockedPorts } from "get-port";
+import { stopDaemon } from "../../cli/stack/daemon.js";
 import { garage } from "../../cli/stack/garage.js";
 import { startParts, stopParts } from "../../cli/stack/stack.js";
 import { temporal } from "../../cli/stack/temporal.js";
@@ -82,6 +83,8 @@ export async function startMortalRig(options: Parameters<typeof startRig>[0] = {
     } else if (victim === "temporal" || victim === "store") {
       const part = readStack(settings.home)!.parts[victim]!;
       process.kill(part.pid, "SIGKILL");
+      // Its watchdog would not wait for the old port.
+      await stopDaemon(part);
       // The part must get its old port back, which this process still remembers as given out.
       clearLockedPorts();
       await eventually(async () => {
