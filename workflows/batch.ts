@@ -25,7 +25,10 @@ export async function batch(input: BatchInput | { continued: BatchState }): Prom
   handleSignals(state, people);
 
   const finish = async (how: Status["state"], reason: string | null) => {
-    await CancellationScope.nonCancellable(() => Promise.all(state.lanes.map((lane) => lanes.close(lane))));
+    await CancellationScope.nonCancellable(async () => {
+      await Promise.all(state.lanes.map((lane) => lanes.close(lane)));
+      if (state.batchPlan.lock) await run.step((at) => shared("Keep the files").keepFiles(at, run.ref));
+    });
     state.status.summary = describeTally(state.tally);
     state.pace = [];
     return end(run, people, how, reason);

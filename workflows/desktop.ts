@@ -8,17 +8,11 @@ import type { Run } from "./run.js";
 
 export const HOST_LOST: Loss = { kind: "lost", why: "The desktop's host stopped answering.", host: true };
 
-/** The loss that an activity's failure stands for, if any. */
-export function lossIn(error: unknown): Loss | undefined {
-  if (failedWith(error, "SandboxLost")) return { kind: "lost", why: error.cause.message };
-  return hostIsLost(error) ? HOST_LOST : undefined;
-}
-
-/** For `catch`. Throws any failure that is no loss. */
+/** The loss that an activity's failure stands for. Any other failure is thrown on. */
 export function asLoss(error: unknown): Loss {
-  const loss = lossIn(error);
-  if (!loss) throw error;
-  return loss;
+  if (failedWith(error, "SandboxLost")) return { kind: "lost", why: error.cause.message };
+  if (hostIsLost(error)) return HOST_LOST;
+  throw error;
 }
 
 export function describeLoss({ why, doubt }: Loss): string {
@@ -45,7 +39,7 @@ export async function openDesktop(run: Run): Promise<string | undefined> {
   run.state.desktop = desktop;
   // The host closes any sandbox that its workflow does not claim.
   run.publish();
-  const claim = (await run.claimDesktop?.()) ?? { owner: workflowId, disposable: false };
+  const claim = (await run.row?.claimDesktop()) ?? { owner: workflowId, disposable: false };
   const opening = { ...claim, name: desktop.name, key: `open:${runId}`, epoch: run.state.epoch };
   const problem = await run.atDesk("Open the desktop", (host, at) => host.openSandbox(at, opening));
   desktop.ready = true;

@@ -36,13 +36,13 @@ export function end(
 ): Promise<Status> {
   return CancellationScope.nonCancellable(async () => {
     run.state.status.pending = null;
-    await (run.leave?.(state, reason) ?? closeDesktop(run));
+    await (run.row?.leave(state, reason) ?? closeDesktop(run));
     const status = { ...run.status, state, reason };
     const files = await run.step((at) => shared(`End: ${state}`).end(at, status));
     run.state.status = { ...status, files };
     run.publish();
     // A batch speaks for all its rows.
-    if (!run.state.row) await people.notify("1 minute");
+    if (!run.row) await people.notify("1 minute");
     return run.status;
   });
 }

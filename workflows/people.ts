@@ -1,5 +1,6 @@
 import { CancellationScope, condition, log } from "@temporalio/workflow";
 import { type Decision, type Hash, textPart } from "../task/log.js";
+import type { Signal } from "../task/signals.js";
 import { type Request, whyNotSettled } from "../task/status.js";
 import { clip } from "../task/text.js";
 import { onHost, shared } from "./activities.js";
@@ -59,6 +60,13 @@ export class People {
     await this.waitUntil(() => run.state.pausedAt === undefined);
   }
 
+  // The signals. Each returns why it changed nothing, or undefined where it took effect.
+
+  tell(words: Signal<"tell">): string | undefined {
+    this.run.state.backlog.push({ kind: "tell", ...words });
+    return undefined;
+  }
+
   decide(decision: Decision): string | undefined {
     const { state } = this.run;
     const why = whyNotSettled(state.status.pending, decision.request, decision.verdict);
@@ -94,7 +102,7 @@ export class People {
     return undefined;
   }
 
-  /** Stops the batch that is under way before its next call, also in an attempt that Temporal has given up on. */
+  /** Stops the calls that are under way before the next one, also in an attempt that Temporal has given up on. */
   halt(): void {
     const { state } = this.run;
     const { desktop } = state;

@@ -1,47 +1,30 @@
-import {
-  type ActivityOptions,
-  setCurrentDetails,
-  upsertMemo,
-  upsertSearchAttributes,
-  workflowInfo,
-} from "@temporalio/workflow";
-import type { Checked } from "../activities/checks.js";
+import type { ActivityOptions } from "@temporalio/workflow";
 import type { HostActivities } from "../activities/index.js";
 import type { Step, Stepped } from "../activities/step.js";
 import { addUsage, hasEnded, type State, type Status, type Usage } from "../task/status.js";
-import { asCode, brief } from "../task/text.js";
-import { type Memo, STATE_KEY, type Whereabouts } from "../task/workflow.js";
+import type { Whereabouts } from "../task/workflow.js";
 import { onHost } from "./activities.js";
-import type { Desktop, TaskState } from "./state.js";
+import { Row } from "./batch/row.js";
+import type { TaskState } from "./state.js";
+import { showInTemporal } from "./visibility.js";
 
 /** Lists may lag this far behind a running task's cost. Each update is a write on the server. */
 const MEMO_INTERVAL_MS = 10_000;
 
 /** One workflow run of a task: its state, the way to its log, and what the outside sees of it. */
 export class Run {
-  /** A batch is under way, so a pause has not taken hold yet. */
+  /** Set where the task is a row of a table. */
+  readonly row?: Row;
+  /** Calls are under way, so a pause has not taken hold yet. */
   acting = false;
   private publishedAt = 0;
 
-  constructor(readonly state: TaskState) {}
-
-  // What the row of a table does otherwise, or besides.
-  /** Has another workflow claim the desktop that is about to open. */
-  claimDesktop?(): Promise<{ owner: string; disposable: boolean }>;
-  /** At the start of a session, and again between turns. Either may find that no work is left. */
-  admit?(checked: Checked): Promise<"finished" | undefined>;
-  reconsider?(): Promise<"finished" | undefined>;
-  beforeSpending?(): Promise<void>;
-  /** In place of closing the desktop at the end. */
-  leave?(state: State, reason: string | null): Promise<void>;
+  constructor(readonly state: TaskState) {
+    this.row = state.row && new Row(this, state.row);
+  }
 
   get status(): Status {
     return { ...this.state.status, state: this.phase };
-  }
-
-  get desktop(): Desktop {
-    if (!this.state.desktop) throw new Error("The task has no desktop.");
-    return this.state.desktop;
   }
 
   get whereabouts(): Whereabouts {
@@ -51,6 +34,7 @@ export class Run {
     return { queue: desktop.queue, sandbox: desktop.name, takeover };
   }
 
+  /** Those that the workflow claims. */
   protected get sandboxes(): string[] {
     return this.state.desktop ? [this.state.desktop.name] : [];
   }
@@ -77,7 +61,8 @@ export class Run {
     activity: (host: HostActivities, at: Step & { sandbox: string }) => Promise<Stepped<T>>,
     options?: Partial<ActivityOptions>,
   ): Promise<T> {
-    const { desktop } = this;
+    const { desktop } = this.state;
+    if (!desktop) throw new Error("The task has no desktop.");
     return this.step((at) => activity(onHost(desktop, summary, options), { ...at, sandbox: desktop.name }));
   }
 
@@ -86,36 +71,11 @@ export class Run {
     if (Date.now() - this.publishedAt > MEMO_INTERVAL_MS) this.publish();
   }
 
-  /** Brings lists, the Web UI and the sandbox's host up to date. */
+  /** Brings lists, the Web UI, the sandbox's host and a row's batch up to date. */
   publish(): void {
-    const { status } = this;
-    const { state, pending, reason } = status;
-    const started = workflowInfo().memo?.started;
-    const memo: Memo = {
-      goal: this.state.plan.goal,
-      started: typeof started === "string" ? started : workflowInfo().startTime.toISOString(),
-      head: this.state.cursor.head,
-      sandboxes: this.sandboxes,
-      // A memo is copied into every list, so it holds nothing long.
-      status: {
-        ...status,
-        pending: pending && { ...pending, text: brief(pending.text, 200) },
-        reason: reason && brief(reason, 200),
-        summary: null,
-        output: null,
-        checks: [],
-        files: [],
-      },
-    };
-    upsertMemo({ ...memo });
-    if (workflowInfo().typedSearchAttributes.get(STATE_KEY) !== state) {
-      upsertSearchAttributes([{ key: STATE_KEY, value: state }]);
-    }
-    const lines = pending?.text.split("\n").slice(0, 100) ?? [];
-    const details = lines.map((line) => asCode(brief(line, 200)));
-    setCurrentDetails(
-      pending ? [`Request **${pending.id}** (${pending.kind})`, ...details].join("\n\n") : "",
-    );
+    const { plan, cursor } = this.state;
+    showInTemporal({ goal: plan.goal, head: cursor.head, sandboxes: this.sandboxes, status: this.status });
     this.publishedAt = Date.now();
+    void this.row?.report();
   }
 }

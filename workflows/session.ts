@@ -47,9 +47,10 @@ export class Session {
     await people.whilePaused();
 
     // Before any work there is nothing on the screen worth paying a judge for.
-    const checked = await getReady(run, people, await runChecks(run, { look: state.status.turns > 0 }));
+    const first = await runChecks(run, { look: state.status.turns > 0 });
+    const checked = await getReady(run, people, first);
     if ("kind" in checked) return checked;
-    if (await run.admit?.(checked)) return FINISHED;
+    if (await run.row?.admit(checked)) return FINISHED;
     await settleDoubt(run, people, checked);
 
     const end = await tryRoutine(run, people, checked);
@@ -69,7 +70,7 @@ export class Session {
   /** Once the model has signed in, a row may turn out to have been done already, or a routine may do it. */
   private async doWithoutModel(): Promise<SessionEnd | undefined> {
     const { run, people } = this;
-    return (await run.reconsider?.()) ? FINISHED : tryRoutine(run, people);
+    return (await run.row?.reconsider()) ?? tryRoutine(run, people);
   }
 
   /** The model replies, and its calls are carried out. */

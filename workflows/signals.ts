@@ -1,6 +1,5 @@
 import { defineSignal, setDefaultSignalHandler, setHandler } from "@temporalio/workflow";
 import type { z } from "zod";
-import { NO_MODEL } from "../task/batch.js";
 import type { Decision } from "../task/log.js";
 import { SIGNALS, type SignalName } from "../task/signals.js";
 import { hasEnded } from "../task/status.js";
@@ -39,11 +38,8 @@ export function handleSignals(state: TaskState, people: People): void {
   on("answer", SIGNALS.answer, ({ request, by, text }) => decide("answer", request, by, text));
   on("pause", SIGNALS.pause, ({ by, takeOver }) => people.pause(by, takeOver));
   on("resume", SIGNALS.resume, ({ by, tookOver = false }) => people.resume(by, tookOver));
-  on("tell", SIGNALS.tell, (words) => {
-    if ("tally" in state) return NO_MODEL;
-    if (!hasRoom()) return "Too many messages are waiting to be read.";
-    state.backlog.push({ kind: "tell", ...words });
-    return undefined;
-  });
+  on("tell", SIGNALS.tell, (words) =>
+    hasRoom() ? people.tell(words) : "Too many messages are waiting to be read.",
+  );
   setDefaultSignalHandler((name) => ignore(name, "There is no such signal."));
 }

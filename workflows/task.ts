@@ -4,7 +4,7 @@ import { initialStatus, type Status } from "../task/status.js";
 import { STATE_KEY, type TaskInput } from "../task/workflow.js";
 import { shared } from "./activities.js";
 import type { RowInput } from "./batch/reports.js";
-import { RowRun } from "./batch/row.js";
+import { asRow } from "./batch/row.js";
 import { closeDesktop } from "./desktop.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import { People } from "./people.js";
@@ -27,8 +27,8 @@ export async function task(input: Input): Promise<Status> {
   answerQueries(() => run, firstStatus);
   checkInput(input);
 
-  const state = "continued" in input ? input.continued : await begin(input, firstStatus);
-  run = state.row ? new RowRun(state, state.row) : new Run(state);
+  const state = "continued" in input ? input.continued : await firstState(input, firstStatus);
+  run = new Run(state);
   // Started without Deskhand's options, a task is in no list until it says how it stands.
   if (!workflowInfo().typedSearchAttributes.get(STATE_KEY)) run.publish();
   const people = new People(run);
@@ -56,21 +56,14 @@ function checkInput(input: unknown): void {
   throw taskFailure('The input of the workflow "task" is written as {"task": {"goal": "…"}}.');
 }
 
-/** Even a task that is cancelled at once gets a log, which keeps its id taken. */
-async function begin(input: TaskInput | RowInput, status: Status): Promise<TaskState> {
+/** Begins the log. Even a task that is cancelled at once gets a log, which keeps its id taken. */
+async function firstState(input: TaskInput | RowInput, status: Status): Promise<TaskState> {
+  const { begin, beginRow } = shared("Begin the log");
   const { cursor, plan } = await CancellationScope.nonCancellable(() =>
-    "order" in input
-      ? shared("Begin the log").beginRow(status.id, input.order)
-      : shared("Begin the log").begin(status.id, input),
+    "order" in input ? beginRow(status.id, input.order) : begin(status.id, input),
   );
   const state = initialState(status, cursor, plan);
-  return "order" in input
-    ? {
-        ...state,
-        epoch: input.warm?.epoch ?? 0,
-        row: { ...input, stage: "new", finding: "unclear", grants: 0, reports: 0, cleared: 0 },
-      }
-    : state;
+  return "order" in input ? asRow(state, input) : state;
 }
 
 /** Leaves the state as the next session must find it. */

@@ -8,13 +8,14 @@ import {
 } from "@temporalio/workflow";
 import type { Closed } from "../../activities/batch/close-row.js";
 import type { Checked } from "../../activities/checks.js";
+import type { Loss } from "../../activities/turn/act.js";
 import type { Status } from "../../task/status.js";
 import { shared } from "../activities.js";
 import { runChecks } from "../checks.js";
-import { closeDesktop, lossIn } from "../desktop.js";
-import { Run } from "../run.js";
-import { type TaskState, taskFailure } from "../state.js";
-import { goSignal, type Report, type RowState, reportSignal } from "./reports.js";
+import { asLoss, closeDesktop } from "../desktop.js";
+import type { Run } from "../run.js";
+import { FINISHED, type SessionEnd, type TaskState, taskFailure } from "../state.js";
+import { goSignal, type Report, type RowInput, type RowState, reportSignal } from "./reports.js";
 
 /** No sign-in takes longer. Checks that still get no answer have another cause. */
 const MAX_BLIND_TURNS = 12;
@@ -23,47 +24,53 @@ function allPass({ checks }: Checked): boolean {
   return checks.length > 0 && checks.every(({ passed }) => passed);
 }
 
-/** One workflow run of a task that is a row of a table: it borrows its desktop and its budget from its batch. */
-export class RowRun extends Run {
+/** The state of a task that is a row, at its start. */
+export function asRow(state: TaskState, input: RowInput): TaskState {
+  return {
+    ...state,
+    epoch: input.warm?.epoch ?? 0,
+    row: { ...input, stage: "new", finding: "unclear", grants: 0, reports: 0, cleared: 0 },
+  };
+}
+
+/** What a task does as a row of a table: it borrows its desktop and its budget from its batch, and reports to it. */
+export class Row {
   private closed?: Closed;
 
   constructor(
-    state: TaskState,
+    private readonly run: Run,
     private readonly row: RowState,
   ) {
-    super(state);
     setHandler(goSignal, (report) => {
       if (report > row.cleared && report <= row.reports) row.cleared = report;
     });
   }
 
-  override publish(): void {
-    super.publish();
-    void this.report();
-  }
-
-  override async claimDesktop() {
+  /** Has the batch claim the desktop that is about to open, so that it outlives this row. */
+  async claimDesktop() {
     if (!this.row.warm) await this.clear("desktop");
     this.row.warm = undefined;
     this.row.hasGrant = false;
     return { owner: this.row.order.batch, disposable: this.row.parallel };
   }
 
-  override async beforeSpending(): Promise<void> {
+  async waitForMoney(): Promise<void> {
     if (this.row.budgeted) await this.clear("money");
   }
 
-  override async admit(checked: Checked): Promise<"finished" | undefined> {
+  /** At the start of each session. A row whose checks pass beforehand is finished at once. */
+  async admit(checked: Checked): Promise<SessionEnd | undefined> {
     const { row } = this;
     const { order } = row;
     if (row.stage === "new") {
       const passing = allPass(checked);
-      const admit = () => this.atDesk("Admit the row", (host, at) => host.admitRow(at, { order, passing }));
+      const admit = () =>
+        this.run.atDesk("Admit the row", (host, at) => host.admitRow(at, { order, passing }));
       // Or the row could be on record as begun, and not know it.
       ({ stage: row.stage, finding: row.finding } = await CancellationScope.nonCancellable(admit));
       row.blind = checked.checks.length > 0 && !checked.conclusive;
       // Checks that pass for any row would make the model believe that this one is done.
-      if (passing && row.stage === "admitted") this.state.status.checks = [];
+      if (passing && row.stage === "admitted") this.run.state.status.checks = [];
     }
     if (row.stage === "skipped") return this.skip();
     if (row.stage === "new") {
@@ -76,58 +83,58 @@ export class RowRun extends Run {
 
   /** An approved row has one write. It gets that again where a lost desktop or an expired login has wasted it. */
   private async grant({ signedOut }: Checked): Promise<void> {
-    const { row, state } = this;
+    const { row } = this;
+    const { state } = this.run;
     if (!row.granted || (row.hasGrant && (signedOut || !state.wasSignedOut))) return;
     const grant = { order: row.order, number: ++row.grants };
-    await this.atDesk("Grant its write", (host, at) => host.grantRow(at, grant));
+    await this.run.atDesk("Grant its write", (host, at) => host.grantRow(at, grant));
     row.hasGrant = true;
     state.wasSignedOut = signedOut;
   }
 
   /** The checks show when the model has signed in, and only then whether the row was there all along. */
-  override async reconsider(): Promise<"finished" | undefined> {
+  async reconsider(): Promise<SessionEnd | undefined> {
     const { row } = this;
-    if (!row.blind && !(row.granted && this.state.plan.hasSecrets)) return undefined;
-    const checked = await runChecks(this, { look: false });
+    if (!row.blind && !(row.granted && this.run.state.plan.hasSecrets)) return undefined;
+    const checked = await runChecks(this.run, { look: false });
     await this.grant(checked);
     if (!row.blind) return undefined;
-    row.blind = !checked.conclusive && this.state.status.turns < MAX_BLIND_TURNS;
+    row.blind = !checked.conclusive && this.run.state.status.turns < MAX_BLIND_TURNS;
     if (!allPass(checked)) return undefined;
-    const wasThere = await this.atDesk("See whether the row was there", (host, at) =>
+    const wasThere = await this.run.atDesk("See whether the row was there", (host, at) =>
       host.wasThere(at, row.order),
     );
     return wasThere ? this.skip() : undefined;
   }
 
-  private skip(): "finished" {
+  private skip(): SessionEnd {
     this.row.stage = "skipped";
-    this.state.lesson = undefined;
-    Object.assign(this.state.status, { summary: "Its checks passed beforehand.", verified: true });
-    return "finished";
+    this.run.state.lesson = undefined;
+    Object.assign(this.run.state.status, { summary: "Its checks passed beforehand.", verified: true });
+    return FINISHED;
   }
 
   /** Only a desktop on which all went well is left to the next row. */
-  override async leave(state: Status["state"], reason: string | null): Promise<void> {
+  async leave(state: Status["state"], reason: string | null): Promise<void> {
     const { order, stage } = this.row;
     const acted = stage === "admitted";
     let { finding } = this.row;
     let keep = false;
-    let loss;
+    let loss: Loss | undefined;
     try {
-      if (this.state.desktop?.ready && acted && state !== "succeeded") {
-        finding = await this.atDesk("See what the row has left", (host, at) => host.weighRow(at, order));
-      } else if (this.state.desktop?.ready) {
-        keep = await this.atDesk("Tidy the desktop", (host, at) => host.tidyDesktop(at, { acted }));
+      if (this.run.state.desktop?.ready && acted && state !== "succeeded") {
+        finding = await this.run.atDesk("See what the row has left", (host, at) => host.weighRow(at, order));
+      } else if (this.run.state.desktop?.ready) {
+        keep = await this.run.atDesk("Tidy the desktop", (host, at) => host.tidyDesktop(at, { acted }));
       }
     } catch (error) {
-      loss = lossIn(error);
-      if (!loss) throw error;
+      loss = asLoss(error);
     }
-    if (!keep) await closeDesktop(this, loss);
+    if (!keep) await closeDesktop(this.run, loss);
 
-    const { output, usage, routine } = this.state.status;
+    const { output, usage, routine } = this.run.state.status;
     const ending = { status: { state, reason, output, usage, routine }, stage, finding };
-    this.closed = await this.step((at) => shared("Record the row").closeRow(at, order, ending));
+    this.closed = await this.run.step((at) => shared("Record the row").closeRow(at, order, ending));
     await this.report();
   }
 
@@ -139,9 +146,10 @@ export class RowRun extends Run {
     await condition(() => row.cleared >= number);
   }
 
-  private async report(need?: Report["need"]): Promise<void> {
-    const { state, pending, reason, usage, turns } = this.status;
-    const { desktop, epoch } = this.state;
+  /** Tells the batch how the row stands. */
+  async report(need?: Report["need"]): Promise<void> {
+    const { state, pending, reason, usage, turns } = this.run.status;
+    const { desktop, epoch } = this.run.state;
     const report: Report = {
       task: workflowInfo().workflowId,
       number: ++this.row.reports,

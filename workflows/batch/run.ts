@@ -1,7 +1,7 @@
 import { CancellationScope, getExternalWorkflowHandle, log } from "@temporalio/workflow";
 import type { BatchPlan, Claim } from "../../activities/batch/batch.js";
 import type { BatchRef } from "../../activities/batch/working-copy.js";
-import { endedRows } from "../../task/batch.js";
+import { endedRows, NO_MODEL } from "../../task/batch.js";
 import type { Decision } from "../../task/log.js";
 import {
   addUsage,
@@ -11,7 +11,6 @@ import {
   type Tally,
   whyNotSettled,
 } from "../../task/status.js";
-import { shared } from "../activities.js";
 import { People } from "../people.js";
 import { Run } from "../run.js";
 import type { TaskState } from "../state.js";
@@ -103,10 +102,6 @@ export class BatchRun extends Run {
       ? null
       : Math.round((Math.ceil(this.rowsLeft / lanes.length) * median) / 1000);
   }
-
-  override async leave(): Promise<void> {
-    if (this.state.batchPlan.lock) await this.step((at) => shared("Keep the files").keepFiles(at, this.ref));
-  }
 }
 
 function requestOf({ row, key, task, report }: Active): Request | undefined {
@@ -147,6 +142,10 @@ export class BatchPeople extends People {
     status.pending = null;
     this.batch.publish();
     return undefined;
+  }
+
+  override tell(): string {
+    return NO_MODEL;
   }
 
   override pause(by?: string): string | undefined {
