@@ -21,12 +21,12 @@ export function buildIfStale() {
 
 /** Installs what Deskhand itself needs, and these Debian packages beside it. */
 export async function readySystem(packages) {
-  step(process.execPath, "dist/cli/main.js", "setup");
   const { installPackages } = await import("../dist/cli/install/packages.js");
   await installPackages(packages, process.env).catch((error) => {
     console.error(error.message);
     process.exit(1);
   });
+  step(process.execPath, "dist/cli/main.js", "setup");
 }
 
 /** Runs a command in the checkout, and exits where it fails. */
