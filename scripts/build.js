@@ -37,7 +37,7 @@ const { code } = await bundleWorkflowCode({
   logger: new DefaultLogger("WARN"),
   webpackConfigHook: (config) => ({ ...config, resolve: { ...config.resolve, symlinks: false } }),
 });
-writeFileSync("dist/bundles/workflows.js", withRelativePaths(code));
+writeFileSync("dist/bundles/workflows.js", withLeanMap(code));
 
 await buildCli();
 await buildConsole();
@@ -52,9 +52,13 @@ function removeOrphans() {
   }
 }
 
-/** Temporal puts absolute paths into the source map at a bundle's end, and the bundle is shipped. */
-function withRelativePaths(code) {
+/**
+ * Temporal ends a bundle with a source map that has absolute paths, though the bundle is shipped, and a copy of
+ * every source, which no stack trace needs and which costs a worker over 20 MB.
+ */
+function withLeanMap(code) {
   const start = code.lastIndexOf("base64,") + "base64,".length;
-  const map = Buffer.from(code.slice(start), "base64").toString().replaceAll(`${ROOT}/`, "./");
+  const text = Buffer.from(code.slice(start), "base64").toString().replaceAll(`${ROOT}/`, "./");
+  const map = JSON.stringify({ ...JSON.parse(text), sourcesContent: undefined });
   return code.slice(0, start) + Buffer.from(map).toString("base64");
 }

@@ -53,7 +53,7 @@ test("no file in it names a folder of the machine that built it, even inside a s
       Buffer.from(map, "base64").toString(),
     );
   const own = new RegExp(`(?<![\\w~])(${folders.join("|")})/(dist|node_modules)|\\.\\./[\\w-]+/node_modules`);
-  expect(decoded("dist/bundles/workflows.js")).toContain('"sourcesContent"');
+  expect(decoded("dist/bundles/workflows.js")).toContain('"mappings":"');
   expect(files.filter((path) => own.test(decoded(path)))).toEqual([]);
 });
 
