@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFile, stat } from "node:fs/promises";
+import { readdir, readFile, readlink, stat } from "node:fs/promises";
 import { basename, extname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { APPS } from "../../task/action.js";
@@ -8,7 +8,9 @@ import { InputError } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
 import { INSIDE } from "../protocol.js";
 import { type Browser, isWebUrl } from "./browser.js";
-import { csvFlags } from "./csv.js";
+import { filterFlag } from "./csv/filter.js";
+import { Originals } from "./csv/originals.js";
+import { isCsv, readTable } from "./csv/table.js";
 import { DESKTOP_ENVIRONMENT, SETTINGS } from "./environment.js";
 import { until } from "./waiting.js";
 import { PROGRAMS, type Windows } from "./windows.js";
@@ -33,6 +35,8 @@ const OFFICE_FLAGS = [
   `-env:CONFIGURATION_LAYERS=xcsxcu:${OFFICE_REGISTRY} res:${OFFICE_REGISTRY} xcsxcu:file://${SETTINGS}/libreoffice ` +
     "user:!file:///tmp/libreoffice/user/registrymodifications.xcu",
 ];
+
+const IMPORT_TITLE = /^Text Import - \[(.+)\]$/;
 
 /** A large workbook on a saturated machine. */
 const WINDOW_MS = 60_000;
@@ -61,13 +65,9 @@ export async function parseTarget(target: string): Promise<Opening> {
   return { app: opener, document: opener === "browser" ? pathToFileURL(path).href : path };
 }
 
-/** The arguments with which LibreOffice loads a file. */
-async function loading(path: string): Promise<string[]> {
-  const flags = /\.[ct]sv$/i.test(path) ? csvFlags(await readFile(path)) : [];
-  return [...flags, pathToFileURL(path).href];
-}
-
 export class Apps {
+  private readonly originals = new Originals();
+
   constructor(
     private readonly windows: Windows,
     private readonly browser: Browser,
@@ -92,15 +92,41 @@ export class Apps {
   async launch({ app, document }: Opening): Promise<void> {
     if (app === "browser") return this.browser.openTab(document);
     const options = { cwd: INSIDE.work, env: DESKTOP_ENVIRONMENT, stdio: "ignore" } as const;
-    const child =
+    const command =
       app === "editor"
-        ? spawn(PROGRAMS.editor, document ? [document] : [], options)
-        : spawn(
-            "soffice",
-            [...OFFICE_FLAGS, ...(document ? await loading(document) : [`--${app}`])],
-            options,
-          );
-    await once(child, "spawn");
+        ? [PROGRAMS.editor, ...(document ? [document] : [])]
+        : ["soffice", ...OFFICE_FLAGS, ...(document ? await this.loading(document) : [`--${app}`])];
+    await once(spawn("confined", command, options), "spawn");
+  }
+
+  /**
+   * File > Open shows a CSV file in the import dialog, whose defaults spoil codes. Where that has the keyboard,
+   * this cancels it and opens the file as `open` does.
+   */
+  async skipImportDialog(signal: AbortSignal): Promise<void> {
+    const { windows } = this;
+    const dialog = await windows.active();
+    const name = IMPORT_TITLE.exec((await windows.describe(dialog)).title)?.[1];
+    if (dialog === undefined || !name || !isCsv(name)) return;
+    // The title has no folder, but LibreOffice has the file open.
+    const handles = `/proc/${await windows.pid(dialog)}/fd`;
+    const open = await Promise.all(
+      (await readdir(handles)).map((fd) => readlink(`${handles}/${fd}`).catch(() => "")),
+    );
+    const [document, namesake] = new Set(open.filter((path) => basename(path) === name));
+    if (!document || namesake) return;
+    await windows.close(dialog);
+    await until(async () => !(await windows.all()).includes(dialog), WINDOW_MS, signal);
+    await this.open({ app: "calc", document }, signal);
+  }
+
+  /** The arguments with which LibreOffice loads a file. */
+  private async loading(path: string): Promise<string[]> {
+    const url = pathToFileURL(path).href;
+    if (!isCsv(path)) return [url];
+    const bytes = await readFile(path);
+    this.originals.remember(path, bytes);
+    return [filterFlag(readTable(bytes)), url];
   }
 
   /** Whether the topmost wanted window has the keyboard. If not, asks that it get it. */

@@ -1,3 +1,4 @@
+import type { Apps } from "./apps.js";
 import type { Pace } from "./pace.js";
 import { until } from "./waiting.js";
 import type { Windows } from "./windows.js";
@@ -16,6 +17,7 @@ export class Dialogs {
   constructor(
     private readonly windows: Windows,
     private readonly pace: Pace,
+    private readonly apps: Pick<Apps, "skipImportDialog">,
   ) {}
 
   noteTyping(): void {
@@ -34,6 +36,7 @@ export class Dialogs {
   async confirming(by: "key" | "mouse", signal: AbortSignal, give: () => Promise<void>): Promise<void> {
     const { windows } = this;
     const { window, kind } = await windows.front();
+    const { title } = await windows.describe(kind === "files" ? window : undefined);
     // A file dialog ignores Return and Save until it has looked at a typed name.
     if (this.justTyped && kind === "files") await this.pace.wait("typedName", signal);
     this.justTyped = false;
@@ -46,5 +49,7 @@ export class Dialogs {
     await until(async () => (await windows.active()) !== window, presses * PRESSED_MS + MARGIN_MS, signal);
     this.pace.touch();
     await this.pace.wait("action", signal);
+    // Sheet > Insert Sheet from File leads to the same dialog, but there the file is not to be opened.
+    if (kind === "files" && title === "Open") await this.apps.skipImportDialog(signal);
   }
 }

@@ -49,10 +49,10 @@ await startWindowManager(fail);
 const windows = new Windows(display);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
 const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
-const dialogs = new Dialogs(windows, pace);
+const apps = new Apps(windows, browser);
+const dialogs = new Dialogs(windows, pace, apps);
 const keyboard = new Keyboard(display, keymap, windows, dialogs, pace);
 const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);
-const apps = new Apps(windows, browser);
 followLinks(apps);
 
 serve(

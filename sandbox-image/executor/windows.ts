@@ -18,6 +18,10 @@ type Kind = App | "dialog" | "files";
 /** How often a wait for a ping checks that its window is still there. */
 const PING_CHECK_MS = 25;
 
+/** A request from a pager counts as the user's own, which the window manager does not refuse. */
+const FROM_PAGER = 2;
+const NOW = 0;
+
 /** The top-level windows, as the window manager lists them. */
 export class Windows {
   private pings = 0;
@@ -39,10 +43,12 @@ export class Windows {
     return all.find((window) => window === named);
   }
 
-  async activate(window: number): Promise<void> {
-    const { client, root } = this.display;
-    const fromPager = 2;
-    client.SendClientMessage(root, window, await this.display.atom("_NET_ACTIVE_WINDOW"), 32, [fromPager]);
+  activate(window: number): Promise<void> {
+    return this.askManager(window, "_NET_ACTIVE_WINDOW", [FROM_PAGER]);
+  }
+
+  close(window: number): Promise<void> {
+    return this.askManager(window, "_NET_CLOSE_WINDOW", [NOW, FROM_PAGER]);
   }
 
   /** Both parts are empty where there is no window. */
@@ -52,13 +58,18 @@ export class Windows {
     return { title: clip(title.toString(), 1000), app };
   }
 
-  /** The file that a window's process runs. The X server has the process from the kernel, not from the app. */
-  async program(window: number): Promise<string | undefined> {
+  /** A window's process. The X server has it from the kernel, not from the app. */
+  async pid(window: number): Promise<number | undefined> {
     const resources = await this.display.extension("res");
     const [owner] = await reply<{ value: number[] }[]>((done) =>
       resources.QueryClientIds([{ client: window, mask: resources.ClientIdMask.LocalClientPID }], done),
     );
-    return readlink(`/proc/${owner?.value[0]}/exe`).catch(() => undefined);
+    return owner?.value[0];
+  }
+
+  /** The file that a window's process runs. */
+  async program(window: number): Promise<string | undefined> {
+    return readlink(`/proc/${await this.pid(window)}/exe`).catch(() => undefined);
   }
 
   /** The window that has the keyboard. Its kind is its app, unless it is a dialog or a dialog for files. */
@@ -113,6 +124,11 @@ export class Windows {
     } finally {
       client.off("event", listener);
     }
+  }
+
+  private async askManager(window: number, request: string, data: number[]): Promise<void> {
+    const { client, root } = this.display;
+    client.SendClientMessage(root, window, await this.display.atom(request), 32, data);
   }
 
   private async app(window: number): Promise<App> {

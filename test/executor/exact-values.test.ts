@@ -1,8 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
-import { csvFlags } from "../../sandbox-image/executor/csv.js";
-import { type Desk, eventually, key, open, openDesk, type } from "./desk.js";
+import { bash, type Desk, eventually, key, open, openDesk, type } from "./desk.js";
 
 const TABLES = [
   [
@@ -11,11 +10,24 @@ const TABLES = [
     'Id,Account,Name,Sum,Phone\n00417,12345678901234567890,"Müller, Jo; Co",12.5,+4930123\n7,1,=1+1,3,12E3\n',
   ],
   ["semicolons.csv", "latin1", "Id;Name;Sum;Count\n007;Müller, Jo;12,50;1.200\n8;Ek;1,200;3\n"],
+  [
+    "amounts.csv",
+    "utf8",
+    '\ufeffId,"Sum",Rate\r\n"a",80.00,"1,200.50"\r\n\r\nb,.5,0.1234567890123456789\r\nnote',
+  ],
+  ["unicode.tsv", "utf16le", "\ufeffId\tName\tSum\r\n00417\t测试\t80.00\r\n"],
 ] as const;
 
 let desk: Desk;
 beforeAll(async () => {
-  desk = await openDesk({ files: { "sums.csv": "007,2\n008,3\n", "commas.csv": "", "semicolons.csv": "" } });
+  const tables = TABLES.map(([name, encoding, text]) => [name, Buffer.from(text, encoding)]);
+  desk = await openDesk({
+    files: {
+      ...Object.fromEntries(tables),
+      "sums.csv": "007,2.00\n008,3\n",
+      "chosen.csv": "Id,Sum\n009,1.50\n007,2.00\n",
+    },
+  });
 });
 afterAll(() => desk.close());
 
@@ -59,19 +71,25 @@ describe("a CSV file", () => {
 
   test.each(TABLES)("%s is saved with nothing changed but the edit", async (name, encoding, text) => {
     const path = join(desk.work, name);
-    writeFileSync(path, text, encoding);
     await desk.act(open(name), type("Key\n"), key("ctrl+s"));
     await eventually(() => expect(readFileSync(path, encoding)).toBe(text.replace("Id", "Key")));
   });
 
-  test.each([
-    ["one column\n1\n", ","],
-    ["", ","],
-    ["1,5;2,5\n3,5;4,5\n", ";"],
-    ["a,b\nx;y;z,2\n", ","],
-    ["Statement, May\n\na\tb\n1\t2\n", "\t"],
-    ['a|b\n"never closed|2\n', "|"],
-  ])("%j is parted by %j", (text, separator) => {
-    expect(csvFlags(Buffer.from(text))[0]).toContain(`:${separator.charCodeAt(0)},`);
+  test("from File > Open is as from open, and can be saved under another name, and again", async () => {
+    const copy = () => readFileSync(join(desk.work, "copy.csv"), "utf8");
+    await desk.act(
+      key("ctrl+o"),
+      type("chosen.csv\n"),
+      type("Key\n"),
+      key("ctrl+shift+s"),
+      type("copy.csv\n"),
+    );
+    await eventually(() => expect(copy()).toBe("Key,Sum\n009,1.50\n007,2.00\n"));
+    await desk.act({ action: "wait", duration: 1 }, type("010\n"), key("ctrl+s"));
+    await eventually(() => expect(copy()).toBe("Key,Sum\n010,1.50\n007,2.00\n"));
+  });
+
+  test("that the shell changes stays as the shell left it", async () => {
+    expect(await desk.act(bash("sed -i s/2.00/2/ sums.csv"), bash("cat sums.csv"))).toBe("007,2\n008,3");
   });
 });

@@ -1,0 +1,64 @@
+import { readFileSync, renameSync, statSync, utimesSync, watch, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf } from "../../../task/errors.js";
+import { INSIDE } from "../../protocol.js";
+import { respell, stemsFrom } from "./respell.js";
+import { isCsv, readTable, writeTable } from "./table.js";
+
+/** Calc saves by making a draft beside the file, which it then renames, or copies and removes. */
+const DRAFT = /^lu\w+\.tmp$/;
+const LOCK = /^\.~lock\./;
+
+/** How many files are remembered. Calc rarely has more than a few open. */
+const REMEMBERED = 10;
+
+/** Remembers the CSV files that Calc opens, and mends what it saves of them, under any name. */
+export class Originals {
+  /** The latest first. */
+  private files: { path: string; bytes: Buffer }[] = [];
+  private readonly watched = new Set<string>();
+
+  remember(path: string, bytes: Buffer): void {
+    this.files = [{ path, bytes }, ...this.files.filter((file) => file.path !== path)].slice(0, REMEMBERED);
+    for (const folder of [INSIDE.work, dirname(path)]) if (!this.watched.has(folder)) this.watchSaves(folder);
+  }
+
+  /** What the shell or the editor writes is left alone. */
+  private watchSaves(folder: string): void {
+    this.watched.add(folder);
+    let save: { draft: string; isOver: boolean; name?: string } | undefined;
+    watch(folder, (event, name) => {
+      if (!name || LOCK.test(name)) return;
+      if (!DRAFT.test(name)) save &&= { ...save, name };
+      // Both a file's coming and its going are reported so.
+      else if (event === "rename")
+        save = save?.draft === name ? { ...save, isOver: true } : { draft: name, isOver: false };
+      if (!save?.isOver || !save.name) return;
+      const path = join(folder, save.name);
+      save = undefined;
+      try {
+        if (isCsv(path)) this.mend(path);
+      } catch (error) {
+        console.error(`A table is left as Calc saved it: ${messageOf(error)}`);
+      }
+    });
+  }
+
+  /** Synchronous, so that no screenshot or next action comes between the save and this. */
+  private mend(path: string): void {
+    const [saved, { atime, mtime }] = [readFileSync(path), statSync(path)];
+    const own = this.files.filter((file) => file.path === path);
+    for (const { bytes } of own.length > 0 ? own : this.files) {
+      const original = readTable(bytes);
+      const table = readTable(saved, original.separator);
+      if (own.length === 0 && !stemsFrom(table, original)) continue;
+      // Named as a lock, which is never taken for one of the task's files.
+      const draft = join(dirname(path), `.~lock.${basename(path)}.mended#`);
+      writeFileSync(draft, writeTable(respell(table, original)));
+      // Otherwise Calc would warn at the next save that someone else has changed the file.
+      utimesSync(draft, atime, mtime);
+      renameSync(draft, path);
+      return;
+    }
+  }
+}
