@@ -7,8 +7,10 @@ import { Stamped, Stamps } from "./frames.js";
 export const INSIDE = {
   home: "/home/agent",
   work: "/home/agent/work",
+  /** The browser's own files. No other app can open them: see settings/bin/confined. */
+  browser: "/run/browser",
   /** The browser's user data; a task's `profile` is mounted here. */
-  browserProfile: "/home/agent/.browser",
+  browserProfile: "/run/browser/profile",
   /** Read-only: `executor.mjs`, and sandbox-image/settings as `settings/`. */
   app: "/opt/deskhand",
   /** Writable: the executor makes `executor.sock` once the desktop is ready, and Xvnc `vnc.sock`. */

@@ -33,7 +33,7 @@ export const LIMITS = {
 };
 
 /** The writable folders that live in memory, with their sizes. */
-export const SCRATCH = { "/tmp": GIB, "/dev/shm": GIB, [INSIDE.home]: GIB };
+export const SCRATCH = { "/tmp": GIB, "/dev/shm": GIB, [INSIDE.home]: GIB, [INSIDE.browser]: GIB };
 
 /** The whole environment of the executor and of a check. */
 export function environment(): Record<string, string> {

@@ -9,6 +9,7 @@ import { sinceEchoes } from "./echoes.js";
 import { DESKTOP_ENVIRONMENT, PROXY_URL, SETTINGS } from "./environment.js";
 import type { Requests } from "./requests.js";
 import { type Target, watchTargets } from "./targets.js";
+import { screenUploads } from "./uploads.js";
 import { within } from "./waiting.js";
 import { PROGRAMS } from "./windows.js";
 
@@ -32,10 +33,14 @@ const FLAGS = [
   "--disable-quic",
   // Otherwise a new page drops input, and the old one stays on the screen, until the new one has content.
   "--allow-pre-commit-input",
-  "--disable-features=PaintHolding",
+  "--disable-features=PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
   // No history in the address bar, which would complete a typed /invoices/1 to yesterday's /invoices/12.
   "--force-fieldtrials=OmniboxBundledExperimentV1/Exact",
   `--force-fieldtrial-params=OmniboxBundledExperimentV1.Exact:DisableProviders/${OMNIBOX_SHORTCUTS}`,
+  // Its dialogs would pass by `screenUploads`. Pages fall back on file inputs and downloads, as in other browsers.
+  "--disable-blink-features=FileSystemAccessLocal",
+  // Otherwise the browser's own bubbles and prompts ignore a click in their first half second.
+  "--disable-input-event-activation-protection",
   "--disable-gpu",
   "--disable-smooth-scrolling",
   "--force-prefers-reduced-motion",
@@ -171,6 +176,8 @@ export class Browser {
     if (!(toBrowser instanceof Writable && fromBrowser instanceof Readable))
       throw new Error("No pipes to Chromium.");
     const devtools = new DevTools(toBrowser, fromBrowser);
-    return { devtools, targets: await watchTargets(devtools, this.requests), opened: [], exited };
+    const targets = await watchTargets(devtools, this.requests);
+    screenUploads({ devtools, targets });
+    return { devtools, targets, opened: [], exited };
   }
 }

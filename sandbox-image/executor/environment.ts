@@ -30,7 +30,7 @@ export const DESKTOP_ENVIRONMENT = {
   // Settings can name programs to run, so they are read from where no app's Save dialog can write.
   XDG_CONFIG_HOME: `${SETTINGS}/config`,
   XDG_DATA_HOME: `${SETTINGS}/config`,
-  CHROME_CONFIG_HOME: "/tmp/chromium",
+  CHROME_CONFIG_HOME: INSIDE.browser,
   GSETTINGS_BACKEND: "keyfile",
   DBUS_SESSION_BUS_ADDRESS: "disabled:",
   NO_AT_BRIDGE: "1",

@@ -31,6 +31,8 @@ export interface Target {
   id: string;
   type: string;
   session: string;
+  /** The id of the tab that it is in. */
+  tab: string;
 }
 
 /**
@@ -41,12 +43,14 @@ export interface Target {
 export async function watchTargets(devtools: DevTools, requests: Requests): Promise<Map<string, Target>> {
   const targets = new Map<string, Target>();
 
-  devtools.on("Target.attachedToTarget", Attached, ({ sessionId: session, targetInfo }) => {
-    targets.set(session, { id: targetInfo.targetId, type: targetInfo.type, session });
+  devtools.on("Target.attachedToTarget", Attached, ({ sessionId: session, targetInfo }, parent = "") => {
+    const { targetId: id, type } = targetInfo;
+    targets.set(session, { id, type, session, tab: targets.get(parent)?.tab ?? id });
     // These fail where the target closes first, and those for pages fail in a worker.
     void Promise.allSettled([
       devtools.send("Network.enable", { maxTotalBufferSize: 0, maxPostDataSize: 0 }, session),
       devtools.send("Page.enable", {}, session),
+      devtools.send("Page.setInterceptFileChooserDialog", { enabled: true }, session),
       devtools.send(
         "Page.addScriptToEvaluateOnNewDocument",
         { source: NOTE_ECHOES, runImmediately: true },
@@ -87,6 +91,20 @@ export async function watchTargets(devtools: DevTools, requests: Requests): Prom
   });
 
   await devtools.send("Target.setAutoAttach", AUTO_ATTACH);
-  await devtools.send("Browser.setDownloadBehavior", { behavior: "default", eventsEnabled: true });
+  await reportDownloads(devtools);
   return targets;
+}
+
+/**
+ * The one way to ask for the events of all downloads also takes over those of a profile, where Save Page and
+ * a click on a finished download then do nothing. So it is given a spare profile to take over.
+ */
+async function reportDownloads(devtools: DevTools): Promise<void> {
+  const spare = await devtools.ask(
+    z.object({ browserContextId: z.string() }),
+    "Target.createBrowserContext",
+    {},
+  );
+  await devtools.send("Browser.setDownloadBehavior", { ...spare, behavior: "default", eventsEnabled: true });
+  await devtools.send("Target.disposeBrowserContext", spare);
 }

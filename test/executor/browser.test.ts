@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { tempFolder } from "../support/services.js";
-import { click, colourAt, type Desk, eventually, key, open, openDesk, type } from "./desk.js";
+import { bash, click, colourAt, type Desk, eventually, key, open, openDesk, type } from "./desk.js";
 
 function serveCookies({ site }: Desk) {
   const cookies = ["session=1; HttpOnly; SameSite=Strict", "lasting=2; Max-Age=9999"];
@@ -128,6 +128,22 @@ describe("one browser", () => {
     expect(readFileSync(join(desk.work, "out.txt"), "utf8")).toBe("first last");
   });
 
+  test("a click on a finished download opens it", async () => {
+    await desk.act(click([1000, 115]));
+    await eventually(async () => expect((await desk.look()).window.title).toMatch(/out.txt - Mousepad/));
+  });
+
+  test("another app can neither read nor change the browser's data", async () => {
+    const preferences = "/run/browser/profile/Default/Preferences";
+    await desk.act(key("ctrl+o"), type(`${preferences}\n`), key("Escape"));
+    expect((await desk.look()).window.title).toMatch(/out.txt - Mousepad/);
+    await desk.act(key("ctrl+q"));
+
+    const ways = `cat ${preferences} /proc/$$/root${preferences}; mv ${preferences} /tmp; : > ${preferences}`;
+    const said = await desk.act(bash(`/opt/deskhand/settings/bin/confined sh -c "${ways}"`));
+    expect(said.match(/Permission denied/g)).toHaveLength(4);
+  });
+
   test("the file dialog of an upload starts in ~/work", async () => {
     const page = await desk.show("<input id=file type=file autofocus>");
     await desk.act(key("space"), click([500, 102]), key("alt+o"));
@@ -147,10 +163,62 @@ describe("one browser", () => {
     await eventually(() => expect(readFileSync(join(desk.work, "printed.pdf"), "latin1")).toMatch(/^%PDF/));
   });
 
+  test.each([
+    [
+      "several files",
+      "multiple",
+      [click([500, 102]), click([500, 127], "shift"), key("alt+o")],
+      ["green #1.html", "out.txt"],
+    ],
+    [
+      "a folder",
+      "webkitdirectory",
+      [type("/home/agent/work/scans/"), key("Delete"), click([1150, 770]), click([800, 218])],
+      ["scans/may/1.txt"],
+    ],
+  ])(
+    "%s can be uploaded through a frame's input that is in no document",
+    async (_name, attribute, choice, names) => {
+      if (attribute !== "multiple") await desk.act(bash("mkdir -p scans/may; echo 1 > scans/may/1.txt"));
+      desk.site.route(
+        "/frame",
+        `<body style="height:99vh" onclick="
+      Object.assign(document.createElement('input'), { type: 'file', ${attribute}: true, onchange: ({ target }) =>
+        parent.postMessage([...target.files].map((file) => file.webkitRelativePath || file.name), '*') }).click()">`,
+      );
+      const page = await desk.show(
+        `<body onmessage="window.names = event.data"><iframe src=https://other.test/frame></iframe>`,
+        "https",
+      );
+      await desk.act(click(await page.at("iframe")), ...choice);
+      await eventually(async () => expect(await page.evaluate("window.names")).toEqual(names));
+    },
+  );
+
+  test("a page gets no file from outside ~/work, and no dialog of its own", async () => {
+    const page = await desk.show("<input id=file type=file autofocus oncancel='window.cancelled = true'>");
+    await desk.act(key("space"), type("/run/browser/profile/Default/Preferences\n"));
+    expect((await desk.look()).window.title).toBe("about:blank - Chromium");
+    await desk.act(key("Return"));
+    await eventually(async () =>
+      expect(await page.evaluate("[window.cancelled, file.files.length, typeof showOpenFilePicker]")).toEqual(
+        [true, 0, "undefined"],
+      ),
+    );
+  });
+
+  test("ctrl+s saves the page in ~/work", async () => {
+    desk.site.route("/receipt", "<p>Receipt 17");
+    await desk.act(open("https://erp.test/receipt"), key("ctrl+s"), type("kept\n"));
+    await eventually(() =>
+      expect(readFileSync(join(desk.work, "kept.html"), "utf8")).toContain("Receipt 17"),
+    );
+  });
+
   test("files are shown from ~/work and from nowhere else", async () => {
     await desk.act(open("green #1.html"));
     expect(colourAt(await desk.look(), [50, 700])).toBe("#00ff00");
-    await desk.act(key("ctrl+l"), type("file:///home/agent/work/../.browser/\n"));
+    await desk.act(key("ctrl+l"), type("file:///home/agent/work/../../../run/browser/\n"));
     expect((await desk.look()).window.title).not.toContain("Index of");
     await desk.act(key("ctrl+l"), type("file:///home/agent/work/\n"));
     expect((await desk.look()).window.title).toContain("Index of");

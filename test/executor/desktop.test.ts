@@ -52,7 +52,7 @@ test.each([
   [".", /no file/],
   ["a\0b", /no file/],
   ["/etc/passwd", /outside \/home\/agent\/work/],
-  ["../.browser", /outside/],
+  ["../.cache", /outside/],
 ])("open refuses %j", async (target, reason) => {
   expect(await desk.call("perform", open(target))).toEqual({
     failed: true,
