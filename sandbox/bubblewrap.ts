@@ -6,12 +6,12 @@ import { readText } from "./disk.js";
 import { desktopUser, isRoot } from "./folder.js";
 import { desktopMounts, etcMounts, type Mount, systemMounts } from "./mounts.js";
 import { type Command, killProcess, launch, livePid, sendSignal, within } from "./processes.js";
-import { environment, LIMITS, type Provider, probe, SCRATCH } from "./provider.js";
+import { environment, LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
 
 /** Set inside the user namespace, where the kernel counts processes for this sandbox alone. */
 const LIMITED = [
   ["prlimit", "--core=0", `--nproc=${LIMITS.processes}`],
-  [`--fsize=${LIMITS.fileBytes}`, `--data=${LIMITS.memoryBytes}`],
+  [`--fsize=${LIMITS.fileBytes}`, `--data=${QUOTA.memoryBytes}`],
   ["choom", "-n", String(LIMITS.oomScore), "--"],
   ["nice", "-n", "5"],
 ].flat();
@@ -71,9 +71,9 @@ async function readPid(report: Readable): Promise<number | undefined> {
 }
 
 export const bubblewrap: Provider = {
-  async start(folder, boot, profile) {
+  async start(folder, boot) {
     const command = bwrap({
-      mounts: [...etcMounts(folder.etc), ...desktopMounts(folder, profile)],
+      mounts: [...etcMounts(folder.etc), ...desktopMounts(folder)],
       lasting: true,
       command: [process.execPath, `${INSIDE.app}/executor.mjs`, JSON.stringify(boot)],
     });
@@ -81,6 +81,11 @@ export const bubblewrap: Provider = {
   },
 
   isRunning: async (folder) => livePid(folder.desktopProcess) !== undefined,
+
+  rootOf(folder) {
+    const init = livePid(folder.desktopProcess);
+    return init === undefined ? undefined : `/proc/${init}/root`;
+  },
 
   async stop(folder, graceMs) {
     const init = livePid(folder.desktopProcess);

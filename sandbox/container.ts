@@ -12,7 +12,7 @@ import { fileNameFor, readJson } from "./disk.js";
 import { desktopUser, type Folder, isRoot } from "./folder.js";
 import { desktopMounts, type Mount } from "./mounts.js";
 import { type Command, killProcess, launch, livePid, within } from "./processes.js";
-import { environment, LIMITS, type Provider, probe, SCRATCH } from "./provider.js";
+import { environment, LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
 import { isListening } from "./sockets.js";
 
 export type Engine = "docker" | "podman";
@@ -47,8 +47,8 @@ function run(engine: Engine, flags: string[], command: string[], env: Record<str
     // SELinux would keep the desktop from its guard's socket.
     "--security-opt=label=disable",
     [
-      `--memory=${LIMITS.memoryBytes}`,
-      `--memory-swap=${LIMITS.memoryBytes}`,
+      `--memory=${QUOTA.memoryBytes}`,
+      `--memory-swap=${QUOTA.memoryBytes}`,
       `--oom-score-adj=${LIMITS.oomScore}`,
     ],
     [`--pids-limit=${LIMITS.processes}`, `--cpus=${Math.min(LIMITS.cores, availableParallelism())}`],
@@ -70,8 +70,8 @@ export function container(engine: Engine): Provider {
     livePid(folder.desktopProcess) !== undefined || isListening(executorSocket(folder));
 
   return {
-    async start(folder, boot, profile) {
-      const mounts = [...etcFiles(folder), ...desktopMounts(folder, profile)];
+    async start(folder, boot) {
+      const mounts = [...etcFiles(folder), ...desktopMounts(folder)];
       const command = run(
         engine,
         [`--name=${nameOf(folder)}`, `--workdir=${INSIDE.work}`, ...mounts.map(bind)],
@@ -85,6 +85,7 @@ export function container(engine: Engine): Provider {
     },
 
     isRunning,
+    rootOf: () => undefined,
 
     async stop(folder, graceMs) {
       // Without a record nothing was started, and the engine may not even be installed.

@@ -17,6 +17,7 @@ export function folderAt(path: string) {
     etc: join(path, "app/settings/etc"),
     desktopProcess: join(path, "desktop.pid"),
     desktopLog: join(path, "desktop.log"),
+    desktopEnd: join(path, "desktop-end.json"),
     guardProcess: join(path, "guard.pid"),
     guardLog: join(path, "guard.log"),
     manifest: join(path, "manifest.json"),

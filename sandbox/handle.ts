@@ -40,10 +40,7 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
         await providerOf(kind).stop(folder, 0);
         throw new SandboxLost("The sandbox was opened by another version of Deskhand.");
       }
-      await launchGuard(folder, {
-        secrets: await options.secrets(setup.secrets),
-        ownPorts: options.ownPorts(),
-      });
+      await launchGuard(folder, options, await options.secrets(setup.secrets));
       await untilGuardUp(folder);
     });
   }
@@ -55,8 +52,8 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
         return await guardOf(folder)(method, input, signal);
       } catch (error) {
         signal?.throwIfAborted();
-        if (error instanceof RemoteError && error.message === DESKTOP_GONE)
-          throw new SandboxLost(DESKTOP_GONE);
+        if (error instanceof RemoteError && error.message.startsWith(DESKTOP_GONE))
+          throw new SandboxLost(error.message);
         if (error instanceof RemoteError || error instanceof SandboxLost || revivals === REVIVALS)
           throw error;
       }

@@ -74,13 +74,13 @@ export function createHost(options: HostOptions): Host {
     const provider = providerOf(kind);
     mkdirSync(folder.journal);
     furnish(folder);
-    await launchGuard(folder, { secrets, ownPorts: options.ownPorts() });
+    await launchGuard(folder, options, secrets);
     await placeFiles(folder.work, files);
-    const browserData = profile && (await prepareProfile(home, folder, profile));
+    if (profile) await prepareProfile(home, folder, profile);
     // The desktop boots beside the guard, unless it needs the key with which the guard terminates TLS.
     const greeting = () => untilGuardUp(folder).then(() => guardOf(folder)("hello", null));
     const trustedKey = hold.length > 0 ? (await greeting()).trustedKey : undefined;
-    await provider.start(folder, { display, trustedKey }, browserData);
+    await provider.start(folder, { display, trustedKey });
     await untilBooted(provider, folder);
     await untilGuardUp(folder);
     extendLease(folder, firstLease);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { INSIDE } from "../sandbox-image/protocol.js";
 import type { Folder } from "./folder.js";
@@ -11,7 +11,8 @@ export interface Mount {
 }
 
 /** What a desktop gets of its folder, under any provider. */
-export function desktopMounts(folder: Folder, profile?: string): Mount[] {
+export function desktopMounts(folder: Folder): Mount[] {
+  const profile = existsSync(folder.profile) && realpathSync(folder.profile);
   return [
     { from: folder.app, to: INSIDE.app },
     { from: folder.egress, to: INSIDE.egress },

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { listFiles, placeFiles } from "./files.js";
 import { type Folder, makeDesktopFolder } from "./folder.js";
@@ -7,12 +7,12 @@ import type { Setup } from "./sandbox.js";
 /** Most of a profile's bytes and none of its logins. */
 const NOT_WORTH_COPYING = /Cache$|^BrowserMetrics|^Crash/;
 
-/** Readies the folder that a sandbox's browser is to use. The caller has made sure that no other has it. */
+/** Makes a sandbox's `profile`: a copy of the kept one, or a link to it. The caller has made sure that no other has it. */
 export async function prepareProfile(
   home: string,
   folder: Folder,
   { name, disposable }: NonNullable<Setup["profile"]>,
-): Promise<string> {
+): Promise<void> {
   const profiles = join(home, "profiles");
   mkdirSync(profiles, { recursive: true, mode: 0o700 });
   const saved = join(profiles, encodeURIComponent(name).replace(/^\./, "%2E"));
@@ -25,8 +25,8 @@ export async function prepareProfile(
       read: () => file.read().catch(() => new Uint8Array()),
     }));
     await placeFiles(folder.profile, emptyIfGone);
-    return folder.profile;
+  } else {
+    makeDesktopFolder(saved);
+    symlinkSync(saved, folder.profile);
   }
-  makeDesktopFolder(saved);
-  return saved;
 }

@@ -10,9 +10,11 @@ import type { Command } from "./processes.js";
 
 /** One way to isolate a desktop. It keeps no state outside the folder, so any process can take over. */
 export interface Provider {
-  /** Starts the executor on a furnished folder, to outlive the caller. `profile` is the browser's user data. */
-  start(folder: Folder, boot: Boot, profile?: string): Promise<void>;
+  /** Starts the executor on a furnished folder, to outlive the caller. */
+  start(folder: Folder, boot: Boot): Promise<void>;
   isRunning(folder: Folder): Promise<boolean>;
+  /** The desktop's root folder as the host reaches it, where the provider cannot limit its memory as a whole. */
+  rootOf(folder: Folder): string | undefined;
   /** Gives the executor `graceMs` to close the browser, and returns once no process of the desktop is left. */
   stop(folder: Folder, graceMs: number): Promise<void>;
   /** What to spawn so that `command` runs in a fresh sandbox that holds only ~/work, read-only. */
@@ -22,8 +24,10 @@ export interface Provider {
 const GIB = 2 ** 30;
 
 /** Several times what a browser and a workbook need together, and well below what would harm a host. */
+export const QUOTA = { memoryBytes: 4 * GIB, diskBytes: 4 * GIB };
+
+/** What the kernel enforces. */
 export const LIMITS = {
-  memoryBytes: 4 * GIB,
   fileBytes: 2 * GIB,
   cores: 2,
   /** Threads count too. */

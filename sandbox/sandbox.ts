@@ -4,7 +4,7 @@ import type { Action, Size } from "../task/action.js";
 import type { Frame, Window } from "../task/screen.js";
 import type { Secret } from "../task/secret.js";
 
-/** The desktop is gone for good: its X server or executor died, its lease ran out, or it was closed. */
+/** The desktop is gone for good: it died, went over its quota, lost its lease or was closed. */
 export class SandboxLost extends Error {
   override name = "SandboxLost";
 }
@@ -164,6 +164,8 @@ export interface HostOptions {
   ownPorts(): number[];
   /** What isolates new desktops. The default is bubblewrap. */
   kind?: "bubblewrap" | "docker" | "podman";
+  /** How much a desktop may take before its guard ends it. The default is 4 GiB of each. */
+  quota?: { memoryBytes?: number; diskBytes?: number };
   /** How long a sandbox lasts before its first renewal. The default is two minutes. */
   firstLeaseMs?: number;
   /** How long it may act before that. The default is all of that time. */

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { restoreBands, type Stamped } from "../../sandbox-image/frames.js";
 import { EXECUTOR, type Fetched, type Focus, type Performed } from "../../sandbox-image/protocol.js";
 import type { Caller } from "../../sandbox-image/rpc.js";
@@ -6,6 +7,7 @@ import { messageOf } from "../../task/errors.js";
 import type { Window } from "../../task/screen.js";
 import { clip } from "../../task/text.js";
 import { executorSocket } from "../desktop.js";
+import { readJson, writeJson } from "../disk.js";
 import type { Folder } from "../folder.js";
 import type { Provider } from "../provider.js";
 import { SandboxLost } from "../sandbox.js";
@@ -65,6 +67,12 @@ export class Executor {
     });
   }
 
+  /** Ends the desktop, for a reason that every later call reports. */
+  async end(why: string): Promise<void> {
+    writeJson(this.folder.desktopEnd, why);
+    await this.provider.stop(this.folder, 0);
+  }
+
   private masked(window: Window): Window {
     return { title: clip(this.mask(window.title), 1000), app: clip(this.mask(window.app), 100) };
   }
@@ -87,6 +95,7 @@ export class Executor {
   /** What is reported lost must be unable to act, even if it was only frozen or had lost its socket. */
   private async giveUp(): Promise<SandboxLost> {
     await this.provider.stop(this.folder, 0);
-    return new SandboxLost(DESKTOP_GONE);
+    const why = readJson(this.folder.desktopEnd, z.string()) ?? "its X server or executor has ended";
+    return new SandboxLost(`${DESKTOP_GONE}${why}.`);
   }
 }

@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import { encode } from "@msgpack/msgpack";
 import { packageFile } from "../../settings/package.js";
+import type { Secret } from "../../task/secret.js";
 import { readText } from "../disk.js";
 import type { Folder } from "../folder.js";
 import { killProcess, launch, livePid, within } from "../processes.js";
+import { QUOTA } from "../provider.js";
+import type { HostOptions } from "../sandbox.js";
 import { dial, isListening } from "../sockets.js";
 import { type Briefing, GUARD, GUARD_SOCKET } from "./protocol.js";
 
@@ -26,7 +29,8 @@ export const guardOf = (folder: Folder) => dial(GUARD, socketOf(folder));
 export const isGuardUp = (folder: Folder) => isListening(socketOf(folder));
 
 /** Starts a sandbox's one guard, in place of any other. The caller holds the sandbox's lock. */
-export async function launchGuard(folder: Folder, briefing: Briefing): Promise<void> {
+export async function launchGuard(folder: Folder, options: HostOptions, secrets: Secret[]): Promise<void> {
+  const briefing: Briefing = { secrets, ownPorts: options.ownPorts(), quota: { ...QUOTA, ...options.quota } };
   await killProcess(folder.guardProcess);
   await launch(["env", ...GUARD_NODE, packageFile("dist/bundles/guard.mjs"), folder.path], {
     log: folder.guardLog,

@@ -18,6 +18,7 @@ import { providerOf } from "../providers.js";
 import { Calls } from "./calls.js";
 import { Executor } from "./executor.js";
 import { Briefing, GUARD, GUARD_SOCKET } from "./protocol.js";
+import { untilOverDisk, untilOverMemory } from "./usage.js";
 
 /** Relative to the folder, as the guard's own socket is, to fit the 107 bytes of a socket address. */
 const PROXY_SOCKET = "egress/proxy.sock";
@@ -30,7 +31,7 @@ const IDLE_MS = 1000;
 
 // The briefing comes once this process is on record. If its starter died first, there is none and we end here.
 const briefing = Briefing.parse(decode(await buffer(process.stdin)));
-const { secrets } = briefing;
+const { secrets, quota } = briefing;
 let { ownPorts } = briefing;
 
 const folder = folderAt(z.string().parse(process.argv[2]));
@@ -38,7 +39,8 @@ process.chdir(folder.path);
 const manifest = readManifest(folder);
 if (!manifest) throw new Error(`There is no sandbox in ${folder.path}.`);
 
-const executor = new Executor(providerOf(manifest.kind), folder, createMask(secrets));
+const provider = providerOf(manifest.kind);
+const executor = new Executor(provider, folder, createMask(secrets));
 const egress = await startEgress({
   allow: manifest.setup.allow,
   hold: manifest.setup.hold,
@@ -88,6 +90,17 @@ const collecting = setTimeout(() => globalThis.gc?.(), IDLE_MS);
 server.on("connection", (socket) => socket.on("close", () => collecting.refresh()));
 rmSync(GUARD_SOCKET, { force: true });
 await once(server.listen(GUARD_SOCKET), "listening");
+
+void Promise.race([
+  // Until a desktop has booted, its root may still be the host's.
+  untilOverMemory(quota.memoryBytes, () =>
+    readManifest(folder)?.ready ? provider.rootOf(folder) : undefined,
+  ),
+  // The last slash leads through the link to a kept profile.
+  untilOverDisk(quota.diskBytes, [folder.work, folder.run, folder.desktopLog, `${folder.profile}/`]),
+])
+  .then((why) => executor.end(why))
+  .catch(console.error);
 
 for (;;) {
   await sleep(Math.min(Math.max(readLease(folder).liveUntil - Date.now(), 0), LEASE_CHECK_MS));

@@ -10,13 +10,17 @@ export const VERSION = 1;
 /** In the sandbox's folder. With the version in its name, two versions never talk to each other. */
 export const GUARD_SOCKET = `guard-${VERSION}.sock`;
 
-/** The message of the guard's `SandboxLost`, by which the worker knows it. */
-export const DESKTOP_GONE = "The desktop is gone: its X server or executor has ended.";
+/** How the message of the guard's `SandboxLost` begins, by which the worker knows it. */
+export const DESKTOP_GONE = "The desktop is gone: ";
 
 const ownPorts = z.array(z.int());
 
 /** What a guard reads from standard input, the one way in that leaves no trace on disk or in /proc. */
-export const Briefing = z.object({ secrets: z.array(Secret), ownPorts });
+export const Briefing = z.object({
+  secrets: z.array(Secret),
+  ownPorts,
+  quota: z.object({ memoryBytes: z.number(), diskBytes: z.number() }),
+});
 export type Briefing = z.infer<typeof Briefing>;
 
 export const Outcome = z.discriminatedUnion("kind", [

@@ -8,7 +8,7 @@ import { build } from "esbuild";
 import { probeSandbox } from "../../sandbox/bubblewrap.js";
 import { tempFolder } from "../support/services.js";
 import { describeProvider } from "./contract.js";
-import { createRig, SETUP, workerSource } from "./rig.js";
+import { bash, createRig, SETUP, workerSource } from "./rig.js";
 
 describeProvider("bubblewrap");
 
@@ -31,6 +31,22 @@ test("the probe is silent where sandboxes work, and otherwise it and `open` say 
   const rig = createRig();
   await expect(rig.host.open("refused", SETUP, [])).rejects.toThrow(refusal);
   expect(rig.folders()).toEqual([]);
+});
+
+const MIB = 2 ** 20;
+
+test.each([
+  ["memory", "for n in 1 2 3; do (dd if=/dev/zero bs=80M count=1 | sleep 99) & done", /200 MiB of memory/],
+  ["disk", "fallocate -l 12M a; fallocate -l 12M /run/browser/profile/b", /20 MiB of disk/],
+])("a desktop that takes too much %s is ended, says why, and keeps its files", async (name, command, why) => {
+  const rig = createRig({ quota: { memoryBytes: 200 * MIB, diskBytes: 20 * MIB } });
+  const desk = await rig.start(name, { profile: { name: "erp", disposable: false } });
+  await desk.act(bash("echo kept > note"));
+  await expect(desk.run(bash(`${command}\nsleep 30`))).rejects.toThrow(why);
+  desk.killGuard();
+  await expect(desk.sandbox.look("glance")).rejects.toThrow(why);
+  expect(desk.read("note")).toBe("kept\n");
+  await rig.closeAll();
 });
 
 // Run as root, the suite tries both; run by anyone else, it can only be that user.
@@ -69,11 +85,14 @@ test.each(users)("user %i can keep Node, the package and the state in a private 
     const { text } = await sandbox.run({ key: "k", epoch: 0, action: { action: "bash", command } });
     const { output } = await sandbox.check("cat a/b.txt; dd if=/dev/null bs=5G 2>&1 | grep -o exhausted", {});
     const { width } = await sandbox.look("glance");
+    const fill = { action: "bash", command: "fallocate -l 100M /tmp/a; fallocate -l 100M ~/b; sleep 30" };
+    const ended = await sandbox.run({ key: "fill", epoch: 0, action: fill }).catch(String);
     await host.close("mine");
-    console.log(JSON.stringify({ text, output, width, left: await host.list() }));`;
+    console.log(JSON.stringify({ text, output, width, ended, left: await host.list() }));`;
   writeFileSync(join(root, "inherited"), "marked-value");
   const inherited = openSync(join(root, "inherited"), "r");
-  const worker = spawn(node, ["--input-type=module", "--eval", workerSource(root, root, script)], {
+  const source = workerSource(root, root, script, { quota: { memoryBytes: 200 * MIB } });
+  const worker = spawn(node, ["--input-type=module", "--eval", source], {
     ...(uid !== process.getuid!() && { uid, gid: uid }),
     cwd: "/",
     // Conda's Node would look for this file in the home that it was copied from.
@@ -86,6 +105,7 @@ test.each(users)("user %i can keep Node, the package and the state in a private 
     text: expect.stringMatching(/^givennvm\ncat: .*fd\/40.*No such file/),
     output: "givenexhausted\n",
     width: 800,
+    ended: expect.stringContaining("200 MiB of memory"),
     left: [],
   });
   expect(readdirSync(join(root, "sandboxes"))).toEqual([]);

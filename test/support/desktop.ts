@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { bubblewrap } from "../../sandbox/bubblewrap.js";
@@ -33,7 +33,10 @@ export async function bootDesktop({ files = {}, profile, ...boot }: Options = {}
     writeFileSync(join(folder.work, name), content);
     giveToDesktop(join(folder.work, name));
   }
-  if (profile) makeDesktopFolder(profile);
+  if (profile) {
+    makeDesktopFolder(profile);
+    symlinkSync(profile, folder.profile);
+  }
 
   /** With `graceMs`, the executor first gets SIGTERM and that long to exit. */
   async function close(graceMs = 0) {
@@ -42,7 +45,7 @@ export async function bootDesktop({ files = {}, profile, ...boot }: Options = {}
   }
 
   try {
-    await bubblewrap.start(folder, { display: { width: 1280, height: 800 }, ...boot }, profile);
+    await bubblewrap.start(folder, { display: { width: 1280, height: 800 }, ...boot });
     await untilBooted(bubblewrap, folder);
   } catch (error) {
     await close();
