@@ -93,7 +93,7 @@ export function createDesktopActivities(dependencies: Dependencies) {
       await checkpoint(desk).catch(unlessLost);
     }),
 
-    /** Stops a batch that is under way, and keeps the sandbox for as long as the pause may last. */
+    /** Stops the calls that are under way, and keeps the sandbox for as long as the pause may last. */
     async halt(name: string, { epoch, waitMs }: { epoch: number; waitMs: number }): Promise<void> {
       const sandbox = host.get(name);
       await Promise.all([sandbox.halt(epoch), sandbox.renew(lease(hostLostMs, waitMs))]).catch(unlessLost);

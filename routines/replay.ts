@@ -1,6 +1,6 @@
 import { toView } from "../conversation/coordinates.js";
 import type { Action } from "../task/action.js";
-import { type Call, describeCall, type Intent } from "../task/call.js";
+import { actionsOf, type Call, describeCall, type Intent } from "../task/call.js";
 import { sameChord } from "../task/keys.js";
 import type { Event, EventOf, Session } from "../task/log.js";
 import type { Routine, Step } from "../task/routine.js";
@@ -121,9 +121,7 @@ export function progressOf(
   inputs: Inputs,
 ): "nothing" | "signing_in" | "signed_in" | "working" {
   const replies = events.filter((event) => event.kind === "reply").filter(({ routine }) => !routine);
-  const actions = replies.flatMap(({ calls }) =>
-    calls.flatMap(({ intent }) => (intent.kind === "action" ? [intent.action] : [])),
-  );
+  const actions = replies.flatMap(({ calls }) => actionsOf(calls));
   if (replies.length === 0) return "nothing";
   if (replies.length > MAX_SIGN_IN_TURNS || actions.some((action) => entersValue(action, inputs)))
     return "working";

@@ -34,6 +34,11 @@ export function describeCall({ name, intent }: Call): string {
   return intent.kind === "action" ? describeAction(intent.action) : name;
 }
 
+/** The actions among these calls, in order. */
+export function actionsOf(calls: readonly Call[]): Action[] {
+  return calls.flatMap(({ intent }) => (intent.kind === "action" ? [intent.action] : []));
+}
+
 export function isZoom({ intent }: Call): boolean {
   return intent.kind === "action" && intent.action.action === "zoom";
 }

@@ -103,7 +103,7 @@ export const Event = z.discriminatedUnion("kind", [
     why: z.string(),
     usage: Usage,
   }),
-  /** Sent as tool results. One reply has several of these where its batch waited for a person. */
+  /** Sent as tool results. One reply has several of these where its calls waited for a person. */
   z.object({ kind: z.literal("results"), results: z.array(Result), ms: z.number() }),
   /** Deskhand's own words, sent after the turn's results. */
   z.object({ kind: z.literal("notice"), parts: z.array(Part) }),

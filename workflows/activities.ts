@@ -15,7 +15,7 @@ import { asCode } from "../task/text.js";
  * an outage of the store or the API is waited out.
  */
 const ANY: ActivityOptions = {
-  // Above a batch of the longest waits, and above the hour after which the API ends a stream.
+  // Above a reply full of the longest waits, and above the hour after which the API ends a stream.
   startToCloseTimeout: "6 hours",
   // Work resumes this long after a crash. A false alarm costs nothing, since the guard runs no call twice.
   heartbeatTimeout: "4 seconds",

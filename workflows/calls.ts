@@ -1,4 +1,5 @@
-import type { Acted, Done, Loss } from "../activities/turn/act.js";
+import type { Acted, Done } from "../activities/turn/act.js";
+import type { Loss } from "../activities/turn/loss.js";
 import type { Thought } from "../activities/turn/think.js";
 import { brief, firstLine } from "../task/text.js";
 import { hostIsLost, REPORTS_BACK } from "./activities.js";

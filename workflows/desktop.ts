@@ -1,6 +1,6 @@
 import { log, workflowInfo } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
-import type { Loss } from "../activities/turn/act.js";
+import type { Loss } from "../activities/turn/loss.js";
 import { failedWith, hostIsLost, onHost } from "./activities.js";
 import type { People } from "./people.js";
 import { findHost } from "./placement.js";

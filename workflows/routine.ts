@@ -1,7 +1,7 @@
 import { CancellationScope, log } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
 import type { Occasion, Replay } from "../activities/routine/choose.js";
-import type { Loss } from "../activities/turn/act.js";
+import type { Loss } from "../activities/turn/loss.js";
 import { ALL_STEPS } from "../task/routine.js";
 import { shared } from "./activities.js";
 import { carryOut } from "./calls.js";

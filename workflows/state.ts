@@ -1,7 +1,7 @@
 import { ApplicationFailure } from "@temporalio/workflow";
 import type { Plan } from "../activities/lifecycle.js";
 import type { Placement } from "../activities/placement.js";
-import type { Loss } from "../activities/turn/act.js";
+import type { Loss } from "../activities/turn/loss.js";
 import type { Finish } from "../task/call.js";
 import type { Cursor, Event } from "../task/log.js";
 import type { Status } from "../task/status.js";

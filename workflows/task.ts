@@ -1,5 +1,5 @@
 import { CancellationScope, CancelledFailure, workflowInfo } from "@temporalio/workflow";
-import type { Loss } from "../activities/turn/act.js";
+import type { Loss } from "../activities/turn/loss.js";
 import { initialStatus, type Status } from "../task/status.js";
 import { STATE_KEY, type TaskInput } from "../task/workflow.js";
 import { shared } from "./activities.js";

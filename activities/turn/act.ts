@@ -1,46 +1,28 @@
-import { activityInfo, cancellationDetails, cancellationSignal } from "@temporalio/activity";
+import { cancellationDetails, cancellationSignal } from "@temporalio/activity";
 import { notExecuted } from "../../conversation/calls.js";
 import { savedText } from "../../conversation/notices.js";
 import { SandboxLost } from "../../sandbox/sandbox.js";
 import { hashOf } from "../../store/blobs.js";
-import { mayCommit, onlyLooks } from "../../task/action.js";
-import { type Call, describeCall } from "../../task/call.js";
-import { imagesOf, type Part, type Result, textPart } from "../../task/log.js";
-import { brief } from "../../task/text.js";
+import { onlyLooks } from "../../task/action.js";
+import { actionsOf, type Call } from "../../task/call.js";
+import { type Result, textPart } from "../../task/log.js";
 import { checkpoint } from "../checkpoint.js";
 import { withRoutines } from "../routine/replay.js";
-import { encodeAhead, keepSight, show } from "../screenshots.js";
-import { atDesk, type Dependencies, type Desk, lease, sessionOf } from "../step.js";
+import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
 import { failure, type Need } from "./answer.js";
+import { type Doubt, doubtAbout, type Loss } from "./loss.js";
 import { type Before, respond } from "./respond.js";
+import { lastImage, screenAfter } from "./screen.js";
 import { heldNeed, reportRefusals } from "./traffic.js";
-import { callKey, latestTurn, savedNotes, type Turn } from "./turn.js";
+import { latestTurn, savedNotes, type Turn } from "./turn.js";
 
-const UNCHANGED = "The screen has not changed since the last screenshot.";
 const CANCELLED = "The task was cancelled during this call, which may be partly done.";
 
-/** Calls that may have run, wholly or in part, on a desktop that is gone. */
-export interface Doubt {
-  calls: string;
-  /** One of them could have saved or sent something. */
-  mayCommit: boolean;
-  /** A person has looked into it. */
-  settled?: boolean;
-}
-
-/** A sandbox is gone. */
-export interface Loss {
-  kind: "lost";
-  why: string;
-  /** Its host is gone too. */
-  host?: boolean;
-  doubt?: Doubt;
-}
-
-/** Every call has its result. `effect` tells a batch of inputs, and the screen after it, from others. */
+/** Every call has its result. */
 export interface Done {
   kind: "done";
   savedNotes: boolean;
+  /** Short hashes of the inputs, if there were any, and of the screen after them. They show a model that is stuck. */
   effect?: { inputs: string; screen: string };
 }
 
@@ -54,23 +36,24 @@ export function createAct(dependencies: Dependencies) {
 }
 
 async function act(dependencies: Dependencies, desk: Desk, epoch: number, before?: Before): Promise<Acted> {
-  const batch = new Batch(desk, latestTurn(desk.log.entries), before);
+  const calls = new CallRunner(desk, latestTurn(desk.log.entries), before);
   try {
     await desk.sandbox.renew(lease(dependencies.hostLostMs));
-    const outcome = await batch.run(epoch);
-    batch.reportSaved(await checkpoint(desk));
+    const outcome = await calls.run(epoch);
+    calls.reportSaved(await checkpoint(desk));
     return outcome;
   } catch (error) {
-    if (error instanceof SandboxLost) return { kind: "lost", why: error.message, doubt: await batch.doubt() };
+    if (error instanceof SandboxLost) return { kind: "lost", why: error.message, doubt: await calls.doubt() };
     if (!cancellationDetails()?.cancelRequested) throw error;
-    batch.cancel();
+    calls.cancel();
     return { kind: "resume" };
   } finally {
-    batch.record();
+    calls.record();
   }
 }
 
-class Batch {
+/** Answers a reply's calls in order. After one that fails, the rest are not run. */
+class CallRunner {
   private readonly began = performance.now();
   private readonly results: Result[] = [];
   /** The call that is being answered. */
@@ -82,7 +65,7 @@ class Batch {
     private readonly before?: Before,
   ) {}
 
-  private get open(): Call[] {
+  private get unanswered(): Call[] {
     return this.turn.calls.slice(this.turn.results.length + this.results.length);
   }
 
@@ -96,7 +79,7 @@ class Batch {
   }
 
   async run(epoch: number): Promise<Done | Need> {
-    for (const call of this.open) {
+    for (const call of this.unanswered) {
       cancellationSignal().throwIfAborted();
       this.current = call;
       const answer = this.failed
@@ -106,15 +89,18 @@ class Batch {
       this.results.push({ call: call.id, failed: answer.failed, parts: answer.parts });
       this.current = undefined;
     }
-    return (await this.close()) ?? this.summary();
+    return (await this.addNews()) ?? this.done();
   }
 
   /** Adds what the model would otherwise spend a turn on: the screen, and what the proxy refused. */
-  private async close(): Promise<Need | undefined> {
+  private async addNews(): Promise<Need | undefined> {
     const { log, sandbox } = this.desk;
     const last = this.lastAttempted;
     if (!last) return undefined;
-    const screen = last.failed || last.parts.some(({ type }) => type === "image") ? [] : await this.screen();
+    const screen =
+      last.failed || last.parts.some(({ type }) => type === "image")
+        ? []
+        : await screenAfter(this.desk, this.results);
     const traffic = await sandbox.traffic();
     const need = last.failed ? undefined : heldNeed(traffic);
     // The last call waits with the request, so that its result can tell what became of it.
@@ -123,59 +109,26 @@ class Batch {
     return need;
   }
 
-  private async screen(): Promise<Part[]> {
-    const { log, sandbox } = this.desk;
-    // A routine waits for its own cues, and its screenshots are only for people.
-    if (sessionOf(log).start.routine) {
-      return [(await keepSight(log, await sandbox.look("glance", cancellationSignal()))).image];
-    }
-    const encode = await encodeAhead(sandbox, sessionOf(log).start.terms);
-    const frame = await sandbox.look("settled", cancellationSignal());
-    const encoded = await encode(frame);
-    const same = frame.settled && encoded.image.hash === this.lastImage();
-    return same ? [textPart(UNCHANGED)] : show(log, encoded, frame);
-  }
-
-  /** The hash of the last image that the model has been sent, or is about to be. */
-  private lastImage(): string | undefined {
-    const sent = this.desk.log.entries
-      .map(({ event }) => event)
-      .filter(({ kind }) => kind !== "request" && kind !== "checks");
-    return [...sent, { kind: "results" as const, results: this.results, ms: 0 }].flatMap(imagesOf).at(-1)
-      ?.hash;
-  }
-
-  private summary(): Done {
-    const inputs = this.turn.calls
-      .map(({ intent }) => intent)
-      .filter(
-        (intent) =>
-          intent.kind === "action" && !onlyLooks(intent.action) && !/^(bash|edit)/.test(intent.action.action),
-      );
+  private done(): Done {
+    const { turn, results } = this;
+    // A shell or an editor gets somewhere without changing the screen.
+    const inputs = actionsOf(turn.calls).filter(
+      (action) => !onlyLooks(action) && !/^(bash|edit)/.test(action.action),
+    );
     const short = (text = "") => hashOf(text).slice(0, 12);
+    const effect = {
+      inputs: short(JSON.stringify(inputs)),
+      screen: short(lastImage(this.desk.log, results)),
+    };
     return {
       kind: "done",
-      savedNotes: savedNotes(this.turn.calls, [...this.turn.results, ...this.results]) !== undefined,
-      effect:
-        inputs.length > 0
-          ? { inputs: short(JSON.stringify(inputs)), screen: short(this.lastImage()) }
-          : undefined,
+      savedNotes: savedNotes(turn.calls, [...turn.results, ...results]) !== undefined,
+      effect: inputs.length > 0 ? effect : undefined,
     };
   }
 
-  /** Which open calls may have reached the lost desktop: by the journal or, where that is gone too, by our own count. */
-  async doubt(): Promise<Doubt | undefined> {
-    const doubtful: Call[] = [];
-    for (const call of this.open) {
-      if (call.intent.kind !== "action" || onlyLooks(call.intent.action)) continue;
-      const unrecorded = () => call === this.current || activityInfo().attempt > 1;
-      if (await this.desk.sandbox.hasBegun(callKey(this.turn, call)).catch(unrecorded)) doubtful.push(call);
-    }
-    if (doubtful.length === 0) return undefined;
-    return {
-      calls: brief(doubtful.map((call) => brief(describeCall(call))).join(", "), 1000),
-      mayCommit: doubtful.some(({ intent }) => intent.kind === "action" && mayCommit(intent.action)),
-    };
+  doubt(): Promise<Doubt | undefined> {
+    return doubtAbout(this.desk.sandbox, this.turn, this.unanswered, this.current);
   }
 
   reportSaved(files: string[]): void {

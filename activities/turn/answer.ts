@@ -2,7 +2,7 @@ import type { Finish } from "../../task/call.js";
 import { type Part, type Result, textPart } from "../../task/log.js";
 import type { Ruling } from "./turn.js";
 
-/** Why a batch cannot go on before the workflow has done something. */
+/** Why a reply's calls cannot go on before the workflow has done something. */
 export type Need =
   | { kind: "person"; request: "approval" | "question" | "action" | "request"; text: string; held?: string }
   | { kind: "finish"; finish: Finish }

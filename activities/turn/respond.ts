@@ -1,4 +1,4 @@
-import type { Call } from "../../task/call.js";
+import { actionsOf, type Call } from "../../task/call.js";
 import type { Event } from "../../task/log.js";
 import { type Desk, sessionOf } from "../step.js";
 import { type Answer, failure, noteOf, success } from "./answer.js";
@@ -60,11 +60,10 @@ async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epo
       if (!ruling) return { kind: "person", request: "approval", text: intent.action };
       if (ruling.decision.verdict === "deny") return failure(`A person denied this.${noteOf(ruling)}`);
       const later = turn.calls.slice(turn.calls.indexOf(call) + 1);
-      const actions = later.flatMap(({ intent }) => (intent.kind === "action" ? [intent.action] : []));
       // Once the next call has run, in an earlier attempt, the screen has rightly changed.
       const stands =
         (later[0] && (await sandbox.hasBegun(callKey(turn, later[0])))) ||
-        (await approvalStands(desk, ruling, actions));
+        (await approvalStands(desk, ruling, actionsOf(later)));
       return stands ? success(`A person approved this.${noteOf(ruling)}`) : failure(SCREEN_CHANGED);
     }
 
@@ -77,7 +76,7 @@ async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epo
         const details = failed.map(({ kind, detail }) => `- ${kind}: ${detail}`).join("\n");
         return failure(`The task is not done. These checks failed:\n${details}`);
       }
-      // The batch's last click may still be on its way to a save, or to a request that must be held.
+      // The reply's last click may still be on its way to a save, or to a request that must be held.
       await sandbox.look("settled");
       return heldNeed(await sandbox.traffic()) ?? { kind: "finish", finish: intent };
     }

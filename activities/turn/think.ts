@@ -3,7 +3,7 @@ import { isFull } from "../../conversation/limits.js";
 import { ASK_FOR_NOTES, REMINDER } from "../../conversation/notices.js";
 import { LogWriter } from "../../store/log-writer.js";
 import { mayCommit } from "../../task/action.js";
-import { describeCall } from "../../task/call.js";
+import { actionsOf, describeCall } from "../../task/call.js";
 import { type EventOf, type Image, textPart } from "../../task/log.js";
 import { Usage } from "../../task/status.js";
 import { brief } from "../../task/text.js";
@@ -68,6 +68,6 @@ function inBrief(log: LogWriter): Thought {
     usage,
     full,
     summary: brief(calls.map((call) => brief(describeCall(call), 60)).join(", "), 180),
-    mayCommit: calls.some(({ intent }) => intent.kind === "action" && mayCommit(intent.action)),
+    mayCommit: actionsOf(calls).some(mayCommit),
   };
 }

@@ -8,7 +8,7 @@ import {
 } from "@temporalio/workflow";
 import type { Closed } from "../../activities/batch/close-row.js";
 import type { Checked } from "../../activities/checks.js";
-import type { Loss } from "../../activities/turn/act.js";
+import type { Loss } from "../../activities/turn/loss.js";
 import type { Status } from "../../task/status.js";
 import { shared } from "../activities.js";
 import { runChecks } from "../checks.js";
