@@ -5,7 +5,7 @@ import { didYouMean, InputError } from "./errors.js";
 import { overlap, partsOfRule } from "./hosts.js";
 import { faultInChord } from "./keys.js";
 import { Spec } from "./spec.js";
-import { allowedHosts, fillSpec, isUrl, placeholders } from "./template.js";
+import { allowedHosts, fillSpec, isUrl, placeholders, variableOf } from "./template.js";
 
 /** Far above any real task, and far below Temporal's limit on a payload. */
 const MAX_SPEC_LENGTH = 256_000;
@@ -16,9 +16,8 @@ export function parseSpec(task: unknown, inputs: Record<string, string> = {}): S
   refuseMisspeltInputs(Object.keys(inputs), Object.keys(fields.inputs));
   const spec = { ...fields, inputs: { ...fields.inputs, ...inputs } };
   // `open` may name a file as `files` does, by its path on the host.
-  const opened = spec.files.find((file) =>
-    `/${file}`.endsWith(`/${spec.open?.replace(/^(\.\.?\/|\/)+/, "")}`),
-  );
+  const tail = spec.open?.replace(/^(\.\.?\/|\/)+/, "");
+  const opened = tail && spec.files.find((file) => `/${file}`.endsWith(`/${tail}`));
   if (opened) spec.open = workName(opened);
   const problem = contradiction(spec);
   if (problem) throw new InputError(problem);
@@ -69,6 +68,9 @@ function contradiction(spec: Spec): string | undefined {
     return "A task cannot have both secrets and bash, since a shell could read what is typed. Remove one.";
   }
 
+  const ambiguous = ambiguousVariable(spec);
+  if (ambiguous) return ambiguous;
+
   const { actions } = spec.approve;
   const keys =
     actions === "all" ? [] : actions.filter(({ action }) => action === "key" || action === "hold_key");
@@ -91,6 +93,17 @@ function contradiction(spec: Spec): string | undefined {
   }
   const check = checks.find((check) => "http" in check && !isUrl(check.http));
   return check && `The check ${JSON.stringify(check)} needs an http(s) URL.`;
+}
+
+/** Inputs that differ only in case, punctuation or letters outside ASCII share a variable, and a check would get either. */
+function ambiguousVariable({ checks, inputs }: Spec): string | undefined {
+  const read = checks.flatMap((check) => ("run" in check && check.run.match(/\bINPUT_\w*/g)) || []);
+  for (const variable of read) {
+    const [one, other] = Object.keys(inputs).filter((name) => variableOf(name) === variable);
+    if (other)
+      return `The inputs "${one}" and "${other}" are both $${variable}, which a check reads. Rename one.`;
+  }
+  return undefined;
 }
 
 /** A rule with a misspelt host would let every write through without a word. */

@@ -53,11 +53,13 @@ export function placeholders(spec: Spec): { inputs: string[]; secrets: string[] 
   };
 }
 
-/** How a `run` check gets the inputs: `due date` is `$INPUT_DUE_DATE`. */
+/** How a `run` check gets an input: `due date` is `$INPUT_DUE_DATE`. */
+export function variableOf(input: string): string {
+  return `INPUT_${input.toUpperCase().replace(/\W/g, "_")}`;
+}
+
 export function inputVariables(inputs: Inputs): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(inputs).map(([name, value]) => [`INPUT_${name.toUpperCase().replace(/\W/g, "_")}`, value]),
-  );
+  return Object.fromEntries(Object.entries(inputs).map(([name, value]) => [variableOf(name), value]));
 }
 
 export function isUrl(target: string): boolean {

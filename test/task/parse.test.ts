@@ -67,6 +67,12 @@ test("a rule is accepted wherever its host can be reached", () => {
     expect(parseSpec({ goal: "x", allow, approve: { requests } }).allow).toEqual([allow]);
 });
 
+test("two inputs cannot be one variable of a run check", () => {
+  const task = { goal: "x", inputs: { 名前: "a", 住所: "b", id: "c" } };
+  expect(() => parseSpec({ ...task, checks: { run: 'test "$INPUT___"' } })).toThrow('"名前" and "住所"');
+  expect(parseSpec({ ...task, checks: { run: 'test "$INPUT_ID"' } }).checks).toHaveLength(1);
+});
+
 test("a task file as people save it keeps its values as written, and finds its files beside it", async () => {
   const task = await read(
     "\uFEFFgoal: Enter it\r\ninputs: { number: 007, amount: 12.50, paid: no, big: 1e3 }\r\nallow:\r\nfiles: data/r.xlsx\r\nopen: data/r.xlsx\r\nchecks:\r\n  - http: http://a.test\r\n    contains: 12.50\r\n",
