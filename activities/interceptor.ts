@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import type { ActivityInterceptors } from "@temporalio/worker";
 import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
+import { UnsetSecret } from "../settings/secrets.js";
 import { Tampered } from "../store/blobs.js";
 import { WrongKey } from "../store/key-check.js";
 import { InputError } from "../task/errors.js";
@@ -28,8 +29,8 @@ function forTemporal(error: unknown): unknown {
       nextRetryDelay: retryAfterMs,
     });
   }
-  // A wrong key is the fault of this worker, and not of the task.
-  if (error instanceof HostBusy || error instanceof WrongKey)
+  // These are faults of this worker and not of the task, which waits until they are mended.
+  if (error instanceof HostBusy || error instanceof WrongKey || error instanceof UnsetSecret)
     return ApplicationFailure.retryable(error.message, error.name);
   if (error instanceof SandboxLost || error instanceof InputError || error instanceof Tampered) {
     return ApplicationFailure.nonRetryable(error.message, error.name);

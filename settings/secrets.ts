@@ -27,6 +27,11 @@ const Binding = z
     "needs a host such as erp.example.com, *.example.com or 127.0.0.1:8080",
   );
 
+/** The secret is right, and this process was started without its variable. */
+export class UnsetSecret extends InputError {
+  override name = "UnsetSecret";
+}
+
 /** Reads the file afresh, so that a changed password needs no restart. No error quotes a value. */
 export async function readSecrets(
   file: string,
@@ -42,12 +47,12 @@ export async function readSecrets(
         ` Add a line such as: ${name}: { value: …, host: erp.example.com }`;
       throw new InputError(`There is no secret "${name}" in ${file}.${hint}`);
     }
-    const wrong = (problem = "") => new InputError(`The secret "${name}" in ${file} ${problem}.`);
+    const subject = `The secret "${name}" in ${file}`;
     const parsed = Binding.safeParse(entries.get(name));
-    if (!parsed.success) throw wrong(parsed.error.issues[0]?.message);
+    if (!parsed.success) throw new InputError(`${subject} ${parsed.error.issues[0]?.message}.`);
     const { host: hosts, app, totp, env: variable } = parsed.data;
     const value = variable ? env[variable] : parsed.data.value;
-    if (!value) throw wrong("names a variable that is not set where the worker runs");
+    if (!value) throw new UnsetSecret(`${subject} names a variable that is not set where the worker runs.`);
     return { name, value, hosts, app, totp };
   });
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, expect, test } from "@jest/globals";
@@ -106,6 +106,16 @@ test("an unknown secret fails the task before its first turn", async () => {
   const { status } = await office.rig.run({ goal: "Log in.", secrets: ["pasword"] }, () => finish());
   expect(status).toMatchObject({ state: "failed", reason: expect.stringContaining("pasword") });
   expect(office.rig.model.requests).toEqual([]);
+});
+
+test("a task waits while its worker lacks a secret's variable, and says so", async () => {
+  const { rig } = office;
+  writeFileSync(rig.secretsFile, JSON.stringify({ ...demo.secrets, pin: { env: "PIN", host: "a.test" } }));
+  const task = await rig.start({ goal: "Log in.", secrets: ["pin"] }, () => finish());
+
+  await eventually(async () => expect((await task.status()).reason).toContain("is not set"));
+  await task.cancel();
+  expect((await task.wait()).state).toBe("cancelled");
 });
 
 test("a code that a person sends after a restart is typed", async () => {
