@@ -19,6 +19,15 @@ export const INSIDE = {
   egress: "/run/egress",
 } as const;
 
+/** What every process inside gets. The time zone is the host's, so that "today" on a form is the user's today. */
+export const baseEnvironment = () => ({
+  HOME: INSIDE.home,
+  USER: "agent",
+  PATH: "/usr/local/bin:/usr/bin:/bin",
+  LANG: "C.UTF-8",
+  TZ: new Intl.DateTimeFormat().resolvedOptions().timeZone,
+});
+
 /** The executor's one argument, as JSON. */
 export const Boot = z.object({
   display: z.object({ width: z.int(), height: z.int() }),

@@ -1,12 +1,13 @@
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { z } from "zod";
-import { INSIDE } from "../sandbox-image/protocol.js";
+import { baseEnvironment, INSIDE } from "../sandbox-image/protocol.js";
+import { until } from "../sandbox-image/waiting.js";
 import { readText } from "./disk.js";
 import { desktopUser, isRoot } from "./folder.js";
 import { desktopMounts, etcMounts, type Mount, systemMounts } from "./mounts.js";
-import { type Command, killProcess, launch, livePid, sendSignal, within } from "./processes.js";
-import { environment, LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
+import { type Command, killProcess, launch, livePid, sendSignal } from "./processes.js";
+import { LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
 
 /** Set inside the user namespace, where the kernel counts processes for this sandbox alone. */
 const LIMITED = [
@@ -40,7 +41,7 @@ function bwrap({ mounts, env, lasting, command }: Plan): Command {
       Object.entries(SCRATCH).flatMap(([path, bytes]) => ["--size", String(bytes), "--tmpfs", path]),
       sources.flatMap(bind),
       ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", INSIDE.work, "--clearenv"],
-      Object.entries({ ...environment(), ...env }).flatMap(([name, value]) => ["--setenv", name, value]),
+      Object.entries({ ...baseEnvironment(), ...env }).flatMap(([name, value]) => ["--setenv", name, value]),
       ["--as-pid-1", "--", "bash", "--norc", "-c", init, "init", ...LIMITED, ...command],
     ].flat();
   const all = [...systemMounts(), ...mounts];
@@ -92,7 +93,7 @@ export const bubblewrap: Provider = {
     const executor = graceMs > 0 && init && readText(`/proc/${init}/task/${init}/children`)?.split(" ")[0];
     if (executor) {
       sendSignal(Number(executor), "SIGTERM");
-      await within(graceMs, () => !livePid(folder.desktopProcess));
+      await until(graceMs, () => !livePid(folder.desktopProcess));
     }
     await killProcess(folder.desktopProcess);
   },

@@ -4,15 +4,16 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
-import { INSIDE } from "../sandbox-image/protocol.js";
+import { baseEnvironment, INSIDE } from "../sandbox-image/protocol.js";
+import { until } from "../sandbox-image/waiting.js";
 import { inheritedEnvironment } from "../settings/inherited.js";
 import { packageFile } from "../settings/package.js";
 import { executorSocket } from "./desktop.js";
 import { fileNameFor, readJson } from "./disk.js";
 import { desktopUser, type Folder, isRoot } from "./folder.js";
 import { desktopMounts, type Mount } from "./mounts.js";
-import { type Command, killProcess, launch, livePid, within } from "./processes.js";
-import { environment, LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
+import { type Command, killProcess, launch, livePid } from "./processes.js";
+import { LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
 import { isListening } from "./sockets.js";
 
 export type Engine = "docker" | "podman";
@@ -54,7 +55,7 @@ function run(engine: Engine, flags: string[], command: string[], env: Record<str
     [`--pids-limit=${LIMITS.processes}`, `--cpus=${Math.min(LIMITS.cores, availableParallelism())}`],
     `--shm-size=${sharedBytes}`,
     Object.entries(scratch).map(([path, bytes]) => `--tmpfs=${path}:exec,mode=1777,size=${bytes}`),
-    Object.entries({ ...environment(), ...env }).map(([name, value]) => `--env=${name}=${value}`),
+    Object.entries({ ...baseEnvironment(), ...env }).map(([name, value]) => `--env=${name}=${value}`),
     engine === "podman" ? podman : [],
     // Podman would take any --ulimit in place of all those that its owner has configured.
     [...flags, imageName(), "prlimit", "--core=0", `--fsize=${LIMITS.fileBytes}`, ...command],
@@ -93,7 +94,7 @@ export function container(engine: Engine): Provider {
       if (graceMs > 0 && (await isRunning(folder))) {
         // This fails where the container has ended meanwhile, which is as good.
         await ask("kill", "--signal=TERM", nameOf(folder)).catch(() => {});
-        await within(graceMs, async () => !(await isRunning(folder)));
+        await until(graceMs, async () => !(await isRunning(folder)));
       }
       await killProcess(folder.desktopProcess);
       await ask("rm", "--force", nameOf(folder));

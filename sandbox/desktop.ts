@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { until } from "../sandbox-image/waiting.js";
 import { readText } from "./disk.js";
 import type { Folder } from "./folder.js";
-import { within } from "./processes.js";
 import type { Provider } from "./provider.js";
 import { isListening } from "./sockets.js";
 
@@ -13,7 +13,7 @@ export const executorSocket = (folder: Folder) => join(folder.run, "executor.soc
 /** Waits for a started desktop to be ready, or says why it never will be. */
 export async function untilBooted(provider: Provider, folder: Folder): Promise<void> {
   const isUp = () => isListening(executorSocket(folder));
-  await within(BOOT_MS, async () => (await isUp()) || !(await provider.isRunning(folder)));
+  await until(BOOT_MS, async () => (await isUp()) || !(await provider.isRunning(folder)));
   if (await isUp()) return;
   const log = readText(folder.desktopLog)?.trim().slice(-1000);
   throw new Error(`\`deskhand doctor\` may say why. Its last words: ${log}`);

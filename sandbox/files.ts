@@ -2,6 +2,7 @@ import { closeSync, constants, lstatSync, opendirSync, openSync } from "node:fs"
 import { open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { pMapIterable } from "p-map";
 import { InputError } from "../task/errors.js";
 import { CAPS } from "../task/files.js";
 import { hasCode } from "./disk.js";
@@ -121,12 +122,9 @@ const PARALLEL_READS = 8;
 
 /** Fills a folder that no sandbox has seen yet. */
 export async function placeFiles(root: string, files: WorkFile[]): Promise<void> {
-  for (let next = 0; next < files.length; next += PARALLEL_READS) {
-    const batch = files.slice(next, next + PARALLEL_READS);
-    const read = await Promise.all(
-      batch.map(async (file) => ({ path: file.path, content: await file.read() })),
-    );
-    for (const { path, content } of read) await place(root, path, content);
+  const read = async (file: WorkFile) => ({ path: file.path, content: await file.read() });
+  for await (const { path, content } of pMapIterable(files, read, { concurrency: PARALLEL_READS })) {
+    await place(root, path, content);
   }
 }
 

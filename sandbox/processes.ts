@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { until } from "../sandbox-image/waiting.js";
 import { inheritedEnvironment } from "../settings/inherited.js";
 import { identify } from "../settings/processes.js";
 import { hasCode, readJson, writeJson } from "./disk.js";
@@ -28,16 +28,6 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** Whether `condition` came true in time. Polling is the only way to watch a process that is not our child. */
-export async function within(ms: number, condition: () => boolean | Promise<boolean>): Promise<boolean> {
-  const deadline = performance.now() + ms;
-  while (!(await condition())) {
-    if (performance.now() >= deadline) return false;
-    await sleep(5);
-  }
-  return true;
-}
-
 /** Only a process stuck in the kernel, on a dead disk for one, outlasts SIGKILL by this long. */
 const DEATH_MS = 30_000;
 
@@ -45,7 +35,7 @@ export async function killProcess(file: string): Promise<void> {
   const pid = livePid(file);
   if (pid === undefined) return;
   sendSignal(pid, "SIGKILL");
-  if (!(await within(DEATH_MS, () => !livePid(file)))) throw new Error(`Process ${pid} does not end.`);
+  if (!(await until(DEATH_MS, () => !livePid(file)))) throw new Error(`Process ${pid} does not end.`);
 }
 
 interface Launch {

@@ -39,17 +39,6 @@ export const LIMITS = {
 /** The writable folders that live in memory, with their sizes. */
 export const SCRATCH = { "/tmp": GIB, "/dev/shm": GIB, [INSIDE.home]: GIB, [INSIDE.browser]: GIB };
 
-/** The whole environment of the executor and of a check. */
-export function environment(): Record<string, string> {
-  return {
-    HOME: INSIDE.home,
-    USER: "agent",
-    PATH: "/usr/local/bin:/usr/bin:/bin",
-    LANG: "C.UTF-8",
-    TZ: new Intl.DateTimeFormat().resolvedOptions().timeZone,
-  };
-}
-
 /** Nothing where a trial sandbox runs; otherwise why it does not. */
 export async function probe([program, ...args]: Command): Promise<string | undefined> {
   try {

@@ -10,7 +10,7 @@ const O_PATH = 0o10000000;
  * Lends a short name for the socket at `path`. It fits the 107 bytes of a socket address however long
  * `path` is, and it stays that socket even if the sandbox swaps in a link to one of the host's.
  */
-export async function withSocket<T>(path: string, use: (address: string) => Promise<T>): Promise<T> {
+async function withSocket<T>(path: string, use: (address: string) => Promise<T>): Promise<T> {
   const handle = openSync(path, O_PATH | constants.O_NOFOLLOW);
   try {
     if (!fstatSync(handle).isSocket()) throw new Error(`${path} is not a socket.`);

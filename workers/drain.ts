@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import type { Rooms } from "../activities/rooms.js";
-import { within } from "../sandbox/processes.js";
 import type { Host } from "../sandbox/sandbox.js";
+import { until } from "../sandbox-image/waiting.js";
 import { claimsOf } from "./keeper.js";
 
 const LOOK_MS = 200;
@@ -22,7 +22,7 @@ export async function drain(rooms: Rooms, host: Host, client: Client, signal: Ab
   const hasEnded = async (owner: string) => !(await claimsOf(client, owner).catch(() => []));
   await Promise.all(
     [...lastSeen].map(([owner, at]) =>
-      within(
+      until(
         at + LAST_STEPS_MS - Date.now(),
         async () => signal.aborted || sleep(LOOK_MS).then(() => hasEnded(owner)),
       ),

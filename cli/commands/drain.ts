@@ -1,4 +1,5 @@
-import { sendSignal, within } from "../../sandbox/processes.js";
+import { sendSignal } from "../../sandbox/processes.js";
+import { until } from "../../sandbox-image/waiting.js";
 import { isAlive } from "../../settings/processes.js";
 import type { Settings } from "../../settings/settings.js";
 import { DRAIN_SIGNAL, liveWorkers } from "../../settings/workers.js";
@@ -9,6 +10,6 @@ export async function drain({ home }: Settings, options: Output): Promise<void> 
   if (workers.length === 0) throw new Error(`No worker runs in ${home}. Is DESKHAND_HOME the worker's?`);
   for (const { pid } of workers) sendSignal(pid, DRAIN_SIGNAL);
   say("The worker takes no new desktop, and exits when its last one is closed. Ctrl-C only stops this wait.");
-  await within(Number.POSITIVE_INFINITY, () => !workers.some(isAlive));
+  await until(Number.POSITIVE_INFINITY, () => !workers.some(isAlive));
   print(options, { drained: true }, "The worker has exited.");
 }

@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { closeSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { Readable } from "node:stream";
-import { sendSignal, within } from "../../sandbox/processes.js";
+import { sendSignal } from "../../sandbox/processes.js";
+import { until } from "../../sandbox-image/waiting.js";
 import { packageFile } from "../../settings/package.js";
 import { identify, isAlive, type ProcessId } from "../../settings/processes.js";
 import type { Environment } from "../../settings/settings.js";
@@ -77,7 +78,7 @@ export async function stopDaemon({ watchdog, ...id }: Started): Promise<void> {
 async function end(id: ProcessId): Promise<void> {
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
     if (isAlive(id)) sendSignal(id.pid, signal);
-    if (await within(GRACE_MS, () => !isAlive(id))) return;
+    if (await until(GRACE_MS, () => !isAlive(id))) return;
   }
   throw new Error(`Process ${id.pid} does not end, even on SIGKILL.`);
 }

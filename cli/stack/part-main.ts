@@ -1,4 +1,4 @@
-import { within } from "../../sandbox/processes.js";
+import { until } from "../../sandbox-image/waiting.js";
 import { readSettings } from "../../settings/read.js";
 import { findServices } from "../../settings/services.js";
 import type { Settings } from "../../settings/settings.js";
@@ -10,7 +10,7 @@ import { START_MS } from "./daemon.js";
 export async function runPart(serve: (settings: Settings) => Promise<void>): Promise<never> {
   try {
     const settings = readSettings();
-    await within(START_MS, () => findServices(settings) !== undefined);
+    await until(START_MS, () => findServices(settings) !== undefined);
     await serve(settings);
     return process.exit(0);
   } catch (error) {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { withLock } from "../../sandbox/lock.js";
-import { within } from "../../sandbox/processes.js";
+import { until } from "../../sandbox-image/waiting.js";
 import { environmentOf, identify, isAlive, listeningPorts } from "../../settings/processes.js";
 import type { Settings } from "../../settings/settings.js";
 import {
@@ -65,7 +65,7 @@ export async function stopParts(home: string, parts: Part[], afterwards: () => P
     const live = parts.flatMap(({ name }) => livePart(stack, name) ?? []);
     for (const part of parts.toReversed()) await stopPart(stack, part);
     await afterwards();
-    await within(REAPING_MS, () => !live.some(({ pid }) => existsSync(`/proc/${pid}`)));
+    await until(REAPING_MS, () => !live.some(({ pid }) => existsSync(`/proc/${pid}`)));
   });
 }
 
@@ -140,7 +140,7 @@ async function converge(parts: Part[], context: Context, tryUsualPorts: boolean)
 async function untilReady(part: Part, context: Context, id: Started): Promise<void> {
   const log = logFile(context.settings.home, part.name);
   let obstacle = "it does not listen";
-  const ready = await within(START_MS, async () => {
+  const ready = await until(START_MS, async () => {
     await sleep(POLL_MS);
     if (!isAlive(id)) {
       await stopDaemon(id);

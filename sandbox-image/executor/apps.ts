@@ -7,12 +7,12 @@ import { APPS } from "../../task/action.js";
 import { InputError } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
 import { INSIDE } from "../protocol.js";
+import { until } from "../waiting.js";
 import { type Browser, isWebUrl } from "./browser.js";
 import { filterFlag } from "./csv/filter.js";
 import { Originals } from "./csv/originals.js";
 import { isCsv, readTable } from "./csv/table.js";
 import { DESKTOP_ENVIRONMENT, SETTINGS } from "./environment.js";
-import { until } from "./waiting.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 import { inWork } from "./work.js";
 
@@ -83,7 +83,7 @@ export class Apps {
 
     const isWanted =
       isOpen || app === "browser" ? ofApp : (window: number) => this.isLaunched(window, before, opening);
-    if (await until(() => this.raise(isWanted), WINDOW_MS, signal)) return;
+    if (await until(WINDOW_MS, () => this.raise(isWanted), signal)) return;
     throw new InputError(
       `The ${app} showed no window within ${WINDOW_MS / 1000} s. Take a screenshot to see why.`,
     );
@@ -116,7 +116,7 @@ export class Apps {
     const [document, namesake] = new Set(open.filter((path) => basename(path) === name));
     if (!document || namesake) return;
     await windows.close(dialog);
-    await until(async () => !(await windows.all()).includes(dialog), WINDOW_MS, signal);
+    await until(WINDOW_MS, async () => !(await windows.all()).includes(dialog), signal);
     await this.open({ app: "calc", document }, signal);
   }
 

@@ -4,13 +4,13 @@ import { cp, rm } from "node:fs/promises";
 import { Readable, Writable } from "node:stream";
 import { z } from "zod";
 import { INSIDE } from "../protocol.js";
+import { within } from "../waiting.js";
 import { DevTools } from "./devtools.js";
 import { sinceEchoes } from "./echoes.js";
 import { DESKTOP_ENVIRONMENT, PROXY_URL, SETTINGS } from "./environment.js";
 import type { Requests } from "./requests.js";
 import { type Target, watchTargets } from "./targets.js";
 import { screenUploads } from "./uploads.js";
-import { within } from "./waiting.js";
 import { PROGRAMS } from "./windows.js";
 
 /** The bit of the source of suggestions that remembers typed URLs even when history is off. */

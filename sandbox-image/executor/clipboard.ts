@@ -1,6 +1,6 @@
 import type { Property } from "x11";
+import { until } from "../waiting.js";
 import { type Display, reply } from "./display.js";
-import { until } from "./waiting.js";
 
 /** Several pages. Longer text is left out whole, since a cut could leave half a secret, which no mask finds. */
 const MAX_BYTES = 20_000;
@@ -45,12 +45,12 @@ export class Clipboard {
   async report(copy: () => Promise<unknown>, signal: AbortSignal): Promise<string> {
     const before = this.copies;
     await copy();
-    if (!(await until(async () => this.copies > before, COPY_MS, signal))) return "Nothing was copied.";
+    if (!(await until(COPY_MS, () => this.copies > before, signal))) return "Nothing was copied.";
 
     const { display, window, atoms } = this;
     this.answers = [];
     display.client.ConvertSelection(window, atoms.selection, atoms.text, atoms.text);
-    await until(async () => this.answers.length > 0, ANSWER_MS, signal);
+    await until(ANSWER_MS, () => this.answers.length > 0, signal);
     if (!this.answers[0]) return "Copied, but the app gave no text for it.";
 
     const { type, data, bytesAfter } = await reply<Property>((done) =>

@@ -1,6 +1,6 @@
+import { until } from "../waiting.js";
 import type { Apps } from "./apps.js";
 import type { Pace } from "./pace.js";
-import { until } from "./waiting.js";
 import type { Windows } from "./windows.js";
 
 /**
@@ -46,7 +46,7 @@ export class Dialogs {
       Number(kind === "files") + Number(by === "key" && (kind === "files" || kind === "dialog"));
     if (presses === 0) return;
     await this.pace.wait("step", signal);
-    await until(async () => (await windows.active()) !== window, presses * PRESSED_MS + MARGIN_MS, signal);
+    await until(presses * PRESSED_MS + MARGIN_MS, async () => (await windows.active()) !== window, signal);
     this.pace.touch();
     await this.pace.wait("action", signal);
     // Sheet > Insert Sheet from File leads to the same dialog, but there the file is not to be opened.

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { within } from "../waiting.js";
 import type { DevTools } from "./devtools.js";
-import { within } from "./waiting.js";
 
 /** What a page starts this soon after input is its answer to it. Frameworks defer their handlers by a frame or so. */
 const CAUSED_MS = 100;

@@ -1,21 +1,12 @@
-import { INSIDE } from "../protocol.js";
+import { baseEnvironment, INSIDE } from "../protocol.js";
 
 export const DISPLAY = ":0";
 export const SETTINGS = `${INSIDE.app}/settings`;
 export const PROXY = { host: "127.0.0.1", port: 3128 };
 export const PROXY_URL = `http://${PROXY.host}:${PROXY.port}`;
 
-const COMMON = {
-  HOME: INSIDE.home,
-  USER: "agent",
-  LANG: "C.UTF-8",
-  PATH: "/usr/local/bin:/usr/bin:/bin",
-  // The host's, so that "today" on a form is the user's today.
-  TZ: process.env.TZ ?? "UTC",
-};
-
 export const SHELL_ENVIRONMENT = {
-  ...COMMON,
+  ...baseEnvironment(),
   TERM: "dumb",
   http_proxy: PROXY_URL,
   https_proxy: PROXY_URL,
@@ -24,7 +15,7 @@ export const SHELL_ENVIRONMENT = {
 };
 
 export const DESKTOP_ENVIRONMENT = {
-  ...COMMON,
+  ...baseEnvironment(),
   DISPLAY,
   PATH: `${SETTINGS}/bin:/usr/bin:/bin`,
   // Settings can name programs to run, so they are read from where no app's Save dialog can write.

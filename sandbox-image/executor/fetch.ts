@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Fetched } from "../protocol.js";
+import { within } from "../waiting.js";
 import { type Browser, isWebUrl } from "./browser.js";
 import type { DevTools } from "./devtools.js";
-import { within } from "./waiting.js";
 
 /** Far above a record or a list page, and within what one message to the guard can carry. */
 const MAX_BODY_BYTES = 8 * 2 ** 20;

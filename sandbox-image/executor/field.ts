@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Focus } from "../protocol.js";
+import { within } from "../waiting.js";
 import type { Running } from "./browser.js";
-import { within } from "./waiting.js";
 
 type Field = Pick<Focus, "origin" | "field">;
 

@@ -8,6 +8,7 @@ import { clip } from "../../task/text.js";
 import { omitBands } from "../frames.js";
 import { type EXECUTOR, INSIDE, type Performed } from "../protocol.js";
 import type { Handlers } from "../rpc.js";
+import { oneAtATime } from "../waiting.js";
 import { type Apps, parseTarget } from "./apps.js";
 import type { Browser } from "./browser.js";
 import type { Clipboard } from "./clipboard.js";
@@ -20,7 +21,6 @@ import type { Pace } from "./pace.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Shell } from "./shell.js";
-import { oneAtATime } from "./waiting.js";
 import type { Windows } from "./windows.js";
 import { inWork } from "./work.js";
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "../waiting.js";
 import type { Browser } from "./browser.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Threads } from "./threads.js";
 import { BARS_LAG_MS, mayChangeBars } from "./toolbars.js";
-import { until } from "./waiting.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 
 /** How long the desktop must have been quiet, in milliseconds, and how long we wait for that at most. */
@@ -119,7 +119,7 @@ export class Pace {
   private async nextChange(limitMs: number, signal: AbortSignal): Promise<void> {
     const now = performance.now();
     const hasChanged = () => this.screen.refresh().then(() => this.screen.motion.changedAt > now);
-    await until(hasChanged, this.quietSince(now) + limitMs - now, signal);
+    await until(this.quietSince(now) + limitMs - now, hasChanged, signal);
   }
 
   private quietSince(now: number): number {

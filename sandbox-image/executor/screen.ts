@@ -2,9 +2,9 @@ import type { Segment } from "x11";
 import type { Region } from "../../task/action.js";
 import type { Pixels } from "../../task/screen.js";
 import { BAND_ROWS, type Stamps } from "../frames.js";
+import { oneAtATime } from "../waiting.js";
 import { type Display, reply } from "./display.js";
 import { type Changes, Motion, TILE, union } from "./motion.js";
-import { oneAtATime } from "./waiting.js";
 
 /** While nobody waits for the screen, it is read this soon after a change: enough to recognise a spinner. */
 const UNWATCHED_MS = 100;

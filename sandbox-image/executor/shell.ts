@@ -2,8 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { InputError } from "../../task/errors.js";
 import type { Performed } from "../protocol.js";
+import { within } from "../waiting.js";
 import { Excerpt } from "./excerpt.js";
-import { within } from "./waiting.js";
 
 export interface ShellOptions {
   cwd: string;

@@ -3,8 +3,8 @@ import type { XEvent } from "x11";
 import type { APPS } from "../../task/action.js";
 import type { Window } from "../../task/screen.js";
 import { clip } from "../../task/text.js";
+import { within } from "../waiting.js";
 import { type Display, reply } from "./display.js";
-import { within } from "./waiting.js";
 
 export const PROGRAMS = {
   browser: "/usr/lib/chromium/chromium",

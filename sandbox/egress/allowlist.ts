@@ -23,7 +23,10 @@ export interface Allowlist {
 }
 
 /** Decides whether the sandbox may reach an endpoint, and opens no connection. Throws where the lookup fails. */
-export async function judge(list: Allowlist, { host, port }: Endpoint): Promise<Destination | Denial> {
+export async function destinationOf(
+  list: Allowlist,
+  { host, port }: Endpoint,
+): Promise<Destination | Denial> {
   const where = `${host}:${port}`;
   const entries = (name: string) => list.allow.filter((pattern) => matchesHost(pattern, name, port));
   const isNamed = (name: string) => entries(name).some((pattern) => splitPort(pattern).host !== "*");

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { textOf } from "./encoding.js";
+import { decodeText } from "./encoding.js";
 import { type Field, formFields, jsonFields, multipartParts, partField } from "./fields.js";
 import type { Mask } from "./mask.js";
 
@@ -36,7 +36,7 @@ export function readBody(bytes: Buffer, type: string, encoding: string, mask: Ma
   const multipart = readMultipart(bytes, type);
   if (multipart) return multipart;
   if (bytes.length > MAX_TEXT_BYTES) return unread(`${size}, too long to show`);
-  const text = textOf(bytes);
+  const text = decodeText(bytes);
   if (FORM.test(type)) return { hash, fields: formFields(mask(text)), opaque: false };
   if (!isUtf8(bytes) && !/text|xml|json|form/i.test(type)) return unread(`${size}, not text, not shown`);
   const fields = /form|multipart/i.test(type) ? undefined : jsonFields(text);

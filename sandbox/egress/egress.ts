@@ -6,7 +6,7 @@ import { HostPattern } from "../../task/hosts.js";
 import type { Secret } from "../../task/secret.js";
 import type { Grant, Release, Setup, Traffic } from "../sandbox.js";
 import { type Resolver, systemResolver } from "./addresses.js";
-import { judge } from "./allowlist.js";
+import { destinationOf } from "./allowlist.js";
 import { openCertificate } from "./certificate.js";
 import { isChatter } from "./chatter.js";
 import { Gate } from "./gate.js";
@@ -61,7 +61,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
 
   const server = createProxy({
     async route(endpoint) {
-      const verdict = await judge(allowlist, endpoint);
+      const verdict = await destinationOf(allowlist, endpoint);
       return "why" in verdict ? verdict : { destination: verdict, rules: await rules.at(verdict) };
     },
     report({ host, port }, { allow, why }) {

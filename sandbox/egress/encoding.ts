@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 
 /** Bytes as UTF-8, or else as Latin-1, which older pages send and which loses no byte. */
-export function textOf(bytes: Buffer): string {
+export function decodeText(bytes: Buffer): string {
   return bytes.toString(isUtf8(bytes) ? "utf8" : "latin1");
 }
 
 /** Undoes one level of percent-encoding. Unlike `decodeURIComponent` it takes any input, as servers do. */
 export function percentDecode(text: string): string {
-  return text.replace(/(%[\da-f]{2})+/gi, (run) => textOf(Buffer.from(run.replaceAll("%", ""), "hex")));
+  return text.replace(/(%[\da-f]{2})+/gi, (run) => decodeText(Buffer.from(run.replaceAll("%", ""), "hex")));
 }

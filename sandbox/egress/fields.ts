@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { percentDecode, textOf } from "./encoding.js";
+import { decodeText, percentDecode } from "./encoding.js";
 
 /** `remark` tells what more there is to a field than its value, which for a file is its name. */
 export interface Field {
@@ -85,11 +85,11 @@ export function multipartParts(body: Buffer, boundary: string): Buffer[] | undef
 /** Nothing where the part has headers that a browser does not send. */
 export function partField(part: Buffer, maxText: number): Field | undefined {
   const headEnd = part.indexOf("\r\n\r\n") + 4;
-  const [, name, file, type] = PART_HEAD.exec(textOf(part.subarray(0, headEnd))) ?? [];
+  const [, name, file, type] = PART_HEAD.exec(decodeText(part.subarray(0, headEnd))) ?? [];
   if (name === undefined) return undefined;
   const content = part.subarray(headEnd);
   const isText = file === undefined && content.length <= maxText && (type === undefined || isUtf8(content));
-  if (isText || (file === "" && content.length === 0)) return { name, value: textOf(content) };
+  if (isText || (file === "" && content.length === 0)) return { name, value: decodeText(content) };
   return {
     name,
     value: file ?? "",

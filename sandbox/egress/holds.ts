@@ -29,96 +29,91 @@ export interface Write {
 
 /** Keeps writes back until a person decides, and lets one through for each approval. */
 export class Holds {
-  readonly #journal: Journal;
-  readonly #grants: Grants;
-  readonly #onHeld: () => void;
   /** By id, and only in memory. Identical writes share an id, so that a page's retries ask a person once. */
-  readonly #waiting = new Map<string, { fields: HeldRequest["fields"]; writes: Set<Write> }>();
-  readonly #sending = new Map<string, Promise<Release>>();
+  private readonly waiting = new Map<string, { fields: HeldRequest["fields"]; writes: Set<Write> }>();
+  private readonly sending = new Map<string, Promise<Release>>();
 
-  constructor(journal: Journal, grants: Grants, onHeld: () => void) {
-    this.#journal = journal;
-    this.#grants = grants;
-    this.#onHeld = onHeld;
-  }
+  constructor(
+    private readonly journal: Journal,
+    private readonly grants: Grants,
+    private readonly onHeld: () => void,
+  ) {}
 
   list(): HeldRequest[] {
-    return this.#journal.entries
+    return this.journal.entries
       .filter(({ stage }) => stage === "held")
       .map(({ id, method, url }) => ({
         id,
         method,
         url,
-        fields: this.#waiting.get(id)?.fields ?? [FIELDS_LOST],
+        fields: this.waiting.get(id)?.fields ?? [FIELDS_LOST],
       }));
   }
 
   /** Sends a write that has an approval or a grant to its name, and holds any other. */
   async admit(write: Write): Promise<void> {
     const { fingerprint, view } = write;
-    const twins = this.#journal.entries.filter((entry) => entry.fingerprint === fingerprint);
+    const twins = this.journal.entries.filter((entry) => entry.fingerprint === fingerprint);
     const twin = twins.at(-1);
     const add = (stage: Entry["stage"]) =>
-      this.#journal.add({ fingerprint, method: view.method, url: view.url, stage });
+      this.journal.add({ fingerprint, method: view.method, url: view.url, stage });
 
-    if (twin?.stage === "approved") await this.#send(twin, write, "approved");
-    else if (twin?.stage === "held") this.#hold(twin, write, twins);
-    else if (this.#grantFor(write) !== undefined) await this.#send(add("dropped"), write, "dropped");
-    else if (this.list().length < MAX_HELD) this.#hold(add("held"), write, twins);
+    if (twin?.stage === "approved") await this.send(twin, write, "approved");
+    else if (twin?.stage === "held") this.hold(twin, write, twins);
+    else if (this.grantFor(write) !== undefined) await this.send(add("dropped"), write, "dropped");
+    else if (this.list().length < MAX_HELD) this.hold(add("held"), write, twins);
     else write.turnAway(429, `${MAX_HELD} requests already wait for a person. This one was not sent.`);
   }
 
-  #hold({ id }: Entry, write: Write, twins: Entry[]): void {
+  private hold({ id }: Entry, write: Write, twins: Entry[]): void {
     const { view } = write;
-    this.#waiting.set(id, {
+    this.waiting.set(id, {
       fields: twins.some(mayHaveArrived) ? [REPEATED, ...view.fields] : view.fields,
-      writes: (this.#waiting.get(id)?.writes ?? new Set<Write>()).add(write),
+      writes: (this.waiting.get(id)?.writes ?? new Set<Write>()).add(write),
     });
-    this.#onHeld();
+    this.onHeld();
   }
 
   /** Frees the body of a write whose client has left. The question to the person stays. */
   forget(write: Write): void {
-    for (const { writes } of this.#waiting.values()) writes.delete(write);
+    for (const { writes } of this.waiting.values()) writes.delete(write);
   }
 
   async decide(id: string, approved: boolean): Promise<Release> {
-    const entry = this.#journal.entries.find((one) => one.id === id);
+    const entry = this.journal.entries.find((one) => one.id === id);
     if (entry === undefined) throw new Error(`No request ${id} was held in this sandbox.`);
-    const earlier = entry.release ?? this.#sending.get(id);
+    const earlier = entry.release ?? this.sending.get(id);
     if (earlier !== undefined) return earlier;
 
-    const writes = [...(this.#waiting.get(id)?.writes ?? [])].filter((write) => !write.hasLeft());
-    this.#waiting.delete(id);
+    const writes = [...(this.waiting.get(id)?.writes ?? [])].filter((write) => !write.hasLeft());
+    this.waiting.delete(id);
     // A page that has retried listens to its last try.
     const chosen = approved ? writes.pop() : undefined;
     if (chosen !== undefined) {
       for (const write of writes) write.turnAway(409, "An identical request was sent in place of this one.");
-      return this.#send(entry, chosen, "approved");
+      return this.send(entry, chosen, "approved");
     }
     const release = { fate: approved ? "abandoned" : "denied" } as const;
-    this.#journal.update(entry, { stage: approved ? "approved" : "denied", release });
+    this.journal.update(entry, { stage: approved ? "approved" : "denied", release });
     for (const write of writes) write.turnAway(403, "A person denied this request. Nothing was sent.");
     return release;
   }
 
   /** Sending uses up the grant that covers a write even where a person approved it, or the row could go twice. */
-  async #send(entry: Entry, write: Write, ifUnsent: Entry["stage"]): Promise<Release> {
-    this.#journal.update(entry, { stage: "sending", grant: this.#grantFor(write) });
+  private async send(entry: Entry, write: Write, ifUnsent: Entry["stage"]): Promise<Release> {
+    this.journal.update(entry, { stage: "sending", grant: this.grantFor(write) });
     const sent = write.send().then((release) => {
       const stage = release.fate === "abandoned" ? ifUnsent : release.fate;
-      this.#journal.update(entry, { stage, release: entry.release ?? release });
-      this.#sending.delete(entry.id);
+      this.journal.update(entry, { stage, release: entry.release ?? release });
+      this.sending.delete(entry.id);
       return release;
     });
-    this.#sending.set(entry.id, sent);
+    this.sending.set(entry.id, sent);
     return sent;
   }
 
-  #grantFor(write: Write): string | undefined {
-    const id = this.#grants.covering(write.fields);
-    return this.#journal.entries.some((entry) => entry.grant === id && mayHaveArrived(entry))
-      ? undefined
-      : id;
+  private grantFor(write: Write): string | undefined {
+    const id = this.grants.covering(write.fields);
+    return this.journal.entries.some((entry) => entry.grant === id && mayHaveArrived(entry)) ? undefined : id;
   }
 }

@@ -30,10 +30,8 @@ export function mayHaveArrived({ stage }: Entry): boolean {
 export class Journal {
   /** Oldest first. */
   readonly entries: Entry[];
-  readonly #folder: string;
 
-  constructor(folder: string) {
-    this.#folder = folder;
+  constructor(private readonly folder: string) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.entries = readdirSync(folder)
       .filter((name) => name.endsWith(".json"))
@@ -53,7 +51,7 @@ export class Journal {
   }
 
   update(entry: Entry, change: Partial<Entry>): void {
-    writeJson(join(this.#folder, `${entry.id}.json`), { ...entry, ...change });
+    writeJson(join(this.folder, `${entry.id}.json`), { ...entry, ...change });
     Object.assign(entry, change);
   }
 }

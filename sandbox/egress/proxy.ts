@@ -31,11 +31,11 @@ export interface ProxyParts {
 
 /** Thrown to answer a request, or a tunnel, in the server's place. */
 class TurnedAway extends Error {
-  readonly status: number;
-
-  constructor(status: number, text: string) {
+  constructor(
+    readonly status: number,
+    text: string,
+  ) {
     super(text);
-    this.status = status;
   }
 }
 

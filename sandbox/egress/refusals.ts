@@ -7,20 +7,18 @@ const MAX_REFUSALS = 100;
 
 /** The latest refusal of each host, oldest first, kept in a file. */
 export class Refusals {
-  readonly #file: string;
-  #list: Refusal[];
+  private latest: Refusal[];
 
-  constructor(file: string) {
-    this.#file = file;
-    this.#list = readJson(file, Traffic.shape.refused) ?? [];
+  constructor(private readonly file: string) {
+    this.latest = readJson(file, Traffic.shape.refused) ?? [];
   }
 
   list(): Refusal[] {
-    return this.#list;
+    return this.latest;
   }
 
   add(refusal: Refusal): void {
-    this.#list = [...this.#list.filter(({ host }) => host !== refusal.host), refusal].slice(-MAX_REFUSALS);
-    writeJson(this.#file, this.#list);
+    this.latest = [...this.latest.filter(({ host }) => host !== refusal.host), refusal].slice(-MAX_REFUSALS);
+    writeJson(this.file, this.latest);
   }
 }

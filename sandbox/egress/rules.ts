@@ -26,23 +26,24 @@ const PATH_OVERRIDE = /^x[-_](original|rewrite)[-_]url$/;
 
 /** A task's `approve.requests`, by the server that they are about. */
 export class Rules {
-  readonly #resolve: Resolver;
   /** For each host pattern, its rules and every address that it has been seen to have. */
-  readonly #hosts = new Map<string, { rules: Rule[]; addresses: Set<string> }>();
+  private readonly hosts = new Map<string, { rules: Rule[]; addresses: Set<string> }>();
 
-  constructor(hold: Setup["hold"], resolve: Resolver) {
-    this.#resolve = resolve;
+  constructor(
+    hold: Setup["hold"],
+    private readonly resolve: Resolver,
+  ) {
     for (const text of [hold].flat()) {
       const rule = partsOfRule(RequestRule.parse(text));
-      const rules = [...(this.#hosts.get(rule.host)?.rules ?? []), rule];
-      this.#hosts.set(rule.host, { rules, addresses: new Set() });
+      const rules = [...(this.hosts.get(rule.host)?.rules ?? []), rule];
+      this.hosts.set(rule.host, { rules, addresses: new Set() });
     }
   }
 
   /** The rules that name a destination, or name the same server in another way. */
   async at({ host, port, addresses }: Destination): Promise<Rule[]> {
     const found = await Promise.all(
-      Array.from(this.#hosts, async ([pattern, { rules, addresses: seen }]) => {
+      Array.from(this.hosts, async ([pattern, { rules, addresses: seen }]) => {
         const wanted = splitPort(pattern);
         if ((wanted.port ?? port) !== port) return [];
         if ([host, ...addresses].some((name) => matchesHost(pattern, name, port))) {
@@ -52,7 +53,7 @@ export class Rules {
         if (pattern.includes("/")) return [];
         const own = wanted.host.startsWith("*")
           ? undefined
-          : await addressesOf(wanted.host, this.#resolve).catch(() => undefined);
+          : await addressesOf(wanted.host, this.resolve).catch(() => undefined);
         for (const address of own ?? []) seen.add(machineOf(address));
         // Where the rule's addresses cannot be looked up, any bare address may be one of them.
         const mayBeIt = own === undefined && (isAddress(host) || isLocalhost(host));

@@ -26,12 +26,12 @@ const RESPONSE_HOP = /^(connection|keep-alive|proxy-.*|trailer|transfer-encoding
 
 /** The proxy's side toward servers. It connects to checked addresses only, and verifies certificates. */
 export class Upstream {
-  readonly #open = new Set<{ destroy(): void }>();
-  readonly #plain = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
-  readonly #secure = new https.Agent({ keepAlive: true, timeout: IDLE_MS });
+  private readonly open = new Set<{ destroy(): void }>();
+  private readonly plain = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
+  private readonly secure = new https.Agent({ keepAlive: true, timeout: IDLE_MS });
 
   async dial(destination: Destination): Promise<Socket> {
-    const socket = this.#track(connect({ ...routeTo(destination), allowHalfOpen: true }));
+    const socket = this.track(connect({ ...routeTo(destination), allowHalfOpen: true }));
     await connection(socket, "connect");
     return socket;
   }
@@ -39,7 +39,7 @@ export class Upstream {
   /** Passes on a request that needs no approval. Only a read shares a connection, since only it can be retried. */
   async forward(exchange: Exchange, body?: Buffer): Promise<void> {
     const isRead = ["GET", "HEAD"].includes(exchange.request.method ?? "") && !hasBody(exchange);
-    const outgoing = this.#request(exchange, isRead && (exchange.secure ? this.#secure : this.#plain));
+    const outgoing = this.request(exchange, isRead && (exchange.secure ? this.secure : this.plain));
     const abandon = () => outgoing.destroy();
     exchange.response.once("close", abandon);
     try {
@@ -64,7 +64,7 @@ export class Upstream {
    * outcome unknown. A failure gets a page, because Chromium answers a dropped connection with a resend.
    */
   async deliver(exchange: Exchange, body: Buffer): Promise<Release> {
-    const outgoing = this.#request(exchange, false);
+    const outgoing = this.request(exchange, false);
     let release: Release = { fate: "abandoned" };
     try {
       const answer = answerTo(outgoing);
@@ -84,13 +84,13 @@ export class Upstream {
   }
 
   close(): void {
-    for (const one of [...this.#open, this.#plain, this.#secure]) one.destroy();
+    for (const one of [...this.open, this.plain, this.secure]) one.destroy();
   }
 
-  #request(exchange: Exchange, agent: http.Agent | false): ClientRequest {
+  private request(exchange: Exchange, agent: http.Agent | false): ClientRequest {
     const { request, destination, secure, target } = exchange;
     const host = new URL(urlOf({ ...exchange, target: "" })).host;
-    return this.#track(
+    return this.track(
       (secure ? https : http).request({
         ...routeTo(destination),
         agent,
@@ -102,9 +102,9 @@ export class Upstream {
     );
   }
 
-  #track<T extends Socket | ClientRequest>(stream: T): T {
-    this.#open.add(stream);
-    stream.once("close", () => this.#open.delete(stream));
+  private track<T extends Socket | ClientRequest>(stream: T): T {
+    this.open.add(stream);
+    stream.once("close", () => this.open.delete(stream));
     return stream;
   }
 }

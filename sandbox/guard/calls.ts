@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Stamped } from "../../sandbox-image/frames.js";
 import type { Performed } from "../../sandbox-image/protocol.js";
+import { oneAtATime } from "../../sandbox-image/waiting.js";
 import { type Action, onlyLooks } from "../../task/action.js";
 import { messageOf } from "../../task/errors.js";
 import type { Secret } from "../../task/secret.js";
@@ -16,7 +17,7 @@ import { typeWithSecrets } from "./secrets.js";
 /** A frame is 3 MB and more. A retry that reaches further back gets a new look at the screen instead. */
 const KEPT_FRAMES = 2;
 
-interface Call {
+interface KeyedAction {
   key: string;
   epoch: number;
   action: Action;
@@ -34,8 +35,8 @@ export class Calls {
   private readonly journal;
   private readonly frames = new Map<string, Stamped>();
   private epoch: number;
-  private queue: Promise<unknown> = Promise.resolve();
-  private running?: Call & { cut: AbortController };
+  private readonly inTurn = oneAtATime();
+  private running?: KeyedAction & { cut: AbortController };
 
   constructor(private readonly parts: Parts) {
     this.journal = journalOf(parts.folder);
@@ -43,8 +44,8 @@ export class Calls {
   }
 
   /** A retry queues behind the call itself, and so finds its result in the journal. */
-  run(call: Call): Promise<Outcome> {
-    return this.enqueue(() => this.answer(call));
+  run(call: KeyedAction): Promise<Outcome> {
+    return this.inTurn(() => this.answer(call));
   }
 
   async halt(epoch: number): Promise<void> {
@@ -55,19 +56,10 @@ export class Calls {
     if (running && running.epoch < epoch && "duration" in running.action) running.cut.abort();
     // Letting go of Shift in the middle of `type` would garble it. A shell command holds no key, and can be long.
     const release = () => this.parts.executor.tell("release");
-    await (running?.action.action === "bash" ? release() : this.enqueue(release));
+    await (running?.action.action === "bash" ? release() : this.inTurn(release));
   }
 
-  private enqueue<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(work);
-    this.queue = result.then(
-      () => {},
-      () => {},
-    );
-    return result;
-  }
-
-  private async answer(call: Call): Promise<Outcome> {
+  private async answer(call: KeyedAction): Promise<Outcome> {
     const { key, action } = call;
     const recorded = this.journal.resultOf(key);
     if (recorded) return this.withFrame(call, recorded);
@@ -113,7 +105,7 @@ export class Calls {
     }
   }
 
-  private async withFrame({ key, action }: Call, performed: Performed): Promise<Outcome> {
+  private async withFrame({ key, action }: KeyedAction, performed: Performed): Promise<Outcome> {
     if (performed.failed || !["screenshot", "zoom", "open"].includes(action.action)) {
       return { kind: "done", ...performed };
     }

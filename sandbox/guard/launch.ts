@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { encode } from "@msgpack/msgpack";
+import { until } from "../../sandbox-image/waiting.js";
 import { packageFile } from "../../settings/package.js";
 import type { Secret } from "../../task/secret.js";
 import { readText } from "../disk.js";
 import type { Folder } from "../folder.js";
-import { killProcess, launch, livePid, within } from "../processes.js";
+import { killProcess, launch, livePid } from "../processes.js";
 import { QUOTA } from "../provider.js";
 import type { HostOptions } from "../sandbox.js";
 import { dial, isListening } from "../sockets.js";
@@ -40,7 +41,7 @@ export async function launchGuard(folder: Folder, options: HostOptions, secrets:
 }
 
 export async function untilGuardUp(folder: Folder): Promise<void> {
-  await within(START_MS, async () => (await isGuardUp(folder)) || !livePid(folder.guardProcess));
+  await until(START_MS, async () => (await isGuardUp(folder)) || !livePid(folder.guardProcess));
   if (await isGuardUp(folder)) return;
   throw new Error(
     `The sandbox's guard did not start. Its last words: ${readText(folder.guardLog)?.slice(-1000)}`,

@@ -6,7 +6,7 @@ import type { Secret } from "../../task/secret.js";
 import type { Executor } from "./executor.js";
 import { freshCode, parseTotp } from "./totp.js";
 
-const PLACEHOLDER = /\{\{\s*secret:\s*([^{}]*?)\s*\}\}/;
+const SECRET_PLACEHOLDER = /\{\{\s*secret:\s*([^{}]*?)\s*\}\}/;
 
 /** Refuses a secret that could never be typed safely, before a sandbox starts. */
 export function checkSecret({ name, value, app, totp }: Secret): void {
@@ -49,7 +49,7 @@ export async function typeWithSecrets(
 ): Promise<Performed> {
   const type = (piece: string) => executor.perform({ action: "type", text: piece });
   // Splitting on a group puts the names at the odd places.
-  const pieces = text.split(PLACEHOLDER);
+  const pieces = text.split(SECRET_PLACEHOLDER);
   const secretNamed = (name: string) => secrets.find((secret) => secret.name === name);
   const unknown = pieces.find((piece, index) => index % 2 === 1 && !secretNamed(piece));
   if (unknown !== undefined) {

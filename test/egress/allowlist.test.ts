@@ -1,7 +1,7 @@
 // Decisions only: nothing here opens a socket or asks a real resolver.
 import { networkInterfaces } from "node:os";
 import { expect, test } from "@jest/globals";
-import { judge } from "../../sandbox/egress/allowlist.js";
+import { destinationOf } from "../../sandbox/egress/allowlist.js";
 import { Rules } from "../../sandbox/egress/rules.js";
 import { spellHost } from "../../task/hosts.js";
 
@@ -9,7 +9,7 @@ const PUBLIC = "93.184.216.34";
 
 function decide(allow, host, addresses = [PUBLIC], ownPorts = []) {
   const list = { allow, ownPorts: () => ownPorts, resolve: async () => addresses };
-  return judge(list, { host: spellHost(host), port: 443 });
+  return destinationOf(list, { host: spellHost(host), port: 443 });
 }
 
 test.each([PUBLIC, "2606:2800:220:1::1", "64:ff9b::5db8:d822"])(
@@ -49,7 +49,9 @@ test("localhost names loopback, whatever a resolver says, and * does not name lo
 
 test("a name that is not allowed is not even looked up", async () => {
   const list = { allow: ["a.test"], ownPorts: () => [], resolve: () => Promise.reject(new Error("asked")) };
-  expect(await judge(list, { host: "data.b.test", port: 443 })).toMatchObject({ allow: ["data.b.test"] });
+  expect(await destinationOf(list, { host: "data.b.test", port: 443 })).toMatchObject({
+    allow: ["data.b.test"],
+  });
 });
 
 test("the stack's ports are refused at every address of this machine, and only there", async () => {

@@ -5,7 +5,7 @@ import { folderAt } from "../../sandbox/folder.js";
 import { createHost } from "../../sandbox/host.js";
 import { killProcess } from "../../sandbox/processes.js";
 import { tempFolder } from "../support/services.js";
-import { afterTest, clientOf, startSite, until } from "./rig.js";
+import { afterTest, clientOf, firstHeld, startSite } from "./rig.js";
 
 test("a grant given to a sandbox outlasts its guard, and covers one write", async () => {
   const site = await startSite();
@@ -31,7 +31,7 @@ test("a grant given to a sandbox outlasts its guard, and covers one write", asyn
   expect((await post(`http://${host}/invoices`)).text).toBe("saved");
 
   const again = post(`http://${host}/invoices`);
-  const { id } = await until(async () => (await sandbox.traffic()).held[0]);
+  const { id } = await firstHeld(() => sandbox.traffic());
   expect(await sandbox.decide(id, false)).toEqual({ fate: "denied" });
   expect((await again).status).toBe(403);
   expect(site.requests).toHaveLength(1);

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { describe, expect, jest, test } from "@jest/globals";
-import { afterTest, multipart, startProxy, startSite, until } from "./rig.js";
+import { eventually } from "../support/eventually.js";
+import { afterTest, multipart, startProxy, startSite } from "./rig.js";
 
 async function start(options = {}, answer) {
   const site = await startSite(answer);
@@ -122,7 +123,7 @@ test("a server that takes over a minute is unknown to the person, and the page s
   jest.useFakeTimers({ doNotFake: ["nextTick", "setImmediate"] });
   afterTest(() => jest.useRealTimers());
   const fate = proxy.decide(id, true);
-  await until(() => site.requests.length === 1);
+  await eventually(() => expect(site.requests).toHaveLength(1));
   jest.advanceTimersByTime(60_000);
   expect(await fate).toEqual({ fate: "unknown" });
   arrived[0].end("late");

@@ -1,15 +1,15 @@
 import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
-import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { beforeAll, expect, test } from "@jest/globals";
 import { build } from "esbuild";
-import { afterTest, clientOf, folder, siteCertificate, startSite, until } from "./rig.js";
+import { eventually } from "../support/eventually.js";
+import { tempFolder } from "../support/services.js";
+import { afterTest, clientOf, firstHeld, siteCertificate, startSite } from "./rig.js";
 
-const bundle = join(mkdtempSync(join(tmpdir(), "egress-")), "child.mjs");
+const bundle = join(tempFolder(), "child.mjs");
 beforeAll(() =>
   build({
     entryPoints: [join(import.meta.dirname, "child.ts")],
@@ -20,9 +20,8 @@ beforeAll(() =>
     banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
   }),
 );
-afterAll(() => rmSync(join(bundle, ".."), { recursive: true }));
 
-async function startProcess({ home = folder(), trusting, hold = "writes" } = {}) {
+async function startProcess({ home = tempFolder(), trusting, hold = "writes" } = {}) {
   const socket = join(home, "proxy.sock");
   const options = { socket, state: join(home, "state"), allow: ["*", "127.0.0.1"], hold };
   const env = trusting ? { NODE_EXTRA_CA_CERTS: trusting.file } : {};
@@ -41,7 +40,7 @@ async function startProcess({ home = folder(), trusting, hold = "writes" } = {})
     socket,
     trustedKey,
     ask,
-    held: () => until(async () => (await ask("traffic")).held[0]),
+    held: () => firstHeld(() => ask("traffic")),
     async killAndRestart() {
       await kill();
       return startProcess({ home, trusting, hold });
@@ -121,7 +120,7 @@ test("Chromium's HTTPS writes wait for a person, its own resend after the proxy'
 
   const cutOff = await first.held();
   void first.ask("decide", cutOff.id, true);
-  await until(() => seen().includes("/cut-off"));
+  await eventually(() => expect(seen()).toContain("/cut-off"));
   current = first.killAndRestart();
   const second = await current;
   expect(await second.ask("decide", cutOff.id, true)).toEqual({ fate: "unknown" });
@@ -129,7 +128,7 @@ test("Chromium's HTTPS writes wait for a person, its own resend after the proxy'
   const resend = await second.held();
   expect(resend).toMatchObject({ url: cutOff.url, fields: [{ name: "(warning)" }, ...cutOff.fields] });
   await second.ask("decide", resend.id, false);
-  await until(() => seen().length === 5);
+  await eventually(() => expect(seen()).toHaveLength(5));
   expect(seen()).toEqual(["/", "/approved", "/report?200", "/cut-off", "/report?403"]);
   expect(await second.ask("traffic")).toMatchObject({
     held: [],
@@ -138,7 +137,7 @@ test("Chromium's HTTPS writes wait for a person, its own resend after the proxy'
 });
 
 function startChromium(url, proxyPort, trustedKey) {
-  const home = folder();
+  const home = tempFolder();
   const flags = [
     "--headless --no-sandbox --disable-gpu --no-first-run --disable-quic --remote-debugging-pipe",
     `--user-data-dir=${home} --ignore-certificate-errors-spki-list=${trustedKey}`,

@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, test } from "@jest/globals";
-import { afterTest, startProxy, startSite, until } from "./rig.js";
+import { eventually } from "../support/eventually.js";
+import { afterTest, startProxy, startSite } from "./rig.js";
 
 test("an allowed site gets the request as it was sent, and the page its answer", async () => {
   const site = await startSite((_request, response) =>
@@ -142,7 +143,7 @@ test("a page that leaves ends its request at the server", async () => {
   const site = await startSite((_request, response) => response.on("close", () => (ended = true)));
   const leave = new AbortController();
   void (await startProxy()).post(`${site.url}/poll`, "", { signal: leave.signal });
-  await until(() => site.requests.length === 1);
+  await eventually(() => expect(site.requests).toHaveLength(1));
   leave.abort();
-  expect(await until(() => ended)).toBe(true);
+  await eventually(() => expect(ended).toBe(true));
 });

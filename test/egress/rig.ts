@@ -1,15 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
-import { afterEach } from "@jest/globals";
+import { afterEach, expect } from "@jest/globals";
 import { startEgress } from "../../sandbox/egress/egress.js";
+import { eventually } from "../support/eventually.js";
+import { tempFolder } from "../support/services.js";
 
 const cleanups = [];
 afterEach(async () => {
@@ -20,19 +20,13 @@ export function afterTest(cleanup) {
   cleanups.push(cleanup);
 }
 
-export function folder() {
-  const path = mkdtempSync(join(tmpdir(), "egress-"));
-  afterTest(() => rmSync(path, { recursive: true, force: true, maxRetries: 10 }));
-  return path;
-}
-
-export async function until(condition) {
-  for (;;) {
-    const value = await condition();
-    if (value) return value;
-    await sleep(5);
-  }
-}
+/** Waits until a request is held. */
+export const firstHeld = (traffic) =>
+  eventually(async () => {
+    const { held } = await traffic();
+    expect(held).not.toEqual([]);
+    return held[0];
+  });
 
 /** Knows only names under .test, all on loopback, so that no test can reach another machine. */
 export async function resolve(name) {
@@ -42,7 +36,7 @@ export async function resolve(name) {
 
 /** A self-signed certificate for erp.test. */
 export function siteCertificate() {
-  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(folder(), name));
+  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(tempFolder(), name));
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=erp.test";
   const names = ["-addext", "subjectAltName=DNS:erp.test"];
   execFileSync("openssl", [...request.split(" "), ...names, "-keyout", key, "-out", cert], { stdio: "pipe" });
@@ -109,7 +103,7 @@ export function clientOf(socketPath) {
   return { tunnel, send, post };
 }
 
-export async function startProxy({ home = folder(), ...options } = {}) {
+export async function startProxy({ home = tempFolder(), ...options } = {}) {
   const socket = join(home, "proxy.sock");
   const holds = new EventEmitter();
   let heldSoFar = 0;

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Asks until the answer is yes. False where it was not in time. */
+/** Asks until the answer is yes, for what sends no event, such as another's process. False where it was not in time. */
 export async function until(
-  ask: () => Promise<boolean>,
   limitMs: number,
-  signal: AbortSignal,
+  ask: () => boolean | Promise<boolean>,
+  signal?: AbortSignal,
 ): Promise<boolean> {
   const deadline = performance.now() + limitMs;
   while (!(await ask())) {
     if (performance.now() >= deadline) return false;
-    await sleep(10, undefined, { signal });
+    await sleep(5, undefined, { signal });
   }
   return true;
 }
