@@ -16,7 +16,7 @@ const ROWS = Number(process.env.ROWS ?? 300);
 const KILLS = Number(process.env.KILLS ?? 20);
 /** Rows that are entered without a routine, to tell what all of them would cost. */
 const SAMPLE = 10;
-const VICTIMS = ["worker", "temporal", "worker", "store", "guard"] as const;
+const VICTIMS = (process.env.VICTIMS ?? "worker,temporal,store,guard,sandbox").split(",");
 
 const random = seeded();
 const login = { password: "correct horse battery", totp: new Secret().base32 };

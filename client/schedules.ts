@@ -46,7 +46,14 @@ export async function preflightSchedule(task: TaskFile, options: ScheduleOptions
   return {
     id,
     timezone,
-    job: Job.parse({ spec, table: table && resolve(table), options, out: resolve(options.out) }),
+    job: Job.parse({
+      cron,
+      timezone,
+      spec,
+      table: table && resolve(table),
+      options,
+      out: resolve(options.out),
+    }),
   };
 }
 

@@ -7,8 +7,11 @@ import { onQueue } from "./activities.js";
 
 /** One run of a schedule. It lasts as long as its task or batch, so that the schedule skips a run that would overlap. */
 export async function scheduled({ schedule, hostQueue }: ScheduleInput): Promise<void> {
-  const id = runOf(workflowInfo().workflowId);
-  const { type, input, goal } = await onQueue(hostQueue, "Read the files").stageRun(schedule, id);
+  const { workflowId } = workflowInfo();
+  const id = runOf(workflowId);
+  const staged = await onQueue(hostQueue, "Read the files").stageRun(schedule, workflowId);
+  if (!staged) return;
+  const { type, input, goal } = staged;
   const status = { ...initialStatus(id), batch: type === "batch" ? initialTally(input) : undefined };
   try {
     await executeChild(type, {

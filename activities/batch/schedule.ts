@@ -5,6 +5,7 @@ import { downloadResults } from "../../store/results.js";
 import { stageBatch, stageTask } from "../../store/staging.js";
 import type { BatchInput } from "../../task/batch.js";
 import { InputError } from "../../task/errors.js";
+import { dueOf, runOf, twinOf } from "../../task/schedule.js";
 import { fillSpec } from "../../task/template.js";
 import { brief } from "../../task/text.js";
 import type { TaskInput } from "../../task/workflow.js";
@@ -18,9 +19,19 @@ export type Staged = { goal: string } & (
 /** These run on the host that has a schedule's files. `id` is that of the run's task or batch. */
 export function createScheduleActivities({ store, home }: Dependencies) {
   return {
-    /** Reads the files and the table as they are now. A fault in them becomes a task that fails, where people will see it. */
-    async stageRun(schedule: string, id: string): Promise<Staged> {
-      const { spec, table, options } = await jobFile(home, schedule).read();
+    /**
+     * Reads the files and the table as they are now. A fault in them becomes a task that fails, where people will see
+     * it. Undefined where this run is not to take place.
+     */
+    async stageRun(schedule: string, workflowId: string): Promise<Staged | undefined> {
+      const job = await jobFile(home, schedule).read();
+      // When the clocks go back, Temporal starts two runs for one time of day in some zones, and one in others.
+      const twin = twinOf(dueOf(workflowId), job);
+      if (twin && (await store(runOf(workflowId.replace(dueOf(workflowId), twin))).records.start.read()))
+        return undefined;
+
+      const id = runOf(workflowId);
+      const { spec, table, options } = job;
       const goal = brief(table === undefined ? fillSpec(spec).goal : spec.goal, 200);
       try {
         if (table === undefined) {

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "@jest/globals";
 import { parse } from "csv-parse/sync";
 import { bash, finish, inOrder, key, type, type View } from "../../demo/scripted-model/index.js";
 import { packageFile } from "../../settings/package.js";
+import { runOf } from "../../task/schedule.js";
 import { deskhand, json } from "../cli/cli.js";
 import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
@@ -132,6 +133,43 @@ test("a scheduled table is read afresh, and a fault in it is a failed task", asy
   ).rejects.toThrow("already");
   await rig.deskhand.removeSchedule(id, options);
 });
+
+test.each([
+  ["30 1 * * *", "America/New_York", "2026-11-01T03:00:00Z", 1],
+  ["30 2 * * *", "Europe/Berlin", "2026-10-24T23:00:00Z", 1],
+  ["30 * * * *", "America/New_York", "2026-11-01T04:00:00Z", 4],
+])(
+  "in the night when the clocks go back, %s in %s runs as in any other",
+  async (cron, timezone, from, runs) => {
+    const [table, home] = [items("A"), rig.worker.home];
+    const { id } = await rig.deskhand.addSchedule(ledgerTask().task, {
+      cron,
+      timezone,
+      table,
+      out: tempFolder(),
+      home,
+    });
+    // A run with an empty table ends at once.
+    writeFileSync(table, "");
+    const handle = rig.temporal.schedule.getHandle(id);
+    await handle.pause();
+    const start = new Date(from);
+    await handle.backfill({ start, end: new Date(start.getTime() + 4 * 3_600_000), overlap: "BUFFER_ALL" });
+    const last = await eventually(async () => {
+      const { info, raw } = await handle.describe();
+      expect([info.numActionsTaken > 0, Number(raw.info.bufferSize)]).toEqual([true, 0]);
+      return info.recentActions.map(({ action }) => action.workflow.workflowId);
+    });
+    await rig.temporal.workflow
+      .getHandle(last.at(-1))
+      .result()
+      .catch(() => {});
+
+    const statuses = await Promise.allSettled(last.map((each) => rig.deskhand.task(runOf(each)).status()));
+    expect(statuses.filter(({ status }) => status === "fulfilled")).toHaveLength(runs);
+    await rig.deskhand.removeSchedule(id, { home });
+  },
+);
 
 test.each([
   [{ cron: "* * * * * * *" }, "--cron takes"],
