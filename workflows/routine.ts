@@ -1,4 +1,4 @@
-import { CancellationScope, log } from "@temporalio/workflow";
+import { CancellationScope, log, sleep } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
 import type { Occasion, Replay } from "../activities/routine/choose.js";
 import type { Loss } from "../activities/turn/loss.js";
@@ -15,30 +15,51 @@ const CALLS = { summary: ALL_STEPS, mayCommit: true };
 /** One mishap may bring on another, as a lost desktop does a sign-in. A third is no chance, and is the model's. */
 const MAX_RESTARTS = 2;
 
+/** A routine is back at Save within seconds. A slow app gets these seconds to show that it has the row already. */
+const LATE_SAVE = [2, 4, 8, 16];
+
 /**
  * What a routine can do before the work, as long as the model has taken no turn: clear away what a mishap left of a
  * replay, and sign in. Returns the checks as they stand then.
  */
-export async function getReady(run: Run, people: People, checked: Checked): Promise<Checked | Loss> {
+export async function getReady(run: Run, people: People, atStart: Checked): Promise<Checked | Loss> {
   const { state } = run;
-  const { signedOut } = checked;
   if (state.plan.routine?.note !== null || state.status.turns > 0) {
     state.mayReplay = false;
-    return checked;
+    return atStart;
   }
-  if (state.stopped && state.mayReplay) {
-    const order = { signedOut, epoch: state.epoch };
-    state.mayReplay = await run.atDesk("Go back to the start", (host, at) => host.rewind(at, order));
-  }
-  if (!signedOut) return checked;
+  const maySave = state.stopped && state.mayReplay && (await rewind(run, atStart));
+  const checked = atStart.signedOut ? await signIn(run, people, atStart) : atStart;
+  return maySave && !("kind" in checked) ? awaitLateSave(run, checked) : checked;
+}
 
-  if (state.lesson) state.lesson.signedOut = true;
-  const session = state.status.sessions;
-  if (!(await run.atDesk("Look for a sign-in", (host, at) => host.beginSignIn(at, session)))) return checked;
+async function awaitLateSave(run: Run, first: Checked): Promise<Checked> {
+  let checked = first;
+  for (const seconds of LATE_SAVE) {
+    if (workIn(checked) !== "undone") break;
+    await sleep(seconds * 1000);
+    checked = await runChecks(run, { look: false });
+  }
+  return checked;
+}
+
+/** Returns whether the app may still be saving what the replay sent it. */
+async function rewind(run: Run, { signedOut }: Checked): Promise<boolean> {
+  const { state } = run;
+  const order = { signedOut, epoch: state.epoch };
+  const rewound = await run.atDesk("Go back to the start", (host, at) => host.rewind(at, order));
+  state.mayReplay = rewound !== "no";
+  return rewound === "saving" || state.loss?.doubt?.calls === ALL_STEPS;
+}
+
+async function signIn(run: Run, people: People, checked: Checked): Promise<Checked | Loss> {
+  const { lesson, status } = run.state;
+  if (lesson) lesson.signedOut = true;
+  if (!(await run.atDesk("Look for a sign-in", (host, at) => host.beginSignIn(at, status.sessions))))
+    return checked;
   const outcome = await carryOut(run, people, CALLS);
   // Signing in commits nothing.
-  if (outcome.kind === "lost") return { ...outcome, doubt: undefined };
-  return runChecks(run, { look: false });
+  return outcome.kind === "lost" ? { ...outcome, doubt: undefined } : runChecks(run, { look: false });
 }
 
 /**

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { Secret } from "otpauth";
 import { clerk } from "../../demo/clerk.js";
 import { type InvoiceApp, startInvoiceApp } from "../../demo/invoice-app/index.js";
+import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
 import { killPart } from "../support/victims.js";
 import { invoices, invoiceTask, rowsOf, tableOf } from "./office.js";
@@ -36,8 +37,18 @@ test("an approved table is entered once, and needs the model for neither kills, 
     if (number === "INV-0003") await rig.worker.kill().then(() => rig.worker.start());
     if (number === "INV-0004") app.switches.lateSaves = 1;
     if (number === "INV-0005") app.switches.falseTimeouts = 1;
-    if (number === "INV-0006") killPart(rig.worker.home, "sandbox");
+    if (number === "INV-0006") await landLate(app.invoices.pop());
   };
+  /** The desktop dies, and the save lands only after the next one has signed in and found it missing. */
+  async function landLate(invoice) {
+    killPart(rig.worker.home, "sandbox");
+    const row = rig.deskhand.task((await batch.status()).batch.active[0].task);
+    await eventually(async () => {
+      expect(app.counts.logins).toBe(3);
+      expect((await row.status()).checks[0].detail).toMatch("404");
+    }, 200_000);
+    app.invoices.push(invoice);
+  }
 
   const batch = await rig.deskhand.startBatch(task, tableOf(rows), { key: "number" });
   const { pending } = await batch.wait({ pending: true });
