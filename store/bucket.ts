@@ -29,8 +29,14 @@ export function openBucket({ bucket, prefix, ...service }: StoreSettings, attemp
     // AWS_REGION is also Bedrock's, and Amazon refuses a request that goes to another region than the bucket's.
     followRegionRedirects: true,
     maxAttempts: attempts,
-    // The socket's limit is on silence, so that a large file may take as long as it needs.
-    requestHandler: { connectionTimeout: 5000, socketTimeout: 30_000 },
+    requestHandler: {
+      connectionTimeout: 5000,
+      // This limit is on silence, so that a large file may take as long as it needs.
+      socketTimeout: 30_000,
+      // Garage leaves Nagle's algorithm on, so on a used connection an object of 3 to 64 kB waits 40 ms for our
+      // delayed ACK. Without TLS, a new connection costs far less.
+      httpAgent: { keepAlive: false },
+    },
   });
   function fail(cause: unknown): never {
     throw new Error(`The store s3://${bucket} failed: ${messageOf(cause)}`, { cause });
