@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import pMap from "p-map";
 import type { WorkFile } from "../sandbox/sandbox.js";
-import { FILES_AT_ONCE, hashOf } from "../store/blobs.js";
+import { hashOf } from "../store/blobs.js";
+import { mapFiles } from "../store/files.js";
 import type { LogWriter } from "../store/log-writer.js";
 import type { StoredFile } from "../task/log.js";
 import type { Desk } from "./step.js";
@@ -23,7 +23,7 @@ export async function checkpoint({ log, sandbox }: Pick<Desk, "log" | "sandbox">
     return { path, stamp, bytes: bytes.length, hash };
   }
 
-  const now = { files: await pMap(work.files, keep, FILES_AT_ONCE), skipped: work.skipped };
+  const now = { files: await mapFiles(work.files, keep), skipped: work.skipped };
   if (!isDeepStrictEqual(now, before)) log.add({ kind: "checkpoint", ...now });
   return changedSince(before.files, now.files).map(({ path }) => path);
 }

@@ -20,7 +20,7 @@ const inside = (folder: number, name = "") => `/proc/self/fd/${folder}/${name}`;
 const openFolder = (path: string) => openSync(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 
 interface Listing {
-  files: (WorkFile & { stamp: string })[];
+  files: (WorkFile & { stamp: string; bytes: number })[];
   skipped: string[];
 }
 
@@ -59,7 +59,7 @@ export function listFiles(root: string, ignored: RegExp): Listing {
         bytes += size;
         pathBytes += Buffer.byteLength(path);
         const stamp = [stat.ino, size, stat.mtimeNs, stat.ctimeNs].join("-");
-        listing.files.push({ path, stamp, read: () => readRegular(root, parts) });
+        listing.files.push({ path, stamp, bytes: size, read: () => readRegular(root, parts) });
       } else {
         listing.skipped.push(path);
       }

@@ -128,7 +128,7 @@ export interface Sandbox {
   /** A GET with the browser's cookies. The body is masked. */
   fetch(url: string, signal?: AbortSignal): Promise<Fetched>;
   /** The regular files in ~/work, without apps' lock files and unfinished downloads. `stamp` changes with a file. */
-  work(): Promise<{ files: (WorkFile & { stamp: string })[]; skipped: string[] }>;
+  work(): Promise<{ files: (WorkFile & { stamp: string; bytes: number })[]; skipped: string[] }>;
   /** Runs a shell command in a fresh sandbox without network or desktop, in ~/work mounted read-only. */
   check(
     command: string,

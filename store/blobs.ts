@@ -8,9 +8,6 @@ export class Tampered extends Error {
   override name = "Tampered";
 }
 
-/** How many files go to or from the store side by side. Each is whole in memory, and may have 256 MB. */
-export const FILES_AT_ONCE = { concurrency: 4 };
-
 export function hashOf(bytes: Uint8Array | string): Hash {
   return createHash("sha256").update(bytes).digest("hex");
 }

@@ -5,7 +5,8 @@ import { InputError } from "../task/errors.js";
 import { CAPS } from "../task/files.js";
 import type { StoredFile } from "../task/log.js";
 import { workName } from "../task/parse.js";
-import { type Blobs, FILES_AT_ONCE, hashOf } from "./blobs.js";
+import { AT_ONCE } from "./batches.js";
+import { type Blobs, hashOf } from "./blobs.js";
 
 interface LocalFile {
   source: string;
@@ -46,23 +47,40 @@ export async function findFiles(names: string[]): Promise<LocalFile[]> {
   return found;
 }
 
+/** Sixteen of these at a time are little memory. */
+const SMALL_BYTES = 4 * 2 ** 20;
+
+/** Works on small files side by side, since each waits for the store, and on large ones in turn, since each is held whole. */
+export function mapFiles<File extends { bytes: number }, T>(
+  files: Iterable<File>,
+  work: (file: File) => Promise<T>,
+): Promise<T[]> {
+  let large: Promise<T> | undefined;
+  return pMap(
+    files,
+    (file) => {
+      const start = () => work(file);
+      return file.bytes <= SMALL_BYTES ? start() : (large = large?.then(start) ?? start());
+    },
+    AT_ONCE,
+  );
+}
+
 export async function uploadFiles(blobs: Blobs, names: string[]): Promise<StoredFile[]> {
-  const upload = async ({ source, path }: LocalFile) => {
+  return mapFiles(await findFiles(names), async ({ source, path }) => {
     const bytes = await readFile(source);
     return { path, bytes: bytes.length, hash: await blobs.put(bytes) };
-  };
-  return pMap(await findFiles(names), upload, FILES_AT_ONCE);
+  });
 }
 
 /** Each file appears whole or not at all. */
 export function downloadFiles(blobs: Blobs, files: StoredFile[], folder: string): Promise<string[]> {
-  const download = async ({ path, hash }: StoredFile) => {
+  return mapFiles(files, async ({ path, hash }) => {
     const target = join(folder, path);
     const partial = join(dirname(target), `.${hashOf(path)}.part`);
     await mkdir(dirname(target), { recursive: true });
     await writeFile(partial, await blobs.get(hash));
     await rename(partial, target);
     return path;
-  };
-  return pMap(files, download, FILES_AT_ONCE);
+  });
 }

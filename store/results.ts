@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { CHUNK_ROWS, type Row, RowResult, type TableRow } from "../task/batch.js";
 import { hasEnded, type Status } from "../task/status.js";
-import { downloadFiles } from "./files.js";
+import { downloadFiles, mapFiles } from "./files.js";
 import type { TaskStore } from "./store.js";
 
 type Opener = (task: string) => TaskStore | Promise<TaskStore>;
@@ -36,14 +36,17 @@ export async function downloadResults(
   folder: string,
   taken: string[],
 ): Promise<string[]> {
-  const paths: string[] = [];
+  const created = [];
   for await (const { row, result } of resultsOf(store, status, 0)) {
     if (!result?.task || result.files.length === 0) continue;
-    const { blobs, records } = await store(result.task);
     const files = result.files.map((file) => ({ ...file, path: `${folderOf(row)}/${file.path}` }));
-    // A task that was deleted has taken its files with it.
-    if (await records.start.read()) paths.push(...(await downloadFiles(blobs, files, folder)));
+    created.push({ task: result.task, files, bytes: files.reduce((sum, { bytes }) => sum + bytes, 0) });
   }
+  const paths = await mapFiles(created, async ({ task, files }) => {
+    const { blobs, records } = await store(task);
+    // A task that was deleted has taken its files with it.
+    return (await records.start.read()) ? downloadFiles(blobs, files, folder) : [];
+  });
 
   const { resultsCsv } = await import("../tables/results.js");
   const { columns } = (await open(store, status)).table;
@@ -52,7 +55,7 @@ export async function downloadResults(
   await mkdir(folder, { recursive: true });
   await pipeline(resultsCsv(columns, rowsOf(store, status)), createWriteStream(partial));
   await rename(partial, join(folder, name));
-  return [name, ...paths];
+  return [name, ...paths.flat()];
 }
 
 async function open(store: Opener, { id, batch: tally }: Status) {
