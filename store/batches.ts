@@ -35,6 +35,8 @@ const WorkingCopy = z.object({
 });
 export type WorkingCopy = z.infer<typeof WorkingCopy>;
 
+const chunkOf = (index: number) => Math.floor(index / CHUNK_ROWS);
+
 const Results = z.array(RowResult.nullable());
 
 /** A batch's table and results, and what outlives them under `tables/`. */
@@ -63,12 +65,12 @@ export class BatchStore {
   }
 
   async row(table: Table, index: number): Promise<TableRow> {
-    return TableRow.parse((await this.rows(table, Math.floor(index / CHUNK_ROWS)))[index % CHUNK_ROWS]);
+    return TableRow.parse((await this.rows(table, chunkOf(index)))[index % CHUNK_ROWS]);
   }
 
   /** Of a row that was given to a lane. */
   result(index: number): StoredRecord<typeof RowResult> {
-    return new StoredRecord(this.bucket, `${this.prefix}results/${index}.json`, RowResult);
+    return new StoredRecord(this.bucket, `${this.prefix}results/${chunkOf(index)}/${index}.json`, RowResult);
   }
 
   /** A chunk's results in one object, with null where `result` has to be asked. */
@@ -78,9 +80,12 @@ export class BatchStore {
 
   /** Null for a row that has not ended. None for a chunk that the batch has not come to. */
   async results(chunk: number): Promise<(RowResult | null)[]> {
-    const complete = async (packed: RowResult | null, offset: number) =>
-      packed ?? (await this.result(chunk * CHUNK_ROWS + offset).read()) ?? null;
-    return pMap((await this.packed(chunk).read()) ?? [], complete, AT_ONCE);
+    const packed = (await this.packed(chunk).read()) ?? [];
+    if (!packed.includes(null)) return packed;
+    const written = new Set(await this.bucket.list(`${this.prefix}results/${chunk}/`));
+    const read = async (index: number) =>
+      (written.has(`${index}.json`) ? await this.result(index).read() : undefined) ?? null;
+    return pMap(packed, (result, offset) => result ?? read(chunk * CHUNK_ROWS + offset), AT_ONCE);
   }
 
   record({ id }: Pick<TableRow, "id">): StoredRecord<typeof RowRecord> {
