@@ -11,7 +11,8 @@ export interface Link {
   text: string;
 }
 
-const decode = (bytes?: Uint8Array) => Buffer.from(bytes ?? []).toString();
+const decode = (found: Uint8Array | Problem["fault"]) =>
+  typeof found === "string" ? "" : Buffer.from(found).toString();
 
 function parse(text: string): Link | undefined {
   try {

@@ -1,12 +1,11 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import pMap from "p-map";
 import { packageFile } from "../settings/package.js";
 import type { Archive } from "../store/archive.js";
-import { AT_ONCE } from "../store/batches.js";
 import { hashOf } from "../store/blobs.js";
+import { mapFiles } from "../store/files.js";
 import type { TaskStore } from "../store/store.js";
-import { type Audit, blobsOf, forDisplay, type Problem, type Report } from "../task/audit.js";
+import { type Audit, blobsOf, forDisplay, type NamedBlob, type Problem, type Report } from "../task/audit.js";
 import type { Entry, Hash } from "../task/log.js";
 import { hasEnded, initialStatus, type Status } from "../task/status.js";
 import type { Backend } from "./backend.js";
@@ -31,9 +30,9 @@ export async function exportTask(backend: Backend, id: string, folder: string): 
     (start) => start?.batch,
     () => undefined,
   );
-  const archives = [store.archive, ...(lender === undefined ? [] : [(await backend.store(lender)).archive])];
+  const lent = lender === undefined ? undefined : (await backend.store(lender)).archive;
   const named = [...entries.flatMap(({ event }) => blobsOf(event)), ...(await tableBlobs(store, first))];
-  const blobs = await writeBlobs(archives, named, folder);
+  const blobs = await writeBlobs(named, folder, store.archive, lent);
   const audit: Audit = {
     id,
     exportedAt: new Date().toISOString(),
@@ -70,7 +69,8 @@ async function findEnds(
 ): Promise<{ origin?: Hash; head?: Hash; status?: Status; problems: Problem[] }> {
   const problems: Problem[] = [];
   const damaged = (name: "start" | "outcome") => (error: unknown) => {
-    if (!(error instanceof Error && ["SyntaxError", "ZodError"].includes(error.name))) throw error;
+    if (!(error instanceof Error && ["SyntaxError", "ZodError", "Tampered"].includes(error.name)))
+      throw error;
     problems.push(changedRecord(name));
     return undefined;
   };
@@ -86,10 +86,7 @@ async function findEnds(
 }
 
 /** What a person approved of a batch. A table that cannot be read is reported by its own blob. */
-async function tableBlobs(
-  { batch }: TaskStore,
-  first: Entry | undefined,
-): Promise<ReturnType<typeof blobsOf>> {
+async function tableBlobs({ batch }: TaskStore, first: Entry | undefined): Promise<NamedBlob[]> {
   const hash = first?.event.kind === "task" ? first.event.table : undefined;
   if (!hash) return [];
   const chunks = await batch.table(hash).then(
@@ -104,28 +101,24 @@ async function tableBlobs(
   return [{ hash, path: "table/table.json", what: "The table" }, ...rows];
 }
 
-async function writeBlobs([own, lent]: Archive[], named: ReturnType<typeof blobsOf>, folder: string) {
-  const blobs = new Map<Hash, { what: string; paths: Set<string> }>();
-  for (const { hash, path, what } of named) {
-    blobs.set(hash, { what, paths: (blobs.get(hash)?.paths ?? new Set<string>()).add(path) });
+async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, lent?: Archive) {
+  const blobs = new Map<Hash, { hash: Hash; bytes: number; what: string; paths: Set<string> }>();
+  for (const { hash, bytes = 0, path, what } of named) {
+    blobs.set(hash, { hash, bytes, what, paths: (blobs.get(hash)?.paths ?? new Set<string>()).add(path) });
   }
-  const problems: Problem[] = [];
-  await pMap(
-    blobs,
-    async ([hash, { what, paths }]) => {
-      const bytes = (await own?.get("blobs", hash)) ?? (await lent?.get("blobs", hash));
-      const intact = bytes && hashOf(bytes) === hash;
-      if (!intact) problems.push({ fault: bytes ? "changed" : "missing", object: `blobs/${hash}`, what });
-      // A version is kept by its hash only where it is not already there by its name.
-      if (paths.size > 1) paths.delete(`versions/${hash}`);
-      for (const target of [...paths].map((path) => join(folder, path))) {
-        await mkdir(dirname(target), { recursive: true });
-        await (intact ? writeFile(target, bytes) : rm(target, { force: true }));
-      }
-    },
-    AT_ONCE,
-  );
-  return { count: blobs.size, problems };
+  const problems = await mapFiles(blobs.values(), async ({ hash, what, paths }): Promise<Problem[]> => {
+    let found = await own.get("blobs", hash);
+    if (found === "missing" && lent) found = await lent.get("blobs", hash);
+    if (typeof found !== "string" && hashOf(found) !== hash) found = "changed";
+    // A version is kept by its hash only where it is not already there by its name.
+    if (paths.size > 1) paths.delete(`versions/${hash}`);
+    for (const target of [...paths].map((path) => join(folder, path))) {
+      await mkdir(dirname(target), { recursive: true });
+      await (typeof found === "string" ? rm(target, { force: true }) : writeFile(target, found));
+    }
+    return typeof found === "string" ? [{ fault: found, object: `blobs/${hash}`, what }] : [];
+  });
+  return { count: blobs.size, problems: problems.flat() };
 }
 
 /** The build makes the page from the console's own components. Without a `<`, the data cannot end its element. */

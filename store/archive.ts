@@ -1,4 +1,6 @@
+import type { Problem } from "../task/audit.js";
 import type { Hash } from "../task/log.js";
+import { Tampered } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
 
 type Folder = "log" | "packs" | "blobs";
@@ -14,7 +16,13 @@ export class Archive {
     return this.bucket.list(`${this.prefix}${folder}/`);
   }
 
-  get(folder: Folder, name: Hash): Promise<Uint8Array | undefined> {
-    return this.bucket.get(`${this.prefix}${folder}/${name}`);
+  /** An encrypted object that does not open was changed. */
+  async get(folder: Folder, name: Hash): Promise<Uint8Array | Problem["fault"]> {
+    try {
+      return (await this.bucket.get(`${this.prefix}${folder}/${name}`)) ?? "missing";
+    } catch (error) {
+      if (error instanceof Tampered) return "changed";
+      throw error;
+    }
   }
 }

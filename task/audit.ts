@@ -42,8 +42,17 @@ export function filePath(kind: Event["kind"], { path, hash }: StoredFile): strin
   return `${kind === "task" ? "given" : "files"}/${path}`;
 }
 
-/** Every blob that an event names, with its place in an export. */
-export function blobsOf(event: Event): { hash: Hash; path: string; what: string }[] {
+/** A blob with its place in an export. */
+export interface NamedBlob {
+  hash: Hash;
+  path: string;
+  what: string;
+  /** Given where it may be large. */
+  bytes?: number;
+}
+
+/** Every blob that an event names. */
+export function blobsOf(event: Event): NamedBlob[] {
   const images = imagesOf(event).map((image) => ({
     hash: image.hash,
     path: imagePath(image),
@@ -51,6 +60,7 @@ export function blobsOf(event: Event): { hash: Hash; path: string; what: string 
   }));
   const files = ("files" in event ? event.files : []).map((file) => ({
     hash: file.hash,
+    bytes: file.bytes,
     path: filePath(event.kind, file),
     what: `The file ${JSON.stringify(file.path)}`,
   }));
