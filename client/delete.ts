@@ -5,9 +5,9 @@ import { AT_ONCE } from "../store/batches.js";
 import { storedTasks } from "../store/store.js";
 import { messageOf } from "../task/errors.js";
 import type { Backend } from "./backend.js";
-import { Refused } from "./errors.js";
+import { Refused, UnknownTask } from "./errors.js";
 import { quoted } from "./list.js";
-import { describe, UnknownTask } from "./progress.js";
+import { describe } from "./progress.js";
 
 /** gRPC's NOT_FOUND. */
 const NOT_FOUND = 5;

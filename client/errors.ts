@@ -2,3 +2,10 @@
 export class Refused extends Error {
   override name = "Refused";
 }
+
+export class UnknownTask extends Error {
+  override name = "UnknownTask";
+  constructor(id: string) {
+    super(`There is no task ${id}. "deskhand list" shows the recent ones.`);
+  }
+}

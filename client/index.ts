@@ -32,8 +32,7 @@ export type {
   Task,
   Update,
 } from "./client.js";
-export { Refused } from "./errors.js";
-export { UnknownTask } from "./progress.js";
+export { Refused, UnknownTask } from "./errors.js";
 export { readTaskFile } from "./task-file.js";
 
 export interface ConnectOptions {

@@ -56,25 +56,25 @@ export async function listTasks(
     state && filterFor(state),
     prefix && `WorkflowId STARTS_WITH ${quoted(prefix)}`,
   ];
-  const tasks: Listed[] = [];
+  // A task that moves on between two queries is in both.
+  const tasks = new Map<string, Listed>();
   let place = from;
   for (const [group, { where, time }] of GROUPS.entries()) {
     if (from && group < from.group) continue;
     const resumed = from?.group === group ? from : undefined;
     const older = resumed && `${time} < '${new Date(resumed.ms + 1).toISOString()}'`;
     const query = [...filters, where, older].filter(Boolean).join(" AND ");
-    const pageSize = Math.min(limit - tasks.length + (resumed?.runs.length ?? 0) + 1, 1000);
+    const pageSize = Math.min(limit - tasks.size + (resumed?.runs.length ?? 0) + 1, 1000);
     for await (const info of temporal.workflow.list({ query, pageSize })) {
       if (resumed?.runs.includes(info.runId)) continue;
-      if (tasks.length === limit)
-        return { tasks, next: Buffer.from(JSON.stringify(place)).toString("base64url") };
+      if (tasks.size === limit)
+        return { tasks: [...tasks.values()], next: Buffer.from(JSON.stringify(place)).toString("base64url") };
       const ms = (info.closeTime ?? info.startTime).getTime();
       place = { group, ms, runs: [...(place?.ms === ms ? place.runs : []), info.runId] };
-      // A task that moves on between two queries is in both.
-      if (!tasks.some(({ id }) => id === info.workflowId)) tasks.push(listed(info));
+      if (!tasks.has(info.workflowId)) tasks.set(info.workflowId, listed(info));
     }
   }
-  return { tasks };
+  return { tasks: [...tasks.values()] };
 }
 
 function placeIn(page: string): Place {

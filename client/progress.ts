@@ -10,16 +10,10 @@ import { hasEnded, initialStatus, type Status } from "../task/status.js";
 import { Memo, Progress } from "../task/workflow.js";
 import { messageOfFailure } from "../workers/payloads.js";
 import type { Backend } from "./backend.js";
+import { UnknownTask } from "./errors.js";
 
 /** A worker that has just started needs a moment to replay the workflow. */
 const QUERY_DEADLINE_MS = 5000;
-
-export class UnknownTask extends Error {
-  override name = "UnknownTask";
-  constructor(id: string) {
-    super(`There is no task ${id}. "deskhand list" shows the recent ones.`);
-  }
-}
 
 /** The workflow's latest run, unless Temporal knows none. */
 export async function describe(
@@ -35,14 +29,19 @@ export async function describe(
 }
 
 /** What a workflow last said of itself, put right where it was ended from outside and so could say no more. */
-export function memoOf({ workflowId, memo, status: { name } }: Omit<WorkflowExecutionInfo, "raw">): Memo {
+export function memoOf({
+  workflowId,
+  memo,
+  closeTime,
+  status: { name },
+}: Omit<WorkflowExecutionInfo, "raw">): Memo {
   const said = Memo.safeParse(memo).data ?? {
     goal: "",
     status: initialStatus(workflowId),
     head: null,
     sandboxes: [],
   };
-  if (name === "RUNNING" || name === "CONTINUED_AS_NEW" || hasEnded(said.status.state)) return said;
+  if (!closeTime || name === "CONTINUED_AS_NEW" || hasEnded(said.status.state)) return said;
   const reason = `The workflow was ended in Temporal: ${name.toLowerCase().replace("_", " ")}.`;
   return {
     ...said,
@@ -73,7 +72,7 @@ export class ProgressReader {
 
   async read(): Promise<Progress> {
     const description = await describe(this.backend, this.id);
-    if (description?.status.name === "RUNNING") {
+    if (description && !description.closeTime) {
       const { status, head } = await this.ask(description);
       const reason =
         status.reason ??

@@ -12,8 +12,8 @@ import type { Errand, OwnRequests } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import type { Task, Update } from "./client.js";
-import { Refused } from "./errors.js";
-import { endOf, ProgressReader, UnknownTask } from "./progress.js";
+import { Refused, UnknownTask } from "./errors.js";
+import { endOf, ProgressReader } from "./progress.js";
 
 /** Quick enough to feel live, and a look at a task that has not moved costs the worker nothing. */
 const POLL_MS = 200;
