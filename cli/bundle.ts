@@ -13,7 +13,7 @@ export const UNBUNDLED = ["console", "demo", "doctor", "mcp", "worker"];
 
 /** Help needs no client, and comes sooner without the bundle. */
 export function isBundled(command = "help"): boolean {
-  return ![...UNBUNDLED, "help", "--help", "-h"].includes(command);
+  return ![...UNBUNDLED, "help", "--help", "-h", "--version", "-V"].includes(command);
 }
 
 /** Another version of Node refuses the bytecode, and compiles the source. */

@@ -1,5 +1,6 @@
 // Every command and flag. A command's code is loaded only when it runs, which keeps --help instant.
 import { Command } from "commander";
+import { manifest } from "../settings/package.js";
 import type { Settings } from "../settings/settings.js";
 import { brief } from "../task/text.js";
 import { say } from "./terminal.js";
@@ -21,6 +22,7 @@ function collect(value: string, earlier: string[] = []): string[] {
 
 export const program = new Command("deskhand")
   .description("Claude does office work on a sandboxed Linux desktop, as durable Temporal workflows.")
+  .version(manifest().version)
   .exitOverride()
   .configureOutput({ outputError: (message) => say(brief(message, 2000), "red") });
 
@@ -159,6 +161,7 @@ command("console", "serve the web console in the foreground").action(
 program
   .command("mcp <folder>")
   .description("let another agent run a folder's task files, over MCP on standard input and output")
+  .option("--usd <n>", "start no task once those of the last 24 hours have cost this many dollars", "100")
   .action(lazy(async () => (await import("./commands/mcp.js")).mcp));
 command("drain", "let this machine's worker finish its desktops, take no more, and exit").action(
   lazy(async () => (await import("./commands/drain.js")).drain),

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Task } from "../../client/client.js";
-import { packageFile } from "../../settings/package.js";
+import { manifest } from "../../settings/package.js";
 import type { Settings } from "../../settings/settings.js";
 import { InputError, messageOf } from "../../task/errors.js";
 import { State } from "../../task/status.js";
@@ -20,7 +19,6 @@ person can approve, answer or steer one. ${UNTRUSTED}`;
 const MAX_WAIT_SECONDS = 45;
 const MAX_INPUT_LENGTH = 10_000;
 
-const Manifest = z.object({ name: z.string(), version: z.string() });
 const Id = z.string().max(200).describe("The id that start_task gave");
 const Key = z
   .string()
@@ -31,9 +29,8 @@ const Key = z
 const READS = { readOnlyHint: true };
 
 /** No tool here decides, steers or takes a field of a task, so an agent has only what the task files grant. */
-export function createServer(settings: Settings, folder: TaskFolder): McpServer {
-  const manifest = Manifest.parse(JSON.parse(readFileSync(packageFile("package.json"), "utf8")));
-  const server = new McpServer(manifest, { instructions: INSTRUCTIONS });
+export function createServer(settings: Settings, folder: TaskFolder, dailyUsd: number): McpServer {
+  const server = new McpServer(manifest(), { instructions: INSTRUCTIONS });
   const { prefix } = folder;
   let lastStart: Promise<unknown> = Promise.resolve();
 
@@ -72,7 +69,7 @@ export function createServer(settings: Settings, folder: TaskFolder): McpServer 
       // One at a time, so that each start counts those before it.
       const started = lastStart.then(() =>
         withDeskhand(settings, async (deskhand) =>
-          answer(await standingOf(await startOnce(deskhand, { prefix, key, spec, inputs }))),
+          answer(await standingOf(await startOnce(deskhand, { prefix, key, spec, inputs, dailyUsd }))),
         ),
       );
       lastStart = started.catch(() => {});

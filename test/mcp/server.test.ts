@@ -24,10 +24,12 @@ const outside = tempFolder();
 const folder = join(outside, "tasks");
 const clients: Client[] = [];
 
-async function serve(path = folder) {
+async function serve(path = folder, ...flags: string[]) {
   const client = new Client({ name: "test", version: "1" });
   clients.push(client);
-  await client.connect(new StdioClientTransport({ command: CLI, args: ["mcp", path], env: office.rig.env }));
+  await client.connect(
+    new StdioClientTransport({ command: CLI, args: ["mcp", path, ...flags], env: office.rig.env }),
+  );
   const raw = (name: string, input = {}) => client.callTool({ name, arguments: input });
   return {
     client,
@@ -193,6 +195,20 @@ test("following returns when its time is up, and only so many tasks are under wa
   });
   await Promise.all(started.map(({ id }) => office.rig.deskhand.task(id).cancel()));
   thinking.open();
+});
+
+test("once a folder's tasks have cost the day's dollars no other starts, and a repeat still answers", async () => {
+  const own = tempFolder();
+  writeFileSync(join(own, "plain.yaml"), "goal: Nothing");
+  const thrifty = await serve(own, "--usd", "0.001");
+  const start = (key: string) => thrifty.call("start_task", { file: "plain.yaml", key });
+  office.rig.play(() => finish());
+  const { id } = await start("first");
+  await eventually(async () =>
+    expect((await office.rig.deskhand.list({ prefix: id, state: "succeeded" })).tasks).toHaveLength(1),
+  );
+  await expect(start("second")).rejects.toThrow(/have cost \$[\d.]+ in 24 hours/);
+  expect(await start("first")).toMatchObject({ id, state: "succeeded" });
 });
 
 test("a folder that is not there is a usage error, with nothing on standard output", async () => {
