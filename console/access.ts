@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import type { Context, MiddlewareHandler } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
@@ -10,6 +10,8 @@ import { urlOf } from "../settings/listen.js";
 const SIGNED_IN_SECONDS = 30 * 86_400;
 
 const digest = (text: string) => createHash("sha256").update(text).digest();
+const matches = (given: string | undefined, secret: string) =>
+  timingSafeEqual(digest(given ?? ""), digest(secret));
 
 /** Nothing runs or loads that is not one of the console's own files. noVNC decodes its JPEGs from data: URLs. */
 export const policy = secureHeaders({
@@ -47,19 +49,27 @@ export function ownPagesOnly({ listen, url }: ConsoleSettings): MiddlewareHandle
   };
 }
 
-/** Whether a request has the token: in a link, in the cookie that such a link leaves, or as a bearer. */
-export function tokenCheck({ token, url }: ConsoleSettings): (c: Context) => boolean {
-  const matches = (given = "") => timingSafeEqual(digest(given), digest(token));
-  // Browsers share cookies among a host's ports, so two consoles must not use one name.
-  const cookie = `deskhand-${digest(token).toString("hex", 0, 3)}`;
-  return (c) => {
-    const linked = c.req.query("token");
-    if (linked === undefined)
-      return matches(c.req.header("authorization")?.replace(/^Bearer /, "") ?? getCookie(c, cookie));
-    if (!matches(linked)) return false;
-    const secure =
-      url !== undefined && url.startsWith("https:") && new URL(url).host === c.req.header("host");
-    setCookie(c, cookie, token, { httpOnly: true, sameSite: "Strict", secure, maxAge: SIGNED_IN_SECONDS });
-    return true;
+/**
+ * Admits a request with the token as its bearer, or one of a browser that has signed in. An image or a socket can
+ * have no such header, and a browser sends its cookies to every port of a host. So it gets two things that are of
+ * no use apart: a cookie, and a `pass` that only the console's own pages can read, and put into each address.
+ */
+export function gate({ token, url }: ConsoleSettings) {
+  const derive = (purpose: string) => createHmac("sha256", token).update(purpose).digest("base64url");
+  const [cookie, pass] = [derive("cookie"), derive("pass")];
+  // Two consoles on one host must not use one name.
+  const name = `deskhand-${derive("name").slice(0, 6)}`;
+  return {
+    admits: (c: Context): boolean =>
+      matches(c.req.header("authorization"), `Bearer ${token}`) ||
+      (matches(getCookie(c, name), cookie) && matches(c.req.query("pass"), pass)),
+
+    /** Sets the cookie, and returns the pass. */
+    signIn: (c: Context): string => {
+      const secure =
+        url !== undefined && url.startsWith("https:") && new URL(url).host === c.req.header("host");
+      setCookie(c, name, cookie, { httpOnly: true, sameSite: "Strict", secure, maxAge: SIGNED_IN_SECONDS });
+      return pass;
+    },
   };
 }

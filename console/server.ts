@@ -13,7 +13,7 @@ import type { ConsoleSettings } from "../settings/console.js";
 import { listen } from "../settings/listen.js";
 import { packageFile } from "../settings/package.js";
 import { messageOf } from "../task/errors.js";
-import { ownPagesOnly, policy, tokenCheck } from "./access.js";
+import { gate, ownPagesOnly, policy } from "./access.js";
 import { taskRoutes } from "./tasks.js";
 
 /** A viewer sends keys and pointer positions, a few bytes each. */
@@ -45,7 +45,7 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
   // Read once, so that a running console keeps serving the page that was built with it.
   const folder = packageFile("dist/bundles/console");
   const built = new Map(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
-  const hasToken = tokenCheck(settings);
+  const { admits, signIn } = gate(settings);
 
   return (
     new Hono()
@@ -56,17 +56,15 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
         return text ? c.body(text, 200, { "content-type": type, "cache-control": "no-cache" }) : c.notFound();
       })
       .use("/api/*", (c, next) => {
-        if (!hasToken(c))
-          throw new HTTPException(401, { message: "The console's token is missing or wrong." });
+        if (!admits(c)) throw new HTTPException(401, { message: "The console's token is missing or wrong." });
         c.header("cache-control", "no-store");
         return next();
       })
+      .post("/api/sign-in", (c) => c.json({ pass: signIn(c) }))
       .route("/api/tasks", taskRoutes(deskhand, settings.workflowsUrl))
       .all("/api/*", (c) => c.json({ error: "The console has no such address." }, 404))
       // The page holds no data. Without the token it asks for it.
-      .get("*", (c) =>
-        c.html(built.get("index.html") ?? "", hasToken(c) ? 200 : 401, { "cache-control": "no-store" }),
-      )
+      .get("*", (c) => c.html(built.get("index.html") ?? "", 200, { "cache-control": "no-store" }))
       .onError((error, c) => c.json({ error: explain(error) }, statusOf(error)))
   );
 }

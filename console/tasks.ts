@@ -3,7 +3,7 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import type { Deskhand, Entry, Task } from "../client/index.js";
+import type { Batch, Deskhand, Entry, Task } from "../client/index.js";
 import { forDisplay } from "../task/audit.js";
 import { checkId } from "../task/id.js";
 import { Hash } from "../task/log.js";
@@ -12,7 +12,7 @@ import { State } from "../task/status.js";
 import { Errand } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
 import { liveView } from "./live-view.js";
-import { pageOfRows, RowsQuery } from "./rows.js";
+import { pageOfRows, RowsQuery, resultsFile } from "./rows.js";
 import { MAX_FORM_BYTES, startFromForm } from "./start.js";
 
 export type Standing = Progress & { workflowUrl?: string };
@@ -31,7 +31,7 @@ const LogQuery = z.object({
 /** Several times the longest note that a signal takes. */
 const MAX_SIGNAL_BYTES = 2 ** 18;
 
-export function upTo(maxSize: number) {
+function upTo(maxSize: number) {
   const message = `The request is over the limit of ${maxSize / 2 ** 20} MB.`;
   return bodyLimit({
     maxSize,
@@ -43,8 +43,8 @@ export function upTo(maxSize: number) {
 
 export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
   // A handle remembers its worker's last answer, so pages that poll a still task cost the worker nothing.
-  const handles = new LRUCache<string, Task>({ max: 200, memoMethod: (id) => deskhand.task(id) });
-  function taskOf(c: Context): Task {
+  const handles = new LRUCache<string, Batch>({ max: 200, memoMethod: (id) => deskhand.batch(id) });
+  function taskOf(c: Context): Batch {
     const id = c.req.param("id") ?? "";
     checkId(id);
     return handles.memo(id);
@@ -60,9 +60,7 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
     })
     .get("/:id/origin", async (c) => json(c, (await taskOf(c).origin()) ?? null))
     .get("/:id/log", async (c) => json(c, await stretch(taskOf(c), LogQuery.parse(c.req.query()))))
-    .get("/:id/rows", async (c) =>
-      json(c, await pageOfRows(deskhand.batch(taskOf(c).id), RowsQuery.parse(c.req.query()))),
-    )
+    .get("/:id/rows", async (c) => json(c, await pageOfRows(taskOf(c), RowsQuery.parse(c.req.query()))))
     .get("/:id/images/:hash", async (c) => {
       const bytes = await taskOf(c).image({ hash: Hash.parse(c.req.param("hash")) });
       const type = { 137: "image/png", 255: "image/jpeg" }[bytes[0] ?? 0];
@@ -72,12 +70,10 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
         "cache-control": "private, max-age=3600",
       });
     })
-    .get("/:id/files/:hash/:name", async (c) => {
-      const bytes = await taskOf(c).file({ hash: Hash.parse(c.req.param("hash")) });
-      // A file from the sandbox may be a page with a script. The browser names it after the end of the address.
-      const headers = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
-      return c.body(new Uint8Array(bytes), 200, headers);
-    })
+    .get("/:id/files/:hash/:name", async (c) =>
+      download(c, await taskOf(c).file({ hash: Hash.parse(c.req.param("hash")) })),
+    )
+    .get("/:id/results.csv", async (c) => download(c, await resultsFile(taskOf(c))))
     .get("/:id/live", liveView(taskOf))
     .post("/:id/errand", upTo(MAX_SIGNAL_BYTES), async (c) =>
       c.json(await taskOf(c).errand(Errand.parse(await c.req.json()))),
@@ -91,6 +87,12 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
 /** For values that hold any JSON, whose type is too deep for `c.json` to follow. */
 function json(c: Context, value: unknown) {
   return c.body(JSON.stringify(value), 200, { "content-type": "application/json" });
+}
+
+/** A file from the sandbox may be a page with a script. The browser names it after the end of the address. */
+function download(c: Context, bytes: Uint8Array) {
+  const headers = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
+  return c.body(new Uint8Array(bytes), 200, headers);
 }
 
 /** Up to `limit` entries that end with `from` and come later than `after`, oldest first. */

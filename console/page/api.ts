@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../task/errors.js";
 
 let signOut = () => {};
@@ -7,8 +7,18 @@ export function whenSignedOut(listener: () => void): void {
   signOut = listener;
 }
 
+/** Where the server has `path`. The pass goes with the cookie, and neither is enough alone. */
+export function addressOf(path: string): string {
+  return `/api/${path}${path.includes("?") ? "&" : "?"}pass=${localStorage.getItem("pass") ?? ""}`;
+}
+
+export async function signIn(token: string): Promise<void> {
+  const headers = { authorization: `Bearer ${token}` };
+  localStorage.setItem("pass", (await call<{ pass: string }>("sign-in", { method: "POST", headers })).pass);
+}
+
 async function call<T>(path: string, init?: RequestInit): Promise<T> {
-  const response = await fetch(`/api/${path}`, init).catch((cause: unknown) => {
+  const response = await fetch(addressOf(path), init).catch((cause: unknown) => {
     throw new Error("The console does not answer.", { cause });
   });
   if (response.ok) return response.json();
@@ -77,12 +87,23 @@ export function usePolling(key: string, look: (signal: AbortSignal) => Promise<n
   return error;
 }
 
-/** What a path answers now, which is undefined until it first has. Without an interval it is asked once more. */
-export function usePolled<T>(path: string, intervalMs?: number): { value?: T; error?: string } {
+/** What a path answers now, which is undefined until it first has. With a `version`, it is asked only once for each. */
+export function usePolled<T>(
+  path: string,
+  intervalMs: number,
+  version?: string,
+): { value?: T; error?: string } {
   const [answer, setAnswer] = useState<{ path: string; value: T }>();
-  const error = usePolling(`${path} ${intervalMs}`, async (signal) => {
+  const wanted = useRef(version);
+  wanted.current = version;
+  // The polling keeps the first `look` that it gets for a path, and with it this variable.
+  let answered: string | undefined;
+  const error = usePolling(path, async (signal) => {
+    const asked = wanted.current;
+    if (asked !== undefined && asked === answered) return intervalMs;
     const value = await get<T>(path);
     if (!signal.aborted) setAnswer({ path, value });
+    answered = asked;
     return intervalMs;
   });
   return { value: answer?.path === path ? answer.value : undefined, error };

@@ -1,15 +1,13 @@
-import { endedRows } from "../../task/batch.js";
 import type { Entry } from "../../task/log.js";
-import { RowEnd, type Status, type Tally } from "../../task/status.js";
-import { count, duration, harmless } from "../../task/text.js";
+import type { Status, Tally } from "../../task/status.js";
+import { harmless } from "../../task/text.js";
 import { taskPath } from "./api.js";
+import { BatchFacts } from "./batch-facts.js";
 import { Decision, screenFor } from "./decision.js";
-import { Cost, Files, Pairs, Shares } from "./facts.js";
 import { useFollowing } from "./following.js";
-import { moment } from "./format.js";
 import { Rows } from "./rows.js";
 import { Source, sourceAt } from "./source.js";
-import { REQUEST_TITLES, stepsOf } from "./steps.js";
+import { REQUEST_TITLES } from "./steps.js";
 
 interface Props {
   status: Status;
@@ -38,14 +36,7 @@ export function BatchView({ status, tally, entries }: Props) {
         own && <Decision key={own.id} path={path} title="The batch is at its budget" request={own} />
       )}
       {!own && waiting && <RowDecision key={waiting.task} row={waiting} />}
-      {own?.kind !== "approval" && (
-        <div class="facts">
-          <Progress tally={tally} />
-          <Cost usage={status.usage} />
-          <History entries={entries} />
-          <Files entries={entries} />
-        </div>
-      )}
+      {own?.kind !== "approval" && <BatchFacts tally={tally} usage={status.usage} entries={entries} />}
       <Rows path={path} tally={tally} state={status.state} />
     </>
   );
@@ -68,47 +59,5 @@ function RowDecision({ row }: { row: Tally["active"][number] }) {
         screen={screenFor(pending.id, entries)}
       />
     </Source.Provider>
-  );
-}
-
-function Progress({ tally }: { tally: Tally }) {
-  const { total, ended, active, replayed, secondsLeft } = tally;
-  const done = endedRows(tally);
-  return (
-    <section class="card fact" aria-label="Progress">
-      <h2>Progress</h2>
-      <p class="figure">
-        {done} <small>of {count(total, "row")}</small>
-      </p>
-      <Shares
-        shares={[
-          ...RowEnd.options.map((state) => [state, ended[state]] as const),
-          ["running", active.length],
-          ["pending", total - done - active.length],
-        ]}
-      />
-      <Pairs
-        pairs={[
-          ["Without the model", count(replayed, "row")],
-          ["Time left", secondsLeft ? `about ${duration(secondsLeft * 1000)}` : "–"],
-        ]}
-      />
-    </section>
-  );
-}
-
-function History({ entries }: { entries: Entry[] }) {
-  const steps = stepsOf(entries).filter(({ tone }) => tone === "person");
-  return (
-    <section class="card fact" aria-label="People">
-      <h2>People</h2>
-      {steps.length === 0 && <p class="muted">Nobody has stepped in.</p>}
-      {steps.toReversed().map(({ key, title, text, at }) => (
-        <p key={key} class="words">
-          {harmless(text ? `${title}: ${text}` : title)}
-          <time dateTime={at}>{moment(at)}</time>
-        </p>
-      ))}
-    </section>
   );
 }

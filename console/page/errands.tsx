@@ -6,6 +6,11 @@ import { Alert } from "./frame.js";
 
 const REFRESH_MS = 500;
 
+/** The page on the desktop hangs until its request is decided, and the request appears below the screen. */
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 /** What a person who has the desktop needs beside it: a way to paste, and the requests of theirs that are held. */
 export function Errands({ path }: { path: string }) {
   const [held, setHeld] = useState<OwnRequests>([]);
@@ -19,7 +24,7 @@ export function Errands({ path }: { path: string }) {
   return (
     <>
       {held.map(({ id, text: request }) => (
-        <section key={id} class="form own-request" aria-label="Your request">
+        <section key={id} class="form own-request" aria-label="Your request" ref={reveal}>
           <h2>The task's rules hold this request of yours</h2>
           <Held text={request} />
           <div class="verdicts">
@@ -43,7 +48,7 @@ export function Errands({ path }: { path: string }) {
           type="password"
           autocomplete="off"
           aria-label="Text to type"
-          placeholder="Paste or type here, to type it on the desktop"
+          placeholder="Text for the desktop…"
           value={text}
           onInput={({ currentTarget }) => setText(currentTarget.value)}
         />

@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import { usePolling } from "./api.js";
+import { addressOf, usePolling } from "./api.js";
 import { Errands } from "./errands.js";
 
 const RECONNECT_MS = 500;
@@ -8,7 +8,7 @@ const RECONNECT_MS = 500;
 export function LiveView({ path, drive }: { path: string; drive: boolean }) {
   const box = useRef<HTMLDivElement>(null);
   const [connected, setConnected] = useState<string>();
-  const address = `${location.origin.replace(/^http/, "ws")}/api/${path}/live${drive ? "?drive" : ""}`;
+  const address = location.origin.replace(/^http/, "ws") + addressOf(`${path}/live${drive ? "?drive" : ""}`);
 
   const error = usePolling(address, async (signal) => {
     const { default: Viewer } = await import("@novnc/novnc");

@@ -1,18 +1,20 @@
 import "./no-eval.js";
 import { render } from "preact";
 import { useState } from "preact/hooks";
-import { whenSignedOut } from "./api.js";
+import { signIn, whenSignedOut } from "./api.js";
 import { Frame, Notice } from "./frame.js";
 import { ListPage } from "./list-page.js";
 import { SignIn } from "./sign-in.js";
 import { StartPage } from "./start-page.js";
 import { TaskPage } from "./task-page.js";
 
-// The server has turned a link's token into a cookie. It must not stay in the address, to be copied or bookmarked.
+// A link's token must not stay in the address, to be copied or bookmarked.
 const address = new URL(location.href);
-const cameWithToken = address.searchParams.has("token");
+const token = address.searchParams.get("token");
 address.searchParams.delete("token");
 history.replaceState(null, "", address);
+// Where this fails, the first request for data finds out why.
+if (token !== null) await signIn(token).catch(() => {});
 
 function Page() {
   const [, section, id] = address.pathname.split("/");
@@ -28,7 +30,7 @@ function Console() {
   if (signedOut) {
     return (
       <Frame>
-        <SignIn refused={cameWithToken} />
+        <SignIn refused={token !== null} />
       </Frame>
     );
   }

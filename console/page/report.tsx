@@ -3,6 +3,7 @@ import "./no-eval.js";
 import { render } from "preact";
 import { type Audit, describeProblem, type Report } from "../../task/audit.js";
 import { count } from "../../task/text.js";
+import { BatchFacts } from "./batch-facts.js";
 import { moment } from "./format.js";
 import { Frame, Words } from "./frame.js";
 import { TaskHeading, TaskView } from "./task-view.js";
@@ -31,9 +32,18 @@ const { audit, status, entries }: Report = JSON.parse(document.getElementById("r
 
 render(
   <Frame links={<span class="muted">Exported {moment(audit.exportedAt)}</span>}>
-    <TaskHeading status={status} origin={entries[0]} />
     <Integrity audit={audit} />
-    <TaskView status={status} entries={entries} />
+    <TaskHeading status={status} origin={entries[0]} />
+    {status.batch ? (
+      <>
+        <BatchFacts tally={status.batch} usage={status.usage} entries={entries} />
+        <p class="muted">
+          The table is in <code>table/</code>, beside this page. Each row is a task with a trail of its own.
+        </p>
+      </>
+    ) : (
+      <TaskView status={status} entries={entries} />
+    )}
   </Frame>,
   document.body,
 );

@@ -3,7 +3,7 @@ import { endedRows, type Row } from "../../task/batch.js";
 import { hasEnded, type State, type Tally } from "../../task/status.js";
 import { dollars, harmless } from "../../task/text.js";
 import type { RowsPage } from "../rows.js";
-import { queryOf, taskPath, usePolled } from "./api.js";
+import { addressOf, queryOf, taskPath, usePolled } from "./api.js";
 import { Alert, Badge, Loading, Notice } from "./frame.js";
 import { Filter, Pager } from "./paging.js";
 
@@ -23,10 +23,9 @@ export function Rows({ path, tally, state }: { path: string; tally: Tally; state
   /** The offset of each page after the first, up to the one shown. */
   const [offsets, setOffsets] = useState<number[]>([]);
   const query = queryOf({ state: chosen, offset: offsets.at(-1) });
-  const { value, error } = usePolled<RowsPage>(
-    `${path}/rows${query}`,
-    hasEnded(state) ? undefined : REFRESH_MS,
-  );
+  // Rows cost requests to the store, and change only when the tally does.
+  const version = JSON.stringify([state, tally.ended, tally.active]);
+  const { value, error } = usePolled<RowsPage>(`${path}/rows${query}`, REFRESH_MS, version);
   const counts = countsOf(tally, state);
   const next = value?.next;
   return (
@@ -41,6 +40,9 @@ export function Rows({ path, tally, state }: { path: string; tally: Tally; state
             setOffsets([]);
           }}
         />
+        <a class="button" href={addressOf(`${path}/results.csv`)} download="">
+          Download results.csv
+        </a>
       </div>
       <Alert text={error} />
       {value ? <Table {...value} /> : !error && <Loading />}
@@ -91,18 +93,26 @@ function Line({
 }) {
   return (
     <tr>
-      <td class="number">{task ? <a href={`/${taskPath(task)}`}>{row}</a> : row}</td>
-      <td>
+      <td class="number" data-name="Row">
+        {task ? <a href={`/${taskPath(task)}`}>{row}</a> : row}
+      </td>
+      <td data-name="State">
         <Badge state={state} />
       </td>
       {columns.map((name) => (
-        <td key={name} class="cell">
+        <td key={name} class="cell" data-name={harmless(name)}>
           {harmless(values[name] ?? "")}
         </td>
       ))}
-      <td class="muted">{by}</td>
-      <td class="number">{by && dollars(usd)}</td>
-      <td class="note muted">{harmless(reason ?? "")}</td>
+      <td class="muted" data-name="By">
+        {by}
+      </td>
+      <td class="number" data-name="Cost">
+        {by && dollars(usd)}
+      </td>
+      <td class="note muted" data-name="Note">
+        {reason && harmless(reason)}
+      </td>
     </tr>
   );
 }

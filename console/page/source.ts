@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { imagePath } from "../../task/audit.js";
 import type { Image, StoredFile } from "../../task/log.js";
+import { addressOf } from "./api.js";
 
 /** The addresses of a task's blobs. */
 export interface Source {
@@ -15,8 +16,8 @@ export const Source = createContext<Source>({ image: imagePath });
 /** From the console's server. */
 export function sourceAt(path: string): Source {
   return {
-    image: ({ hash }) => `/api/${path}/images/${hash}`,
+    image: ({ hash }) => addressOf(`${path}/images/${hash}`),
     download: (file) =>
-      `/api/${path}/files/${file.hash}/${encodeURIComponent(file.path.replace(/.*\//s, ""))}`,
+      addressOf(`${path}/files/${file.hash}/${encodeURIComponent(file.path.replace(/.*\//s, ""))}`),
   };
 }

@@ -72,7 +72,7 @@ export function stepsOf(entries: readonly Entry[]): Step[] {
     latest = shown ?? latest;
     // A person and a judge are shown the screen at other sizes, in which the model's coordinates would be off.
     if (shown && event.kind !== "request" && event.kind !== "checks") seen = shown;
-    const line = describe(event);
+    const line = describe(event, entries[0]?.parent === null && !turn);
     if (!line) continue;
     const screen = event.kind === "reply" ? seen : latest;
     const step: Step = { key: hash, at, text: "", calls: [], screen, ...line };
@@ -84,6 +84,7 @@ export function stepsOf(entries: readonly Entry[]): Step[] {
 
 function describe(
   event: Exclude<Event, { kind: "results" }>,
+  isBeforeWork: boolean,
 ): (Partial<Step> & Pick<Step, "tone" | "title">) | undefined {
   const who = ("by" in event && event.by) || "Someone";
   switch (event.kind) {
@@ -148,7 +149,11 @@ function describe(
       const passed = event.checks.filter((check) => check.passed).length;
       const text = event.checks.map((check) => `${check.passed ? "✓" : "✗"} ${check.detail}`).join("\n");
       const tone = passed === event.checks.length ? "good" : "plain";
-      return { tone, title: `Checks: ${passed} of ${event.checks.length} passed`, text };
+      return {
+        tone,
+        title: `Checks${isBeforeWork ? " before the work" : ""}: ${passed} of ${event.checks.length} passed`,
+        text,
+      };
     }
     case "checkpoint":
       return event.skipped.length > 0

@@ -54,6 +54,11 @@ function Desk({ status, entries, partial }: { status: Status; entries: Entry[]; 
       {pending && mode !== "driving" && (
         <Decision key={pending.id} path={path} request={pending} screen={screenFor(pending.id, entries)} />
       )}
+      {pending && mode === "driving" && (
+        <div class="banner warn">
+          <Words text={pending.text} />
+        </div>
+      )}
       <TaskView
         status={status}
         entries={entries}

@@ -240,6 +240,14 @@ test("a table is read in full and approved at once, and a replayed row's turns a
   await untilState(page, "succeeded");
   expect(app.invoices).toMatchObject(rows);
   await page.getByRole("region", { name: "Progress" }).getByText("3 of 3 rows").waitFor();
+  const [results] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "results.csv" }).click(),
+  ]);
+  const out = tempFolder();
+  await batch.download(out);
+  expect(results.suggestedFilename()).toBe("results.csv");
+  expect(readFileSync(await results.path(), "utf8")).toBe(readFileSync(join(out, "results.csv"), "utf8"));
   await button(page, "succeeded 3").click();
   await table
     .getByRole("row", { name: /INV-0004.*routine/ })

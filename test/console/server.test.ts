@@ -60,11 +60,25 @@ test.each([
 test("the console answers under its public name, where its cookie travels only over TLS", async () => {
   const proxied = { host: "desk.example.com", origin: "https://desk.example.com" };
   expect(await statusOf("/api/tasks/t/live", { ...bearer, ...proxied, ...UPGRADE })).toBe(101);
-  const { headers } = (await ask(`/?token=${token}`, proxied)).resume();
+  const { headers } = (await ask("/api/sign-in", { ...bearer, ...proxied }, "{}")).resume();
   expect(headers["set-cookie"][0]).toMatch(/HttpOnly; Secure; SameSite=Strict/);
   expect(headers["content-security-policy"]).toMatch(
     /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
   );
+});
+
+test("a browser's cookie, which every server on the host receives, admits nobody without the page's pass", async () => {
+  const response = await ask("/api/sign-in", bearer, "{}");
+  const [cookie] = response.headers["set-cookie"][0].split(";");
+  const { pass } = await json(response);
+  const asked = [
+    statusOf("/api/tasks", { cookie }),
+    statusOf("/api/sign-in", { cookie }, "{}"),
+    statusOf("/api/tasks", { authorization: `Bearer ${cookie.split("=")[1]}` }),
+    statusOf(`/api/tasks?pass=${pass}`, {}),
+    statusOf(`/api/tasks?pass=${pass}`, { cookie }),
+  ];
+  expect(await Promise.all(asked)).toEqual([401, 401, 401, 401, 200]);
 });
 
 test.each([

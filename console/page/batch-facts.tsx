@@ -1,0 +1,61 @@
+import { endedRows } from "../../task/batch.js";
+import type { Entry } from "../../task/log.js";
+import { RowEnd, type Tally, type Usage } from "../../task/status.js";
+import { count, duration, harmless } from "../../task/text.js";
+import { Cost, Files, Pairs, Shares } from "./facts.js";
+import { moment } from "./format.js";
+import { stepsOf } from "./steps.js";
+
+/** What the console and the offline report both show of a batch. */
+export function BatchFacts({ tally, usage, entries }: { tally: Tally; usage: Usage; entries: Entry[] }) {
+  return (
+    <div class="facts">
+      <Progress tally={tally} />
+      <Cost usage={usage} />
+      <History entries={entries} />
+      <Files entries={entries} />
+    </div>
+  );
+}
+
+function Progress({ tally }: { tally: Tally }) {
+  const { total, ended, active, replayed, secondsLeft } = tally;
+  const done = endedRows(tally);
+  return (
+    <section class="card fact" aria-label="Progress">
+      <h2>Progress</h2>
+      <p class="figure">
+        {done} <small>of {count(total, "row")}</small>
+      </p>
+      <Shares
+        shares={[
+          ...RowEnd.options.map((state) => [state, ended[state]] as const),
+          ["running", active.length],
+          ["pending", total - done - active.length],
+        ]}
+      />
+      <Pairs
+        pairs={[
+          ["Without the model", count(replayed, "row")],
+          ["Time left", secondsLeft ? `about ${duration(secondsLeft * 1000)}` : "–"],
+        ]}
+      />
+    </section>
+  );
+}
+
+function History({ entries }: { entries: Entry[] }) {
+  const steps = stepsOf(entries).filter(({ tone }) => tone === "person");
+  return (
+    <section class="card fact" aria-label="People">
+      <h2>People</h2>
+      {steps.length === 0 && <p class="muted">Nobody has stepped in.</p>}
+      {steps.toReversed().map(({ key, title, text, at }) => (
+        <p key={key} class="words">
+          {harmless(text ? `${title}: ${text}` : title)}
+          <time dateTime={at}>{moment(at)}</time>
+        </p>
+      ))}
+    </section>
+  );
+}
