@@ -127,7 +127,7 @@ test("a task file starts with its inputs and attachments, and its results come o
     "content-disposition": "attachment",
     "x-content-type-options": "nosniff",
   });
-  const asImage = answer.url().replace(/files\/(\w+)\/.*/, "images/$1");
+  const asImage = answer.url().replace(/files\/(\w+)\/[^?]*/, "images/$1");
   expect((await page.request.get(asImage)).status()).toBe(404);
 });
 
