@@ -7,7 +7,7 @@ const TEST_PACKAGES = ["poppler-utils", "tmux"];
 
 readyCheckout();
 await readySystem(TEST_PACKAGES);
-const jest = spawnSync("npm", ["run", "jest", "--", ...process.argv.slice(2)], {
+const jest = spawnSync("npm", ["run", "--silent", "jest", "--", ...process.argv.slice(2)], {
   stdio: "inherit",
 });
 process.exitCode = jest.status ?? 1;

@@ -13,7 +13,7 @@ async function npmStart(args: string[], cwd: string) {
     DESKHAND_HOME: cwd,
     npm_config_update_notifier: "false",
   };
-  return promisify(execFile)("npm", ["--prefix", packageFile("."), "start", "--", ...args], {
+  return promisify(execFile)("npm", ["--prefix", packageFile("."), "start", "--silent", "--", ...args], {
     env,
     cwd,
   });
