@@ -8,6 +8,7 @@ import { desktopUser, isRoot } from "./folder.js";
 import { desktopMounts, etcMounts, type Mount, systemMounts } from "./mounts.js";
 import { type Command, killProcess, launch, livePid, sendSignal } from "./processes.js";
 import { LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
+import { seccompFilter } from "./seccomp.js";
 
 /** Set inside the user namespace, where the kernel counts processes for this sandbox alone. */
 const LIMITED = [
@@ -37,7 +38,7 @@ function bwrap({ mounts, env, lasting, command }: Plan): Command {
     [
       ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session", "--hostname", "desk"],
       lasting ? ["--info-fd", "3"] : ["--die-with-parent"],
-      ["--proc", "/proc", "--dev", "/dev"],
+      ["--seccomp", "4", "--proc", "/proc", "--dev", "/dev"],
       Object.entries(SCRATCH).flatMap(([path, bytes]) => ["--size", String(bytes), "--tmpfs", path]),
       sources.flatMap(bind),
       ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", INSIDE.work, "--clearenv"],
@@ -45,7 +46,7 @@ function bwrap({ mounts, env, lasting, command }: Plan): Command {
       ["--as-pid-1", "--", "bash", "--norc", "-c", init, "init", ...LIMITED, ...command],
     ].flat();
   const all = [...systemMounts(), ...mounts];
-  if (!isRoot()) return ["bwrap", ...sandbox(all)];
+  if (!isRoot()) return withFilter(sandbox(all));
 
   // The desktop's user may not be able to reach a source, as under /root. So root first mounts each where
   // anyone can, in a mount namespace that no other process sees, and only then becomes that user.
@@ -57,7 +58,13 @@ function bwrap({ mounts, env, lasting, command }: Plan): Command {
     ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, "--clear-groups", "bwrap"],
     sandbox(all.map((mount, index) => ({ ...mount, from: staged(index) }))),
   ];
-  return ["bwrap", ...staging.flat()];
+  return withFilter(staging.flat());
+}
+
+/** Runs bwrap with the system call filter on descriptor 4. */
+function withFilter(args: string[]): Command {
+  const escaped = seccompFilter().toString("hex").replace(/../g, "\\x$&");
+  return ["/bin/bash", "--norc", "-c", `exec bwrap "$@" 4< <(printf '${escaped}')`, "bash", ...args];
 }
 
 /** The pid of the sandbox's process 1. Killing bwrap itself would leave the sandbox running. */

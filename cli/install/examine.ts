@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, statfsSync, statSync } from "node:fs";
 import { probeContainer } from "../../sandbox/container.js";
 import { hasModelKey } from "../../settings/read.js";
@@ -27,6 +28,7 @@ type Outcome = [Finding["verdict"], detail: string] | undefined;
 const EXAMINATIONS: Record<string, (settings: Settings) => Outcome | Promise<Outcome>> = {
   packages,
   sandbox,
+  landlock,
   temporal: (settings) => stackProgram("temporal", settings),
   garage: (settings) => stackProgram("garage", settings),
   disk,
@@ -63,6 +65,16 @@ async function sandbox(settings: Settings): Promise<Outcome> {
   }
   const fault = await bubblewrapFault();
   return fault ? ["fault", fault] : ["ok", "bubblewrap can isolate a desktop"];
+}
+
+/** Asks for its version, as sandbox-image/settings/bin/confined does. */
+function landlock({ env }: Settings): Outcome {
+  const { status } = spawnSync("perl", ["-e", "exit(syscall(444, 0, 0, 1) < 1)"], { env });
+  if (status !== 1) return undefined;
+  return [
+    "note",
+    "off in this kernel, so a desktop's other apps can open its browser's cookies. Add it to lsm= at boot.",
+  ];
 }
 
 function stackProgram(name: ProgramName, settings: Settings): Outcome {

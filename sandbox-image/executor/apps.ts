@@ -10,7 +10,7 @@ import { INSIDE } from "../protocol.js";
 import { until } from "../waiting.js";
 import { type Browser, isWebUrl } from "./browser.js";
 import { filterFlag } from "./csv/filter.js";
-import { Originals } from "./csv/originals.js";
+import type { Originals } from "./csv/originals.js";
 import { isCsv, readTable } from "./csv/table.js";
 import { DESKTOP_ENVIRONMENT, SETTINGS } from "./environment.js";
 import { PROGRAMS, type Windows } from "./windows.js";
@@ -66,11 +66,10 @@ export async function parseTarget(target: string): Promise<Opening> {
 }
 
 export class Apps {
-  private readonly originals = new Originals();
-
   constructor(
     private readonly windows: Windows,
     private readonly browser: Browser,
+    private readonly originals: Originals,
   ) {}
 
   /** Returns once the window has the keyboard. An app named alone comes to the front if it is open already. */
@@ -125,8 +124,9 @@ export class Apps {
     const url = pathToFileURL(path).href;
     if (!isCsv(path)) return [url];
     const bytes = await readFile(path);
-    this.originals.remember(path, bytes);
-    return [filterFlag(readTable(bytes)), url];
+    const table = readTable(bytes);
+    this.originals.remember(path, bytes, table);
+    return [filterFlag(table), url];
   }
 
   /** Whether the topmost wanted window has the keyboard. If not, asks that it get it. */

@@ -19,7 +19,7 @@ const KEY = 'Symbol.for("deskhand.echoes")';
  * Runs in each frame before the page's own scripts. It keeps the time by which each echo of input will be
  * over: a timer, a WebSocket's reply, the reading of a body. Only the page's own world sees those calls.
  */
-export const NOTE_ECHOES = `{
+export const NOTE_ECHOES = `if (!(${KEY} in window)) {
   const now = performance.now.bind(performance);
   const ends = new Map();
   const silent = new WeakSet();

@@ -12,11 +12,12 @@ import { oneAtATime } from "../waiting.js";
 import { type Apps, parseTarget } from "./apps.js";
 import type { Browser } from "./browser.js";
 import type { Clipboard } from "./clipboard.js";
+import type { Originals } from "./csv/originals.js";
 import type { Display } from "./display.js";
 import { edit } from "./editor.js";
 import { fetchInBrowser } from "./fetch.js";
 import { focusedField } from "./field.js";
-import type { Hands } from "./hands.js";
+import type { Hands, Input } from "./hands.js";
 import type { Pace } from "./pace.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
@@ -30,6 +31,7 @@ interface Desktop {
   clipboard: Clipboard;
   display: Display;
   hands: Hands;
+  originals: Originals;
   pace: Pace;
   requests: Requests;
   screen: Screen;
@@ -40,7 +42,8 @@ interface Desktop {
 const done = (text = "OK"): Performed => ({ failed: false, text });
 
 export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
-  const { apps, browser, clipboard, display, hands, pace, requests, screen, shell, windows } = desktop;
+  const { apps, browser, clipboard, display, hands, originals, pace, requests, screen, shell, windows } =
+    desktop;
   // An action whose caller has hung up must have let go of its keys before the next begins.
   const inTurn = oneAtATime();
   const activeWindow = async () => windows.describe(await windows.active());
@@ -72,12 +75,22 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       case "bash_restart":
         shell.stop();
         return done("The shell was restarted.");
-      default: {
-        const input = () => hands.perform(action, signal);
-        if (action.action !== "key" || !sameChord(action.text, "ctrl+c")) return input().then(() => done());
-        return done(await clipboard.report(() => input().then(() => pace.wait("action", signal)), signal));
-      }
+      default:
+        return done(await input(action, signal));
     }
+  }
+
+  /** Keys and buttons. Only a copy has something to report. */
+  async function input(action: Input, signal: AbortSignal): Promise<string | undefined> {
+    if (action.action === "key" && sameChord(action.text, "ctrl+c")) {
+      return clipboard.report(
+        () => hands.perform(action, signal).then(() => pace.wait("action", signal)),
+        signal,
+      );
+    }
+    if (action.action === "type") originals.requireEncodable(action.text, (await activeWindow()).title);
+    await hands.perform(action, signal);
+    return undefined;
   }
 
   return {

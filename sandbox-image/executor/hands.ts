@@ -16,7 +16,7 @@ const CLICKS = {
   triple_click: { button: BUTTONS.left, times: 3 },
 };
 
-type Input = Exclude<Member, { action: "screenshot" | "zoom" | "wait" | "cursor_position" }>;
+export type Input = Exclude<Member, { action: "screenshot" | "zoom" | "wait" | "cursor_position" }>;
 type Gesture = () => Promise<void>;
 
 /** Turns the toolset's members into keys and buttons. */

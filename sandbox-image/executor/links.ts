@@ -3,7 +3,7 @@ import { readFile, rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { type Apps, parseTarget } from "./apps.js";
 
-/** Where settings/bin/xdg-open leaves its targets, one to a file. */
+/** Where settings/bin/xdg-open leaves its targets, one to a file, which is hidden until it is whole. */
 const FOLDER = "/tmp/links";
 
 /** Opens what one app hands to another, such as a link in a workbook. */
@@ -18,6 +18,7 @@ export function followLinks(apps: Apps): void {
 
   mkdirSync(FOLDER);
   watch(FOLDER, (_event, name) => {
+    if (name?.startsWith(".")) return;
     // The message would hold the link, which may hold a secret.
     follow(`${FOLDER}/${name}`).catch(() => console.error("A link could not be opened."));
   });

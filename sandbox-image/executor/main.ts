@@ -5,6 +5,7 @@ import { serve } from "../rpc.js";
 import { Apps } from "./apps.js";
 import { Browser } from "./browser.js";
 import { Clipboard } from "./clipboard.js";
+import { Originals } from "./csv/originals.js";
 import { Dialogs } from "./dialogs.js";
 import { Display } from "./display.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
@@ -49,7 +50,8 @@ await startWindowManager(fail);
 const windows = new Windows(display);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
 const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
-const apps = new Apps(windows, browser);
+const originals = new Originals();
+const apps = new Apps(windows, browser, originals);
 const dialogs = new Dialogs(windows, pace, apps);
 const keyboard = new Keyboard(display, keymap, windows, dialogs, pace);
 const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);
@@ -57,5 +59,17 @@ followLinks(apps);
 
 serve(
   EXECUTOR,
-  createHandlers({ apps, browser, clipboard, display, hands, pace, requests, screen, shell, windows }),
+  createHandlers({
+    apps,
+    browser,
+    clipboard,
+    display,
+    hands,
+    originals,
+    pace,
+    requests,
+    screen,
+    shell,
+    windows,
+  }),
 ).listen(socket);

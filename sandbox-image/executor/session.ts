@@ -23,6 +23,8 @@ export function startXServer({ width, height }: Size, ended: (why: string) => vo
     `-rfbport -1 -rfbunixpath ${INSIDE.run}/vnc.sock -rfbunixmode ${0o600} -SecurityTypes None -AlwaysShared`,
     // Only the worker can reach this socket from outside, and it passes input on only during a takeover.
     "-AcceptCutText=0 -SendCutText=0 -AcceptSetDesktopSize=0",
+    // Otherwise five viewers that leave during the handshake would lock all others out.
+    "-UseBlacklist=0",
   ];
   return start("Xvnc", flags.join(" ").split(" "), ended);
 }

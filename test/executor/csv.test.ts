@@ -22,7 +22,7 @@ test.each([
 });
 
 test("any file is put together again as it was", () => {
-  const bytes = fc.array(fc.constantFrom(...Buffer.from('a1,;|\t"\r\né'))).map(Buffer.from);
+  const bytes = fc.array(fc.constantFrom(...Buffer.from('a1,;|\t"\r\né'))).map((list) => Buffer.from(list));
   fc.assert(
     fc.property(bytes, (file) => expect(writeTable(readTable(file))).toEqual(file)),
     { seed: 1, numRuns: 1000 },

@@ -30,7 +30,12 @@ test("the empty desktop has no menu or shortcut that starts a program", async ()
   expect(desk.processes()).toEqual(processes);
 });
 
-test("the screen is served over VNC on a socket", async () => {
+test("the screen is served over VNC on a socket, however many viewers left before their handshake", async () => {
+  for (let count = 0; count < 6; count++) {
+    const early = connect(join(desk.folder.run, "vnc.sock"));
+    expect(String((await once(early, "data"))[0])).toBe("RFB 003.008\n");
+    early.destroy();
+  }
   const viewer = connect(join(desk.folder.run, "vnc.sock"));
   const exchange = async (bytes) => {
     viewer.write(Buffer.from(bytes));

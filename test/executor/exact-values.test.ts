@@ -75,6 +75,12 @@ describe("a CSV file", () => {
     await eventually(() => expect(readFileSync(path, encoding)).toBe(text.replace("Id", "Key")));
   });
 
+  test("in Windows-1252 takes the characters that it can hold, and refuses others", async () => {
+    await desk.act(open("semicolons.csv"), key("ctrl+Home"), type("€\n"), key("ctrl+s"));
+    await eventually(() => expect(readFileSync(join(desk.work, "semicolons.csv"))[0]).toBe(0x80));
+    await expect(desk.act(type("Łódź"))).rejects.toThrow(/Nothing was typed.*cannot hold "Ł"/);
+  });
+
   test("from File > Open is as from open, and can be saved under another name, and again", async () => {
     const copy = () => readFileSync(join(desk.work, "copy.csv"), "utf8");
     await desk.act(

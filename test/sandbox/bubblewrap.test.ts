@@ -1,11 +1,12 @@
 import { execFile, spawn } from "node:child_process";
-import { closeSync, cpSync, openSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { closeSync, cpSync, openSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { afterEach, expect, test } from "@jest/globals";
 import { build } from "esbuild";
 import { probeSandbox } from "../../sandbox/bubblewrap.js";
+import { DENIED } from "../../sandbox/seccomp.js";
 import { tempFolder } from "../support/services.js";
 import { describeProvider } from "./contract.js";
 import { bash, createRig, SETUP, workerSource } from "./rig.js";
@@ -22,7 +23,7 @@ test("the probe is silent where sandboxes work, and otherwise it and `open` say 
 
   const programs = tempFolder();
   process.env.PATH = programs;
-  expect(await probeSandbox()).toBe("bwrap is not installed.");
+  expect(await probeSandbox()).toMatch(/bwrap: not found/);
 
   const refusal = "bwrap: setting up uid map: Permission denied";
   writeFileSync(join(programs, "bwrap"), `#!/bin/sh\necho '${refusal}' >&2; exit 1`, { mode: 0o755 });
@@ -31,6 +32,11 @@ test("the probe is silent where sandboxes work, and otherwise it and `open` say 
   const rig = createRig();
   await expect(rig.host.open("refused", SETUP, [])).rejects.toThrow(refusal);
   expect(rig.folders()).toEqual([]);
+});
+
+test("bubblewrap and containers deny the same system calls", () => {
+  const { syscalls } = JSON.parse(readFileSync("sandbox-image/seccomp.json", "utf8"));
+  expect(Object.keys(DENIED)).toEqual(syscalls[0].names);
 });
 
 const MIB = 2 ** 20;

@@ -7,6 +7,7 @@ import { fileNameFor, readText } from "../../sandbox/disk.js";
 import { sendSignal } from "../../sandbox/processes.js";
 import { providerOf } from "../../sandbox/providers.js";
 import { type HostOptions, SandboxLost } from "../../sandbox/sandbox.js";
+import { DENIED } from "../../sandbox/seccomp.js";
 import { tempFolder } from "../support/services.js";
 import {
   bash,
@@ -90,6 +91,12 @@ export function describeProvider(kind: NonNullable<HostOptions["kind"]>) {
       expect(said.match(/Read-only file system/g)).toHaveLength(5);
       const owners = desk.processes().flatMap(({ pid, inside }) => (inside ? (ownerOf(pid) ?? []) : []));
       expect(new Set(owners)).toEqual(new Set([process.getuid!() || 65534]));
+    });
+
+    test("cannot use the kernel's keyrings, which it would share with the worker", async () => {
+      const askForItsKeyring = `perl -e 'syscall(${DENIED.keyctl[process.arch]}, 0, -1, 1); print $!'`;
+      expect(await desk.act(bash(askForItsKeyring))).toBe("Operation not permitted");
+      expect((await desk.sandbox.check(askForItsKeyring, {})).output).toBe("Operation not permitted");
     });
 
     test("is limited in scratch space, file size and processes, and dies before the worker does", async () => {

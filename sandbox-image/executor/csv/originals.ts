@@ -1,9 +1,9 @@
 import { readFileSync, renameSync, statSync, utimesSync, watch, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { messageOf } from "../../../task/errors.js";
+import { InputError, messageOf } from "../../../task/errors.js";
 import { INSIDE } from "../../protocol.js";
 import { respell, stemsFrom } from "./respell.js";
-import { isCsv, readTable, writeTable } from "./table.js";
+import { isCsv, notInWindows1252, readTable, type Table, writeTable } from "./table.js";
 
 /** Calc saves by making a draft beside the file, which it then renames, or copies and removes. */
 const DRAFT = /^lu\w+\.tmp$/;
@@ -15,12 +15,25 @@ const REMEMBERED = 10;
 /** Remembers the CSV files that Calc opens, and mends what it saves of them, under any name. */
 export class Originals {
   /** The latest first. */
-  private files: { path: string; bytes: Buffer }[] = [];
+  private files: { path: string; bytes: Buffer; encoding: Table["encoding"] }[] = [];
   private readonly watched = new Set<string>();
 
-  remember(path: string, bytes: Buffer): void {
-    this.files = [{ path, bytes }, ...this.files.filter((file) => file.path !== path)].slice(0, REMEMBERED);
+  remember(path: string, bytes: Buffer, { encoding }: Table): void {
+    this.files = [{ path, bytes, encoding }, ...this.files.filter((file) => file.path !== path)].slice(
+      0,
+      REMEMBERED,
+    );
     for (const folder of [INSIDE.work, dirname(path)]) if (!this.watched.has(folder)) this.watchSaves(folder);
+  }
+
+  /** Refuses text for the window of a file whose encoding lacks one of its characters, which Calc would save as "?". */
+  requireEncodable(text: string, title: string): void {
+    const lacking = notInWindows1252(text);
+    const file = this.files.find(({ path }) => title === `${basename(path)} - LibreOffice Calc`);
+    if (!lacking || file?.encoding !== "latin1") return;
+    throw new InputError(
+      `Nothing was typed: ${basename(file.path)} is in Windows-1252, which cannot hold "${lacking}". Leave that character out, or first save the sheet as an .xlsx file.`,
+    );
   }
 
   /** What the shell or the editor writes is left alone. */
@@ -58,6 +71,7 @@ export class Originals {
       // Otherwise Calc would warn at the next save that someone else has changed the file.
       utimesSync(draft, atime, mtime);
       renameSync(draft, path);
+      if (own.length === 0) this.remember(path, bytes, table);
       return;
     }
   }

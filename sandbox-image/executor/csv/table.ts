@@ -27,6 +27,11 @@ export function writeTable({ encoding, hasBom, separator, rows }: Table): Buffer
   return Buffer.from((hasBom ? "\ufeff" : "") + lines.join(""), encoding);
 }
 
+/** The first character of a text that Windows-1252 lacks. */
+export function notInWindows1252(text: string): string | undefined {
+  return /[^\s -~\xa0-\xff€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]/u.exec(text)?.[0];
+}
+
 /** The text that a field stands for. */
 export function unquote(field: string): string {
   return /^"(.*)"$/s.exec(field)?.[1]?.replaceAll('""', '"') ?? field;
