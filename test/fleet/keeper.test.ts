@@ -7,6 +7,8 @@ import { Keeper } from "../../workers/keeper.js";
 import { tempFolder, testServices } from "../support/services.js";
 
 const HOST_LOST_MS = 1000;
+/** In Temporal's API. */
+const [RUNNING, PAUSED] = [1, 8];
 
 test("a desktop gets no leave to act from an answer that came before a freeze, nor once its workflow has let it go", async () => {
   const { temporal, queue } = await testServices();
@@ -14,6 +16,8 @@ test("a desktop gets no leave to act from an answer that came before a freeze, n
   const frozenAfterAnswer = {
     describe: async (input, next) => {
       const answer = await next(input);
+      // A workflow that is paused in Temporal itself still claims its sandbox.
+      if (answer.workflowExecutionInfo.status === RUNNING) answer.workflowExecutionInfo.status = PAUSED;
       await sleep(HOST_LOST_MS);
       return answer;
     },
