@@ -54,23 +54,6 @@ describe("with a key", () => {
   });
   afterAll(() => rig.close());
 
-  test("an export names each object that no longer opens, and goes on", async () => {
-    const { task } = await rig.run({ goal: "Nothing" }, () => finish());
-    const bucket = openBucket(rig.services.store);
-    const prefix = `tasks/${task.id}/`;
-    const first = async (shelf: string) => shelf + (await bucket.list(prefix + shelf))[0];
-    for (const name of ["start.json", await first("blobs/"), await first("log/")]) {
-      await bucket.put(prefix + name, (await bucket.get(prefix + name))!.subarray(0, -1));
-    }
-    bucket.close();
-    const { problems } = await task.export(tempFolder());
-    expect(problems.map(({ fault, object }) => `${fault} ${object.split("/")[0]}`)).toEqual([
-      "changed start.json",
-      "changed log",
-      "changed blobs",
-    ]);
-  });
-
   test("a task works and is watched as ever, and its text is in no history, object, name, log or metric", async () => {
     const { metrics } = await polling(rig.worker);
     const scrape = async () => (await fetch(`${metrics}/metrics`)).text();
@@ -166,6 +149,24 @@ describe("with a key", () => {
     await client.close();
     expect(await stored()).toEqual(before);
     expect((await rig.temporal.workflow.count(`TaskQueue = '${rig.services.queue}'`)).count).toBe(1);
+  });
+
+  // Last, since the tests above count this worker's tasks and dollars.
+  test("an export names each object that no longer opens, and goes on", async () => {
+    const { task } = await rig.run({ goal: "Nothing" }, () => finish());
+    const bucket = openBucket(rig.services.store);
+    const prefix = `tasks/${task.id}/`;
+    const first = async (shelf: string) => shelf + (await bucket.list(prefix + shelf))[0];
+    for (const name of ["start.json", await first("blobs/"), await first("log/")]) {
+      await bucket.put(prefix + name, (await bucket.get(prefix + name))!.subarray(0, -1));
+    }
+    bucket.close();
+    const { problems } = await task.export(tempFolder());
+    expect(problems.map(({ fault, object }) => `${fault} ${object.split("/")[0]}`)).toEqual([
+      "changed start.json",
+      "changed log",
+      "changed blobs",
+    ]);
   });
 });
 
