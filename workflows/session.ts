@@ -5,7 +5,8 @@ import { asLoss, describeLoss, openDesktop, settleDoubt } from "./desktop.js";
 import { Repeats } from "./limits.js";
 import { Model } from "./model.js";
 import type { People } from "./people.js";
-import { getReady, tryRoutine } from "./routine.js";
+import { getReady } from "./routine/ready.js";
+import { tryRoutine } from "./routine/replay.js";
 import type { Run } from "./run.js";
 import { FINISHED, HANDOVER, type SessionEnd } from "./state.js";
 

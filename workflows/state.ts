@@ -18,6 +18,15 @@ export type SessionEnd = typeof FINISHED | typeof HANDOVER | Loss;
 export const FINISHED = { kind: "finished" } as const;
 export const HANDOVER = { kind: "handover" } as const;
 
+export interface RoutineState {
+  /** A routine may yet take the task. */
+  mayReplay: boolean;
+  /** The task began with a sign-in. */
+  signedOut: boolean;
+  /** How often a routine that can begin again has stopped short, and what it would have finished with. */
+  stopped?: { times: number; finish: Finish };
+}
+
 /** All that a task knows. It is plain data, so that it passes whole from one session's run to the next. */
 export interface TaskState {
   plan: Plan;
@@ -45,12 +54,8 @@ export interface TaskState {
   sessionsWithoutTurn: number;
   /** A check has been turned away for want of a login. */
   wasSignedOut?: boolean;
-  /** A routine may yet take the task. */
-  mayReplay: boolean;
-  /** How often a routine has stopped short, and what it would have finished with. */
-  stopped?: { times: number; finish: Finish };
-  /** Set while a routine may be learned from it. `signedOut`: it began with a sign-in. */
-  lesson?: { signedOut: boolean };
+  /** Where a routine may do the task, or be learned from it. */
+  routine?: RoutineState;
   /** Where the task is a row of a table. */
   row?: RowState;
 }
@@ -66,8 +71,7 @@ export function initialState(status: Status, cursor: Cursor, plan: Plan): TaskSt
     requests: 0,
     failedFinishes: 0,
     sessionsWithoutTurn: 1,
-    mayReplay: plan.routine?.note === null,
-    lesson: plan.routine?.note === null ? { signedOut: false } : undefined,
+    routine: plan.routine?.note === null ? { mayReplay: true, signedOut: false } : undefined,
   };
 }
 

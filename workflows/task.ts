@@ -9,7 +9,7 @@ import { closeDesktop } from "./desktop.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
-import { teach } from "./routine.js";
+import { teach } from "./routine/teach.js";
 import { Run } from "./run.js";
 import { Session } from "./session.js";
 import { handleSignals } from "./signals.js";

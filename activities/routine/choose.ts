@@ -19,7 +19,7 @@ import { watch } from "./watch.js";
 /** A routine whose first turn is in the log. `finish` is set where it may begin again after a mishap. */
 export interface Replay {
   kind: "replay";
-  routine: RoutineRef;
+  ref: RoutineRef;
   finish?: Finish | undefined;
 }
 
@@ -78,7 +78,7 @@ export function createReplayActivities(dependencies: Dependencies) {
     log.add(nextTurn(routine, calls, []));
     const last = calls.at(-1)?.intent;
     const finish = last?.kind === "finish" && isOneForm(routine) ? last : undefined;
-    return { kind: "replay", routine: { task, id }, finish } as const;
+    return { kind: "replay", ref: { task, id }, finish } as const;
   }
 
   return {

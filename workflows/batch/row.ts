@@ -109,7 +109,7 @@ export class Row {
 
   private skip(): SessionEnd {
     this.row.stage = "skipped";
-    this.run.state.lesson = undefined;
+    this.run.state.routine = undefined;
     Object.assign(this.run.state.status, { summary: "Its checks passed beforehand.", verified: true });
     return FINISHED;
   }
