@@ -163,7 +163,7 @@ export class Browser {
     const trust = this.trustedKey ? [`--ignore-certificate-errors-spki-list=${this.trustedKey}`] : [];
     const child = spawn(PROGRAMS.browser, [...FLAGS, ...trust], {
       cwd: INSIDE.work,
-      env: DESKTOP_ENVIRONMENT,
+      env: { ...DESKTOP_ENVIRONMENT, XDG_CONFIG_DIRS: `${SETTINGS}/browser-config` },
       stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
     });
     const exited = once(child, "exit")

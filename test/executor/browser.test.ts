@@ -139,9 +139,9 @@ describe("one browser", () => {
     expect((await desk.look()).window.title).toMatch(/out.txt - Mousepad/);
     await desk.act(key("ctrl+q"));
 
-    const ways = `cat ${preferences} /proc/$$/root${preferences}; mv ${preferences} /tmp; : > ${preferences}`;
+    const ways = `ls /run/browser; cat ${preferences} /proc/$$/root${preferences}; mv ${preferences} /tmp; : > ${preferences}`;
     const said = await desk.act(bash(`/opt/deskhand/settings/bin/confined sh -c "${ways}"`));
-    expect(said.match(/Permission denied/g)).toHaveLength(4);
+    expect(said.match(/Permission denied/g)).toHaveLength(5);
   });
 
   test("the file dialog of an upload starts in ~/work", async () => {
@@ -194,6 +194,17 @@ describe("one browser", () => {
       await eventually(async () => expect(await page.evaluate("window.names")).toEqual(names));
     },
   );
+
+  test("no file can be dragged out of the browser's dialog", async () => {
+    await desk.show("<title>Behind</title>");
+    await desk.act(key("ctrl+o"), {
+      action: "left_click_drag",
+      start_coordinate: [400, 102],
+      coordinate: [30, 500],
+    });
+    await desk.act(key("Escape"));
+    expect((await desk.look()).window.title).toBe("Behind - Chromium");
+  });
 
   test("a page gets no file from outside ~/work, and no dialog of its own", async () => {
     const page = await desk.show("<input id=file type=file autofocus oncancel='window.cancelled = true'>");
