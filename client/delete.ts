@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "node:util";
 import { isGrpcServiceError } from "@temporalio/client";
 import pMap from "p-map";
+import { z } from "zod";
 import { AT_ONCE } from "../store/batches.js";
 import { storedTasks } from "../store/store.js";
-import { messageOf } from "../task/errors.js";
+import { InputError, messageOf } from "../task/errors.js";
 import type { Backend } from "./backend.js";
 import { Refused, UnknownTask } from "./errors.js";
 import { quoted } from "./list.js";
@@ -89,6 +91,9 @@ export async function* deleteEndedBefore(
   time: Date,
   signal?: AbortSignal,
 ): AsyncGenerator<string> {
+  // Nothing is later than what is no time, so every task would go.
+  if (!z.date().safeParse(time).success)
+    throw new InputError(`deleteEndedBefore takes a valid Date, not ${inspect(time)}.`);
   let failure: Error | undefined;
   for (const id of await storedTasks(await backend.bucket())) {
     if (signal?.aborted) return;

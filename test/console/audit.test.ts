@@ -163,6 +163,13 @@ test("delete removes every run and every object of one task, and nothing of a ta
   await expect(task.delete()).rejects.toThrow("There is no task");
 });
 
+test("a date that is none deletes nothing", async () => {
+  const { deskhand: client } = office.rig;
+  for (const time of ["2020-01-01", new Date("last month"), undefined]) {
+    await expect(client.deleteEndedBefore(time)[Symbol.asyncIterator]().next()).rejects.toThrow("valid Date");
+  }
+});
+
 test("a worker with a retention deletes the tasks that ended before it, and no others", async () => {
   const { rig } = office;
   const { task: recent } = await rig.run({ goal: "Finish" }, inOrder([finish()]));
