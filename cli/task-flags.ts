@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { readTaskFile } from "../client/task-file.js";
 import type { TableOptions } from "../task/batch.js";
 import { didYouMean, InputError } from "../task/errors.js";
+import { inputsFrom } from "../task/parse.js";
 import { EFFORTS, type TaskFile } from "../task/spec.js";
 
 /** The flags that stand for fields of the task file. */
@@ -84,16 +85,6 @@ export function namesFile(text: string): boolean {
   const oneWord = /^\S*(\/\S*|\.[a-z]{2,5})$/i;
   const pathWithSpaces = /^[^\s/]*\/.*\.(ya?ml|json)$/i;
   return oneWord.test(text) || pathWithSpaces.test(text);
-}
-
-export function inputsFrom(pairs: string[] = []): Record<string, string> {
-  return Object.fromEntries(
-    pairs.map((pair) => {
-      if (!/^[^=]+=/.test(pair))
-        throw new InputError(`--input takes NAME=VALUE, not ${JSON.stringify(pair)}.`);
-      return pair.split(/=(.*)/s, 2);
-    }),
-  );
 }
 
 function joined<T>(own: T | T[] | undefined, more: T[] = []): T[] {

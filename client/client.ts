@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Audit } from "../task/audit.js";
 import type { Row, TableOptions } from "../task/batch.js";
-import type { Entry, Hash, Image, StoredFile } from "../task/log.js";
+import type { Entry, Hash, StoredFile } from "../task/log.js";
 import type { Signal } from "../task/signals.js";
 import type { TaskFile } from "../task/spec.js";
 import type { Request, State, Status, Tally } from "../task/status.js";
@@ -31,8 +31,8 @@ export interface Task {
   origin(): Promise<Entry | undefined>;
   /** The log from the entry `hash` back to the first, read as it is needed. */
   backFrom(hash: Hash): AsyncIterable<Entry>;
+  /** The bytes of a file or a screenshot that an entry names. */
   file(file: Pick<StoredFile, "hash">): Promise<Uint8Array>;
-  image(image: Pick<Image, "hash">): Promise<Uint8Array>;
   /** Writes the files that the task created or changed under `folder`, and returns their paths. */
   download(folder: string): Promise<string[]>;
   /** These three throw where the request is not pending or is of another kind. */
@@ -92,8 +92,8 @@ export interface ScheduleOptions extends TableOptions {
   table?: string;
   /** Each run writes into a folder of its own under this one. */
   out: string;
-  /** The state folder of the worker on this machine, which reads and writes the files. */
-  home: string;
+  /** The state folder of the worker on this machine, which reads and writes the files. Default: `DESKHAND_HOME`. */
+  home?: string;
 }
 
 export interface Schedule extends Required<Pick<ScheduleOptions, "id" | "cron" | "timezone" | "out">> {
@@ -128,6 +128,6 @@ export interface Deskhand {
   /** Runs a task or a batch again and again, with its `files` and its table as they are each time. */
   addSchedule(task: TaskFile, options: ScheduleOptions): Promise<Schedule>;
   schedules(): Promise<Schedule[]>;
-  removeSchedule(id: string, options: Pick<ScheduleOptions, "home">): Promise<void>;
+  removeSchedule(id: string, options?: Pick<ScheduleOptions, "home">): Promise<void>;
   close(): Promise<void>;
 }

@@ -15,10 +15,11 @@ import { TaskHandle } from "./task.js";
 export type { Audit, Problem } from "../task/audit.js";
 export type { Row } from "../task/batch.js";
 export { InputError } from "../task/errors.js";
-export type { Entry, Event } from "../task/log.js";
+export type { Entry, Event, Image, StoredFile } from "../task/log.js";
 export type { TaskFile } from "../task/spec.js";
 export type { Request, State, Status, Tally, Usage } from "../task/status.js";
-export type { TaskInput } from "../task/workflow.js";
+export type { Errand, OwnRequests } from "../task/takeover.js";
+export type { Progress, TaskInput } from "../task/workflow.js";
 export { encryptionCodec } from "../workers/payloads.js";
 export type {
   Batch,
@@ -83,9 +84,11 @@ export async function connect({ services, catalog }: ConnectOptions = fromEnviro
     async *deleteEndedBefore(time, signal) {
       yield* (await import("./delete.js")).deleteEndedBefore(backend, time, signal);
     },
-    addSchedule: async (task, options) => (await schedules()).addSchedule(backend, task, options),
+    addSchedule: async (task, { home = readSettings().home, ...options }) =>
+      (await schedules()).addSchedule(backend, task, { ...options, home }),
     schedules: async () => (await schedules()).listSchedules(backend),
-    removeSchedule: async (id, { home }) => (await schedules()).removeSchedule(backend, id, home),
+    removeSchedule: async (id, { home = readSettings().home } = {}) =>
+      (await schedules()).removeSchedule(backend, id, home),
     async close() {
       (await opened)?.bucket.close();
       await connection.close();

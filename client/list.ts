@@ -3,7 +3,7 @@ import { z } from "zod";
 import { ROW_PREFIX } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
 import { checkId } from "../task/id.js";
-import { hasEnded, type State } from "../task/status.js";
+import { hasEnded, State } from "../task/status.js";
 import { STATE_KEY } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import type { Deskhand, Listed, ListOptions } from "./client.js";
@@ -49,6 +49,9 @@ export async function listTasks(
   { temporal }: Backend,
   { state, prefix, limit = 50, page }: ListOptions = {},
 ): ReturnType<Deskhand["list"]> {
+  if (!Number.isInteger(limit) || limit < 1) throw new InputError('"limit" must be a whole number above 0.');
+  if (state && !State.options.includes(state))
+    throw new InputError(`"state" must be one of ${State.options.join(", ")}.`);
   const from = page === undefined ? undefined : placeIn(page);
   const filters = [
     "WorkflowType IN ('task', 'batch')",

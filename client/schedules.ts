@@ -21,6 +21,8 @@ import type { Backend } from "./backend.js";
 import type { Schedule, ScheduleOptions } from "./client.js";
 import { preflight, preflightBatch } from "./preflight.js";
 
+type Placed = ScheduleOptions & { home: string };
+
 /** gRPC's `INVALID_ARGUMENT`. */
 const INVALID = 3;
 
@@ -28,7 +30,7 @@ const INVALID = 3;
 const Memo = z.object({ cron: z.string(), timezone: z.string(), out: z.string() });
 
 /** Finds every mistake that can be found without connecting to anything. */
-export async function preflightSchedule(task: TaskFile, options: ScheduleOptions, catalog: Catalog) {
+export async function preflightSchedule(task: TaskFile, options: Placed, catalog: Catalog) {
   const { cron, table } = options;
   const timezone = zoneOf(options.timezone);
   // Temporal also takes seconds and years, which would make a slip in the line a run every second.
@@ -60,7 +62,7 @@ export async function preflightSchedule(task: TaskFile, options: ScheduleOptions
 export async function addSchedule(
   { temporal, queue, catalog }: Backend,
   task: TaskFile,
-  options: ScheduleOptions,
+  options: Placed,
 ): Promise<Schedule> {
   const { cron, home } = options;
   const { id, timezone, job } = await preflightSchedule(task, options, catalog);

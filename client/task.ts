@@ -5,7 +5,8 @@ import { downloadFiles } from "../store/files.js";
 import type { Audit } from "../task/audit.js";
 import { NO_MODEL } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
-import type { Decision, Entry, Hash, Image, StoredFile } from "../task/log.js";
+import { checkId } from "../task/id.js";
+import type { Decision, Entry, Hash, StoredFile } from "../task/log.js";
 import { SIGNALS, type Signal, type SignalName } from "../task/signals.js";
 import { hasEnded, type Status, whyNotSettled } from "../task/status.js";
 import type { Errand, OwnRequests } from "../task/takeover.js";
@@ -28,6 +29,7 @@ export class TaskHandle implements Task {
     protected readonly backend: Backend,
     readonly id: string,
   ) {
+    checkId(id);
     this.reader = new ProgressReader(backend, id);
   }
 
@@ -81,10 +83,6 @@ export class TaskHandle implements Task {
 
   async *backFrom(hash: Hash): AsyncGenerator<Entry> {
     yield* (await this.backend.store(this.id)).entries.backFrom(hash);
-  }
-
-  image(image: Pick<Image, "hash">): Promise<Uint8Array> {
-    return this.file(image);
   }
 
   async file({ hash }: Pick<StoredFile, "hash">): Promise<Uint8Array> {

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import { type Deskhand, InputError, readTaskFile, type TaskFile } from "../client/index.js";
-import { workName } from "../task/parse.js";
+import { inputsFrom, workName } from "../task/parse.js";
 
 /** A form is held in memory. Larger files go through `deskhand run`. */
 export const MAX_FORM_BYTES = 100 * 2 ** 20;
@@ -20,6 +20,7 @@ export async function startFromForm(deskhand: Deskhand, request: Request): Promi
     throw new InputError("A task is sent as a form.");
   });
   const form = Form.parse(Object.fromEntries(data));
+  const inputs = inputsFrom(form.inputs.split(/\r?\n/).filter((line) => line.trim()));
   const uploads = z.array(Upload).parse(data.getAll("files"));
   const names = uploads.map(({ name }) => name);
   const twice = names.find((name, index) => names.indexOf(name) !== index);
@@ -33,7 +34,7 @@ export async function startFromForm(deskhand: Deskhand, request: Request): Promi
     for (const upload of uploads) {
       await writeFile(join(folder, "files", upload.name), Buffer.from(await upload.arrayBuffer()));
     }
-    return (await deskhand.start({ ...task, files }, { inputs: inputsIn(form.inputs) })).id;
+    return (await deskhand.start({ ...task, files }, { inputs })).id;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -61,11 +62,4 @@ async function fromText(written: string, folder: string, attached: string[]): Pr
     .find((name) => !attached.includes(name));
   if (missing) throw new InputError(`The task file lists ${missing}. Attach it under "Files".`);
   return task;
-}
-
-function inputsIn(lines: string): Record<string, string> {
-  const pairs = lines.split(/\r?\n/).filter((line) => line.trim());
-  const wrong = pairs.find((pair) => !/^[^=]+=/.test(pair));
-  if (wrong) throw new InputError(`An input is written as name=value, not ${JSON.stringify(wrong)}.`);
-  return Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2)));
 }

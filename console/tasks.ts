@@ -5,7 +5,6 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Batch, Deskhand, Entry, Task } from "../client/index.js";
 import { forDisplay } from "../task/audit.js";
-import { checkId } from "../task/id.js";
 import { Hash } from "../task/log.js";
 import { SIGNALS } from "../task/signals.js";
 import { State } from "../task/status.js";
@@ -44,11 +43,7 @@ function upTo(maxSize: number) {
 export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
   // A handle remembers its worker's last answer, so pages that poll a still task cost the worker nothing.
   const handles = new LRUCache<string, Batch>({ max: 200, memoMethod: (id) => deskhand.batch(id) });
-  function taskOf(c: Context): Batch {
-    const id = c.req.param("id") ?? "";
-    checkId(id);
-    return handles.memo(id);
-  }
+  const taskOf = (c: Context) => handles.memo(c.req.param("id") ?? "");
 
   return new Hono()
     .get("/", async (c) => c.json(await deskhand.list(ListQuery.parse(c.req.query()))))
@@ -62,7 +57,7 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
     .get("/:id/log", async (c) => json(c, await stretch(taskOf(c), LogQuery.parse(c.req.query()))))
     .get("/:id/rows", async (c) => json(c, await pageOfRows(taskOf(c), RowsQuery.parse(c.req.query()))))
     .get("/:id/images/:hash", async (c) => {
-      const bytes = await taskOf(c).image({ hash: Hash.parse(c.req.param("hash")) });
+      const bytes = await taskOf(c).file({ hash: Hash.parse(c.req.param("hash")) });
       const type = { 137: "image/png", 255: "image/jpeg" }[bytes[0] ?? 0];
       if (!type) return c.notFound();
       return c.body(new Uint8Array(bytes), 200, {

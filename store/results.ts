@@ -3,6 +3,7 @@ import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { CHUNK_ROWS, type Row, RowResult, type TableRow } from "../task/batch.js";
+import { InputError } from "../task/errors.js";
 import { hasEnded, type Status } from "../task/status.js";
 import { downloadFiles, mapFiles } from "./files.js";
 import type { TaskStore } from "./store.js";
@@ -59,7 +60,7 @@ export async function downloadResults(
 }
 
 async function open(store: Opener, { id, batch: tally }: Status) {
-  if (!tally) throw new Error(`${id} is a task, not a batch.`);
+  if (!tally) throw new InputError(`${id} is a task, not a batch.`);
   const { batch } = await store(id);
   return { batch, table: await batch.table(tally.table) };
 }

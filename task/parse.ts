@@ -160,3 +160,11 @@ function keysAt(path: PropertyKey[]): string[] {
     );
   return fields.flatMap(Object.keys);
 }
+
+/** Inputs as a command line or a form gives them. */
+export function inputsFrom(pairs: string[] = []): Record<string, string> {
+  const wrong = pairs.find((pair) => !/^[^=]+=/.test(pair));
+  if (wrong !== undefined)
+    throw new InputError(`An input is written as NAME=VALUE, not ${JSON.stringify(wrong)}.`);
+  return Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2)));
+}

@@ -4,10 +4,11 @@ import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { connect } from "../../client/index.js";
-import { CLI } from "../../test/cli/cli.js";
+import { packageFile } from "../../settings/package.js";
 import { serveConsole } from "../../test/console/console.js";
 import type { Rig } from "../../test/support/rig.js";
 
+const CLI = packageFile("dist/cli/main.js");
 const TELL_PEAK =
   'data:text/javascript,process.on("exit",()=>console.error(/VmHWM:\\s+(\\d+)/.exec(process.getBuiltinModule("fs").readFileSync("/proc/self/status"))[1]))';
 

@@ -33,7 +33,7 @@ export async function storeLongTask(store: TaskStore, id: string, model: Task, t
     const event = structuredClone(original);
     // A viewer ignores what follows the end of an image.
     for (const image of imagesOf(event))
-      image.hash = log.addBlob(Buffer.concat([await model.image(image), randomBytes(8)]));
+      image.hash = log.addBlob(Buffer.concat([await model.file(image), randomBytes(8)]));
     log.add(event);
   }
 

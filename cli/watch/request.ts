@@ -37,7 +37,7 @@ export function putRequest(
     prompt.say(indent(request.text, "  │ "));
     if (sight) {
       const file = join(folder, sight.mediaType === "image/png" ? "screen.png" : "screen.jpg");
-      await writeFile(file, await task.image(sight));
+      await writeFile(file, await task.file(sight));
       prompt.say(`  The screen: ${file}`);
     }
     if (!hasTerminal()) {
