@@ -11,6 +11,15 @@ import { REQUEST_TITLES } from "./steps.js";
 /** A second click that was meant for one request must not land on the next, which nobody has read. */
 const UNARMED_MS = 500;
 
+export function useArmed() {
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), UNARMED_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return [armed, setArmed] as const;
+}
+
 interface Props {
   path: string;
   request: Request;
@@ -21,12 +30,8 @@ interface Props {
 /** Give it the request's id as its key, so that nothing typed for one request is sent for another. */
 export function Decision({ path, request, screen, title = REQUEST_TITLES[request.kind] }: Props) {
   const [text, setText] = useState("");
-  const [armed, setArmed] = useState(false);
+  const [armed, setArmed] = useArmed();
   const { busy, error, run } = useAction();
-  useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), UNARMED_MS);
-    return () => clearTimeout(timer);
-  }, []);
 
   const stake = request.kind === "request" ? <Held text={request.text} /> : <Words text={request.text} />;
   const answers = wantsAnswer(request);

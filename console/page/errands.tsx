@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Errand, OwnRequests } from "../../task/takeover.js";
 import { post, useAction, usePolling } from "./api.js";
-import { Held } from "./decision.js";
+import { Held, useArmed } from "./decision.js";
 import { Alert } from "./frame.js";
 
 const REFRESH_MS = 500;
@@ -17,25 +17,17 @@ export function Errands({ path }: { path: string }) {
   const [text, setText] = useState("");
   const { busy, error, run } = useAction();
   const send = async (errand: Errand) => setHeld(await post<OwnRequests>(`${path}/errand`, errand));
-  const decide = (request: string, approved: boolean) => () =>
-    void run(() => send({ kind: "decide", request, approved }));
   usePolling(path, () => send({ kind: "look" }).then(() => REFRESH_MS));
 
   return (
     <>
       {held.map(({ id, text: request }) => (
-        <section key={id} class="form own-request" aria-label="Your request" ref={reveal}>
-          <h2>The task's rules hold this request of yours</h2>
-          <Held text={request} />
-          <div class="verdicts">
-            <button class="primary" disabled={busy} onClick={decide(id, true)}>
-              Send it
-            </button>
-            <button class="danger" disabled={busy} onClick={decide(id, false)}>
-              Drop it
-            </button>
-          </div>
-        </section>
+        <OwnRequest
+          key={id}
+          text={request}
+          busy={busy}
+          onDecide={(approved) => void run(() => send({ kind: "decide", request: id, approved }))}
+        />
       ))}
       <form
         class="composer"
@@ -56,5 +48,32 @@ export function Errands({ path }: { path: string }) {
         <Alert text={error} />
       </form>
     </>
+  );
+}
+
+function OwnRequest({
+  text,
+  busy,
+  onDecide,
+}: {
+  text: string;
+  busy: boolean;
+  onDecide: (approved: boolean) => void;
+}) {
+  // It may appear under the pointer, between two clicks that were meant for the desktop.
+  const [armed] = useArmed();
+  return (
+    <section class="form own-request" aria-label="Your request" ref={reveal}>
+      <h2>The task's rules hold this request of yours</h2>
+      <Held text={text} />
+      <div class="verdicts">
+        <button class="primary" disabled={busy || !armed} onClick={() => onDecide(true)}>
+          Send it
+        </button>
+        <button class="danger" disabled={busy || !armed} onClick={() => onDecide(false)}>
+          Drop it
+        </button>
+      </div>
+    </section>
   );
 }
