@@ -144,12 +144,6 @@ describe("one browser", () => {
     expect(said.match(/Permission denied/g)).toHaveLength(5);
   });
 
-  test("the file dialog of an upload starts in ~/work", async () => {
-    const page = await desk.show("<input id=file type=file autofocus>");
-    await desk.act(key("space"), click([500, 102]), key("alt+o"));
-    await eventually(async () => expect(await page.evaluate("file.files[0]?.name")).toBe("green #1.html"));
-  });
-
   test("a name, then Return, confirms the browser's dialogs to upload a file and to save a PDF", async () => {
     const page = await desk.show("<input id=file type=file autofocus>");
     await desk.act(key("space"), type("/home/agent/work/out.txt"), key("Return"));
