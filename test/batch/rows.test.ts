@@ -301,7 +301,8 @@ test("a batch whose history grows long goes on in a new run in the middle of a c
   const [task, id] = [plainTask(), uniqueName()];
   async function swellHistory() {
     const batch = rig.temporal.workflow.getHandle(id);
-    for (let sent = 0; sent < 7; sent++) await batch.signal("report", { padding: "x".repeat(1_500_000) });
+    // The size that a workflow is told leaves out signals that came during its last task, of which Temporal holds 2 MB.
+    for (let sent = 0; sent < 9; sent++) await batch.signal("report", { padding: "x".repeat(1_500_000) });
     enter("A");
     return finish("Done.");
   }
