@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../task.schema.json
 #
 # Enters each row of a table in a web app behind a login with 2FA. Put your app's addresses in, and name the
-# two secrets in the worker's secrets file (docs/settings.md). Then:
+# two secrets in the worker's secrets file (docs/secrets.md). Then:
 #
 #   deskhand batch examples/invoices.yaml examples/invoices.csv --key number --usd 5 --out out/invoices
 #

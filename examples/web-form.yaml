@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../task.schema.json
 #
 # Enters one invoice in a web app behind a login with 2FA. Put your app's addresses in, and name the two
-# secrets in the worker's secrets file (docs/settings.md). Then:
+# secrets in the worker's secrets file (docs/secrets.md). Then:
 #
 #   deskhand run examples/web-form.yaml --input number=A-18 --input amount=99.00 --id invoice-A-18
 name: enter-invoice
