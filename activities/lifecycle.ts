@@ -1,5 +1,6 @@
 import { activityInfo } from "@temporalio/activity";
 import { LogWriter } from "../store/log-writer.js";
+import { setNotifyAside } from "../store/notify.js";
 import type { Store } from "../store/store.js";
 import { InputError } from "../task/errors.js";
 import { checkId } from "../task/id.js";
@@ -59,7 +60,7 @@ export function createLifecycleActivities({ store }: Dependencies) {
       const earlier = await store(id).records.start.read();
       if (earlier && earlier.run !== run)
         throw new InputError(`There has been a task ${id} already. Use another id.`);
-      const spec = parseSpec(task);
+      const spec = await setNotifyAside(store(id).records, parseSpec(task));
       if (spec.files.length > 0 && files.length === 0) {
         throw new InputError(
           `The task lists "files", but none were stored for it. Start it with the client library.`,

@@ -1,10 +1,14 @@
 import { ApplicationFailure, cancellationSignal } from "@temporalio/activity";
+import { z } from "zod";
+import { notifyUrl } from "../store/notify.js";
 import type { Cursor } from "../task/log.js";
 import { type Status, wantsAnswer } from "../task/status.js";
 import { clip } from "../task/text.js";
 import type { Dependencies } from "./step.js";
 
 export type News = Pick<Status, "id" | "state" | "pending" | "reason" | "summary" | "verified" | "usage">;
+
+const Refused = z.object({ cause: z.object({ code: z.string() }) });
 
 /** Slack reads `<…>` as a link or a mention, so a page's words could otherwise call a whole channel. */
 function escapeForSlack(text: string): string {
@@ -21,13 +25,18 @@ function headline({ id, state, pending, reason, summary, verified }: News): stri
 
 export function createNotify({ store }: Dependencies) {
   return async function notify(cursor: Cursor, news: News): Promise<void> {
-    const { event } = await store(cursor.task).entries.get(cursor.origin);
-    if (event.kind !== "task" || !event.spec.notify) return;
-    const response = await fetch(event.spec.notify, {
+    const url = await notifyUrl(store, cursor.task);
+    if (!url) return;
+    const response = await fetch(url, {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ text: escapeForSlack(headline(news)), ...news }),
       signal: cancellationSignal(),
+    }).catch((error: unknown) => {
+      cancellationSignal().throwIfAborted();
+      // The error's own message may quote the URL.
+      const why = Refused.safeParse(error).data?.cause.code ?? "the request could not be made";
+      throw ApplicationFailure.retryable(`The notify URL was not reached: ${why}.`);
     });
     await response.body?.cancel();
     if (!response.ok) throw ApplicationFailure.retryable(`The notify URL answered ${response.status}.`);

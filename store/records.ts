@@ -36,6 +36,7 @@ const Start = z.object({
 });
 const Outcome = z.object({ format, head: Hash, state: State, at: z.iso.datetime() });
 const StoredExample = Example.extend({ format });
+const Notify = z.object({ format, url: z.string() });
 const Receipt = z.object({ format, usage: Usage, entries: z.array(z.string()) });
 
 /** What finds a task's log without Temporal. */
@@ -45,6 +46,7 @@ export class Records {
   readonly outcome: StoredRecord<typeof Outcome>;
   /** What a routine may be learned from. */
   readonly example: StoredRecord<typeof StoredExample>;
+  readonly notify: StoredRecord<typeof Notify>;
 
   constructor(
     private readonly bucket: Bucket,
@@ -53,6 +55,7 @@ export class Records {
     this.start = new StoredRecord(bucket, `${prefix}start.json`, Start);
     this.outcome = new StoredRecord(bucket, `${prefix}outcome.json`, Outcome);
     this.example = new StoredRecord(bucket, `${prefix}example.json`, StoredExample);
+    this.notify = new StoredRecord(bucket, `${prefix}notify.json`, Notify);
   }
 
   /** The screen before a call. It is not in the log, since an attempt that dies must not take it along. */

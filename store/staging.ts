@@ -5,6 +5,7 @@ import { workName } from "../task/parse.js";
 import type { Spec } from "../task/spec.js";
 import type { TaskInput } from "../task/workflow.js";
 import { uploadFiles } from "./files.js";
+import { setNotifyAside } from "./notify.js";
 import type { TaskStore } from "./store.js";
 
 /** The host's paths mean nothing to a worker, and are none of its business. */
@@ -20,10 +21,11 @@ export async function stageTask(store: () => Promise<TaskStore>, spec: Spec): Pr
 
 /** Stores a table with its task's `files` and returns its workflow's argument. */
 export async function stageBatch(
-  { blobs, batch }: TaskStore,
+  { blobs, batch, records }: TaskStore,
   { spec, rows, ...rest }: CheckedTable,
 ): Promise<BatchInput> {
   const files = await uploadFiles(blobs, spec.files);
-  const table = await batch.putTable({ ...rest, spec: { ...spec, files: namesInWork(spec) }, files }, rows);
+  const stored = await setNotifyAside(records, { ...spec, files: namesInWork(spec) });
+  const table = await batch.putTable({ ...rest, spec: stored, files }, rows);
   return { table, total: rows.length };
 }

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "@jest/globals";
 import pMap from "p-map";
 import { type InvoiceApp, startInvoiceApp } from "../../demo/invoice-app/index.js";
@@ -10,6 +12,7 @@ import { readTable } from "../../tables/read.js";
 import { CHUNK_ROWS } from "../../task/batch.js";
 import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
+import { tempFolder } from "../support/services.js";
 import { rowsOf, tableOf, uniqueName } from "./office.js";
 import { expectTidy } from "./tidy.js";
 
@@ -190,6 +193,27 @@ test("an approved table lets a row's own request through once, and holds any oth
   await batch.wait();
   await server.close();
   expect(received.filter((url) => url.startsWith("/save"))).toEqual(["/save?number=A&vendor=Acme"]);
+});
+
+test("a row and its batch call the whole notify URL, and no export has its path", async () => {
+  const called: string[] = [];
+  const hook = await serveOnLoopback(({ url }, response) => response.end(String(called.push(url!))));
+  rig.play(({ turn }) => (turn === 1 ? askHuman("Why?") : finish()));
+  const { batch } = await run({ ...plainTask(), notify: `${hook.url}/t0ken` }, numbers("A"));
+  await eventually(() => expect(called).toEqual(["/t0ken"]));
+  await batch.answer("row2-r1", "Because.");
+  await batch.wait();
+  await eventually(() => expect(called).toEqual(["/t0ken", "/t0ken"]));
+  await hook.close();
+
+  const out = tempFolder();
+  await batch.export(join(out, "batch"));
+  await rig.deskhand.task((await rowsOf(batch))[0].task).export(join(out, "row"));
+  const exported = readdirSync(out, { recursive: true, encoding: "utf8" })
+    .filter((path) => /\.(jsonl?|html)$/.test(path))
+    .map((path) => readFileSync(join(out, path), "utf8"));
+  expect(exported.filter((text) => text.includes(hook.url)).length).toBeGreaterThan(2);
+  expect(exported.some((text) => text.includes("t0ken"))).toBe(false);
 });
 
 test("checks that pass for any row skip none, and are kept from the model", async () => {

@@ -193,6 +193,7 @@ test("notify is told when a person is needed and at the end, is retried, and get
     text: expect.stringContaining("&lt;!channel&gt; Why?"),
   });
   expect(hooks[2]).toMatchObject({ state: "succeeded", text: expect.stringContaining("Fine.") });
+  expect((await task.log())[0].event.spec.notify).toBe(pad.url);
 });
 
 test("a notify URL that is dead neither fails a task nor holds its result up", async () => {
