@@ -45,12 +45,15 @@ export const Performed = z.object({
 });
 export type Performed = z.infer<typeof Performed>;
 
+const FieldKind = z.enum(["password", "text", "none"]);
+export type FieldKind = z.infer<typeof FieldKind>;
+
 /** Where keys would go now. `origin` and `field` are the browser's own report, and absent in other apps. */
 export const Focus = z.object({
   window: Window,
   pointer: Point,
   origin: z.string().max(1000).optional(),
-  field: z.enum(["password", "text", "none"]).optional(),
+  field: FieldKind.optional(),
 });
 export type Focus = z.infer<typeof Focus>;
 
@@ -73,8 +76,8 @@ export const EXECUTOR = {
     input: z.object({ wait: z.enum(["glance", "settled"]), held: Stamps.optional() }),
     output: Stamped,
   },
-  /** Waits as `perform` does. Asks the browser only where `field` is set. */
-  focus: { input: z.object({ field: z.boolean() }), output: Focus },
+  /** Waits as `perform` does. Asks the browser only where `field` is set. A kind to `conceal` then keeps drawing dots. */
+  focus: { input: z.object({ field: z.boolean(), conceal: z.array(FieldKind).optional() }), output: Focus },
   /** A GET with the browser's cookies, through the proxy, that leaves the screen alone. Follows redirects. */
   fetch: { input: z.object({ url: z.string() }), output: Fetched },
   /** Removes files from ~/work, ends the shell, and has the tabs close when the next one opens. Lists the windows. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Focus } from "../protocol.js";
+import { type FieldKind, Focus } from "../protocol.js";
 import { within } from "../waiting.js";
 import type { Running } from "./browser.js";
 
@@ -28,18 +28,40 @@ const REPORT = `function () {
   const editable = textual ? !this.readOnly : !input && this.isContentEditable === true;
   return { origin: window.origin, field: !editable ? "none" : input && this.type === "password" ? "password" : "text" };
 }`;
+// A "show password" button changes the field's type, perhaps its style too, or puts another field in its place.
+// An observer runs before the page is next drawn. What is copied from such a field is the dots.
+const CONCEAL = `function () {
+  const property = "-webkit-text-security";
+  const root = this.getRootNode();
+  const conceal = () => {
+    const twins = this.value ? [...root.querySelectorAll("input")].filter(({ value }) => value === this.value) : [];
+    for (const { style } of [this, ...twins])
+      if (style.getPropertyValue(property) !== "disc" || !style.getPropertyPriority(property))
+        style.setProperty(property, "disc", "important");
+  };
+  conceal();
+  new MutationObserver(conceal).observe(root, { subtree: true, childList: true, attributes: true });
+}`;
 const Report = z.object({ result: z.object({ value: Focus.pick({ origin: true, field: true }) }) });
 
-/** The kind of field that has the keyboard, and the origin of the frame that it is in. */
-export async function focusedField(browser: Running): Promise<Field> {
+/**
+ * The kind of field that has the keyboard, and the origin of the frame that it is in. One of the kinds to
+ * `conceal` draws dots from now on.
+ */
+export async function focusedField(browser: Running, conceal: FieldKind[]): Promise<Field> {
   const tabs = [...browser.targets.values()].filter(({ type }) => type === "page");
   // Only one tab can have the keyboard, so the others need not be waited for.
-  const found = Promise.any(tabs.map(({ session, id }) => fieldIn(browser, session, id)));
+  const found = Promise.any(tabs.map(({ session, id }) => fieldIn(browser, session, id, conceal)));
   return (await within(ANSWER_MS, found).catch(() => undefined)) ?? { field: "none" };
 }
 
 /** Follows the focus down through shadow roots and frames. Rejects where this frame does not have it. */
-async function fieldIn(browser: Running, session: string, frameId: string): Promise<Field> {
+async function fieldIn(
+  browser: Running,
+  session: string,
+  frameId: string,
+  conceal: FieldKind[],
+): Promise<Field> {
   const ask = <T>(result: z.ZodType<T>, method: string, params: object) =>
     browser.devtools.ask(result, method, params, session);
   const handle = async (method: string, params: object) =>
@@ -60,7 +82,7 @@ async function fieldIn(browser: Running, session: string, frameId: string): Prom
     // The root element names its own frame; any other element names the frame that it holds.
     if (node.frameId && node.frameId !== frameId) {
       const separate = [...browser.targets.values()].find(({ id }) => id === node.frameId);
-      return fieldIn(browser, separate?.session ?? session, node.frameId);
+      return fieldIn(browser, separate?.session ?? session, node.frameId, conceal);
     }
     // Scripts cannot enter a closed shadow root, but the protocol can.
     const shadow = node.shadowRoots.find(({ shadowRootType }) => shadowRootType !== "user-agent");
@@ -77,5 +99,8 @@ async function fieldIn(browser: Running, session: string, frameId: string): Prom
     objectId = inner;
   }
   const call = { objectId, functionDeclaration: REPORT, returnByValue: true };
-  return (await ask(Report, "Runtime.callFunctionOn", call)).result.value;
+  const report = (await ask(Report, "Runtime.callFunctionOn", call)).result.value;
+  if (conceal.some((kind) => kind === report.field))
+    await handle("Runtime.callFunctionOn", { objectId, functionDeclaration: CONCEAL });
+  return report;
 }

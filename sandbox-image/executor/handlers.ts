@@ -111,11 +111,11 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       return omitBands({ ...screen.frame, settled, window }, held);
     },
 
-    async focus({ field }, signal) {
+    async focus({ field, conceal = [] }, signal) {
       await pace.wait("action", signal);
       const [window, { pointer }] = await Promise.all([activeWindow(), display.state()]);
       const asksBrowser = field && window.app === "browser";
-      return { window, pointer, ...(asksBrowser && (await focusedField(await browser.running()))) };
+      return { window, pointer, ...(asksBrowser && (await focusedField(await browser.running(), conceal))) };
     },
 
     fetch: ({ url }) => fetchInBrowser(browser, url),

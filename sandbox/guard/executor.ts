@@ -1,6 +1,12 @@
 import { z } from "zod";
 import { restoreBands, type Stamped } from "../../sandbox-image/frames.js";
-import { EXECUTOR, type Fetched, type Focus, type Performed } from "../../sandbox-image/protocol.js";
+import {
+  EXECUTOR,
+  type Fetched,
+  type FieldKind,
+  type Focus,
+  type Performed,
+} from "../../sandbox-image/protocol.js";
 import type { Caller } from "../../sandbox-image/rpc.js";
 import type { Action } from "../../task/action.js";
 import { messageOf } from "../../task/errors.js";
@@ -46,8 +52,8 @@ export class Executor {
     return { ...frame, window: this.masked(frame.window) };
   }
 
-  async focus(field: boolean): Promise<Focus> {
-    const focus = await this.call("focus", { field });
+  async focus(field: boolean, conceal?: FieldKind[]): Promise<Focus> {
+    const focus = await this.call("focus", { field, conceal });
     return { ...focus, window: this.masked(focus.window) };
   }
 

@@ -1,4 +1,4 @@
-import type { Focus, Performed } from "../../sandbox-image/protocol.js";
+import type { FieldKind, Focus, Performed } from "../../sandbox-image/protocol.js";
 import { APPS } from "../../task/action.js";
 import { InputError } from "../../task/errors.js";
 import { matchesHost, portOf } from "../../task/hosts.js";
@@ -41,6 +41,12 @@ export function objection(secret: Secret, { window, origin, field }: Focus): str
   return `no ${secret.totp ? "" : "password "}field has the keyboard; click into it first`;
 }
 
+/** The fields that must never show this secret. A code is soon worthless, and often spread over several boxes. */
+function concealedFor({ totp, app }: Secret): FieldKind[] {
+  if (totp) return [];
+  return app === "browser" ? ["password", "text"] : ["password"];
+}
+
 /** Types `text`, with each `{{secret:name}}` filled in if the keyboard is where that secret is bound. */
 export async function typeWithSecrets(
   executor: Pick<Executor, "perform" | "focus">,
@@ -67,7 +73,7 @@ export async function typeWithSecrets(
       const totp = secret.totp ? parseTotp(secret.value) : undefined;
       const value = totp ? await freshCode(totp) : secret.value;
       // Asked last, since the text before may have held a Tab, and the page may have moved on during the wait.
-      const why = objection(secret, await executor.focus(true));
+      const why = objection(secret, await executor.focus(true, concealedFor(secret)));
       const typed = performed ? "Only the text before it was typed." : "Nothing was typed.";
       if (why) return { failed: true, text: `{{secret:${secret.name}}} was refused: ${why}. ${typed}` };
       performed = await type(value);

@@ -117,6 +117,21 @@ const LOGIN = `<!doctype html><title>Login</title>
     addEventListener(type, (event) => event.key === "Shift" && fetch("/event?" + type));
 </script>`;
 
+/** The two ways in which pages show a password: F2 changes the field, and F4 puts another in its place. */
+const REVEALING = `<!doctype html><title>Hidden</title>
+<style>input { caret-color: transparent; outline: 0; font: 30px monospace; -webkit-text-security: none }</style>
+<input type=password autofocus spellcheck=false>
+<script>
+  onkeydown = ({ key, target }) => {
+    if (key === "F2") Object.assign(target, { type: "text", style: "" });
+    else if (key === "F4") {
+      target.replaceWith(Object.assign(document.createElement("input"), { value: target.value, spellcheck: false }));
+      document.querySelector("input").focus();
+    } else return;
+    requestAnimationFrame(() => (document.title = key));
+  };
+</script>`;
+
 /** A login form on loopback, which records what reaches it and sets a cookie. */
 export async function startSite() {
   const posts: Record<string, string>[] = [];
@@ -130,6 +145,7 @@ export async function startSite() {
       if (path === "/login") posts.push(Object.fromEntries(new URLSearchParams(body)));
       const pages = {
         "/": LOGIN,
+        "/revealing": REVEALING,
         "/who": request.headers.cookie ?? "nobody",
         "/login": `<title>${body}</title>`,
         "/last": JSON.stringify(posts.at(-1)),

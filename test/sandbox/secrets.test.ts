@@ -95,6 +95,18 @@ describe("on a real desktop", () => {
     expect((await desk.sandbox.fetch(`${site.url}/last`)).body).toContain('"{{secret:password}}"');
   });
 
+  test("a password that its page is asked to show stays dots, also when a part of it is copied", async () => {
+    await desk.act(open(`${site.url}/revealing`));
+    await desk.untilTitle(/^Hidden/);
+    await desk.act(type("{{secret:password}}"));
+    for (const way of ["F2", "F4"]) {
+      await desk.act(key(way));
+      await desk.untilTitle(new RegExp(`^${way}`));
+      await desk.act(key("Home"), key("Right"), key("shift+End"));
+      expect(await desk.act(key("ctrl+c"))).toMatch(/\n•+$/);
+    }
+  });
+
   test("no secret is on the host's disk, or in an argument or a variable", () => {
     const files = readdirSync(rig.home, { recursive: true, encoding: "utf8" }).map((path) =>
       join(rig.home, path),
