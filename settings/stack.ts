@@ -19,6 +19,7 @@ export type Started = z.infer<typeof Started>;
 
 /** The local stack's state file. It outlasts `down`, so that the stack comes back with the same ports and keys. */
 const Stack = z.object({
+  format: z.literal(1).default(1),
   queue: z.string(),
   credentials: z.object({ accessKeyId: z.string(), secretAccessKey: z.string() }),
   rpcSecret: z.string(),

@@ -1,10 +1,10 @@
 import { sign, verify } from "hono/jwt";
 import { z } from "zod";
 import type { Bucket } from "./bucket.js";
-import { StoredRecord } from "./records.js";
+import { format, StoredRecord } from "./records.js";
 
 /** Where a host serves the live view, and the key that signs its tickets. Each start of its worker makes a new one. */
-const HostRecord = z.object({ url: z.string(), key: z.string() });
+const HostRecord = z.object({ format, url: z.string(), key: z.string() });
 
 export function hostRecord(bucket: Bucket, queue: string): StoredRecord<typeof HostRecord> {
   return new StoredRecord(bucket, `hosts/${encodeURIComponent(queue)}.json`, HostRecord);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { hashOf } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
-import { StoredRecord } from "./records.js";
+import { format, StoredRecord } from "./records.js";
 
 /** A host's own task queue, and the name of its machine for people. */
 const HostName = z.object({ queue: z.string(), machine: z.string() });
@@ -20,9 +20,9 @@ export class Profiles {
    */
   async hostOf(profile: string, candidate: HostName): Promise<HostName> {
     const folder = `profiles/${encodeURIComponent(this.queue)}/${encodeURIComponent(profile)}/`;
-    const record = new StoredRecord(this.bucket, `${folder}host.json`, HostName);
+    const record = new StoredRecord(this.bucket, `${folder}host.json`, HostName.extend({ format }));
     const known = await record.read();
-    if (known) return known;
+    if (known) return HostName.parse(known);
 
     const bid = `${folder}bids/${hashOf(candidate.queue)}`;
     await this.bucket.put(bid, Buffer.of());

@@ -87,6 +87,7 @@ async function stopPart(stack: Stack | undefined, { name }: Part): Promise<void>
 function newStack(): Stack {
   const hex = (bytes: number) => randomBytes(bytes).toString("hex");
   return {
+    format: 1,
     // If another stack takes over our Temporal's port, our worker will reconnect to it, and must find no work there.
     queue: `deskhand-${hex(4)}`,
     credentials: { accessKeyId: `GK${hex(12)}`, secretAccessKey: hex(32) },

@@ -117,9 +117,12 @@ describe("an encrypted bucket", () => {
 });
 
 test("hosts that bid for a new profile at once agree on one of them", async () => {
-  const profiles = new Profiles(await newBucket(), "queue");
+  const bucket = await newBucket();
+  const profiles = new Profiles(bucket, "queue");
   const bids = ["a", "b", "c"].map((name) =>
     eventually(() => profiles.hostOf("erp", { queue: name, machine: name })),
   );
   expect(new Set((await Promise.all(bids)).map(({ queue }) => queue)).size).toBe(1);
+  const stored = await bucket.get("profiles/queue/erp/host.json");
+  expect(JSON.parse(Buffer.from(stored!).toString())).toMatchObject({ format: 1 });
 });
