@@ -17,6 +17,8 @@ export interface Checked {
   conclusive: boolean;
   /** An `http` check was turned away for want of a login. */
   signedOut: boolean;
+  /** An `http` check got a page, so the app may have a record even where the check fails. */
+  found: boolean;
   /** Why a check can never pass, whatever the model does. */
   hopeless?: string;
 }
@@ -49,6 +51,7 @@ export function createCheck(dependencies: Dependencies) {
       usage: judge.usage,
       conclusive: hard.length > 0 && hard.every(({ ran }) => ran),
       signedOut: hard.some(({ signedOut }) => signedOut),
+      found: hard.some(({ found }) => found),
       hopeless:
         desk.spec.checks.map((check) => "http" in check && outOfReach(desk, check.http)).find(Boolean) ||
         undefined,
@@ -94,7 +97,12 @@ async function httpCheck(desk: Desk, { http, contains }: Extract<Check, { http: 
   const missing = contains.filter((text) => !holds(body, text));
   const lacks =
     missing.length > 0 ? `, without ${missing.map((text) => JSON.stringify(text)).join(", ")}` : "";
-  return { passed: missing.length === 0, ran: true, detail: `GET ${http} answered ${status}${lacks}.` };
+  return {
+    passed: missing.length === 0,
+    ran: true,
+    found: true,
+    detail: `GET ${http} answered ${status}${lacks}.`,
+  };
 }
 
 async function fetchOrWhyNot(sandbox: Sandbox, url: string) {

@@ -20,6 +20,8 @@ export interface Verdict extends Omit<CheckResult, "kind"> {
   ran: boolean;
   /** It got none for want of a login. */
   signedOut?: boolean;
+  /** It got the page that it asked for. */
+  found?: boolean;
 }
 
 /** Judges `look` checks, each in a fresh conversation that gets the claim and the screen, and nothing else. */

@@ -19,6 +19,13 @@ export interface Recorded {
   cue?: Cue | undefined;
 }
 
+/** How a task began. `columns` are the inputs that are its row's cells. */
+export interface Beginning {
+  signedOut: boolean;
+  existed: boolean;
+  columns: string[];
+}
+
 /** The inputs that the model is shown. No other can bear on what it does. */
 export function shownInputs(spec: Spec): Record<string, string> {
   const { inputs: names } = placeholders({ ...spec, checks: [] });
@@ -46,7 +53,7 @@ export function exampleOf(
   spec: Spec,
   events: readonly Event[],
   recorded: Recorded[],
-  { signedOut }: { signedOut: boolean },
+  { signedOut, existed, columns }: Beginning,
 ): Example {
   const last = recorded.at(-1);
   const finish = last?.call.intent;
@@ -65,7 +72,8 @@ export function exampleOf(
   const opened = placeholders({ ...spec, goal: "", checks: [] }).inputs;
   const inputs = shownInputs(spec);
   const signIn = moves.splice(0, signedOut ? signInLength(moves, inputs) : 0);
-  return { inputs, opened, signIn, moves, end: last.cue.window, output: output.data };
+  const shared = Object.keys(inputs).filter((name) => !columns.includes(name));
+  return { inputs, opened, shared, existed, signIn, moves, end: last.cue.window, output: output.data };
 }
 
 /** A sign-in ends with the last of the windows in a row that take a secret, and enters none of the row's values. */

@@ -67,6 +67,7 @@ export async function learn(examples: Example[], load: Load): Promise<Routine> {
   const routine = {
     fixed: Object.fromEntries(inputs.filter(([name]) => !varying.includes(name))),
     traits: Object.fromEntries(typed.map((name) => [name, [...new Set(valuesOf(name).flatMap(traitsOf))]])),
+    updates: examples.some(({ existed }) => existed),
     finish: { window: commonWindow(examples.map(({ end }) => end)), output: outputOf(examples) },
     steps: await stepsOf(columns, load),
   };

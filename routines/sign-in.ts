@@ -1,4 +1,5 @@
 // A sign-in enters nothing of its row, and all the rows on a desktop share one anyway. So one example is enough.
+import { isDeepStrictEqual } from "node:util";
 import type { Region } from "../task/action.js";
 import type { Cue, Example, Move } from "../task/routine.js";
 import { incidentalRegions, varyingRegions } from "./cues.js";
@@ -16,15 +17,23 @@ export async function learnSignIn(
   const { length } = example.signIn;
   if (length === 0) return undefined;
   const own = { ...example, moves: await withSecretsFree(example.signIn, load) };
-  const partner = earlier.find(({ signIn }) => signIn.length === length);
+  const fixed = sharedInputs(example);
+  const partner = earlier.find(
+    (one) => one.signIn.length === length && isDeepStrictEqual(sharedInputs(one), fixed),
+  );
   for (const other of partner ? [partner, example] : [example]) {
     const both = [own, { ...other, moves: other.signIn }];
     const columns = () => own.moves.map((_, at) => columnOf(both, at, []));
     const steps = await attempt(() => stepsOf(columns(), load));
     if (steps instanceof Refusal) continue;
-    return { routine: { fixed: {}, traits: {}, steps }, from: [...new Set([example, other])] };
+    return { routine: { fixed, traits: {}, updates: false, steps }, from: [...new Set([example, other])] };
   }
   return undefined;
+}
+
+/** One of them may have decided a click, as on the company to sign in to. */
+function sharedInputs({ inputs, shared }: Example): Record<string, string> {
+  return Object.fromEntries(Object.entries(inputs).filter(([name]) => shared.includes(name)));
 }
 
 /** Leaves out what typing a secret has changed in its window, since a one-time code never looks the same again. */

@@ -5,13 +5,14 @@ import { Hash, StoredFile } from "../task/log.js";
 import { END_STATES } from "../task/status.js";
 import type { Blobs } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
-import { StoredRecord } from "./records.js";
+import { format, StoredRecord } from "./records.js";
 
 /** Enough requests at a time to hide their latency, and few enough to leave the store to running rows too. */
 export const AT_ONCE = { concurrency: 16 };
 
 /** Where a row stands, over all batches. Only the row's own task writes it, and it holds no cell's text. */
 const RowRecord = z.object({
+  format,
   /** `begun`: it may act from now on. */
   state: z.enum(["begun", "unknown", ...END_STATES]),
   attempt: z.int(),
@@ -27,6 +28,7 @@ export type RowRecord = z.infer<typeof RowRecord>;
 
 /** What rows have made of a task's `files`. It is named after the batch that began it. */
 const WorkingCopy = z.object({
+  format,
   changed: z.array(StoredFile),
   /** The batch that has their blobs. */
   holder: z.string(),
@@ -36,6 +38,9 @@ const WorkingCopy = z.object({
 export type WorkingCopy = z.infer<typeof WorkingCopy>;
 
 const chunkOf = (index: number) => Math.floor(index / CHUNK_ROWS);
+
+/** Its `format` is also that of its chunks and its results. */
+const StoredTable = Table.extend({ format });
 
 const Results = z.array(RowResult.nullable());
 
@@ -53,11 +58,11 @@ export class BatchStore {
       (_, chunk) => chunk * CHUNK_ROWS,
     );
     const chunks = await pMap(starts, (start) => this.put(rows.slice(start, start + CHUNK_ROWS)), AT_ONCE);
-    return this.put({ ...table, total: rows.length, chunks });
+    return this.put(StoredTable.parse({ ...table, total: rows.length, chunks }));
   }
 
   async table(hash: Hash): Promise<Table> {
-    return Table.parse(await this.get(hash));
+    return StoredTable.parse(await this.get(hash));
   }
 
   async rows({ chunks }: Table, chunk: number): Promise<TableRow[]> {

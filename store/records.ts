@@ -35,6 +35,7 @@ const Start = z.object({
   run: z.string().optional(),
 });
 const Outcome = z.object({ format, head: Hash, state: State, at: z.iso.datetime() });
+const StoredCue = Cue.extend({ format });
 const StoredExample = Example.extend({ format });
 const Notify = z.object({ format, url: z.string() });
 const Receipt = z.object({ format, usage: Usage, entries: z.array(z.string()) });
@@ -59,8 +60,8 @@ export class Records {
   }
 
   /** The screen before a call. It is not in the log, since an attempt that dies must not take it along. */
-  cue(call: string): StoredRecord<typeof Cue> {
-    return new StoredRecord(this.bucket, `${this.prefix}cues/${call}.json`, Cue);
+  cue(call: string): StoredRecord<typeof StoredCue> {
+    return new StoredRecord(this.bucket, `${this.prefix}cues/${call}.json`, StoredCue);
   }
 
   /** What an activity has paid the model for, so that its next attempt neither pays again nor loses count. */

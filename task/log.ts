@@ -71,6 +71,8 @@ export const Event = z.discriminatedUnion("kind", [
     files: z.array(StoredFile),
     shelf: Hash.optional(),
     table: Hash.optional(),
+    /** Of a table's row: the inputs that are its cells, and those by which a check can tell it from other rows. */
+    row: z.object({ columns: z.array(z.string()), marks: z.array(z.string()) }).optional(),
   }),
   /** Begins a conversation; `parts` is sent as its first message. `words` is all that people said before it. */
   z.object({

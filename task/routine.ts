@@ -34,6 +34,10 @@ export const Example = z.object({
   inputs: z.record(z.string(), z.string()),
   /** Those of them that are part of the task's `open`. */
   opened: z.array(z.string()),
+  /** Those of them that all rows of its table share. */
+  shared: z.array(z.string()),
+  /** The app had a record of it already, with other values. */
+  existed: z.boolean(),
   /** What it did first, where that was to sign in. It is learned apart, since most rows do without. */
   signIn: z.array(Move),
   moves: z.array(Move),
@@ -67,6 +71,8 @@ export const Routine = z.object({
   fixed: z.record(z.string(), z.string()),
   /** The inputs that it types, each with the traits that its values have had. */
   traits: z.record(z.string(), z.array(z.string())),
+  /** Whether it was learned on records that were there already. If not, it would enter such a row twice. */
+  updates: z.boolean(),
   steps: z.array(Step),
   /** Absent where the routine only signs in. */
   finish: z.object({ window: Window, output: z.record(z.string(), Readings).optional() }).optional(),

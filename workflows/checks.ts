@@ -9,7 +9,8 @@ import { taskFailure } from "./state.js";
 const MAX_FAILED_FINISHES = 3;
 
 export async function runChecks(run: Run, options: { look: boolean }): Promise<Checked> {
-  if (!run.state.plan.hasChecks) return { checks: [], usage: NO_USAGE, conclusive: false, signedOut: false };
+  if (!run.state.plan.hasChecks)
+    return { checks: [], usage: NO_USAGE, conclusive: false, signedOut: false, found: false };
   const checked = await run.atDesk(
     "Run the checks",
     (host, at) => host.check(at, options),

@@ -23,6 +23,8 @@ export interface RoutineState {
   mayReplay: boolean;
   /** The task began with a sign-in. */
   signedOut: boolean;
+  /** The app had a record of the row before the work, with other values. */
+  existed: boolean;
   /** How often a routine that can begin again has stopped short, and what it would have finished with. */
   stopped?: { times: number; finish: Finish };
 }
@@ -71,7 +73,7 @@ export function initialState(status: Status, cursor: Cursor, plan: Plan): TaskSt
     requests: 0,
     failedFinishes: 0,
     sessionsWithoutTurn: 1,
-    routine: plan.routine?.note === null ? { mayReplay: true, signedOut: false } : undefined,
+    routine: plan.routine?.note === null ? { mayReplay: true, signedOut: false, existed: false } : undefined,
   };
 }
 

@@ -64,7 +64,9 @@ async function close(store: Store, log: LogWriter, order: RowOrder, ending: Endi
 /** Settles a row that this batch has left unknown, where its checks can tell by now. */
 async function amend(store: Store, log: LogWriter, order: RowOrder, { finding }: Ending): Promise<Closed> {
   const { batch, mark } = await openRow(store, order);
-  const state = ({ done: "succeeded", absent: "failed", unclear: "unknown" } as const)[finding];
+  const state = ({ done: "succeeded", absent: "failed", differs: "unknown", unclear: "unknown" } as const)[
+    finding
+  ];
   const first = await batch.result(order.index).read();
   if (first?.state === "unknown" && state !== "unknown") {
     const reason = `${first.reason?.replace(SETTLE_IT, "")}Its checks have since shown that it was${state === "failed" ? " not" : ""}.`;

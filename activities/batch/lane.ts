@@ -4,7 +4,7 @@ import { placeholders } from "../../task/template.js";
 import { checkpoint, filesToReturn } from "../checkpoint.js";
 import { atDesk, type Dependencies } from "../step.js";
 import type { Ending } from "./close-row.js";
-import { type Finding, weigh } from "./evidence.js";
+import { type Finding, isOffline, weigh } from "./evidence.js";
 import { changesIn, everChose, openRow, type RowOrder } from "./row.js";
 import { taskOf } from "./standing.js";
 
@@ -21,10 +21,13 @@ export function createLaneActivities(dependencies: Dependencies) {
         { order, passing }: { order: RowOrder; passing: boolean },
       ): Promise<Omit<Ending, "status">> => {
         const { batch, row, mark } = await openRow(store, order);
-        let finding = passing || order.doubtful ? await weigh(desk, row.marks) : "unclear";
-        // The server has the row, but the file that it changed as well does not.
-        if (finding === "done" && order.doubtful && (await batch.record(row).read())?.copy)
-          finding = "unclear";
+        let finding = passing || order.doubtful ? await weigh(desk) : "unclear";
+        if (finding === "done" && order.doubtful) {
+          // The server has the row. That says nothing of a file that it changed as well, or of a `look` check.
+          const hasMore =
+            (await batch.record(row).read())?.copy || desk.spec.checks.some((check) => "look" in check);
+          if (hasMore) finding = "unclear";
+        }
         if (finding === "done") return { stage: "skipped", finding };
         if (order.revisit || (order.doubtful && finding !== "absent")) return { stage: "new", finding };
         await mark("begun");
@@ -39,14 +42,14 @@ export function createLaneActivities(dependencies: Dependencies) {
       const enters = (action: Action) =>
         action.action === "type" && values.some((value) => action.text.includes(value));
       if ((await everChose(desk.log, enters)) || (await filesToReturn(desk.log)).length > 0) return false;
-      return (await weigh(desk, row.marks)) === "done";
+      return (await weigh(desk)) === "done";
     }),
 
     /** Lets the row's one write pass. A grant after the first needs proof that none before it has had any effect. */
     grantRow: atDesk(dependencies, async (desk, { order, number }: { order: RowOrder; number: number }) => {
       const { row } = await openRow(store, order);
       const mayHaveWritten = number > 1 && (await everChose(desk.log, mayCommit));
-      if (mayHaveWritten && (await weigh(desk, row.marks)) !== "absent") return;
+      if (mayHaveWritten && (await weigh(desk)) !== "absent") return;
       // Only what the goal names is typed, and so can be in the request.
       const typed = placeholders({ ...desk.log.origin.spec, open: undefined, checks: [] }).inputs;
       await desk.sandbox.grant({
@@ -56,10 +59,11 @@ export function createLaneActivities(dependencies: Dependencies) {
     }),
 
     /** What a row that did not succeed has left behind. */
-    weighRow: atDesk(dependencies, async (desk, order: RowOrder): Promise<Finding> => {
-      // A last click may still be on its way to the server.
-      await desk.sandbox.look("settled");
-      return weigh(desk, (await openRow(store, order)).row.marks);
+    weighRow: atDesk(dependencies, async (desk, _: null): Promise<Finding> => {
+      const { settled } = await desk.sandbox.look("settled");
+      const finding = await weigh(desk);
+      // A page that is still busy may be waiting for its save.
+      return finding === "absent" && !settled && !isOffline(desk.spec) ? "unclear" : finding;
     }),
 
     /** Stores the row's files and clears its traces. Returns whether the next row would find the desktop as new. */

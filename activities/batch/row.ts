@@ -50,10 +50,14 @@ export async function changesIn(log: LogWriter) {
   return { changed: files.filter(isGiven), created: files.filter((file) => !isGiven(file)) };
 }
 
-/** Whether such an action was ever chosen for the row. A person who took the desktop over may have done anything. */
+/**
+ * Whether such an action was ever chosen for the row. A person who took the desktop over may have done anything, and
+ * so may a routine, whose turns are missing from the log where its host was lost.
+ */
 export async function everChose(log: LogWriter, isSuch: (action: Action) => boolean): Promise<boolean> {
   for await (const { event } of log.store.entries.backFrom((await log.commit()).head)) {
     if (event.kind === "resume" && event.tookOver) return true;
+    if (event.kind === "session" && event.routine?.signsIn === false) return true;
     const calls = event.kind === "reply" ? event.calls : [];
     if (calls.some(({ intent }) => intent.kind === "action" && isSuch(intent.action))) return true;
   }
@@ -64,6 +68,11 @@ export function createBeginRow({ store }: Dependencies) {
   return async function beginRow(id: string, order: RowOrder) {
     const { table, row } = await openRow(store, order);
     const files = await currentFiles(store, order, table);
-    return beginLog(store, id, { kind: "task", spec: specOf(table, row), files }, order);
+    return beginLog(
+      store,
+      id,
+      { kind: "task", spec: specOf(table, row), files, row: { columns: table.columns, marks: row.marks } },
+      order,
+    );
   };
 }

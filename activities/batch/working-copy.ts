@@ -5,6 +5,7 @@ import { Tampered } from "../../store/blobs.js";
 import type { LogWriter } from "../../store/log-writer.js";
 import type { Store } from "../../store/store.js";
 import type { Table } from "../../task/batch.js";
+import { InputError } from "../../task/errors.js";
 import type { StoredFile } from "../../task/log.js";
 
 /** A batch, by what finds its table and the working copy of its task's `files`. */
@@ -27,12 +28,11 @@ export async function chooseCopy(store: Store, id: string, table: Table): Promis
       if (name === undefined || tried.has(name)) continue;
       tried.add(name);
       const copy = await batch.copy(name).read();
-      if (
-        copy &&
-        descendsFrom(copy, table.files) &&
-        (await adopt(store, id, copy).then(() => true, unlessDeleted))
-      )
-        return name;
+      if (!copy || !descendsFrom(copy, table.files)) continue;
+      await adopt(store, id, copy, table.files).catch((error: unknown) => {
+        throw error instanceof Tampered ? deleted(copy) : error;
+      });
+      return name;
     }
   }
   return id;
@@ -44,14 +44,22 @@ function descendsFrom({ changed, versions }: WorkingCopy, given: StoredFile[]): 
   );
 }
 
-function unlessDeleted(error: unknown): false {
-  if (error instanceof Tampered) return false;
-  throw error;
+function deleted({ changed, holder }: WorkingCopy): InputError {
+  const names = changed.map(({ path }) => path).join(", ");
+  return new InputError(
+    `Rows of this table are done, but the batch ${holder} had them in ${names} and has been deleted. Give the task that batch's result, or run every row with --again.`,
+  );
 }
 
-async function adopt(store: Store, id: string, { changed, holder }: WorkingCopy): Promise<void> {
+async function adopt(
+  store: Store,
+  id: string,
+  { changed, holder }: WorkingCopy,
+  given: StoredFile[],
+): Promise<void> {
   for (const { hash } of holder === id ? [] : changed) {
-    await store(id).blobs.put(await store(holder).blobs.get(hash), hash);
+    const isGiven = given.some((file) => file.hash === hash);
+    if (!isGiven) await store(id).blobs.put(await store(holder).blobs.get(hash), hash);
   }
 }
 
@@ -59,7 +67,7 @@ async function adopt(store: Store, id: string, { changed, holder }: WorkingCopy)
 export async function currentFiles(store: Store, ref: BatchRef, { files }: Table): Promise<StoredFile[]> {
   const copy = files.length > 0 ? await store(ref.batch).batch.copy(ref.copy).read() : undefined;
   if (!copy) return files;
-  await adopt(store, ref.batch, copy);
+  await adopt(store, ref.batch, copy, files);
   return overlay(files, copy.changed);
 }
 

@@ -1,4 +1,4 @@
-import { exampleOf, type Recorded, whyNever } from "../../routines/example.js";
+import { type Beginning, exampleOf, type Recorded, whyNever } from "../../routines/example.js";
 import { type Lesson, learnFrom } from "../../routines/learn.js";
 import { attempt, Refusal } from "../../routines/refusal.js";
 import { STOPPED, stepOf } from "../../routines/replay.js";
@@ -24,7 +24,7 @@ export function shelfOf(spec: Spec): { shelf?: Hash; note?: string } {
 export function createLearningActivities({ store }: Dependencies) {
   return {
     /** Offers a task that has succeeded as an example. Returns why no routine came of it, where one might have. */
-    async learn({ task, head }: Cursor, start: { signedOut: boolean }): Promise<string | undefined> {
+    async learn({ task, head }: Cursor, start: Omit<Beginning, "columns">): Promise<string | undefined> {
       const entries = await store(task).entries.between(null, head);
       const events = entries.map(({ event }) => event);
       const [origin] = events;
@@ -32,7 +32,10 @@ export function createLearningActivities({ store }: Dependencies) {
       const shelf = store(task).shelf(origin.shelf);
 
       const outcome = await attempt(async () => {
-        const example = exampleOf(origin.spec, events, await recordedIn(store, task, entries), start);
+        const example = exampleOf(origin.spec, events, await recordedIn(store, task, entries), {
+          ...start,
+          columns: origin.row?.columns ?? [],
+        });
         await store(task).records.example.write(example);
         await study(store, shelf, task, example);
       });

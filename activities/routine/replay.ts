@@ -1,6 +1,7 @@
 import { activityInfo, cancellationSignal } from "@temporalio/activity";
-import { mismatch, sameWindow } from "../../routines/cues.js";
+import { sameWindow } from "../../routines/cues.js";
 import { shownInputs, wasSteered } from "../../routines/example.js";
+import { attempt, Refusal } from "../../routines/refusal.js";
 import { callsFor, nextTurn, STOPPED, stepOf } from "../../routines/replay.js";
 import type { Load } from "../../routines/steps.js";
 import { onlyLooks } from "../../task/action.js";
@@ -15,7 +16,7 @@ import type { Before } from "../turn/respond.js";
 import { heldNeed } from "../turn/traffic.js";
 import { callKey, latestTurn, type Turn } from "../turn/turn.js";
 import { getRoutine, imagesIn } from "./stored.js";
-import { watch } from "./watch.js";
+import { strayFrom, watch } from "./watch.js";
 
 /** Adds to `act` what routines need: the model's turn is recorded, and a routine's turns follow one another. */
 export async function withRoutines(
@@ -28,7 +29,11 @@ export async function withRoutines(
   if (!log.origin.shelf) return actOnce();
   if (!chosen) return actOnce((turn, call) => recordCue(desk, turn, call));
 
-  const routine = await getRoutine(store, chosen);
+  const routine = await attempt(() => getRoutine(store, chosen));
+  if (routine instanceof Refusal) {
+    const stop = failure(`${STOPPED} ${routine.message}.`);
+    return actOnce(async (turn, call) => ((await isPast(desk, turn, call)) ? undefined : stop));
+  }
   const calls = callsFor(routine, shownInputs(log.origin.spec), spec.goal, terms);
   for (;;) {
     const acted = await actOnce((turn, call) => awaitCue(desk, imagesIn(store), routine, turn, call));
@@ -72,10 +77,9 @@ async function awaitCue(desk: Desk, load: Load, routine: Routine, turn: Turn, ca
 }
 
 async function awaitStep({ sandbox }: Desk, load: Load, step: Step): Promise<Answer | undefined> {
-  const image = await load(step.cue);
   let why: string | undefined;
   for await (const frame of watch(sandbox, step.waitMs)) {
-    why = mismatch(step, image, frame);
+    why = await strayFrom(step, frame, load);
     if (!why) return undefined;
     const need = heldNeed(await sandbox.traffic());
     if (need) return need;

@@ -1,12 +1,16 @@
 import { LRUCache } from "lru-cache";
 import sharp from "sharp";
+import { Refusal } from "../../routines/refusal.js";
 import type { Load } from "../../routines/steps.js";
+import { Tampered } from "../../store/blobs.js";
 import { format } from "../../store/records.js";
 import type { Shelved } from "../../store/shelf.js";
 import type { Store } from "../../store/store.js";
 import type { Hash, RoutineRef } from "../../task/log.js";
 import { type Cue, type Example, Routine } from "../../task/routine.js";
 import type { Pixels } from "../../task/screen.js";
+
+const DELETED = "a task that it was learned from has been deleted";
 
 const StoredRoutine = Routine.extend({ format });
 
@@ -23,7 +27,7 @@ export function imagesIn(store: Store): Load {
   return async ({ task, image }) => {
     const known = decoded.get(image);
     if (known) return known;
-    const { data, info } = await sharp(await store(task).blobs.get(image))
+    const { data, info } = await sharp(await blobOf(store, task, image))
       .raw()
       .toBuffer({ resolveWithObject: true });
     const pixels = { width: info.width, height: info.height, pixels: data };
@@ -37,15 +41,14 @@ export async function putRoutine(store: Store, task: string, routine: Routine): 
 }
 
 export async function getRoutine(store: Store, { task, id }: RoutineRef): Promise<Routine> {
-  return StoredRoutine.parse(JSON.parse(new TextDecoder().decode(await store(task).blobs.get(id))));
+  return StoredRoutine.parse(JSON.parse(new TextDecoder().decode(await blobOf(store, task, id))));
 }
 
-/** Undefined once a task that it comes from has been deleted. */
-export async function wholeRoutine(store: Store, shelved: Shelved): Promise<Routine | undefined> {
-  if (!(await areStored(store, shelved.from))) return undefined;
+/** Throws `Refusal` once a task that it comes from has been deleted, though a cache may still have it. */
+export async function wholeRoutine(store: Store, shelved: Shelved): Promise<Routine> {
   const routine = await getRoutine(store, shelved);
-  const others = homesOf(routine.steps).filter((task) => !shelved.from.includes(task));
-  return (await areStored(store, others)) ? routine : undefined;
+  if (!(await areStored(store, [...shelved.from, ...homesOf(routine.steps)]))) throw new Refusal(DELETED);
+  return routine;
 }
 
 /** Undefined where the task has none, or one with a screen of a task that has been deleted. */
@@ -57,9 +60,19 @@ export async function wholeExample(store: Store, task: string): Promise<Example 
 }
 
 function homesOf(steps: { cue?: Cue | undefined }[]): string[] {
-  return [...new Set(steps.flatMap(({ cue }) => cue?.task ?? []))];
+  return steps.flatMap(({ cue }) => cue?.task ?? []);
 }
 
 async function areStored(store: Store, tasks: string[]): Promise<boolean> {
-  return (await Promise.all(tasks.map((task) => store(task).records.start.read()))).every(Boolean);
+  return (await Promise.all([...new Set(tasks)].map((task) => store(task).records.start.read()))).every(
+    Boolean,
+  );
+}
+
+function blobOf(store: Store, task: string, hash: Hash): Promise<Uint8Array> {
+  return store(task)
+    .blobs.get(hash)
+    .catch((error: unknown) => {
+      throw error instanceof Tampered ? new Refusal(DELETED) : error;
+    });
 }

@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { cancellationSignal } from "@temporalio/activity";
+import { mismatch } from "../../routines/cues.js";
+import { attempt, Refusal } from "../../routines/refusal.js";
+import type { Load } from "../../routines/steps.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
+import type { Step } from "../../task/routine.js";
 import type { Frame } from "../../task/screen.js";
 
 /** A screen that has been still for as long as a turn of the model takes is not about to change. */
@@ -21,4 +25,10 @@ export async function* watch(sandbox: Sandbox, extraMs: number): AsyncGenerator<
     if (!frame.settled) stillSince = performance.now();
     await sleep(POLL_MS, undefined, { signal });
   }
+}
+
+/** Why a step may not be taken on this screen, if it may not. */
+export async function strayFrom(step: Step, frame: Frame, load: Load): Promise<string | undefined> {
+  const image = await attempt(() => load(step.cue));
+  return image instanceof Refusal ? image.message : mismatch(step, image, frame);
 }

@@ -31,17 +31,18 @@ export class Grants {
 
   /**
    * The grant's id, if each of its values has a field of its own among these. Otherwise a row with a quantity of 1
-   * and an amount of 1 would cover a write with any amount. A field that has one value's name counts for no other.
+   * and an amount of 1 would cover a write with any amount. Where a field has a value's name, the two go together.
    */
   covering(fields: Field[]): string | undefined {
     if (!this.#current?.values.length) return undefined;
     const { id, values } = this.#current;
-    const free = new Set(fields.map(concealed));
-    const isTaken = (name: string) => values.some((value) => value.name === name);
+    const sent = fields.map(concealed);
+    const unnamed = sent.filter((field) => !values.some(({ name }) => name === field.name));
+    const used = new Set<unknown>();
     const covers = values.every(({ name, hash }) => {
-      const holding = [...free].filter((field) => field.hash === hash);
-      const field = holding.find((one) => one.name === name) ?? holding.find((one) => !isTaken(one.name));
-      return field && free.delete(field);
+      const named = sent.filter((field) => field.name === name);
+      const field = (named.length > 0 ? named : unnamed).find((one) => one.hash === hash && !used.has(one));
+      return field && used.add(field);
     });
     return covers ? id : undefined;
   }

@@ -73,6 +73,27 @@ test("a file that every row adds to holds each row that succeeded, over two runs
   expect(audits.flatMap(({ problems }) => problems)).toEqual([]);
 });
 
+test("once the batch that wrote a file is deleted, only its result can be continued", async () => {
+  const [{ task }, out] = [ledgerTask(), tempFolder()];
+  const first = await rig.deskhand.startBatch(task, items("A"));
+  await first.wait();
+  await first.download(out);
+  await first.delete();
+  // This one still has the file in its cache.
+  await rig.worker.kill();
+  rig.worker.start();
+
+  const lacking = await rig.deskhand.startBatch(task, items("A", "B"));
+  expect(await lacking.wait()).toMatchObject({ state: "failed", reason: expect.stringContaining("deleted") });
+  const second = await rig.deskhand.startBatch(
+    { ...task, files: [join(out, "ledger.txt")] },
+    items("A", "B"),
+  );
+  await second.wait();
+  await second.download(out);
+  expect(text(out, "ledger.txt")).toBe("Start\nA\nB\n");
+});
+
 test("two batches at once over one file leave every row in it", async () => {
   const { task } = ledgerTask();
   const batches = await Promise.all(

@@ -151,6 +151,17 @@ test("a row that its checks could not judge gets a second look after the others"
   expect(rig.model.requests).toHaveLength(4);
 });
 
+test("a row whose look check fails stays unknown, though its other checks pass", async () => {
+  const work = worker();
+  rig.play((request) => (request.look ? finish("It is not shown.", { success: false }) : work(request)));
+  const task = checkedTask();
+  const { states } = await run(
+    { ...task, checks: [...task.checks, { look: "It is booked." }] },
+    numbers("A"),
+  );
+  expect(states).toEqual(["unknown"]);
+});
+
 test("a row whose task was terminated is unknown, and without checks runs again only when a person names it", async () => {
   const [task, table] = [plainTask(), numbers("A", "B")];
   rig.play(worker({ A: () => askHuman("Which?") }));

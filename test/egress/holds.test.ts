@@ -250,6 +250,11 @@ describe("a grant", () => {
       row,
       "invoice[number]=1&quantity=A-17&amount=1&vendor=M%C3%BCller+%26+Co",
     ],
+    [
+      "a wrong value, though another field has the right one",
+      row,
+      form.replace("amount=1", "amount=11&paid=1"),
+    ],
     ["any write, where it has no values", { id: "row-1", values: { remark: "" } }, form],
     ["a write after it was withdrawn", null, form],
     ["a write after it was replaced", { id: "row-2", values: { number: "A-18" } }, form],

@@ -64,7 +64,15 @@ test("a later table signs in without the model, and a routine goes with a task t
   const rows = invoices(4);
   rig.play(clerk({ seed: 2 }));
   const [first] = await enter(task, rows.slice(0, 2));
-  expect(await enter(task, rows.slice(2, 3))).toMatchObject([{ by: "routine", usd: 0 }]);
+  // Somebody has entered the last of these with another amount.
+  const twin = { ...rows[2], number: "INV-0099" };
+  guarded.invoices.push({ ...twin, amount: "5" });
+  rig.play(() => finish("It is there with another amount.", { success: false }));
+  const later = await rig.deskhand.startBatch(task, tableOf([rows[2], twin]), { key: "number" });
+  await later.wait();
+  expect(await rowsOf(later)).toMatchObject([{ by: "routine", usd: 0 }, { state: "failed" }]);
+  expect(guarded.invoices.splice(2, 1)).toEqual([{ ...twin, amount: "5" }]);
+  rig.play(clerk({ seed: 2 }));
 
   await rig.deskhand.task(first.task).delete();
   expect(await enter(task, rows.slice(3))).toMatchObject([

@@ -3,14 +3,14 @@ import { click, key, open, type } from "../../demo/scripted-model/index.js";
 import { mismatch } from "../../routines/cues.js";
 import { isOneForm } from "../../routines/replay.js";
 import { learnSignIn } from "../../routines/sign-in.js";
-import { box, learned, load, row, screen, text } from "./paper.js";
+import { box, intentsFor, learned, load, row, screen, text } from "./paper.js";
 
 describe("a sign-in", () => {
   const page = (code: string, banner = "Welcome") =>
     screen([...text(banner, 20, 20), ...box([20, 100, 200, 130]), ...text(code, 30, 110)], "Sign in");
   const signIn = (code: string, banner?: string) =>
     row(
-      { number: code },
+      { number: code, company: "North" },
       [page("", banner), type("{{secret:otp}}"), page(code, banner), click(300, 250), screen([]), type(code)],
       { signedOut: true },
     );
@@ -20,6 +20,12 @@ describe("a sign-in", () => {
     const lesson = await learnSignIn(signIn("135790"), [], load);
     expect(await stray(lesson, page("864202"))).toBeUndefined();
     expect(await stray(lesson, page("864202", "Locked out"))).toMatch("differs");
+  });
+
+  test("is for any row, but not for another value of an input that all rows share", async () => {
+    const { routine } = await learnSignIn(signIn("135790"), [], load);
+    expect(intentsFor(routine, { number: "7", company: "North" })).toHaveLength(2);
+    expect(() => intentsFor(routine, { number: "7", company: "South" })).toThrow("company");
   });
 
   test("leaves out what a second one shows to change", async () => {

@@ -53,7 +53,7 @@ interface More {
   signedOut?: boolean;
 }
 
-/** A row that the model did in these calls. A screen among them is shown from there on. */
+/** A row that the model did in these calls. All rows share the input `company`. A screen among them is shown from there on. */
 export function row(inputs: Record<string, string>, script, more: More = {}) {
   const { output, repeatable = true, events = [], open, signedOut = false } = more;
   const goal = Object.keys(inputs)
@@ -67,7 +67,11 @@ export function row(inputs: Record<string, string>, script, more: More = {}) {
     ];
   });
   const failing = { kind: "checks", checks: [{ kind: "http", passed: false }] };
-  return exampleOf(Spec.parse({ goal, inputs, open }), [...events, failing], recorded, { signedOut });
+  return exampleOf(Spec.parse({ goal, inputs, open }), [...events, failing], recorded, {
+    signedOut,
+    existed: false,
+    columns: Object.keys(inputs).filter((name) => name !== "company"),
+  });
 }
 
 export const learned = (...rows: ReturnType<typeof row>[]) => learn(rows, load);

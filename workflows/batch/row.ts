@@ -123,7 +123,7 @@ export class Row {
     let loss: Loss | undefined;
     try {
       if (this.run.state.desktop?.ready && acted && state !== "succeeded") {
-        finding = await this.run.atDesk("See what the row has left", (host, at) => host.weighRow(at, order));
+        finding = await this.run.atDesk("See what the row has left", (host, at) => host.weighRow(at, null));
       } else if (this.run.state.desktop?.ready) {
         keep = await this.run.atDesk("Tidy the desktop", (host, at) => host.tidyDesktop(at, { acted }));
       }

@@ -1,16 +1,10 @@
-import { sleep } from "@temporalio/workflow";
 import type { Checked } from "../../activities/checks.js";
 import type { Loss } from "../../activities/turn/loss.js";
-import { ALL_STEPS } from "../../task/routine.js";
 import { carryOut } from "../calls.js";
 import { runChecks } from "../checks.js";
 import type { People } from "../people.js";
 import type { Run } from "../run.js";
-import type { RoutineState } from "../state.js";
-import { STEPS, workIn } from "./replay.js";
-
-/** A routine is back at Save within seconds. A slow app gets these seconds to show that it has the row already. */
-const LATE_SAVE = [2, 4, 8, 16];
+import { STEPS } from "./replay.js";
 
 /**
  * What a routine can do before the work, as long as the model has taken no turn: clear away what a mishap left of a
@@ -25,19 +19,11 @@ export async function getReady(run: Run, people: People, atStart: Checked): Prom
     return atStart;
   }
   routine.signedOut ||= atStart.signedOut;
-  const maySave = routine.stopped && routine.mayReplay && (await rewind(run, routine, atStart));
-  const checked = atStart.signedOut ? await signIn(run, people, atStart) : atStart;
-  return maySave && !("kind" in checked) ? awaitLateSave(run, checked) : checked;
-}
-
-/** Returns whether the app may still be saving what the replay sent it. */
-async function rewind(run: Run, routine: RoutineState, { signedOut }: Checked): Promise<boolean> {
-  const { epoch, loss } = run.state;
-  const rewound = await run.atDesk("Go back to the start", (host, at) =>
-    host.rewind(at, { signedOut, epoch }),
-  );
-  routine.mayReplay = rewound !== "no";
-  return rewound === "saving" || loss?.doubt?.calls === ALL_STEPS;
+  if (routine.stopped && routine.mayReplay) {
+    const order = { signedOut: atStart.signedOut, epoch: run.state.epoch };
+    routine.mayReplay = await run.atDesk("Go back to the start", (host, at) => host.rewind(at, order));
+  }
+  return atStart.signedOut ? signIn(run, people, atStart) : atStart;
 }
 
 async function signIn(run: Run, people: People, checked: Checked): Promise<Checked | Loss> {
@@ -46,14 +32,4 @@ async function signIn(run: Run, people: People, checked: Checked): Promise<Check
   const outcome = await carryOut(run, people, STEPS);
   // Signing in commits nothing.
   return outcome.kind === "lost" ? { ...outcome, doubt: undefined } : runChecks(run, { look: false });
-}
-
-async function awaitLateSave(run: Run, first: Checked): Promise<Checked> {
-  let checked = first;
-  for (const seconds of LATE_SAVE) {
-    if (workIn(checked) !== "undone") break;
-    await sleep(seconds * 1000);
-    checked = await runChecks(run, { look: false });
-  }
-  return checked;
 }

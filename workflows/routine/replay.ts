@@ -27,22 +27,31 @@ export async function tryRoutine(
   const { routine } = state;
   if (!routine?.mayReplay) return undefined;
   const { stopped } = routine;
-  const work = workIn(atStart ?? (await runChecks(run, { look: false })));
-  // The replay had saved the row before its mishap.
-  if (atStart && stopped && work === "done" && (await verify(run, stopped.finish))) {
-    credit(state);
-    return FINISHED;
-  }
-
-  const occasion = { session: state.status.sessions, work, again: stopped !== undefined };
+  const checked = atStart ?? (await runChecks(run, { look: false }));
+  const occasion = {
+    session: state.status.sessions,
+    work: workIn(checked),
+    found: checked.found,
+    again: stopped !== undefined,
+  };
   const choice = await run.atDesk("Look for a routine", (host, at) => host.beginReplay(at, occasion));
   routine.mayReplay = choice.kind === "later";
-  if (choice.kind === "replay") return replay(run, people, routine, choice);
-  if (choice.why) note(state, `The routine was not used, since ${choice.why}.`);
-  return undefined;
+  switch (choice.kind) {
+    case "replay":
+      return replay(run, people, routine, choice);
+    case "done":
+      // An earlier replay had saved the row before its mishap.
+      if (!stopped || !(await verify(run, stopped.finish))) return undefined;
+      credit(state);
+      return FINISHED;
+    default:
+      routine.existed ||= choice.existed === true;
+      if (choice.why) note(state, `The routine was not used, since ${choice.why}.`);
+      return undefined;
+  }
 }
 
-export function workIn({ checks, conclusive }: Checked): Occasion["work"] {
+function workIn({ checks, conclusive }: Checked): Occasion["work"] {
   if (!conclusive) return "unknown";
   return checks.every(({ passed }) => passed) ? "done" : "undone";
 }

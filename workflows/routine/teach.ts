@@ -7,10 +7,10 @@ import { note } from "./replay.js";
 export async function teach({ state }: Run): Promise<void> {
   const { routine, cursor, status } = state;
   if (!routine || status.turns === 0) return;
-  const { signedOut } = routine;
+  const { signedOut, existed } = routine;
   // Learning takes seconds. It is not worth holding a finished task up for long.
   const learning = () =>
-    shared("Learn a routine", { scheduleToCloseTimeout: "5 minutes" }).learn(cursor, { signedOut });
+    shared("Learn a routine", { scheduleToCloseTimeout: "5 minutes" }).learn(cursor, { signedOut, existed });
   try {
     const why = await CancellationScope.nonCancellable(learning);
     if (why) note(state, `${status.routine?.note ?? ""} No routine was learned, since ${why}.`.trim());
