@@ -59,10 +59,13 @@ export function gate({ token, url }: ConsoleSettings) {
   const [cookie, pass] = [derive("cookie"), derive("pass")];
   // Two consoles on one host must not use one name.
   const name = `deskhand-${derive("name").slice(0, 6)}`;
+  const hasBearer = (c: Context) => matches(c.req.header("authorization"), `Bearer ${token}`);
+  const hasCookie = (c: Context) => matches(getCookie(c, name), cookie);
   return {
-    admits: (c: Context): boolean =>
-      matches(c.req.header("authorization"), `Bearer ${token}`) ||
-      (matches(getCookie(c, name), cookie) && matches(c.req.query("pass"), pass)),
+    admits: (c: Context): boolean => hasBearer(c) || (hasCookie(c) && matches(c.req.query("pass"), pass)),
+
+    /** Whether the page that a request asks for can be expected to get its data. It decides only the status. */
+    expects: (c: Context): boolean => hasBearer(c) || hasCookie(c) || matches(c.req.query("token"), token),
 
     /** Sets the cookie, and returns the pass. */
     signIn: (c: Context): string => {

@@ -45,7 +45,7 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
   // Read once, so that a running console keeps serving the page that was built with it.
   const folder = packageFile("dist/bundles/console");
   const built = new Map(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
-  const { admits, signIn } = gate(settings);
+  const { admits, expects, signIn } = gate(settings);
 
   return (
     new Hono()
@@ -64,7 +64,9 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
       .route("/api/tasks", taskRoutes(deskhand, settings.workflowsUrl))
       .all("/api/*", (c) => c.json({ error: "The console has no such address." }, 404))
       // The page holds no data. Without the token it asks for it.
-      .get("*", (c) => c.html(built.get("index.html") ?? "", 200, { "cache-control": "no-store" }))
+      .get("*", (c) =>
+        c.html(built.get("index.html") ?? "", expects(c) ? 200 : 401, { "cache-control": "no-store" }),
+      )
       .onError((error, c) => c.json({ error: explain(error) }, statusOf(error)))
   );
 }
