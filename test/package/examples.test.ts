@@ -108,13 +108,19 @@ describe("a task that is started with none of Deskhand's options", () => {
     ["no-wrapper", [{ goal: "Do it" }], /written as \{"task"/],
     ["misspelt", [{ task: { gaol: "Do it" } }], /Did you mean "goal"/],
     ["with-files", [{ task: { goal: "Do it", files: "a.txt" } }], /client library/],
-    ["../up", [{ task: { goal: "Do it" } }], /letters, digits/],
   ])("fails at once and says why: %s", async (id, args, why) => {
     await start(id, ...args);
     await expect(resultOf(id)).rejects.toThrow("Workflow execution failed");
     expect(await office.rig.deskhand.task(id).status()).toMatchObject({
       state: "failed",
       reason: expect.stringMatching(why),
+    });
+  });
+
+  test("fails at once where its id is one that the library would refuse", async () => {
+    await start("../up", { task: { goal: "Do it" } });
+    await expect(resultOf("../up")).rejects.toMatchObject({
+      cause: { cause: { message: expect.stringContaining("letters, digits") } },
     });
   });
 });
