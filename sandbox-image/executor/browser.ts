@@ -4,7 +4,7 @@ import { cp, rm } from "node:fs/promises";
 import { Readable, Writable } from "node:stream";
 import { z } from "zod";
 import { INSIDE } from "../protocol.js";
-import { within } from "../waiting.js";
+import { oneAtATime, within } from "../waiting.js";
 import { DevTools } from "./devtools.js";
 import { sinceEchoes } from "./echoes.js";
 import { DESKTOP_ENVIRONMENT, PROXY_URL, SETTINGS } from "./environment.js";
@@ -64,11 +64,14 @@ const Created = z.object({ targetId: z.string() });
 const Tabs = z.object({ targetInfos: z.array(Created.extend({ url: z.string() })) });
 const Session = z.object({ sessionId: z.string() });
 
+type HiddenTab = z.infer<typeof Created> & z.infer<typeof Session>;
+
 export interface Running {
   devtools: DevTools;
   targets: Map<string, Target>;
   /** The tabs that `open` made, oldest first. */
   opened: string[];
+  hidden?: HiddenTab | undefined;
   exited: Promise<unknown>;
 }
 
@@ -76,10 +79,21 @@ export function isWebUrl(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
+async function createHiddenTab({ devtools, opened }: Running): Promise<HiddenTab> {
+  const create = (options: object) =>
+    devtools.ask(Created, "Target.createTarget", { url: BLANK, background: true, ...options });
+  // Chromium makes a hidden tab only beside a real one.
+  if (opened.length === 0)
+    opened.push((await create({ newWindow: true, windowState: "minimized" })).targetId);
+  const tab = await create({ hidden: true });
+  return { ...tab, ...(await devtools.ask(Session, "Target.attachToTarget", { ...tab, flatten: true })) };
+}
+
 /** Chromium, started when it is first needed and again after it has quit. */
 export class Browser {
   private current: Promise<Running> | undefined;
   private retired: string[] = [];
+  private readonly inTurn = oneAtATime();
 
   constructor(
     private readonly requests: Requests,
@@ -123,21 +137,23 @@ export class Browser {
     );
   }
 
-  /** Runs `use` on a tab that has the profile's cookies and is in no window. */
-  async withHiddenTab<T>(use: (devtools: DevTools, session: string) => Promise<T>): Promise<T> {
-    const { devtools, opened } = await this.ready();
-    const create = (options: object) =>
-      devtools.ask(Created, "Target.createTarget", { url: BLANK, background: true, ...options });
-    // Chromium makes a hidden tab only beside a real one.
-    if (opened.length === 0)
-      opened.push((await create({ newWindow: true, windowState: "minimized" })).targetId);
-    const tab = await create({ hidden: true });
-    try {
-      const { sessionId } = await devtools.ask(Session, "Target.attachToTarget", { ...tab, flatten: true });
-      return await use(devtools, sessionId);
-    } finally {
-      await devtools.send("Target.closeTarget", tab);
-    }
+  /**
+   * Runs `use` on a tab that has the profile's cookies and is in no window. A new one would cost a process each
+   * time, so it is kept until `use` fails.
+   */
+  withHiddenTab<T>(use: (devtools: DevTools, session: string) => Promise<T>): Promise<T> {
+    return this.inTurn(async () => {
+      const running = await this.ready();
+      const { targetId, sessionId } = running.hidden ?? (await createHiddenTab(running));
+      running.hidden = undefined;
+      try {
+        const result = await use(running.devtools, sessionId);
+        running.hidden = { targetId, sessionId };
+        return result;
+      } finally {
+        if (!running.hidden) await running.devtools.send("Target.closeTarget", { targetId });
+      }
+    });
   }
 
   /** Chromium writes cookies to disk only twice a minute, and when it is closed in good order. */

@@ -27,14 +27,12 @@ const Chunk = z.object({ data: z.string(), base64Encoded: z.boolean().optional()
  */
 export async function fetchInBrowser(browser: Browser, url: string): Promise<Fetched> {
   if (!isWebUrl(url)) throw new Error(`${url} is not an http or https URL.`);
-  const fetched = await browser.withHiddenTab((devtools, session) =>
-    within(
-      ANSWER_MS,
-      navigate(devtools, session, url).then((answer) => read(devtools, session, answer)),
-    ),
-  );
-  if (!fetched) throw new Error(`${url} did not answer within ${ANSWER_MS / 1000} s.`);
-  return fetched;
+  return browser.withHiddenTab(async (devtools, session) => {
+    const fetching = navigate(devtools, session, url).then((answer) => read(devtools, session, answer));
+    const fetched = await within(ANSWER_MS, fetching);
+    if (!fetched) throw new Error(`${url} did not answer within ${ANSWER_MS / 1000} s.`);
+    return fetched;
+  });
 }
 
 /** Resolves with the last answer after any redirects, its body still unread. */
@@ -91,6 +89,8 @@ async function read(devtools: DevTools, session: string, answer: Paused): Promis
     chunks.push(chunk);
     ended = eof;
   }
+  await devtools.send("IO.close", { handle: stream }, session);
+  await devtools.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, session);
   return { status, url: request.url, body: decode(Buffer.concat(chunks), header(answer, "content-type")) };
 }
 

@@ -22,7 +22,7 @@ const WAITS = {
 const SAMPLE_MS = 10;
 /** Work passes from one process to the next, so a single sample can fall into a gap. */
 const IDLE = { samples: 3, apartMs: 2 };
-/** After this much quiet no work is in passing, and one sample will do. */
+/** After this much quiet no work is in passing, and one sample will do. So it does where a wait has found it calm. */
 const LONG_STILL_MS = 500;
 /** A thread that is busy for longer than this restarts the quiet. Drawing an animation's frame does not. */
 const WORK_MS = { still: 5, animated: 50 };
@@ -34,6 +34,7 @@ const WORK_MS = { still: 5, animated: 50 };
 export class Pace {
   private inputAt = 0;
   private busyAt = 0;
+  private calmAt = 0;
   /** The actions since the screen was last settled. */
   private unseen: string[] = [];
   private settledFront: number | undefined;
@@ -138,8 +139,11 @@ export class Pace {
       idle = working || (busyFor !== undefined && !animated) ? 0 : idle + 1;
 
       const quietMs = now - this.quietSince(now);
-      const samples = quiet > 0 && quietMs > LONG_STILL_MS ? 1 : IDLE.samples;
-      if (quietMs > quiet && idle >= samples) return true;
+      const isKnownCalm = quiet > 0 && quietMs > Math.min(LONG_STILL_MS, now - this.calmAt);
+      if (quietMs > quiet && idle >= (isKnownCalm ? 1 : IDLE.samples)) {
+        if (quiet > 0) this.calmAt = now;
+        return true;
+      }
       if (now >= deadline) return false;
       const pause = quietMs === 0 ? SAMPLE_MS : Math.min(Math.max(quiet - quietMs, IDLE.apartMs), SAMPLE_MS);
       await sleep(pause, undefined, { signal });
