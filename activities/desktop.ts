@@ -34,10 +34,13 @@ export async function openTarget(
   { key, epoch }: Pick<SandboxOrder, "key" | "epoch">,
 ): Promise<string | undefined> {
   const open = (key: string) =>
-    sandbox.run({ key, epoch, action: { action: "open", target } }, cancellationSignal());
+    sandbox.run({ key, epoch, action: { action: "open", target }, frameless: true }, cancellationSignal());
   const first = await open(key);
   const outcome = first.kind === "in_doubt" ? await open(`${key}:again`) : first;
-  return outcome.kind === "done" && outcome.failed ? `${target} did not open: ${outcome.text}` : undefined;
+  if (outcome.kind === "done" && outcome.failed) return `${target} did not open: ${outcome.text}`;
+  // This waits until the page has loaded, and set its cookies for the checks. Who needs a still screen waits for that.
+  await sandbox.focus();
+  return undefined;
 }
 
 export function createDesktopActivities(dependencies: Dependencies) {

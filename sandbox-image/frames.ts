@@ -24,8 +24,11 @@ export function omitBands(frame: Stamped, held: Stamps = []): Stamped {
   return { ...frame, stamps: [...frame.stamps], pixels: Buffer.concat(lacking) };
 }
 
-/** The whole frame, from what was sent to the holder of `held`. Throws where that does not add up. */
-export function restoreBands(sent: Stamped, held?: Stamped): Stamped {
+/**
+ * The whole frame, from what was sent to the holder of `held`. With `overwrite` it takes the memory of that one.
+ * Throws where that does not add up.
+ */
+export function restoreBands(sent: Stamped, held?: Stamped, overwrite = false): Stamped {
   const size = sent.width * 3 * BAND_ROWS;
   const fits = held?.width === sent.width && held.height === sent.height;
   let taken = 0;
@@ -33,8 +36,13 @@ export function restoreBands(sent: Stamped, held?: Stamped): Stamped {
     const [from, at] = fits && stamp === held.stamps[band] ? [held, band] : [sent, taken++];
     return from.pixels.subarray(at * size, (at + 1) * size);
   });
-  const whole = taken === 0 ? held : taken === bands.length ? sent : undefined;
-  const pixels = whole?.pixels ?? Buffer.concat(bands);
-  if (pixels.length !== sent.width * sent.height * 3) throw new Error("A frame is not of its stated size.");
-  return { ...sent, pixels };
+  const length = bands.reduce((sum, band) => sum + band.length, 0);
+  if (length !== sent.width * sent.height * 3) throw new Error("A frame is not of its stated size.");
+  if (taken === bands.length) return { ...sent, pixels: sent.pixels.subarray(0, length) };
+  if (!fits || (taken > 0 && !overwrite)) return { ...sent, pixels: Buffer.concat(bands) };
+
+  for (const [at, band] of bands.entries()) {
+    if (sent.stamps[at] !== held.stamps[at]) held.pixels.set(band, at * size);
+  }
+  return { ...sent, pixels: held.pixels };
 }

@@ -87,6 +87,15 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
       const held = lastFrames.get(folder.path);
       return restore(await call("look", { wait, held: held?.stamps }, signal), held);
     },
+    async peek(wait, signal) {
+      const key = `peek:${folder.path}`;
+      const held = lastFrames.get(key);
+      // An attempt that Temporal has given up on may be peeking too.
+      lastFrames.delete(key);
+      const frame = restoreBands(await call("look", { wait, held: held?.stamps }, signal), held, true);
+      lastFrames.set(key, frame);
+      return frame;
+    },
     focus: () => call("focus", null),
     screen: () => connectTo(join(folder.run, "vnc.sock")),
     traffic: () => call("traffic", null),

@@ -98,12 +98,18 @@ export interface Sandbox {
   /**
    * Runs an action at most once per `key`: asking again joins the running call or returns its recorded
    * outcome, whatever the epoch. Aborting `signal` only stops waiting for it. `{{secret:name}}` in `type`
-   * is filled in by the guard, and secrets are masked in what comes back.
+   * is filled in by the guard, and secrets are masked in what comes back. A `frameless` call returns without
+   * waiting for the screen.
    */
-  run(call: { key: string; epoch: number; action: Action }, signal?: AbortSignal): Promise<Outcome>;
+  run(
+    call: { key: string; epoch: number; action: Action; frameless?: boolean },
+    signal?: AbortSignal,
+  ): Promise<Outcome>;
   /** Whether `run` has ever begun the call with this key. */
   hasBegun(key: string): Promise<boolean>;
   look(wait: "glance" | "settled", signal?: AbortSignal): Promise<Frame>;
+  /** The same, but the next `peek` overwrites the pixels. New ones for each step of a routine keep the collector busy. */
+  peek(wait: "glance" | "settled", signal?: AbortSignal): Promise<Frame>;
   focus(): Promise<Pick<Focus, "window" | "pointer">>;
   /** A new connection to the desktop's VNC server. It takes input, so no viewer may have it unfiltered. */
   screen(): Promise<Duplex>;

@@ -13,14 +13,14 @@ const STILL_MS = 3000;
 const BUSY_MS = 30_000;
 const POLL_MS = 50;
 
-/** The screen as soon as it is ready for input, and then again and again until it is not worth waiting for. */
+/** The screen as soon as it is ready for input, and then again and again until it is not worth waiting for. Each frame overwrites the last. */
 export async function* watch(sandbox: Sandbox, extraMs: number): AsyncGenerator<Frame> {
   const signal = cancellationSignal();
-  yield await sandbox.look("glance", signal);
+  yield await sandbox.peek("glance", signal);
   const limit = performance.now() + BUSY_MS + extraMs;
   let stillSince = performance.now();
   while (performance.now() < Math.min(stillSince + STILL_MS + extraMs, limit)) {
-    const frame = await sandbox.look("settled", signal);
+    const frame = await sandbox.peek("settled", signal);
     yield frame;
     if (!frame.settled) stillSince = performance.now();
     await sleep(POLL_MS, undefined, { signal });

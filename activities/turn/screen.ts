@@ -10,7 +10,7 @@ const UNCHANGED = "The screen has not changed since the last screenshot.";
 export async function screenAfter({ log, sandbox }: Desk, results: Result[]): Promise<Part[]> {
   const { routine, terms } = sessionOf(log).start;
   // A routine waits for its own cues, and its screenshots are only for people.
-  if (routine) return [(await keepSight(log, await sandbox.look("glance", cancellationSignal()))).image];
+  if (routine) return [(await keepSight(log, await sandbox.peek("glance", cancellationSignal()))).image];
 
   const encode = await encodeAhead(sandbox, terms);
   const frame = await sandbox.look("settled", cancellationSignal());

@@ -21,6 +21,7 @@ interface KeyedAction {
   key: string;
   epoch: number;
   action: Action;
+  frameless?: boolean | undefined;
 }
 
 interface Parts {
@@ -105,11 +106,11 @@ export class Calls {
     }
   }
 
-  private async withFrame({ key, action }: KeyedAction, performed: Performed): Promise<Outcome> {
-    if (performed.failed || !["screenshot", "zoom", "open"].includes(action.action)) {
+  private async withFrame({ key, action, frameless }: KeyedAction, performed: Performed): Promise<Outcome> {
+    if (performed.failed || frameless || !["screenshot", "zoom", "open"].includes(action.action)) {
       return { kind: "done", ...performed };
     }
-    const frame = this.frames.get(key) ?? (await this.parts.executor.look("settled"));
+    const frame = this.frames.get(key) ?? (await this.parts.executor.wholeFrame());
     this.frames.set(key, frame);
     for (const old of [...this.frames.keys()].slice(0, -KEPT_FRAMES)) this.frames.delete(old);
     return { kind: "done", ...performed, frame };

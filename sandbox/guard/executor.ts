@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { restoreBands, type Stamped } from "../../sandbox-image/frames.js";
+import { restoreBands, type Stamped, type Stamps } from "../../sandbox-image/frames.js";
 import {
   EXECUTOR,
   type Fetched,
@@ -45,11 +45,16 @@ export class Executor {
     return { ...performed, text: clip(this.mask(performed.text), 100_000) };
   }
 
-  async look(wait: "glance" | "settled", signal?: AbortSignal): Promise<Stamped> {
-    const held = this.lastFrame;
-    const frame = restoreBands(await this.call("look", { wait, held: held?.stamps }, signal), held);
-    this.lastFrame = frame;
+  /** The bands of the screen that are not `held`. */
+  async look(wait: "glance" | "settled", held: Stamps | undefined, signal?: AbortSignal): Promise<Stamped> {
+    const frame = await this.call("look", { wait, held }, signal);
     return { ...frame, window: this.masked(frame.window) };
+  }
+
+  async wholeFrame(): Promise<Stamped> {
+    const held = this.lastFrame;
+    this.lastFrame = restoreBands(await this.look("settled", held?.stamps), held);
+    return this.lastFrame;
   }
 
   async focus(field: boolean, conceal?: FieldKind[]): Promise<Focus> {

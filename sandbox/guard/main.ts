@@ -62,7 +62,7 @@ const server = serve(GUARD, {
       ? { ...outcome, frame: omitBands(outcome.frame, held) }
       : outcome;
   },
-  look: async ({ wait, held }, signal) => omitBands(await executor.look(wait, signal), held),
+  look: ({ wait, held }, signal) => executor.look(wait, held, signal),
   focus: () => executor.focus(false),
   async halt(epoch) {
     await calls.halt(epoch);

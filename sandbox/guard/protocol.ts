@@ -52,7 +52,13 @@ export const Release = z.discriminatedUnion("fate", [
 export const GUARD = {
   hello: { input: z.null(), output: z.object({ trustedKey: z.string().optional() }) },
   run: {
-    input: z.object({ key: z.string(), epoch: z.int(), action: Action, held: Stamps.optional() }),
+    input: z.object({
+      key: z.string(),
+      epoch: z.int(),
+      action: Action,
+      frameless: z.boolean().optional(),
+      held: Stamps.optional(),
+    }),
     output: Outcome,
   },
   look: EXECUTOR.look,

@@ -16,9 +16,11 @@ function frameOf(stamps: number[]) {
 test("a frame comes out whole, whichever other frame its receiver holds", () => {
   const stamps = fc.array(fc.integer({ min: 1, max: 2 }), { minLength: 4, maxLength: 4 });
   fc.assert(
-    fc.property(stamps, fc.option(stamps, { nil: undefined }), (now, then) => {
+    fc.property(stamps, fc.option(stamps, { nil: undefined }), fc.boolean(), (now, then, overwrite) => {
       const [frame, held] = [frameOf(now), then && frameOf(then)];
-      expect(Buffer.compare(restoreBands(omitBands(frame, then), held).pixels, frame.pixels)).toBe(0);
+      const { pixels } = restoreBands(omitBands(frame, then), held, overwrite);
+      expect(Buffer.compare(pixels, frame.pixels)).toBe(0);
+      if (held && !overwrite) expect(Buffer.compare(held.pixels, frameOf(then).pixels)).toBe(0);
     }),
     { seed: 1, numRuns: 300 },
   );
