@@ -24,7 +24,7 @@ export function readCall(block: BetaToolUseBlock, terms: Terms): Call {
   }
 }
 
-/** The result of a call that follows a failure in its batch. Models are trained on the members' exact words. */
+/** The result of a call that follows a failure in its reply. Models are trained on the members' exact words. */
 export function notExecuted({ name, toolset }: Call): string {
   return (toolset ?? name) === "computer"
     ? "Not executed: an earlier computer action in this turn failed."

@@ -87,7 +87,7 @@ export function deriveNotes({ start, events }: Session): string {
       const steps = calls
         .filter(({ intent }) => intent.kind !== "save_progress" && intent.kind !== "invalid")
         .map((call) => `${brief(describeCall(call), 120)}${outcomeOf(results.get(call.id))}`);
-      // The end of a long batch says where the work stands.
+      // The last of many calls say where the work stands.
       return `Turn ${turn}: ${[brief(narration, 240), ...steps.slice(-12)].filter(Boolean).join("; ")}`;
     });
   // Where the notes before were derived too, their turns compete with these for the room.

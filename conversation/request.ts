@@ -25,7 +25,7 @@ export function buildRequest(session: Session, data: (image: Image) => string): 
     max_tokens: wasCutOff ? limits.outputTokens : Math.ceil(limits.outputTokens / 2),
     messages: exchanges.flatMap((exchange, index) => [
       ...(exchange.reply ? [{ role: "assistant", content: replyBlocks(exchange.reply) }] : []),
-      // The newest mark writes the cache. The one before reads it, however many blocks a long batch put between.
+      // The newest mark writes the cache. The one before reads it, however many blocks a long reply put between.
       { role: "user", content: userBlocks(exchange, data, index >= exchanges.length - 2) },
     ]),
   };

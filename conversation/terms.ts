@@ -14,7 +14,7 @@ import { DIALECTS, lookTools, taskTools } from "./tools.js";
 
 /**
  * Each clearing breaks the cache, so it is rare and large. `keep` counts calls, not turns, and must outlast
- * a long batch. What people said is never cleared.
+ * a reply of many calls. What people said is never cleared.
  */
 const CLEARING: BetaContextManagementConfig = {
   edits: [

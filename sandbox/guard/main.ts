@@ -26,7 +26,7 @@ const PROXY_SOCKET = "egress/proxy.sock";
 /** A timer stands still while the machine is suspended, so the clock is read again this often. */
 const LEASE_CHECK_MS = 60_000;
 
-/** Longer than the gaps within a batch, and shorter than the model takes to answer. */
+/** Longer than the gaps between the calls of a reply, and shorter than the model takes to answer. */
 const IDLE_MS = 1000;
 
 // The briefing comes once this process is on record. If its starter died first, there is none and we end here.
