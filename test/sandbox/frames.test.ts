@@ -20,7 +20,7 @@ test("a frame comes out whole, whichever other frame its receiver holds", () => 
       const [frame, held] = [frameOf(now), then && frameOf(then)];
       const { pixels } = restoreBands(omitBands(frame, then), held, overwrite);
       expect(Buffer.compare(pixels, frame.pixels)).toBe(0);
-      if (held && !overwrite) expect(Buffer.compare(held.pixels, frameOf(then).pixels)).toBe(0);
+      expect(overwrite || !held || held.pixels.equals(frameOf(then).pixels)).toBe(true);
     }),
     { seed: 1, numRuns: 300 },
   );
