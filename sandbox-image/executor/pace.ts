@@ -4,7 +4,7 @@ import type { Browser } from "./browser.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Threads } from "./threads.js";
-import { BARS_LAG_MS, mayChangeBars } from "./toolbars.js";
+import { BARS_LAG_MS, mayChangeBars, movedBars } from "./toolbars.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 
 /** How long the desktop must have been quiet, in milliseconds, and how long we wait for that at most. */
@@ -83,8 +83,12 @@ export class Pace {
       if (calm && (await this.officeCameForward())) {
         calm = await this.quietFor(BARS_LAG_MS, deadline + BARS_LAG_MS, signal);
       } else if (calm && (await this.barsLag())) {
+        const before = this.screen.motion.sinceInput();
         await this.nextChange(BARS_LAG_MS, signal);
         calm = await this.quietFor(quiet, deadline + BARS_LAG_MS, signal);
+        if (calm && movedBars(before, this.screen.motion.sinceInput())) {
+          calm = await this.quietFor(BARS_LAG_MS, deadline + BARS_LAG_MS, signal);
+        }
       }
       this.unseen = [];
       this.requests.screenSettled();
