@@ -1,3 +1,5 @@
+import { isJson } from "../task/text.js";
+
 /** Stands in for a comma that parts two values, so that any comma left between digits is within one number. */
 const GAP = "\u001f";
 
@@ -30,15 +32,6 @@ function read(body: string): { content: string; values: string[] } {
   if (isJson(body)) return { content: split(JSON_TOKEN, (quoted) => String(JSON.parse(quoted))), values };
   if (!isCsv(body)) return { content: markLists(body), values };
   return { content: split(CSV_TOKEN, (quoted) => quoted.slice(1, -1).replaceAll('""', '"')), values };
-}
-
-function isJson(body: string): boolean {
-  try {
-    JSON.parse(body);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** Its first line has a comma that neither a number nor a sentence would have, and no markup or other separator. */

@@ -58,3 +58,12 @@ export function duration(ms: number): string {
     ? `${Math.floor(minutes / 60)} h ${minutes % 60} min`
     : `${Math.round(minutes / 1440)} days`;
 }
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -73,10 +73,10 @@ async function compareWithDecoy(desk: Desk): Promise<Finding> {
   if (isOffline(desk.spec)) return "absent";
   // A missing file does not show that a server got nothing.
   const witnesses = pairs.filter(({ http, other }) => http && other);
+  if (witnesses.length === 0) return "unclear";
   const plain = (detail = "") => detail.replaceAll(DECOY, "");
   const alike = witnesses.every(
     ({ own, other }) => !own.passed && plain(own.detail) === plain(other?.detail),
   );
-  if (witnesses.length === 0) return "unclear";
   return alike ? "absent" : "differs";
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { isJson } from "../../task/text.js";
 import { decodeText, percentDecode } from "./encoding.js";
 
 /** `remark` tells what more there is to a field than its value, which for a file is its name. */
@@ -50,15 +51,6 @@ function nameOf(path: (number | string | null)[]): string {
       typeof step === "number" ? `${name}[${step}]` : `${name}${depth ? "." : ""}${step}`,
     path.length === 0 ? "(body)" : "",
   );
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 const MAX_PARTS = 10_000;
