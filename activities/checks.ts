@@ -1,12 +1,9 @@
 import { cancellationSignal } from "@temporalio/activity";
-import { type Sandbox, SandboxLost } from "../sandbox/sandbox.js";
-import { messageOf } from "../task/errors.js";
-import { matchesHost, portOf } from "../task/hosts.js";
 import type { Check } from "../task/spec.js";
 import type { CheckResult, Usage } from "../task/status.js";
-import { allowedHosts, inputVariables } from "../task/template.js";
+import { inputVariables } from "../task/template.js";
 import { brief } from "../task/text.js";
-import { holds } from "./contains.js";
+import { httpCheck, outOfReach } from "./http-check.js";
 import { Judge, type Verdict } from "./look.js";
 import { atDesk, type Dependencies, type Desk } from "./step.js";
 
@@ -24,9 +21,6 @@ export interface Checked {
 }
 
 const DETAIL_LENGTH = 1500;
-
-/** Besides the two standard ones, Laravel's and IIS's for a session that has expired. */
-const SIGNED_OUT = [401, 403, 419, 440];
 
 /** `look: false` leaves out the checks that cost model calls. */
 export function createCheck(dependencies: Dependencies) {
@@ -60,7 +54,7 @@ export function createCheck(dependencies: Dependencies) {
 }
 
 export function hardCheck(desk: Desk, check: Exclude<Check, { look: string }>): Promise<Verdict> {
-  return "run" in check ? runCheck(desk, check.run) : httpCheck(desk, check);
+  return "run" in check ? runCheck(desk, check.run) : httpVerdict(desk, check);
 }
 
 async function runCheck({ sandbox, spec }: Desk, command: string): Promise<Verdict> {
@@ -70,46 +64,9 @@ async function runCheck({ sandbox, spec }: Desk, command: string): Promise<Verdi
   return { passed: code === 0, ran: code < 124, detail };
 }
 
-function outOfReach({ spec }: Desk, address: string): string | undefined {
-  const url = new URL(address);
-  if (allowedHosts(spec).some((pattern) => matchesHost(pattern, url.hostname, portOf(url)))) return undefined;
-  return `The check on ${address} cannot run, since its host is not allowed. Add --allow ${url.host}.`;
-}
-
-async function httpCheck(desk: Desk, { http, contains }: Extract<Check, { http: string }>): Promise<Verdict> {
-  const unreachable = outOfReach(desk, http);
-  const reply = unreachable ?? (await fetchOrWhyNot(desk.sandbox, http));
-  if (typeof reply === "string") return { passed: false, ran: false, detail: reply };
-
-  const { status, url, body } = reply;
-  const path = (address: string) => new URL(address).pathname.replace(/\/$/, "");
-  // A login page answers 200 too, and may even quote the address that was asked for.
-  if (path(url) !== path(http))
-    return { passed: false, ran: false, signedOut: true, detail: `GET ${http} was redirected to ${url}.` };
-  if (status < 200 || status > 299) {
-    return {
-      passed: false,
-      ran: status === 404 || status === 410,
-      signedOut: SIGNED_OUT.includes(status),
-      detail: `GET ${http} answered ${status}.`,
-    };
-  }
-  const missing = contains.filter((text) => !holds(body, text));
-  const lacks =
-    missing.length > 0 ? `, without ${missing.map((text) => JSON.stringify(text)).join(", ")}` : "";
-  return {
-    passed: missing.length === 0,
-    ran: true,
-    found: true,
-    detail: `GET ${http} answered ${status}${lacks}.`,
-  };
-}
-
-async function fetchOrWhyNot(sandbox: Sandbox, url: string) {
-  try {
-    return await sandbox.fetch(url, cancellationSignal());
-  } catch (error) {
-    if (error instanceof SandboxLost || cancellationSignal().aborted) throw error;
-    return `GET ${url} failed: ${messageOf(error)}`;
-  }
+async function httpVerdict(desk: Desk, check: Extract<Check, { http: string }>): Promise<Verdict> {
+  const { kind, detail } = await httpCheck(desk, check);
+  const found = kind === "passed" || kind === "lacks";
+  const ran = found || kind === "not_found";
+  return { passed: kind === "passed", ran, found, signedOut: kind === "signed_out", detail };
 }

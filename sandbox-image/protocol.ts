@@ -57,7 +57,46 @@ export const Focus = z.object({
 });
 export type Focus = z.infer<typeof Focus>;
 
-export const Fetched = z.object({ status: z.int(), url: z.string(), body: z.string() });
+export const ShownValue = z.object({
+  text: z.string(),
+  /** Its column's heading, or its key in JSON. */
+  name: z.string().optional(),
+  /** It says nothing about the records within its own, as a filter says nothing about a row. */
+  local: z.boolean().optional(),
+});
+export type ShownValue = z.infer<typeof ShownValue>;
+
+/** A whole answer, or an item of a list in it. Records come in an array, each after the one that it is in. */
+export const ShownRecord = z.object({
+  /** The index of the record that it is in. The whole answer has none. */
+  parent: z.int().optional(),
+  /** The items of one list share this, which is the index of the first of them. */
+  list: z.int(),
+  values: z.array(ShownValue),
+});
+export type ShownRecord = z.infer<typeof ShownRecord>;
+
+/** What a person would see of an HTML page. */
+export const ShownPage = z.object({
+  records: z.array(ShownRecord),
+  /** What its search boxes hold. No record has these values. */
+  searches: z.array(z.string()),
+  asksForPassword: z.boolean(),
+});
+export type ShownPage = z.infer<typeof ShownPage>;
+
+/** Far above a record or a list page, and within what one message to the guard can carry. */
+export const MAX_FETCHED_MB = 8;
+
+export const Fetched = z.object({
+  status: z.int(),
+  url: z.string(),
+  /** Empty where there is a `page`, or where it is `tooLarge`. */
+  body: z.string(),
+  /** Only for HTML with a status of 2xx. */
+  page: ShownPage.optional(),
+  tooLarge: z.boolean().optional(),
+});
 export type Fetched = z.infer<typeof Fetched>;
 
 /** What the executor offers its guard. All coordinates are native pixels. */

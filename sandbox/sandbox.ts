@@ -131,7 +131,7 @@ export interface Sandbox {
    * when the next one opens. Returns the windows.
    */
   tidy(files: string[]): Promise<Window[]>;
-  /** A GET with the browser's cookies. The body is masked. */
+  /** A GET with the browser's cookies. All that comes back is masked. */
   fetch(url: string, signal?: AbortSignal): Promise<Fetched>;
   /** The regular files in ~/work, without apps' lock files and unfinished downloads. `stamp` changes with a file. */
   work(): Promise<{ files: (WorkFile & { stamp: string; bytes: number })[]; skipped: string[] }>;

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Fetched } from "../protocol.js";
+import { type Fetched, MAX_FETCHED_MB } from "../protocol.js";
 import { within } from "../waiting.js";
+import { decode, isHtml } from "./answer/decode.js";
+import { layOut, prepareLayout } from "./answer/lay-out.js";
 import { type Browser, isWebUrl } from "./browser.js";
 import type { DevTools } from "./devtools.js";
 
-/** Far above a record or a list page, and within what one message to the guard can carry. */
-const MAX_BODY_BYTES = 8 * 2 ** 20;
 /** As long as a person would wait for a page. */
 const ANSWER_MS = 30_000;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -24,6 +24,7 @@ const Chunk = z.object({ data: z.string(), base64Encoded: z.boolean().optional()
 /**
  * A GET as the browser itself would send it. A hidden tab goes to the URL, so every cookie rule applies as
  * it does for a person, and the answer is taken before the tab gets it, so nothing runs or is downloaded.
+ * Only HTML is then handed to the tab, to learn what of it is visible.
  */
 export async function fetchInBrowser(browser: Browser, url: string): Promise<Fetched> {
   if (!isWebUrl(url)) throw new Error(`${url} is not an http or https URL.`);
@@ -38,9 +39,9 @@ export async function fetchInBrowser(browser: Browser, url: string): Promise<Fet
 /** Resolves with the last answer after any redirects, its body still unread. */
 async function navigate(devtools: DevTools, session: string, url: string): Promise<Paused> {
   const send = (method: string, params: object) => devtools.send(method, params, session);
+  await prepareLayout(devtools, session);
   await send("Network.enable", {});
   // A check is evidence only if the server itself answers it.
-  await send("Network.setCacheDisabled", { cacheDisabled: true });
   await send("Network.setBypassServiceWorker", { bypass: true });
   await send("Fetch.enable", { patterns: [{ requestStage: "Request" }, { requestStage: "Response" }] });
 
@@ -56,26 +57,49 @@ async function navigate(devtools: DevTools, session: string, url: string): Promi
           headers: askingForAnything(answer),
         }).catch(reject);
     });
+    // With a fragment, a tab that still has this page would only scroll.
+    const address = url.replace(/#.*/s, "");
     // While we hold the answer, the navigation can end only by failing.
     devtools
-      .ask(z.object({ errorText: z.string() }), "Page.navigate", { url }, session)
+      .ask(z.object({ errorText: z.string() }), "Page.navigate", { url: address }, session)
       .then(({ errorText }) => reject(new Error(`${url} could not be fetched: ${errorText}.`)), reject);
   }).finally(() => stopListening());
 }
 
-/** A tab asks for HTML, to which many an API answers with a page about itself. The browser adds the cookies. */
+/**
+ * A tab asks for HTML, to which many an API answers with a page about itself. The browser adds the cookies. The cache
+ * is passed by for this request alone, so that a page's style sheets are not fetched again for each check.
+ */
 function askingForAnything({ request, responseStatusCode, responseErrorReason }: Paused) {
   if (responseStatusCode || responseErrorReason) return undefined;
-  const kept = Object.entries(request.headers).filter(([name]) => !/^(accept|cookie)$/i.test(name));
-  return [...kept, ["Accept", "*/*"]].map(([name, value]) => ({ name, value }));
+  const kept = Object.entries(request.headers).filter(
+    ([name]) => !/^(accept|cookie|cache-control)$/i.test(name),
+  );
+  return [...kept, ["Accept", "*/*"], ["Cache-Control", "no-cache"]].map(([name, value]) => ({
+    name,
+    value,
+  }));
 }
 
 async function read(devtools: DevTools, session: string, answer: Paused): Promise<Fetched> {
   const { requestId, request, responseStatusCode: status = 0 } = answer;
+  const { url } = request;
+  const type = header(answer, "content-type");
+  const bytes = await takeBody(devtools, session, requestId);
+  const body = bytes ? decode(bytes, type) : "";
+  if (status >= 200 && status <= 299 && isHtml(body, type))
+    return { status, url, body: "", page: await layOut(devtools, session, requestId, body) };
+  await devtools.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, session);
+  return { status, url, body, ...(!bytes && { tooLarge: true }) };
+}
+
+/** Gives nothing for a body over the limit. */
+async function takeBody(devtools: DevTools, session: string, requestId: string): Promise<Buffer | undefined> {
   const Stream = z.object({ stream: z.string() });
   const { stream } = await devtools.ask(Stream, "Fetch.takeResponseBodyAsStream", { requestId }, session);
   const chunks: Buffer[] = [];
-  for (let bytes = 0, ended = false; !ended; ) {
+  let room = MAX_FETCHED_MB * 2 ** 20;
+  for (let ended = false; !ended && room >= 0; ) {
     const { data, base64Encoded, eof } = await devtools.ask(
       Chunk,
       "IO.read",
@@ -83,27 +107,14 @@ async function read(devtools: DevTools, session: string, answer: Paused): Promis
       session,
     );
     const chunk = Buffer.from(data, base64Encoded ? "base64" : "utf8");
-    bytes += chunk.length;
-    if (bytes > MAX_BODY_BYTES)
-      throw new Error(`${request.url} is larger than ${MAX_BODY_BYTES / 2 ** 20} MB.`);
+    room -= chunk.length;
     chunks.push(chunk);
     ended = eof;
   }
   await devtools.send("IO.close", { handle: stream }, session);
-  await devtools.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, session);
-  return { status, url: request.url, body: decode(Buffer.concat(chunks), header(answer, "content-type")) };
+  return room >= 0 ? Buffer.concat(chunks) : undefined;
 }
 
 function header({ responseHeaders }: Paused, wanted: string): string {
   return responseHeaders.find(({ name }) => name.toLowerCase() === wanted)?.value ?? "";
-}
-
-/** By the charset that the header or an HTML page's own head declares, and else as UTF-8. */
-function decode(body: Buffer, contentType: string): string {
-  const declared = `${contentType} ${contentType.includes("html") ? body.toString("latin1", 0, 1024) : ""}`;
-  try {
-    return new TextDecoder(/charset=["']?([\w-]+)/i.exec(declared)?.[1]).decode(body);
-  } catch {
-    return body.toString();
-  }
 }

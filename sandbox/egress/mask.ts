@@ -2,10 +2,10 @@ import type { TOTP } from "otpauth";
 import type { Secret } from "../../task/secret.js";
 import { parseTotp } from "../guard/totp.js";
 
-/** What a character turns into in HTML, in JSON or in a form, besides its number. */
+/** What a character turns into in HTML, in JSON, in CSV or in a form, besides its number. */
 const ESCAPES: Record<string, string[]> = {
   " ": ["+"],
-  '"': ["&quot;", '\\"'],
+  '"': ["&quot;", '\\"', '""'],
   "'": ["&apos;", "\\'"],
   "&": ["&amp;"],
   "<": ["&lt;"],

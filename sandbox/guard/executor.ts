@@ -6,6 +6,8 @@ import {
   type FieldKind,
   type Focus,
   type Performed,
+  type ShownPage,
+  type ShownValue,
 } from "../../sandbox-image/protocol.js";
 import type { Caller } from "../../sandbox-image/rpc.js";
 import type { Action } from "../../task/action.js";
@@ -63,8 +65,13 @@ export class Executor {
   }
 
   async fetch(url: string, signal: AbortSignal): Promise<Fetched> {
-    const fetched = await this.call("fetch", { url }, signal);
-    return { status: fetched.status, url: this.mask(fetched.url), body: this.mask(fetched.body) };
+    const { page, ...fetched } = await this.call("fetch", { url }, signal);
+    return {
+      ...fetched,
+      url: this.mask(fetched.url),
+      body: this.mask(fetched.body),
+      page: page && this.maskedPage(page),
+    };
   }
 
   async tidy(files: string[]): Promise<Window[]> {
@@ -86,6 +93,19 @@ export class Executor {
 
   private masked(window: Window): Window {
     return { title: clip(this.mask(window.title), 1000), app: clip(this.mask(window.app), 100) };
+  }
+
+  private maskedPage({ records, searches, asksForPassword }: ShownPage): ShownPage {
+    const masked = ({ text, name, local }: ShownValue) => ({
+      text: this.mask(text),
+      name: name && this.mask(name),
+      local,
+    });
+    return {
+      records: records.map((record) => ({ ...record, values: record.values.map(masked) })),
+      searches: searches.map((text) => this.mask(text)),
+      asksForPassword,
+    };
   }
 
   private readonly call: Caller<typeof EXECUTOR> = async (method, input, signal) => {

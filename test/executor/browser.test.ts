@@ -80,7 +80,7 @@ describe("one browser", () => {
     desk.site.route("/huge", "x".repeat(9 * 2 ** 20));
     await expect(fetch("https://refused.test:444/")).rejects.toThrow(/ERR_TUNNEL_CONNECTION_FAILED/);
     await expect(fetch("file:///etc/passwd")).rejects.toThrow(/not an http or https URL/);
-    await expect(fetch("http://erp.test/huge")).rejects.toThrow(/larger than 8 MB/);
+    expect(await fetch("http://erp.test/huge")).toMatchObject({ tooLarge: true, body: "" });
   });
 
   test("a page fills the screen below the address bar, with no warning about the guard's certificate", async () => {

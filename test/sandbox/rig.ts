@@ -148,6 +148,10 @@ export async function startSite() {
         "/revealing": REVEALING,
         "/who": request.headers.cookie ?? "nobody",
         "/login": `<title>${body}</title>`,
+        "/shown": `<input type=search value="S"><table><tr><th>S<th>b<tr><td>S<td>b</table>`.replaceAll(
+          "S",
+          posts.at(-1)?.password ?? "",
+        ),
         "/last": JSON.stringify(posts.at(-1)),
       };
       response.end(pages[path!] ?? "");

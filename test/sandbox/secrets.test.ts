@@ -93,6 +93,10 @@ describe("on a real desktop", () => {
     await desk.untilTitle(/password=\{\{secret:password\}\}&/);
     expect((await desk.sandbox.look("glance")).window.title).toContain("{{secret:password}}");
     expect((await desk.sandbox.fetch(`${site.url}/last`)).body).toContain('"{{secret:password}}"');
+    const { page } = await desk.sandbox.fetch(`${site.url}/shown`);
+    const masked = "{{secret:password}}";
+    expect(page?.searches).toEqual([masked]);
+    expect(page?.records[1]?.values[0]).toEqual({ text: masked, name: masked });
   });
 
   test("a password that its page is asked to show stays dots, also when a part of it is copied", async () => {

@@ -7,6 +7,11 @@ const office = useOffice(undefined, {
     response.end(JSON.stringify({ asked: request.url, vendor: 'Müller "&" Söhne' })),
   "/private": (_, response) => response.writeHead(302, { location: "/login?next=A-17" }).end(),
   "/login": (request, response) => response.end(`Sign in to see ${request.url}`),
+  "/ticket": (_, response) =>
+    response.end("<link rel=stylesheet href=/style.css><h1>T-1</h1><p>Priority: Low<p class=edit>High"),
+  "/style.css": (_, response) =>
+    response.writeHead(200, { "content-type": "text/css" }).end(".edit { display: none }"),
+  "/expired": (_, response) => response.end("<form method=post><input type=password></form>"),
 });
 
 test("a failed check comes back as finish's error with its detail, and the task succeeds once it passes", async () => {
@@ -36,6 +41,9 @@ test("after three failures the task fails, with its files and the truth about ea
     { http: `${pad.url}/private`, contains: "A-17" },
     { http: `${pad.url}/record?n={{n}}`, contains: ['Müller "&" Söhne', "n=a%26b"] },
     { http: `${pad.url}/record`, contains: "Acme" },
+    { http: `${pad.url}/ticket`, contains: ["T-1", "Low"] },
+    { http: `${pad.url}/ticket`, contains: ["T-1", "High"] },
+    { http: `${pad.url}/expired` },
   ];
   const script = watched([bash("touch draft"), finish(), finish(), finish()]);
   const { status } = await rig.run(
@@ -49,8 +57,10 @@ test("after three failures the task fails, with its files and the truth about ea
     files: ["draft"],
     reason: expect.stringContaining("3 times"),
   });
-  expect(status.checks.map(({ passed }) => passed)).toEqual([false, false, true, false]);
+  expect(status.checks.map(({ passed }) => passed)).toEqual([false, false, true, false, true, false, false]);
   expect(status.checks[1].detail).toContain("redirected");
+  expect(status.checks[5].detail).toContain("Priority: Low");
+  expect(status.checks[6].detail).toContain("sign-in form");
 });
 
 test("a check on a host that is not allowed fails the task before it costs anything", async () => {
