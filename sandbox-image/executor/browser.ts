@@ -167,7 +167,9 @@ export class Browser {
   /** A browser whose last window was closed would bring its tabs back with the next, so it is started anew. */
   private async ready(): Promise<Running> {
     const { targets, opened } = await this.running();
-    if (opened.length > 0 && targets.size === 0) await this.close();
+    // The hidden tab outlives the last window, and is not of this type.
+    const hasTabs = [...targets.values()].some(({ type }) => type === "page");
+    if (opened.length > 0 && !hasTabs) await this.close();
     return this.running();
   }
 
