@@ -1,10 +1,13 @@
+import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { CheckedTable } from "../tables/read.js";
-import type { BatchInput } from "../task/batch.js";
+import type { BatchInput, TableRow } from "../task/batch.js";
+import type { StoredFile } from "../task/log.js";
 import { workName } from "../task/parse.js";
 import type { Spec } from "../task/spec.js";
 import type { TaskInput } from "../task/workflow.js";
-import { uploadFiles } from "./files.js";
+import type { Blobs } from "./blobs.js";
+import { mapFiles, uploadFiles } from "./files.js";
 import { setNotifyAside } from "./notify.js";
 import type { TaskStore } from "./store.js";
 
@@ -19,13 +22,34 @@ export async function stageTask(store: () => Promise<TaskStore>, spec: Spec): Pr
   return { task: { ...spec, files: namesInWork(spec) }, files };
 }
 
-/** Stores a table with its task's `files` and returns its workflow's argument. */
+/** Stores a table with its task's `files` and those of its rows, and returns its workflow's argument. */
 export async function stageBatch(
   { blobs, batch, records }: TaskStore,
-  { spec, rows, ...rest }: CheckedTable,
+  { spec, rows, rowFiles, ...rest }: CheckedTable,
 ): Promise<BatchInput> {
   const files = await uploadFiles(blobs, spec.files);
   const stored = await setNotifyAside(records, { ...spec, files: namesInWork(spec) });
-  const table = await batch.putTable({ ...rest, spec: stored, files }, rows);
+  const table = await batch.putTable(
+    { ...rest, spec: stored, files },
+    await withFiles(blobs, rows, rowFiles),
+  );
   return { table, total: rows.length };
+}
+
+/** A file that many rows name is uploaded once. */
+async function withFiles(
+  blobs: Blobs,
+  rows: TableRow[],
+  rowFiles: CheckedTable["rowFiles"],
+): Promise<TableRow[]> {
+  const distinct = new Map([...rowFiles.values()].flat().map((file) => [file.source, file]));
+  const stored = new Map<string, StoredFile>();
+  await mapFiles(distinct.values(), async ({ source, path }) => {
+    const bytes = await readFile(source);
+    stored.set(source, { path, bytes: bytes.length, hash: await blobs.put(bytes) });
+  });
+  return rows.map((row) => {
+    const files = rowFiles.get(row.id)?.flatMap(({ source }) => stored.get(source) ?? []);
+    return files ? { ...row, files } : row;
+  });
 }

@@ -6,20 +6,30 @@ export const LIMITS = { rows: 200_000, megabytes: 64, rowCharacters: 50_000 };
 /** Room for a title and notes above the header. */
 export const HEADER_ROWS = 50;
 
-/** A cell's text, or why it has none that could be entered. */
-export type Cell = string | { fault: string };
+/** A workbook's number or date, which has a value beside the text that it displays. */
+export type ValueCell = { text: string; number: number; decimals: number } | { text: string; date: string };
+
+/** A cell, or why it has nothing that could be entered. */
+export type Cell = string | ValueCell | { fault: string };
 
 /** The rows of a file, empty ones too, so that an index tells the row's number. */
 export type Grid = Cell[][];
 
+export function textOf(cell: Cell): string {
+  if (typeof cell === "string") return cell;
+  return "text" in cell ? cell.text : "";
+}
+
+export function isFault(cell: Cell): cell is { fault: string } {
+  return typeof cell !== "string" && "fault" in cell;
+}
+
 /** `Due date`, `due_date` and ` DUE-DATE ` are one name. */
 export function plainName(cell: Cell): string {
-  return typeof cell === "string"
-    ? cell
-        .normalize("NFKC")
-        .toLowerCase()
-        .replace(/[\s\p{Cf}_-]+/gu, "")
-    : "";
+  return textOf(cell)
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s\p{Cf}_-]+/gu, "");
 }
 
 /** The first of the top rows that holds the most of `names`, and how many it holds. */
@@ -33,7 +43,7 @@ export function findHeader(grid: Grid, names: string[]): { index: number; found:
 }
 
 export function isBlank(cell: Cell): boolean {
-  return typeof cell === "string" && cell.trim() === "";
+  return !isFault(cell) && textOf(cell).trim() === "";
 }
 
 export function tooManyRows(): InputError {

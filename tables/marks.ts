@@ -1,29 +1,63 @@
+import type { TableRow } from "../task/batch.js";
 import type { Spec } from "../task/spec.js";
 import { placeholders } from "../task/template.js";
-import { plainName } from "./grid.js";
-import type { Line, Wanted } from "./rows.js";
+import type { Wanted } from "./columns.js";
 
 /** A longer value is prose, and searching it for every other value would take too long. */
 const MAX_MARK_LENGTH = 100;
 
 /**
- * Gives the inputs by which a check could tell a row from all others: its key or, where the task does not use
+ * Gives the inputs by which a check could tell a row from all others: its key or, where the task uses too little of
  * that, any column that never repeats. A check that searches text finds A-1 in A-17, so there such a value is none.
  */
-export function marker(lines: Line[], { inputs, key }: Wanted, spec: Spec): (line: Line) => string[] {
-  const keyed = inputs.filter((name) => key !== undefined && plainName(name) === plainName(key));
-  const addresses = spec.checks.flatMap((check) => ("http" in check ? [check.http] : []));
-  // In a query it is likely a search.
-  const paths = addresses.map((address) => address.split("?")[0]).join(" ");
-  const exact = placeholders({ ...spec, goal: paths, open: undefined, checks: [] }).inputs;
+export function marker(rows: TableRow[], { inputs, key }: Wanted, spec: Spec): (row: TableRow) => string[] {
+  const isAlone = uniqueness(rows);
+  const neverRepeat = (names: string[]) => rows.every((row) => isAlone(row, names));
+  const keyed = inputs.filter((name) => key.some(({ names }) => names.includes(name)));
+  const candidates =
+    keyed.length > 0 && neverRepeat(keyed) ? keyed : inputs.filter((name) => neverRepeat([name]));
+  const exact = spec.checks.some((check) => "lookUp" in check) ? inputs : matchedWhole(spec);
 
-  const columns = (keyed.length > 0 ? keyed : inputs).flatMap((name) => {
-    const values = new Set(lines.map(({ values }) => values[name] ?? ""));
-    if (values.size < lines.length || [...values].some(({ length }) => length > MAX_MARK_LENGTH)) return [];
+  const columns = candidates.flatMap((name) => {
+    const values = new Set(rows.map(({ values }) => values[name] ?? ""));
+    if ([...values].some(({ length }) => length > MAX_MARK_LENGTH)) return [];
     return [{ name, vague: exact.includes(name) ? new Set<string>() : partsOfOthers(values) }];
   });
-  return ({ values }) =>
-    columns.filter(({ name, vague }) => values[name] && !vague.has(values[name])).map(({ name }) => name);
+  return (row) => {
+    const marks = columns
+      .filter(({ name, vague }) => row.values[name] && !vague.has(row.values[name]))
+      .map(({ name }) => name);
+    // What is left of a key may be just the supplier, by which a check would find another of its invoices.
+    return candidates !== keyed || isAlone(row, marks) ? marks : [];
+  };
+}
+
+/** The inputs that an `http` check matches as whole values. One in a query is likely a search. */
+function matchedWhole(spec: Spec): string[] {
+  const templates = spec.checks.flatMap((check) =>
+    "http" in check
+      ? [check.http.split("?")[0], ...check.contains.filter((entry) => /^\s*\{\{[^{}]+\}\}\s*$/.test(entry))]
+      : [],
+  );
+  return placeholders({ ...spec, goal: templates.join(" "), open: undefined, checks: [] }).inputs;
+}
+
+/** Tells whether no other row has a row's values in all of some columns. */
+function uniqueness(rows: TableRow[]): (row: TableRow, names: string[]) => boolean {
+  const repeats = new Map<string, Set<TableRow>>();
+  function repeating(names: string[]): Set<TableRow> {
+    const firsts = new Map<string, TableRow>();
+    const found = new Set<TableRow>();
+    for (const row of rows) {
+      const values = names.map((name) => row.values[name]).join("\0");
+      const first = firsts.get(values);
+      if (first) found.add(first).add(row);
+      else firsts.set(values, row);
+    }
+    repeats.set(names.join("\0"), found);
+    return found;
+  }
+  return (row, names) => !(repeats.get(names.join("\0")) ?? repeating(names)).has(row);
 }
 
 function partsOfOthers(values: Set<string>): Set<string> {

@@ -1,53 +1,84 @@
 import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
+import { dirname } from "node:path";
 import { APPS } from "../task/action.js";
 import { BatchRules, ROW_PREFIX, type Table, type TableOptions, type TableRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
 import { stemOf } from "../task/id.js";
 import { parseFields, parseSpec } from "../task/parse.js";
 import type { Spec, TaskFile } from "../task/spec.js";
-import { inputVariables, placeholders } from "../task/template.js";
 import { brief } from "../task/text.js";
+import { type ColumnUse, headerNames, type Wanted, wantedBy } from "./columns.js";
 import { readCsv } from "./csv.js";
+import { findRowFiles, type RowFile } from "./files.js";
 import { type Grid, LIMITS } from "./grid.js";
+import { UnknownColumn } from "./header.js";
 import { marker } from "./marks.js";
-import { type Line, linesOf, namesOf, type Wanted } from "./rows.js";
+import { contentOf, recordsOf } from "./records.js";
+import { sheetRowsOf } from "./rows.js";
+
+export type { ColumnUse };
 
 /** How a zip archive (XLSX, ODS) and an older or encrypted Excel file begin. */
 const WORKBOOKS = ["504b0304", "d0cf11e0"];
 
 /** A table in which no mistake was found, before it is stored. */
-export interface CheckedTable extends Pick<Table, "spec" | "rules" | "columns"> {
+export interface CheckedTable extends Pick<Table, "spec" | "rules" | "columns" | "types"> {
+  /** Those of `columns` that identify a row. */
+  key: string[];
   rows: TableRow[];
+  /** By a row's id. They are kept apart from the rows, since their paths on this machine must not be stored. */
+  rowFiles: Map<string, RowFile[]>;
 }
 
 /** Reads a CSV or XLSX file for a task. Throws an `InputError` for whatever is wrong with either. */
-export async function readTable(task: TaskFile, path: string, options: TableOptions): Promise<CheckedTable> {
+export async function readTable(
+  task: TaskFile,
+  path: string,
+  options: TableOptions,
+  uses: ColumnUse[] = [],
+): Promise<CheckedTable> {
   const fields = parseFields(task);
   const { name } = fields;
   if (name === undefined)
     throw new InputError('The task needs a "name", under which its rows are remembered.');
-  const { inputs: shared = {}, key } = options;
   const rules = parseRules(options, fields);
-  const wanted = wantedBy(fields, shared, key);
+  const wanted = wantedBy(fields, options, uses);
 
-  const lines = await readLines(path, wanted, options).catch((error: unknown) => {
-    throw error instanceof InputError ? new InputError(`${path}: ${error.message}`) : error;
+  const { records, files } = await readRecords(path, wanted, options, fields).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error;
+    const place = error instanceof UnknownColumn && error.place ? `${error.place}: ` : "";
+    // A header's cell may have several lines.
+    throw new InputError(`${place}${path}: ${error.message}`.replace(/[\r\n]+/g, " "));
   });
-  const spec = { ...checkedSpec(fields, shared, lines), name };
-  const keys = new Set(lines.map((line) => line.key));
+  const rowFiles: CheckedTable["rowFiles"] = new Map();
+  const stem = `${ROW_PREFIX}${stemOf(name)}`;
+  const rows = records.map((record): TableRow => {
+    const hash = createHash("sha256")
+      .update(JSON.stringify([name, record.identity]))
+      .digest("hex");
+    const id = `${stem}-${hash.slice(0, 20)}`;
+    const own = files.get(record);
+    if (own) rowFiles.set(id, own);
+    return { row: record.first.row, key: record.key, id, marks: [], ...contentOf(record, wanted) };
+  });
+  const spec = { ...checkedSpec(fields, wanted, rows), name };
+  const keys = new Set(rows.map((row) => row.key));
   const stray = rules.redo.find((each) => !keys.has(each));
   if (stray !== undefined) throw new InputError(`--redo: no row of ${path} has the key "${brief(stray)}".`);
 
-  const marksOf = marker(lines, wanted, spec);
-  const rows = lines.map((line) => {
-    const { identity, ...row } = line;
-    const hash = createHash("sha256")
-      .update(JSON.stringify([name, identity]))
-      .digest("hex");
-    return { ...row, id: `${ROW_PREFIX}${stemOf(name)}-${hash.slice(0, 20)}`, marks: marksOf(line) };
-  });
-  return { spec, rules, columns: wanted.inputs, rows };
+  const marksOf = marker(rows, wanted, spec);
+  for (const row of rows) row.marks = marksOf(row);
+  const columns = wanted.columns.flatMap(({ names, inLine }) => (inLine ? [] : names));
+  return {
+    spec,
+    rules,
+    columns,
+    types: wanted.types,
+    key: wanted.key.map(({ name }) => name),
+    rows,
+    rowFiles,
+  };
 }
 
 function parseRules(options: TableOptions, { open, files }: Spec): BatchRules {
@@ -63,21 +94,12 @@ function parseRules(options: TableOptions, { open, files }: Spec): BatchRules {
   return rules;
 }
 
-/** A default in the task file never stands in for a column: it is often an example, and would go into every row. */
-function wantedBy(spec: Spec, shared: Record<string, string>, key: string | undefined): Wanted {
-  const named = [...placeholders(spec).inputs, ...Object.keys(spec.inputs)];
-  const known = inputVariables({ ...Object.fromEntries(named.map((name) => [name, ""])), ...shared });
-  const inCommands = spec.checks
-    .flatMap((check) => ("run" in check ? [...check.run.matchAll(/\$\{?(INPUT_(\w+))/g)] : []))
-    .flatMap(([, variable = "", name = ""]) => (variable in known ? [] : [name.toLowerCase()]));
-  const inputs = [...new Set([...named, ...inCommands])].filter((name) => !Object.hasOwn(shared, name));
-  if (inputs.length === 0) {
-    throw new InputError("The task takes nothing from a row. Put a {{column}} of the table into its goal.");
-  }
-  return { inputs, optional: inputs.filter((name) => spec.inputs[name] === ""), key };
+async function readRecords(path: string, wanted: Wanted, options: TableOptions, { files }: Spec) {
+  const records = recordsOf(sheetRowsOf(await readGrid(path, headerNames(wanted), options), wanted), wanted);
+  return { records, files: await findRowFiles(records, wanted, dirname(path), files) };
 }
 
-async function readLines(path: string, wanted: Wanted, { encoding, sheet }: TableOptions): Promise<Line[]> {
+async function readGrid(path: string, names: string[], { encoding, sheet }: TableOptions): Promise<Grid> {
   const unreadable = () => {
     throw new InputError("There is no such file, or it cannot be read.");
   };
@@ -85,24 +107,24 @@ async function readLines(path: string, wanted: Wanted, { encoding, sheet }: Tabl
     throw new InputError(`It is over the limit of ${LIMITS.megabytes} MB. Split it.`);
   }
   const bytes = await readFile(path).catch(unreadable);
-  const grid: Grid = WORKBOOKS.includes(bytes.toString("hex", 0, 4))
-    ? (await import("./workbook.js")).readWorkbook(bytes, namesOf(wanted), sheet)
-    : readCsv(bytes, namesOf(wanted), encoding);
-  return linesOf(grid, wanted);
+  return WORKBOOKS.includes(bytes.toString("hex", 0, 4))
+    ? (await import("./workbook.js")).readWorkbook(bytes, names, sheet)
+    : readCsv(bytes, names, encoding);
 }
 
 /** The task with the inputs that all rows share, once it is known to hold for each row. */
-function checkedSpec(fields: Spec, shared: Record<string, string>, lines: Line[]): Spec {
-  const [first] = lines;
-  const spec = parseSpec(fields, { ...shared, ...first?.values });
+function checkedSpec(fields: Spec, { shared }: Wanted, rows: TableRow[]): Spec {
+  const parse = (row: TableRow | undefined) =>
+    parseSpec({ ...fields, inputs: {} }, { ...(row?.lines && { lines: "" }), ...shared, ...row?.values });
+  const spec = parse(rows[0]);
   // A value can spoil a task only where it is part of an address or of a file's name.
   const targets = [spec.open ?? "", ...spec.checks.map((check) => ("http" in check ? check.http : ""))];
   const rest = targets.some((target) => target.replace(/^(https?:\/\/[^/]*)\/.*/is, "$1").includes("{{"));
-  for (const { row, values } of rest ? lines : []) {
+  for (const row of rest ? rows : []) {
     try {
-      parseSpec(fields, { ...shared, ...values });
+      parse(row);
     } catch (error) {
-      throw error instanceof InputError ? new InputError(`Row ${row}: ${error.message}`) : error;
+      throw error instanceof InputError ? new InputError(`Row ${row.row}: ${error.message}`) : error;
     }
   }
   return { ...spec, inputs: shared };

@@ -3,10 +3,20 @@ import type { Row } from "../task/batch.js";
 
 const OURS = ["row", "key", "state", "by", "reason", "output", "usd", "task"];
 
-/** The text of results.csv, piece by piece. No cell of it is a formula to a spreadsheet. */
-export async function* resultsCsv(columns: string[], rows: AsyncIterable<Row>): AsyncGenerator<string> {
+/** It begins like a formula, but a spreadsheet can only take it for a number. */
+const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
+
+/**
+ * The text of results.csv, piece by piece. No cell of it is a formula to a spreadsheet. `columns` are the names of the
+ * rows' values, and `outputs` those of their output's fields.
+ */
+export async function* resultsCsv(
+  { columns, outputs }: { columns: string[]; outputs: string[] },
+  rows: AsyncIterable<Row>,
+): AsyncGenerator<string> {
+  const header = [...OURS, ...columns.map((name) => (OURS.includes(name) ? `input ${name}` : name))];
   // Without a byte order mark, Excel reads UTF-8 as Windows-1252.
-  yield `\ufeff${line([...OURS, ...columns.map((name) => (OURS.includes(name) ? `input ${name}` : name))])}`;
+  yield `\ufeff${line([...header, ...outputs.map((name) => (header.includes(name) ? `output ${name}` : name))])}`;
   for await (const { row, key, state, by, reason, output, usd, task, values } of rows) {
     const result = output === null ? "" : JSON.stringify(output);
     yield line([
@@ -19,13 +29,24 @@ export async function* resultsCsv(columns: string[], rows: AsyncIterable<Row>): 
       usd.toFixed(4),
       task,
       ...columns.map((name) => values[name]),
+      ...outputs.map((name) => fieldOf(output, name)),
     ]);
   }
 }
 
+function fieldOf(output: Row["output"], name: string): string {
+  if (typeof output !== "object" || output === null || Array.isArray(output) || !Object.hasOwn(output, name))
+    return "";
+  const field = output[name];
+  return typeof field === "string" ? field : JSON.stringify(field);
+}
+
 function line(cells: unknown[]): string {
-  // In much of Europe a spreadsheet splits at semicolons, and so begins a cell in the middle of one of ours.
-  const string = (text: string) => text.replace(/[;\t\r\n](?=[ "]*[=+@-])/g, "$&'");
+  const string = (text: string) => ({
+    // In much of Europe a spreadsheet splits at semicolons, and so begins a cell in the middle of one of ours.
+    value: text.replace(/[;\t\r\n](?=[ "]*[=+@-])/g, "$&'"),
+    escape_formulas: !NEGATIVE_NUMBER.test(text),
+  });
   return stringify([cells], {
     escape_formulas: true,
     record_delimiter: "windows",

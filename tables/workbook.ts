@@ -1,5 +1,5 @@
 import { type CellObject, read, type WorkBook } from "@e965/xlsx";
-import { format, isDateFormat } from "numfmt";
+import { format, getFormatDateInfo, getFormatInfo, isDateFormat } from "numfmt";
 import { didYouMean, InputError, messageOf } from "../task/errors.js";
 import { type Cell, findHeader, type Grid, HEADER_ROWS, LIMITS, tooManyRows } from "./grid.js";
 
@@ -8,6 +8,9 @@ const LOCAL_DATE = /^m\/d\/yy(?=$| h:mm$)/;
 
 /** Workbooks from older Macs count their days from 1904. */
 const DAYS_TO_1904 = 1462;
+
+/** Below this are days that never were, such as the 1900-01-00 of a formula that refers to an empty cell. */
+const FIRST_REAL_DAY = 61;
 
 /** The cells as they are displayed, of the sheet that is named or else of the one that has the wanted `names`. */
 export function readWorkbook(bytes: Uint8Array, names: string[], sheet?: string): Grid {
@@ -71,14 +74,18 @@ function displayed(cell: CellObject | undefined, from1904: boolean): Cell {
 
 function formatted(value: number, pattern: string, from1904: boolean): Cell {
   // A time or a duration counts from no day.
-  const shift = from1904 && isDateFormat(pattern) && /[dy]/i.test(pattern) ? DAYS_TO_1904 : 0;
+  const isDate = isDateFormat(pattern) && /[dy]/i.test(pattern);
+  const serial = value + (from1904 && isDate ? DAYS_TO_1904 : 0);
   // Spaces around a number only align it.
-  const text = format(pattern.replace(LOCAL_DATE, "yyyy-mm-dd"), value + shift, {
-    dateErrorThrows: true,
-  }).trim();
-  if (pattern !== "General" || !/E\+/.test(text)) return text;
+  const text = format(pattern.replace(LOCAL_DATE, "yyyy-mm-dd"), serial, { dateErrorThrows: true }).trim();
+  if (isDateFormat(pattern)) {
+    const { year, day } = getFormatDateInfo(pattern);
+    return (year || day) && serial >= FIRST_REAL_DAY ? { text, date: format("yyyy-mm-dd", serial) } : text;
+  }
+  const cell = { text, number: value, decimals: getFormatInfo(pattern).minDecimals };
+  if (pattern !== "General" || !/E\+/.test(text)) return cell;
   // A long invoice or account number is displayed as 1.23457E+12, which nobody means to enter.
   return Math.abs(value) < 1e15
-    ? String(value)
+    ? { ...cell, text: String(value) }
     : { fault: "has lost digits, since a number keeps only 15 (make it text)" };
 }

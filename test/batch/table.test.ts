@@ -1,4 +1,3 @@
-import * as XLSX from "@e965/xlsx";
 import { describe, expect, test } from "@jest/globals";
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
@@ -10,6 +9,7 @@ import { readTable } from "../../tables/read.js";
 import { resultsCsv } from "../../tables/results.js";
 import { InputError } from "../../task/errors.js";
 import { fileOf } from "./office.js";
+import { workbook } from "./workbook.js";
 
 const TASK = { name: "enter", goal: "Enter {{number}} from {{vendor}} for {{net amount}}." };
 const HEADER = "number,vendor,net amount\n";
@@ -22,13 +22,6 @@ const LINES = ["number;vendor;net amount", "007;Müller €;1,50", 'A-2;"The ""B
 const read = (content, options = {}, task = TASK) => readTable(task, fileOf("t", content), options);
 const values = async (...args) => (await read(...args)).rows.map((row) => row.values);
 
-function workbook(sheets: Record<string, unknown[][]>, props = {}) {
-  const book = XLSX.utils.book_new();
-  book.Workbook = { WBProps: props };
-  for (const [name, rows] of Object.entries(sheets))
-    XLSX.utils.book_append_sheet(book, XLSX.utils.aoa_to_sheet(rows), name);
-  return XLSX.write(book, { type: "buffer", bookType: "xlsx" });
-}
 const COLUMNS = ["number", "vendor", "net amount"];
 
 describe("a CSV file gives the same rows", () => {
@@ -203,13 +196,52 @@ test("a row's id outlasts a new order, new columns and a reworded goal, but not 
   expect(await ids(`${HEADER}1,é,2`, {}, { ...TASK, name: "Enter" })).not.toEqual([first]);
 });
 
-test("a value that repeats, or is part of another row's, tells no row apart unless it is in a check's path", async () => {
-  const marks = async (http: string) =>
-    (
-      await read(`${HEADER}A-1,a,2\nA-17,a,2`, {}, { ...TASK, checks: [{ http, contains: "{{number}}" }] })
-    ).rows.map((row) => row.marks);
-  expect(await marks("https://erp.example.com/list?q={{number}}")).toEqual([[], ["number"]]);
-  expect(await marks("https://erp.example.com/{{number}}")).toEqual([["number"], ["number"]]);
+describe("a row's marks", () => {
+  const marks = async (rows: string, check: object, options = {}, goal = TASK.goal) =>
+    (await read(HEADER + rows, options, { ...TASK, goal, checks: [check] })).rows.map((row) => row.marks);
+  const list = { http: "https://erp.example.com/list?q={{number}}", contains: "No. {{number}}" };
+
+  test("leave out a value that repeats, or is part of another row's", async () => {
+    expect(await marks("A-1,a,2\nA-17,a,2", list)).toEqual([[], ["number"]]);
+  });
+
+  test.each([
+    { http: "https://erp.example.com/{{number}}" },
+    { ...list, contains: "{{number}}" },
+    { lookUp: { steps: [], table: { css: "table" }, where: { column: "No", is: "{{ number }}" } } },
+  ])("have such a part where a check matches whole values: %j", async (check) => {
+    expect(await marks("A-1,a,2\nA-17,a,2", check)).toEqual([["number"], ["number"]]);
+  });
+
+  test("are the key's columns, although neither is unique", async () => {
+    expect(await marks("1,a,2\n1,b,3\n2,a,4", list, { key: ["vendor", "number"] })).toEqual(
+      Array(3).fill(["number", "vendor"]),
+    );
+  });
+
+  test("are never just a part of the key that other rows have too", async () => {
+    const key = ["vendor", "number"];
+    expect(await marks("1,a,2\n17,a,3", list, { key })).toEqual([[], ["number", "vendor"]]);
+    expect(await marks("1,a,2\n2,a,2", { run: "true" }, { key }, "Pay {{vendor}}.")).toEqual([[], []]);
+  });
+});
+
+test("the results have a column for each field of the output, and leave a negative number as it is", async () => {
+  const row = { row: 2, key: "1", state: "succeeded", usd: 0, values: { total: "-12.50" } };
+  const rows = [
+    { ...row, output: { reference: "R-1", total: -3, state: ["a"] } },
+    { ...row, output: null },
+  ];
+  let text = "";
+  for await (const piece of resultsCsv(
+    { columns: ["total"], outputs: ["reference", "total", "state"] },
+    rows,
+  ))
+    text += piece;
+  expect(parse(text, { bom: true, columns: true })).toMatchObject([
+    { state: "succeeded", total: "-12.50", reference: "R-1", "output total": "-3", "output state": '["a"]' },
+    { reference: "", "output total": "" },
+  ]);
 });
 
 test("no cell of the results is a formula, also to a spreadsheet that splits at semicolons", async () => {
@@ -219,14 +251,17 @@ test("no cell of the results is a formula, also to a spreadsheet that splits at 
     state: "failed",
     by: null,
     reason: "@SUM(A1)",
-    output: -1,
+    task: "-1+A1",
+    output: null,
     usd: 0,
-    task: "t",
   };
   let text = "";
-  for await (const piece of resultsCsv(["note"], [{ ...row, values: { note: "a;=cmd|x" } }])) text += piece;
+  for await (const piece of resultsCsv({ columns: ["note"], outputs: [] }, [
+    { ...row, values: { note: "a;=cmd|x" } },
+  ]))
+    text += piece;
   expect(parse(text, { bom: true, columns: true })).toMatchObject([
-    { key: "'=1+1", reason: "'@SUM(A1)", output: "'-1" },
+    { key: "'=1+1", reason: "'@SUM(A1)", task: "'-1+A1" },
   ]);
   expect(
     parse(text, { bom: true, delimiter: ";", relax_quotes: true, relax_column_count: true })

@@ -1,0 +1,74 @@
+import { access, constants, stat } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import pMap from "p-map";
+import { CAPS } from "../task/files.js";
+import { brief } from "../task/text.js";
+import type { Wanted } from "./columns.js";
+import { refuseProblems } from "./problems.js";
+import type { TableRecord } from "./records.js";
+
+/** Enough to hide the latency of a network drive. */
+const AT_ONCE = { concurrency: 16 };
+
+/** A file that a `file` cell names. */
+export interface RowFile {
+  /** On this machine. */
+  source: string;
+  /** Under ~/work. */
+  path: string;
+  bytes: number;
+}
+
+/** The files of each record that has any. Throws an `InputError` that names each row whose file cannot go in. */
+export async function findRowFiles(
+  records: TableRecord[],
+  { columns, sharedFiles }: Wanted,
+  folder: string,
+  taskFiles: string[],
+): Promise<Map<TableRecord, RowFile[]>> {
+  const positions = columns.flatMap(({ type }, at) => (type === "file" ? [at] : []));
+  const namedBy = ({ first, rows }: TableRecord) => [
+    ...sharedFiles.map((path) => ({ row: first.row, path })),
+    ...rows.flatMap(({ row, values }) =>
+      positions.flatMap((at) => (values[at] ? { row, path: values[at] } : [])),
+    ),
+  ];
+  const found = new Map<string, RowFile | string>();
+  const paths = new Set(records.flatMap((record) => namedBy(record).map(({ path }) => path)));
+  await pMap(paths, async (path) => found.set(path, await inspect(resolve(folder, path))), AT_ONCE);
+
+  const taken = new Set(taskFiles.map((path) => basename(resolve(path))));
+  const files = new Map<TableRecord, RowFile[]>();
+  const problems = new Set<string>();
+  for (const record of records) {
+    const own = new Map<string, RowFile>();
+    for (const { row, path } of namedBy(record)) {
+      const file = found.get(path) ?? "";
+      const fault = typeof file === "string" ? file : clash(file, own.get(file.path), taken);
+      if (fault) problems.add(`Row ${row} names the file "${brief(path, 200)}", which ${fault}.`);
+      else if (typeof file !== "string") own.set(file.path, file);
+    }
+    if (own.size > 0) files.set(record, [...own.values()]);
+  }
+  refuseProblems([...problems]);
+  return files;
+}
+
+/** The file, or why it cannot go in. */
+async function inspect(source: string): Promise<RowFile | string> {
+  const stats = await access(source, constants.R_OK)
+    .then(() => stat(source))
+    .catch(() => undefined);
+  if (!stats) return "does not exist relative to the table, or cannot be read";
+  if (!stats.isFile()) return stats.isDirectory() ? "is a folder" : "is not a regular file";
+  if (stats.size > CAPS.fileBytes) return `is over the limit of ${CAPS.fileBytes / 2 ** 20} MB a file`;
+  return { source, path: basename(source), bytes: stats.size };
+}
+
+/** Two files of one name would be one file in ~/work. */
+function clash(file: RowFile, namesake: RowFile | undefined, taken: Set<string>): string | undefined {
+  if (taken.has(file.path)) return `has the same name as one of the task's "files" (rename one)`;
+  return namesake && namesake.source !== file.source
+    ? "has the same name as another file of that row (rename one)"
+    : undefined;
+}
