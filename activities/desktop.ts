@@ -1,5 +1,5 @@
 import { cancellationSignal } from "@temporalio/activity";
-import { HostBusy, type Sandbox, SandboxLost } from "../sandbox/sandbox.js";
+import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
 import { InputError, messageOf } from "../task/errors.js";
 import { type EventOf, textPart } from "../task/log.js";
 import { showsDocument } from "../task/screen.js";
@@ -7,7 +7,7 @@ import { displaySize, milliseconds } from "../task/spec.js";
 import { allowedHosts, isUrl } from "../task/template.js";
 import { checkpoint, filesToRestore } from "./checkpoint.js";
 import { encode, keepSight, show } from "./screenshots.js";
-import { atDesk, type Dependencies, lease, sessionOf } from "./step.js";
+import { atDesk, type Dependencies, type Desk, lease, sessionOf } from "./step.js";
 
 /** A sandbox of this `name` may be there already. `key` and `epoch` are those of the call that opens the task's `open`. */
 export interface SandboxOrder {
@@ -16,6 +16,8 @@ export interface SandboxOrder {
   disposable: boolean;
   key: string;
   epoch: number;
+  /** The task's `open` is left for later. */
+  bare?: boolean;
 }
 
 const TOOK_OVER = "A person took over the desktop and has handed it back. This is the screen now.";
@@ -28,11 +30,12 @@ function unlessLost(error: unknown): undefined {
 }
 
 /** Opens the task's `open`, and returns what went wrong. Opening commits nothing, so an interrupted try gets a second. */
-export async function openTarget(
-  sandbox: Sandbox,
-  target: string,
+export async function showTarget(
+  { sandbox, spec: { open: target } }: Desk,
   { key, epoch }: Pick<SandboxOrder, "key" | "epoch">,
 ): Promise<string | undefined> {
+  // The document may be in front already, and to open it again would take a second.
+  if (!target || (!isUrl(target) && showsDocument((await sandbox.focus()).window, target))) return undefined;
   const open = (key: string) =>
     sandbox.run({ key, epoch, action: { action: "open", target }, frameless: true }, cancellationSignal());
   const first = await open(key);
@@ -50,7 +53,7 @@ export function createDesktopActivities(dependencies: Dependencies) {
     /** Returns what the model should know where the task's `open` failed. */
     openSandbox: atDesk(
       dependencies,
-      async ({ log, spec }, { name, owner, disposable, key, epoch }: SandboxOrder) => {
+      async ({ log, spec }, { name, owner, disposable, key, epoch, bare }: SandboxOrder) => {
         const setup = {
           owner,
           display: displaySize(spec.display),
@@ -63,11 +66,9 @@ export function createDesktopActivities(dependencies: Dependencies) {
           if (error instanceof HostBusy || error instanceof InputError) throw error;
           throw new SandboxLost(`The desktop did not start: ${messageOf(error)}`, { cause: error });
         });
-        if (!spec.open) return undefined;
+        if (bare || !spec.open) return undefined;
         await sandbox.renew(lease(hostLostMs));
-        // The row before has left its document in front, and to open that again would take a second.
-        if (!isUrl(spec.open) && showsDocument((await sandbox.focus()).window, spec.open)) return undefined;
-        return openTarget(sandbox, spec.open, { key, epoch });
+        return showTarget({ log, spec, sandbox }, { key, epoch });
       },
     ),
 

@@ -1,15 +1,15 @@
 import { createBatchActivities } from "./batch/batch.js";
-import { createCloseRow } from "./batch/close-row.js";
-import { createLaneActivities } from "./batch/lane.js";
-import { createBeginRow } from "./batch/row.js";
 import { createScheduleActivities } from "./batch/schedule.js";
 import { createCheck } from "./checks.js";
 import { createDesktopActivities } from "./desktop.js";
 import { createLifecycleActivities } from "./lifecycle.js";
 import { createNotify } from "./notify.js";
-import { createReplayActivities } from "./routine/choose.js";
-import { createLearningActivities } from "./routine/learn.js";
-import { createRewind } from "./routine/rewind.js";
+import { createAgentActivities } from "./row/agent.js";
+import { createBeginRow } from "./row/begin.js";
+import { createCloseRow } from "./row/close.js";
+import { createRowDesktopActivities } from "./row/desktop.js";
+import { createEnter } from "./row/enter.js";
+import { createLookUpActivities } from "./row/look-up.js";
 import { createStartSession } from "./session.js";
 import type { Dependencies } from "./step.js";
 import { createAct } from "./turn/act.js";
@@ -19,7 +19,6 @@ import { createThink } from "./turn/think.js";
 export function createSharedActivities(dependencies: Dependencies) {
   return {
     ...createLifecycleActivities(dependencies),
-    ...createLearningActivities(dependencies),
     ...createBatchActivities(dependencies),
     beginRow: createBeginRow(dependencies),
     closeRow: createCloseRow(dependencies),
@@ -33,11 +32,12 @@ export type SharedActivities = ReturnType<typeof createSharedActivities>;
 export function createHostActivities(dependencies: Dependencies) {
   return {
     ...createDesktopActivities(dependencies),
-    ...createLaneActivities(dependencies),
-    ...createReplayActivities(dependencies),
+    ...createRowDesktopActivities(dependencies),
+    ...createLookUpActivities(dependencies),
+    ...createAgentActivities(dependencies),
     ...createScheduleActivities(dependencies),
+    enter: createEnter(dependencies),
     startSession: createStartSession(dependencies),
-    rewind: createRewind(dependencies),
     act: createAct(dependencies),
     check: createCheck(dependencies),
   };

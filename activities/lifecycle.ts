@@ -12,7 +12,6 @@ import { fillSpec } from "../task/template.js";
 import { brief } from "../task/text.js";
 import type { TaskInput } from "../task/workflow.js";
 import { filesToReturn } from "./checkpoint.js";
-import { shelfOf } from "./routine/learn.js";
 import { type Dependencies, type Step, step } from "./step.js";
 
 /** What the workflow's decisions need of the task file. */
@@ -23,8 +22,6 @@ export interface Plan {
   hasSecrets: boolean;
   notifies: boolean;
   profile?: string;
-  /** What the status says of routines at first. A note says why the task can have none. */
-  routine: Status["routine"];
 }
 
 /** `batch` is the one that the task is a row of. */
@@ -32,11 +29,10 @@ export async function beginLog(
   store: Store,
   id: string,
   origin: EventOf<"task">,
-  { routine, batch, run }: { routine?: boolean; batch?: string; run?: string } = {},
+  { batch, run }: { batch?: string; run?: string } = {},
 ): Promise<{ cursor: Cursor; plan: Plan }> {
   const { spec } = origin;
-  const { shelf, note = null } = routine ? shelfOf(spec) : {};
-  const log = LogWriter.begin(store(id), id, { ...origin, shelf });
+  const log = LogWriter.begin(store(id), id, origin);
   const cursor = await log.commit();
   await log.store.records.start.write({ origin: cursor.origin, at: new Date().toISOString(), batch, run });
   const plan = {
@@ -46,14 +42,13 @@ export async function beginLog(
     hasSecrets: spec.secrets.length > 0,
     notifies: spec.notify !== undefined,
     profile: spec.profile,
-    routine: routine ? { by: "model" as const, note } : undefined,
   };
   return { cursor, plan };
 }
 
 export function createLifecycleActivities({ store }: Dependencies) {
   return {
-    async begin(id: string, { task, files = [], routine }: TaskInput) {
+    async begin(id: string, { task, files = [] }: TaskInput) {
       // A client has seen to the id already, but a parent workflow or Temporal's own tools may not have.
       checkId(id);
       const run = activityInfo().workflowExecution?.runId;
@@ -66,7 +61,7 @@ export function createLifecycleActivities({ store }: Dependencies) {
           `The task lists "files", but none were stored for it. Start it with the client library.`,
         );
       }
-      return beginLog(store, id, { kind: "task", spec, files }, { routine, run });
+      return beginLog(store, id, { kind: "task", spec, files }, { run });
     },
 
     /** Stores the backlog, for when no other activity is due. */

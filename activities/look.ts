@@ -15,14 +15,7 @@ import { receiptOf } from "./turn/think.js";
 /** Enough to zoom a few times. A judge who needs more has not seen what was claimed. */
 const MAX_TURNS = 6;
 
-export interface Verdict extends Omit<CheckResult, "kind"> {
-  /** The check got an answer to its question, so a failure says that the work is not done. */
-  ran: boolean;
-  /** It got none for want of a login. */
-  signedOut?: boolean;
-  /** It got the page that it asked for. */
-  found?: boolean;
-}
+type Verdict = Omit<CheckResult, "kind">;
 
 /** Judges `look` checks, each in a fresh conversation that gets the claim and the screen, and nothing else. */
 export class Judge {
@@ -44,7 +37,7 @@ export class Judge {
       return await this.converse(claim);
     } catch (error) {
       if (!(error instanceof ApiFailure) || error.handling === "retry") throw error;
-      return { passed: false, ran: false, detail: `The screen could not be judged: ${error.message}` };
+      return { passed: false, detail: `The screen could not be judged: ${error.message}` };
     }
   }
 
@@ -63,7 +56,7 @@ export class Judge {
       if (reply.kind === "discarded") continue;
 
       const verdict = reply.calls.map(({ intent }) => intent).find((intent) => intent.kind === "finish");
-      if (verdict) return { passed: verdict.success, ran: true, detail: verdict.summary };
+      if (verdict) return { passed: verdict.success, detail: verdict.summary };
       const results: Result[] = [];
       for (const call of reply.calls) results.push(await this.answer(call, terms));
       events.push(
@@ -73,7 +66,7 @@ export class Judge {
           : { kind: "notice", parts: [textPart("Give your verdict by calling finish.")] },
       );
     }
-    return { passed: false, ran: false, detail: `The judge gave no verdict in ${MAX_TURNS} turns.` };
+    return { passed: false, detail: `The judge gave no verdict in ${MAX_TURNS} turns.` };
   }
 
   /** Whatever the judge asks for, nothing but the screen is ever read. */

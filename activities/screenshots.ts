@@ -1,5 +1,4 @@
 import sharp, { type Sharp } from "sharp";
-import { sameScreen } from "../routines/screens.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { hashOf } from "../store/blobs.js";
 import type { LogWriter } from "../store/log-writer.js";
@@ -7,6 +6,7 @@ import type { Point, Region } from "../task/action.js";
 import { type Image, type Part, type Sight, textPart } from "../task/log.js";
 import type { Frame, Pixels } from "../task/screen.js";
 import type { Terms } from "../task/terms.js";
+import { sameScreen } from "./screen-diff.js";
 
 /** Among this many pixels of an office screen are under 300 colours. A photograph on an eighth of it has more. */
 const SAMPLES = 4096;

@@ -1,7 +1,5 @@
 import { deriveNotes, openingText } from "../conversation/notices.js";
-import { paragraphs } from "../conversation/prompt.js";
 import { freezeTerms } from "../conversation/terms.js";
-import { describeReplay } from "../routines/replay.js";
 import type { LogWriter } from "../store/log-writer.js";
 import { type Entry, type Event, type Session, textPart } from "../task/log.js";
 import type { CheckResult } from "../task/status.js";
@@ -45,14 +43,13 @@ export function createStartSession(dependencies: Dependencies) {
 }
 
 /** What a new session takes over from the log: all that people have said, and notes on the last session. */
-export function carriedOver({ session: last, entries }: LogWriter) {
+function carriedOver({ session: last, entries }: LogWriter) {
   const words = [...(last?.start.words ?? []), ...wordsIn(entries.map(({ event }) => event))];
   return { words, notes: last && notesOn(last, entries) };
 }
 
 /** The model's own notes where its last reply saved some, and else ours. */
 function notesOn(session: Session, entries: readonly Entry[]): string | undefined {
-  if (session.start.routine) return paragraphs(session.start.notes, describeReplay(session)) || undefined;
   const turn = session.events.some(({ kind }) => kind === "reply") ? latestTurn(entries) : undefined;
   return (turn && savedNotes(turn.calls, turn.results)) || deriveNotes(session);
 }

@@ -10,6 +10,8 @@ import type { Ask } from "./model/ask.js";
 export interface Dependencies {
   store: Store;
   ask: Ask;
+  /** The worker has what it takes to ask the model. */
+  hasModel: boolean;
   catalog: Catalog;
   host: Host;
   hostLostMs: number;

@@ -1,10 +1,10 @@
 // Which encoding of a screenshot takes the least time in all, counting the turns that upload it again.
 import sharp, { type Sharp } from "sharp";
+import { changedPixels } from "../activities/screen-diff.js";
 import { encode } from "../activities/screenshots.js";
 import { freezeTerms } from "../conversation/terms.js";
 import { startInvoiceApp } from "../demo/invoice-app/index.js";
 import { open } from "../demo/scripted-model/index.js";
-import { changedPixels } from "../routines/screens.js";
 import { parseSpec } from "../task/parse.js";
 import type { Pixels } from "../task/screen.js";
 import { startRig } from "../test/support/rig.js";

@@ -78,11 +78,17 @@ function withTableFlags(command: Command): Command {
     .option("--input <name=value>", "fill a {{placeholder}} that no column fills", collect)
     .option("--no-routine", "have the model do all the work")
     .optionsGroup("The table:")
-    .option("--key <column>", "the column that names a row (default: a row is known by its values)")
+    .option(
+      "--key <column>",
+      "a column that names a row; repeat it for several (default: the task's table.key)",
+      collect,
+    )
+    .option("--limit <n>", "run only the first n rows that are not done")
     .option("--parallel <n>", "run this many rows at a time")
     .option("--usd <n>", "ask before spending more dollars than this on the whole table")
     .option("--retry-failed", "also run the rows that failed in an earlier batch")
     .option("--again", "run every row, whatever earlier batches did")
+    .option("--allow-twins", "run rows that look like ones entered under another name or key")
     .option("--encoding <name>", "of a CSV file, such as windows-1252 (default: UTF-8)")
     .option("--sheet <name>", "of a workbook");
 }
@@ -94,6 +100,7 @@ withTableFlags(
     .option("--id <id>", "the same id never starts a second batch")
     .option("--out <dir>", "where results.csv and the files go (default: a new folder under ./out)"),
 )
+  .option("--dry-run", "look each row up and fill its form, and save nothing")
   .option("--redo <key>", "run this row, whatever earlier batches did", collect)
   .action(lazy(async () => (await import("./commands/batch.js")).batch));
 const schedule = program.command("schedule").description("add, list and remove recurring tasks");

@@ -56,14 +56,31 @@ export async function taskFrom(goalOrFile: string, flags: TaskFlags): Promise<Ta
 
 /** The flags that say how a table is read and run. */
 export interface TableFlags
-  extends Pick<TableOptions, "key" | "encoding" | "sheet" | "retryFailed" | "again" | "redo" | "routine"> {
+  extends Pick<
+    TableOptions,
+    "key" | "encoding" | "sheet" | "retryFailed" | "again" | "redo" | "routine" | "dryRun" | "allowTwins"
+  > {
+  limit?: string;
   parallel?: string;
   usd?: string;
   input?: string[];
 }
 
 export function tableOptionsFrom(flags: TableFlags): TableOptions {
-  const { key, encoding, sheet, retryFailed, again, redo, routine, parallel, usd } = flags;
+  const {
+    key,
+    encoding,
+    sheet,
+    retryFailed,
+    again,
+    redo,
+    routine,
+    dryRun,
+    allowTwins,
+    limit,
+    parallel,
+    usd,
+  } = flags;
   return {
     key,
     encoding,
@@ -72,6 +89,9 @@ export function tableOptionsFrom(flags: TableFlags): TableOptions {
     again,
     redo,
     routine,
+    dryRun,
+    allowTwins,
+    limit: limit === undefined ? undefined : amount("--limit", limit),
     inputs: inputsFrom(flags.input),
     parallel: parallel === undefined ? undefined : amount("--parallel", parallel),
     usd: usd === undefined ? undefined : amount("--usd", usd),

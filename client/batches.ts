@@ -1,4 +1,4 @@
-import { downloadResults, rowsOf } from "../store/results.js";
+import { downloadResults, resultsTable, rowsOf } from "../store/results.js";
 import type { Row } from "../task/batch.js";
 import type { Batch } from "./client.js";
 import { TaskHandle } from "./task.js";
@@ -8,6 +8,10 @@ export class BatchHandle extends TaskHandle implements Batch {
 
   async *rows(offset = 0): AsyncGenerator<Row> {
     yield* rowsOf(this.store, await this.status(), offset);
+  }
+
+  async *results(): AsyncGenerator<string> {
+    yield* resultsTable(this.store, await this.status());
   }
 
   override async download(folder: string): Promise<string[]> {

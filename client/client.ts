@@ -77,6 +77,8 @@ export interface BatchOptions extends TableOptions {
 export interface Batch extends Task {
   /** In the table's order, from the row at `offset`. They are fetched as they are read, 200 at a time. */
   rows(offset?: number): AsyncIterable<Row>;
+  /** The text of results.csv as it stands, piece by piece. */
+  results(): AsyncIterable<string>;
   /** Writes results.csv, the task's files as the rows left them, and under rows/ what each row created. */
   download(folder: string): Promise<string[]>;
 }

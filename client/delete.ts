@@ -14,7 +14,7 @@ import { describe } from "./progress.js";
 /** gRPC's NOT_FOUND. */
 const NOT_FOUND = 5;
 
-const TYPES = ["task", "batch"];
+const TYPES = ["task", "batch", "row"];
 
 /** Temporal deletes in the background, and by default takes up to a minute over a run that has just ended. */
 const FORGETTING_MS = 90_000;
@@ -71,7 +71,7 @@ async function deleteRows(backend: Backend, id: string): Promise<void> {
     await pMap(
       results.flatMap((result) => result?.task ?? []),
       async (task) => {
-        // The attempt after it may be the batch's second look at the row.
+        // In a batch of version 0.1, the attempt after it may be a second look at the row.
         for (const each of [task, task.replace(/\d+$/, (attempt) => String(Number(attempt) + 1))]) {
           if ((await batchOf(backend, each)) === id) await remove(backend, each);
         }

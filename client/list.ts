@@ -54,7 +54,7 @@ export async function listTasks(
     throw new InputError(`"state" must be one of ${State.options.join(", ")}.`);
   const from = page === undefined ? undefined : placeIn(page);
   const filters = [
-    "WorkflowType IN ('task', 'batch')",
+    "WorkflowType IN ('task', 'batch', 'row')",
     !prefix && state !== "waiting" && `WorkflowId NOT STARTS_WITH '${ROW_PREFIX}'`,
     state && filterFor(state),
     prefix && `WorkflowId STARTS_WITH ${quoted(prefix)}`,

@@ -2,9 +2,12 @@ import type { Catalog } from "../conversation/catalog.js";
 import { freezeTerms } from "../conversation/terms.js";
 import { findFiles } from "../store/files.js";
 import type { CheckedTable } from "../tables/read.js";
-import type { TableOptions } from "../task/batch.js";
+import { specOfRow, type TableOptions } from "../task/batch.js";
+import { InputError } from "../task/errors.js";
 import { parseSpec } from "../task/parse.js";
-import type { Spec, TaskFile } from "../task/spec.js";
+import { routineOf, type Spec, type TaskFile } from "../task/spec.js";
+import { isDate as looksLikeDate } from "../task/values.js";
+import { withRoutine } from "./routine-file.js";
 
 /** Finds every mistake that can be found without connecting to anything, and throws the first as an `InputError`. */
 export async function preflight(
@@ -12,9 +15,19 @@ export async function preflight(
   inputs: Record<string, string>,
   catalog: Catalog,
 ): Promise<Spec> {
-  const spec = parseSpec(task, inputs);
-  freezeTerms(spec, catalog);
-  await findFiles(spec.files);
+  const { spec: written, placeOf } = withRoutine(task);
+  const spec = parseSpec(written, inputs);
+  if (spec.checks.some((check) => "lookUp" in check)) {
+    const { review } = await import("../routines/review.js");
+    const lacking = review({ ...spec, routine: undefined }, placeOf).find(
+      ({ name }) => !Object.hasOwn(spec.inputs, name),
+    );
+    if (lacking)
+      throw new InputError(
+        `${lacking.place}: "${lacking.name}" has no value. Pass --input ${lacking.name}=… or add it to "inputs".`,
+      );
+  }
+  await checkModelAndFiles(spec, catalog);
   return spec;
 }
 
@@ -25,8 +38,31 @@ export async function preflightBatch(
   options: TableOptions,
   catalog: Catalog,
 ): Promise<CheckedTable> {
-  const { readTable } = await import("../tables/read.js");
-  const table = await readTable(task, path, options);
-  await preflight(table.spec, table.rows[0]?.values ?? {}, catalog);
+  const [{ readTable }, { review }] = await Promise.all([
+    import("../tables/read.js"),
+    import("../routines/review.js"),
+  ]);
+  const { spec, placeOf } = withRoutine(task);
+  const uses = review(spec, placeOf);
+  const table = await readTable(spec, path, options, uses);
+  const [first] = table.rows;
+  const values = { ...table.spec.inputs, ...first?.values, ...first?.lines?.[0] };
+  const untyped = uses.find(
+    ({ name, isDate }) => isDate && table.types[name] !== "date" && !looksLikeDate(values[name] ?? ""),
+  );
+  if (untyped)
+    throw new InputError(
+      `${untyped.place}: "${untyped.name}" is spelt as a date, so it needs that type: table: { types: { ${untyped.name}: date } }`,
+    );
+  if (table.rules.dryRun && !(routineOf(spec) && table.rules.routine))
+    throw new InputError(
+      '--dry-run needs a "routine" in the task file, since the model cannot be kept from saving.',
+    );
+  await checkModelAndFiles(first ? specOfRow(table, first) : table.spec, catalog);
   return table;
+}
+
+async function checkModelAndFiles(spec: Spec, catalog: Catalog): Promise<void> {
+  freezeTerms(spec, catalog);
+  await findFiles(spec.files);
 }

@@ -13,13 +13,13 @@ import { hostQueueOf } from "../settings/home.js";
 import { jobFile } from "../store/jobs.js";
 import { InputError } from "../task/errors.js";
 import { checkId, stemOf } from "../task/id.js";
-import { parseFields } from "../task/parse.js";
 import { Job, runOf, SCHEDULE_PREFIX, type ScheduleInput } from "../task/schedule.js";
 import type { TaskFile } from "../task/spec.js";
 import { WORKFLOW_TASK_TIMEOUT_MS } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import type { Schedule, ScheduleOptions } from "./client.js";
 import { preflight, preflightBatch } from "./preflight.js";
+import { withRoutine } from "./routine-file.js";
 
 type Placed = ScheduleOptions & { home: string };
 
@@ -39,7 +39,7 @@ export async function preflightSchedule(task: TaskFile, options: Placed, catalog
       `--cron takes minute, hour, day, month and weekday, as in "0 7 * * MON", not "${cron}".`,
     );
   }
-  const fields = parseFields(task);
+  const { spec: fields } = withRoutine(task);
   const file = { ...fields, files: fields.files.map((path) => resolve(path)) };
   if (table !== undefined) await preflightBatch(file, table, options, catalog);
   const spec = table === undefined ? await preflight(file, options.inputs ?? {}, catalog) : file;

@@ -1,7 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import type { Batch } from "../client/client.js";
-import { resultsCsv } from "../tables/results.js";
 import type { Row } from "../task/batch.js";
 
 const PAGE_ROWS = 100;
@@ -37,7 +36,6 @@ export async function pageOfRows(
 }
 
 /** The results as they stand. They are gathered first, so that a failure cannot pass for the end of the table. */
-export async function resultsFile(batch: Batch): Promise<Uint8Array> {
-  const { rows } = await pageOfRows(batch, { offset: 0 });
-  return buffer(resultsCsv(Object.keys(rows[0]?.values ?? {}), batch.rows()));
+export function resultsFile(batch: Batch): Promise<Uint8Array> {
+  return buffer(batch.results());
 }

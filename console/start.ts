@@ -60,6 +60,10 @@ async function fromText(written: string, folder: string, attached: string[]): Pr
     .flat()
     .map(workName)
     .find((name) => !attached.includes(name));
+  if (typeof task.routine === "string")
+    throw new InputError(
+      "The task file names a routine's file, which only a batch uses. Leave that line out.",
+    );
   if (missing) throw new InputError(`The task file lists ${missing}. Attach it under "Files".`);
   return task;
 }

@@ -57,13 +57,6 @@ export const INPUTS = {
     success: z.boolean().describe("True only if you saw that the whole goal is met."),
     summary: z.string().max(MESSAGE_LENGTH).describe("What was done, or what stands in the way."),
     output: z.unknown().optional().describe("Data that the goal asks for."),
-    repeatable: z
-      .boolean()
-      .optional()
-      .describe(
-        "True if exactly the same steps, with other input values typed in, would be right. " +
-          "False if any step depended on what you read, worked out or had to correct.",
-      ),
   }),
   request_approval: z.object({
     action: words(MESSAGE_LENGTH).describe("Exactly what you are about to do, with the values at stake."),

@@ -1,73 +1,134 @@
-import type { Readings, Template } from "../task/routine.js";
-import { brief } from "../task/text.js";
-import { Refusal } from "./refusal.js";
+import { type Context, defaultOperators, filters, Liquid, type LiquidOptions } from "liquidjs";
+import { isDate, isNumber, type ValueType } from "../task/values.js";
 
-type Inputs = Record<string, string>;
-
-/** What one row typed, and the inputs that it had. */
-export interface Sample {
-  text: string;
-  inputs: Inputs;
+/** What a routine's templates can name. */
+export interface Scope {
+  /** A row's cells, the inputs that all rows share, and what steps have read. */
+  values: Record<string, string>;
+  lines: Record<string, string>[];
+  /** Inside `each`. */
+  line?: Record<string, string>;
+  types: Record<string, ValueType>;
 }
 
-/** Far more than real rows need. Only many equal inputs side by side come near it. */
-const MAX_GUESSES = 1000;
+const SECRET = /(\{\{\s*secret:[^{}]*\}\})/;
 
-/**
- * Every template over `names` that gives each sample its text. The model's own is among them, which is why
- * a text on which they all agree is right.
- */
-export function readingsOf(samples: Sample[], names: string[]): Readings {
-  // A secret's placeholder must not come to depend on a row.
-  const usable = samples.some(({ text }) => text.includes("{{")) ? [] : names;
-  const readings: Readings = [];
-  const guesses: { template: Template; rests: Sample[] }[] = [{ template: [], rests: samples }];
-  for (const { template, rests: start } of guesses) {
-    if (guesses.length > MAX_GUESSES) throw new Refusal("too many inputs are alike to tell which was typed");
-    for (let constant = "", rests = start; ; ) {
-      const sofar = constant === "" ? template : [...template, constant];
-      for (const input of usable) {
-        const after = skip(rests, ({ inputs }) => inputs[input] ?? "");
-        if (after) guesses.push({ template: [...sofar, { input }], rests: after });
-      }
-      if (rests.every(({ text }) => text === "")) readings.push(sofar);
-      const next = rests[0]?.text.charAt(0) ?? "";
-      const after = skip(rests, () => next);
-      if (!after) break;
-      [constant, rests] = [constant + next, after];
-    }
-  }
-  return readings;
+const COMPARISONS = ["==", "!=", "<", ">", "<=", ">="] as const;
+
+/** Numbers are kept as text, so that `1250.50` is typed with its zero. They are still compared as numbers. */
+function comparingNumbers(operator: (typeof COMPARISONS)[number]) {
+  const compare = defaultOperators[operator];
+  const isNumeric = (value: unknown) =>
+    typeof value === "number" || (typeof value === "string" && isNumber(value));
+  return (left: unknown, right: unknown, context: Context): boolean | Generator<unknown, boolean> => {
+    const operands = isNumeric(left) && isNumeric(right) ? [Number(left), Number(right)] : [left, right];
+    return compare ? Reflect.apply(compare, undefined, [...operands, context]) : false;
+  };
 }
 
-/** The samples without a beginning that each of them has, or undefined where one lacks it. */
-function skip(samples: Sample[], beginning: (sample: Sample) => string): Sample[] | undefined {
-  const fits = samples.every(
-    (sample) => beginning(sample) !== "" && sample.text.startsWith(beginning(sample)),
+function engine(outputEscape?: (value: unknown) => string): Liquid {
+  const options: LiquidOptions = {
+    strictVariables: true,
+    strictFilters: true,
+    // An empty cell is false in a condition.
+    jsTruthy: true,
+    timezoneOffset: 0,
+    locale: "en-US",
+    // Without files, `include` has nothing to read.
+    templates: {},
+    renderLimit: 1000,
+    memoryLimit: 10_000_000,
+    operators: {
+      ...defaultOperators,
+      ...Object.fromEntries(COMPARISONS.map((one) => [one, comparingNumbers(one)])),
+    },
+    outputEscape,
+  };
+  const liquid = new Liquid(options);
+  // Liquid's own gives + for a space, which in a path is a plus sign.
+  liquid.registerFilter("url_encode", { raw: true, handler: encodeForUrl });
+  liquid.registerFilter("date", function (value: unknown, format: unknown) {
+    if (value === "") return "";
+    // Liquid would take 03/12/2026 for the twelfth of March.
+    if (typeof value !== "string" || !isDate(value) || typeof filters.date !== "function")
+      throw new Error(`${JSON.stringify(value)} is not a date, so give its column the type date`);
+    return filters.date.call(this, value, format);
+  });
+  return liquid;
+}
+
+function encodeForUrl(value: unknown): string {
+  return encodeURIComponent(String(value).toWellFormed());
+}
+
+/** A value stays one part of a URL, and one string of a selector. */
+const ENGINES = {
+  text: engine(),
+  url: engine(encodeForUrl),
+  css: engine((value) =>
+    String(value).replace(/[^\w\u0080-\uffff-]/g, (sign) => `\\${sign.charCodeAt(0).toString(16)} `),
+  ),
+};
+
+function contextOf({ values, lines, line }: Scope): object {
+  return { ...values, ...(lines.length > 0 && { lines }), line };
+}
+
+/** Throws where the template names what is not there. */
+export function render(template: string, scope: Scope, into: keyof typeof ENGINES = "text"): string {
+  if (!/\{[{%]/.test(template)) return template;
+  // A value that begins a URL is the address itself.
+  const [, address = "", rest = ""] = (into === "url" && /^(\{\{[^{}]*\}\})(.*)$/s.exec(template)) || [
+    "",
+    "",
+    template,
+  ];
+  const context = contextOf(scope);
+  return (
+    String(ENGINES.text.parseAndRenderSync(address, context)) +
+    String(ENGINES[into].parseAndRenderSync(rest, context))
   );
-  if (!fits) return undefined;
-  return samples.map((sample) => ({ ...sample, text: sample.text.slice(beginning(sample).length) }));
 }
 
-/** False where constant digits touch a value: 7.5 typed as 7.50 does not mean that 100 is typed as 1000. */
-export function isVerbatim(template: Template): boolean {
-  return template.every(
-    (piece, at) =>
-      typeof piece !== "string" ||
-      !((at > 0 && /^[.,]?\d/.test(piece)) || (at < template.length - 1 && /\d[.,]?$/.test(piece))),
+export function hasSecret(template: string): boolean {
+  return SECRET.test(template);
+}
+
+export function secretsIn(template: string): string[] {
+  return piecesOf(template).secrets.map((secret) => secret.replace(/^\{\{\s*secret:\s*|\s*\}\}$/g, ""));
+}
+
+/** Fills in all but `{{secret:name}}`, which the guard fills in as it types. */
+export function renderAroundSecrets(template: string, scope: Scope): string {
+  const { texts, secrets } = piecesOf(template);
+  const rendered = texts.map((text) => render(text, scope));
+  if (hasSecret(rendered.join(""))) throw new Error("a value names a secret");
+  return rendered.map((text, index) => text + (secrets[index] ?? "")).join("");
+}
+
+function piecesOf(template: string): { texts: string[]; secrets: string[] } {
+  // Splitting on a group puts the secrets at the odd places.
+  const pieces = template.split(SECRET);
+  return {
+    texts: pieces.filter((_, index) => index % 2 === 0),
+    secrets: pieces.filter((_, index) => index % 2 === 1),
+  };
+}
+
+export function conditionTemplate(condition: string): string {
+  return `{% if ${condition.replace(/^\{\{(.*)\}\}$/s, "$1")} %}true{% endif %}`;
+}
+
+/** The variables of a template, each as its path, such as `["line", "amount"]`. Throws where it is not valid Liquid. */
+export function variablesIn(template: string): string[][] {
+  return piecesOf(template).texts.flatMap((text) =>
+    ENGINES.text.globalVariableSegmentsSync(text).map((path) => path.map(String)),
   );
 }
 
-export function inputsIn(readings: Readings): string[] {
-  return [...new Set(readings.flat().flatMap((piece) => (typeof piece === "string" ? [] : [piece.input])))];
-}
-
-/** The text for a row. Refuses where the readings disagree. */
-export function fill(readings: Readings, inputs: Inputs): string {
-  const [text = "", ...others] = readings.map((template) =>
-    template.map((piece) => (typeof piece === "string" ? piece : inputs[piece.input])).join(""),
-  );
-  if (others.every((other) => other === text)) return text;
-  const names = inputsIn(readings).map((name) => JSON.stringify(brief(name)));
-  throw new Refusal(`the learned rows do not show which of ${names.join(" and ")} goes where`);
+/** A template that is one column has that column's type. A date that a filter has spelt is text. */
+export function typeOf(template: string, { types }: Scope): ValueType {
+  const [, name = "", filter] = /^\s*\{\{\s*(?:line\.)?([\w-]+)\s*(\|[^{}]*)?\}\}\s*$/.exec(template) ?? [];
+  const type = Object.hasOwn(types, name) ? types[name] : undefined;
+  return type === "number" || (type === "date" && !filter) ? type : "text";
 }

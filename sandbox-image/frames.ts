@@ -24,11 +24,8 @@ export function omitBands(frame: Stamped, held: Stamps = []): Stamped {
   return { ...frame, stamps: [...frame.stamps], pixels: Buffer.concat(lacking) };
 }
 
-/**
- * The whole frame, from what was sent to the holder of `held`. With `overwrite` it takes the memory of that one.
- * Throws where that does not add up.
- */
-export function restoreBands(sent: Stamped, held?: Stamped, overwrite = false): Stamped {
+/** The whole frame, from what was sent to the holder of `held`. Throws where that does not add up. */
+export function restoreBands(sent: Stamped, held?: Stamped): Stamped {
   const size = sent.width * 3 * BAND_ROWS;
   const fits = held?.width === sent.width && held.height === sent.height;
   let taken = 0;
@@ -39,10 +36,5 @@ export function restoreBands(sent: Stamped, held?: Stamped, overwrite = false): 
   const length = bands.reduce((sum, band) => sum + band.length, 0);
   if (length !== sent.width * sent.height * 3) throw new Error("A frame is not of its stated size.");
   if (taken === bands.length) return { ...sent, pixels: sent.pixels.subarray(0, length) };
-  if (!fits || (taken > 0 && !overwrite)) return { ...sent, pixels: Buffer.concat(bands) };
-
-  for (const [at, band] of bands.entries()) {
-    if (sent.stamps[at] !== held.stamps[at]) held.pixels.set(band, at * size);
-  }
-  return { ...sent, pixels: held.pixels };
+  return { ...sent, pixels: Buffer.concat(bands) };
 }

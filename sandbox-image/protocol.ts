@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Action, Point } from "../task/action.js";
+import { Fence, StepReport } from "../task/page-step.js";
 import { Window } from "../task/screen.js";
 import { Stamped, Stamps } from "./frames.js";
 
@@ -11,7 +12,7 @@ export const INSIDE = {
   browser: "/run/browser",
   /** The browser's user data; a task's `profile` is mounted here. */
   browserProfile: "/run/browser/profile",
-  /** Read-only: `executor.mjs`, and sandbox-image/settings as `settings/`. */
+  /** Read-only: `executor.mjs`, `playwright/`, and sandbox-image/settings as `settings/`. */
   app: "/opt/deskhand",
   /** Writable: the executor makes `executor.sock` once the desktop is ready, and Xvnc `vnc.sock`. */
   run: "/run/desk",
@@ -42,6 +43,8 @@ export const Performed = z.object({
   text: z.string().max(100_000),
   /** For `cursor_position`. */
   pointer: Point.optional(),
+  /** For `step`. */
+  report: StepReport.optional(),
 });
 export type Performed = z.infer<typeof Performed>;
 
@@ -99,6 +102,9 @@ export const Fetched = z.object({
 });
 export type Fetched = z.infer<typeof Fetched>;
 
+const Wait = z.enum(["drawn", "glance", "settled"]);
+export type Wait = z.infer<typeof Wait>;
+
 /** What the executor offers its guard. All coordinates are native pixels. */
 export const EXECUTOR = {
   /**
@@ -108,18 +114,20 @@ export const EXECUTOR = {
   perform: { input: Action, output: Performed },
   /**
    * `settled` waits until the screen has stopped changing, up to a cap. `glance` waits only as long as
-   * `perform` does, and does not restart the quiet window of a `settled` look that follows it. The bands
-   * that are `held` are left out.
+   * `perform` does, and does not restart the quiet window of a `settled` look that follows it. `drawn` waits
+   * only until the last step's page has been drawn. The bands that are `held` are left out.
    */
   look: {
-    input: z.object({ wait: z.enum(["glance", "settled"]), held: Stamps.optional() }),
+    input: z.object({ wait: Wait, held: Stamps.optional() }),
     output: Stamped,
   },
   /** Waits as `perform` does. Asks the browser only where `field` is set. A kind to `conceal` then keeps drawing dots. */
   focus: { input: z.object({ field: z.boolean(), conceal: z.array(FieldKind).optional() }), output: Focus },
   /** A GET with the browser's cookies, through the proxy, that leaves the screen alone. Follows redirects. */
   fetch: { input: z.object({ url: z.string() }), output: Fetched },
-  /** Removes files from ~/work, ends the shell, and has the tabs close when the next one opens. Lists the windows. */
+  /** Notes the writes from now on for an `answer` step, and sets or lifts the fence. `key` identifies the row. */
+  watch: { input: z.object({ key: z.array(z.string()), fence: Fence.nullable() }), output: z.null() },
+  /** Removes files from ~/work, ends the shell, and closes all tabs but one. Lists the windows. */
   tidy: { input: z.array(z.string()), output: z.array(Window) },
   /** Lets go of every key and button, one that `left_mouse_down` holds too. */
   release: { input: z.null(), output: z.null() },

@@ -1,12 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { closeSync, constants, lstatSync, opendirSync, openSync } from "node:fs";
-import { open, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { open, rename, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pMapIterable } from "p-map";
 import { InputError } from "../task/errors.js";
 import { CAPS } from "../task/files.js";
 import { hasCode } from "./disk.js";
-import { giveToDesktop, makeDesktopFolder } from "./folder.js";
+import { type Folder, giveToDesktop, makeDesktopFolder } from "./folder.js";
 import type { WorkFile } from "./sandbox.js";
 
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
@@ -125,6 +126,19 @@ export async function placeFiles(root: string, files: WorkFile[]): Promise<void>
   const read = async (file: WorkFile) => ({ path: file.path, content: await file.read() });
   for await (const { path, content } of pMapIterable(files, read, { concurrency: PARALLEL_READS })) {
     await place(root, path, content);
+  }
+}
+
+/**
+ * Adds files to the top of a running desktop's ~/work. Each is written outside and moved in, since a rename follows
+ * no link that the sandbox may have put in its place.
+ */
+export async function addFiles({ path: outside, work }: Folder, files: WorkFile[]): Promise<void> {
+  for (const file of files) {
+    const draft = join(outside, `incoming-${randomUUID()}`);
+    await writeFile(draft, await file.read());
+    giveToDesktop(draft);
+    await rename(draft, join(work, basename(file.path)));
   }
 }
 

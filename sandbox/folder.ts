@@ -23,6 +23,7 @@ export function folderAt(path: string) {
     manifest: join(path, "manifest.json"),
     lease: join(path, "lease.json"),
     epoch: join(path, "epoch.json"),
+    mark: join(path, "mark.json"),
     journal: join(path, "journal"),
     egressState: join(path, "requests"),
   };
@@ -54,6 +55,7 @@ export function furnish(folder: Folder): void {
   makePublicFolder(folder.egress);
   makePublicFolder(folder.app);
   copyPublic(packageFile("dist/bundles/executor.mjs"), join(folder.app, "executor.mjs"));
+  copyPublic(packageFile("dist/bundles/playwright"), join(folder.app, "playwright"));
   copyPublic(packageFile("sandbox-image/settings"), join(folder.app, "settings"));
 
   const { uid, gid } = desktopUser();

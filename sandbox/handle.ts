@@ -5,8 +5,9 @@ import { type Caller, RemoteError } from "../sandbox-image/rpc.js";
 import { CHECK_SECONDS, runCheck } from "./check.js";
 import { dismantle } from "./dismantle.js";
 import { createMask } from "./egress/mask.js";
-import { listFiles } from "./files.js";
+import { addFiles, listFiles } from "./files.js";
 import type { Folder } from "./folder.js";
+import { hasDeparted } from "./guard/departures.js";
 import { journalOf } from "./guard/journal.js";
 import { guardOf, isGuardUp, launchGuard, untilGuardUp } from "./guard/launch.js";
 import { DESKTOP_GONE, type GUARD, VERSION } from "./guard/protocol.js";
@@ -87,15 +88,6 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
       const held = lastFrames.get(folder.path);
       return restore(await call("look", { wait, held: held?.stamps }, signal), held);
     },
-    async peek(wait, signal) {
-      const key = `peek:${folder.path}`;
-      const held = lastFrames.get(key);
-      // An attempt that Temporal has given up on may be peeking too.
-      lastFrames.delete(key);
-      const frame = restoreBands(await call("look", { wait, held: held?.stamps }, signal), held, true);
-      lastFrames.set(key, frame);
-      return frame;
-    },
     focus: () => call("focus", null),
     screen: () => connectTo(join(folder.run, "vnc.sock")),
     traffic: () => call("traffic", null),
@@ -110,6 +102,17 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
     },
     async renew(lease) {
       await call("renew", { ...lease, ownPorts: options.ownPorts() });
+    },
+    async watch(key, fence) {
+      await call("watch", { key, fence });
+    },
+    async mark(name, reads) {
+      await call("mark", { name, reads });
+    },
+    hasSent: async (mark) => fromDisk(() => hasDeparted(folder, mark)),
+    async place(files) {
+      requireManifest(folder);
+      await addFiles(folder, files);
     },
     hasBegun: async (key) => fromDisk(() => journalOf(folder).hasBegun(key)),
     work: async () => fromDisk(() => listFiles(folder.work, UNFINISHED)),

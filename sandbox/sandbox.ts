@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
-import type { Fetched, Focus, Performed } from "../sandbox-image/protocol.js";
+import type { Fetched, Focus, Performed, Wait } from "../sandbox-image/protocol.js";
 import type { Action, Size } from "../task/action.js";
+import type { Fence } from "../task/page-step.js";
 import type { Frame, Window } from "../task/screen.js";
 import type { Secret } from "../task/secret.js";
 
@@ -107,9 +108,7 @@ export interface Sandbox {
   ): Promise<Outcome>;
   /** Whether `run` has ever begun the call with this key. */
   hasBegun(key: string): Promise<boolean>;
-  look(wait: "glance" | "settled", signal?: AbortSignal): Promise<Frame>;
-  /** The same, but the next `peek` overwrites the pixels. New ones for each step of a routine keep the collector busy. */
-  peek(wait: "glance" | "settled", signal?: AbortSignal): Promise<Frame>;
+  look(wait: Wait, signal?: AbortSignal): Promise<Frame>;
   focus(): Promise<Pick<Focus, "window" | "pointer">>;
   /** A new connection to the desktop's VNC server. It takes input, so no viewer may have it unfiltered. */
   screen(): Promise<Duplex>;
@@ -126,10 +125,15 @@ export interface Sandbox {
   decide(request: string, approved: boolean): Promise<Release>;
   /** Replaces the grant in force, which outlasts the guard; null withdraws it. */
   grant(grant: Grant | null): Promise<void>;
-  /**
-   * Readies the desktop for another task: removes these files from ~/work, and has the browser's tabs close
-   * when the next one opens. Returns the windows.
-   */
+  /** Has the executor note the browser's writes from now on, and sets or lifts its fence. `key` identifies the row. */
+  watch(key: string[], fence: Fence | null): Promise<void>;
+  /** Has the guard put on record whether a write leaves the sandbox before the next mark. With `reads`, any request. */
+  mark(name: string, reads: boolean): Promise<void>;
+  /** Whether one has. This outlasts the desktop, as the journal does. */
+  hasSent(mark: string): Promise<boolean>;
+  /** Adds files to ~/work. */
+  place(files: WorkFile[]): Promise<void>;
+  /** Readies the desktop for another row: removes these files from ~/work, and all tabs but one. Returns the windows. */
   tidy(files: string[]): Promise<Window[]>;
   /** A GET with the browser's cookies. All that comes back is masked. */
   fetch(url: string, signal?: AbortSignal): Promise<Fetched>;

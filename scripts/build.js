@@ -1,12 +1,20 @@
 // Compiles the source to dist/ and makes the bundles in dist/bundles/.
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 import { build } from "esbuild";
 import { buildCli } from "./build-cli.js";
 import { buildConsole } from "./build-console.js";
 import { ROOT, STAMP_FILE, sourceStamp } from "./stamp.js";
+
+/** What the executor needs of playwright-core, and its licences. */
+const PLAYWRIGHT = [
+  ...["index.js", "index.mjs", "package.json", "browsers.json", "LICENSE", "NOTICE", "ThirdPartyNotices.txt"],
+  ...["bootstrap.js", "coreBundle.js", "utilsBundle.js", "utilsBundle.js.LICENSE"].map(
+    (name) => `lib/${name}`,
+  ),
+];
 
 process.chdir(ROOT);
 const stamp = sourceStamp();
@@ -21,11 +29,17 @@ await build({
   bundle: true,
   platform: "node",
   format: "esm",
+  // Playwright reads its own files by their paths, so it is copied and not bundled.
+  alias: { "playwright-core": "./playwright/index.mjs" },
+  external: ["./playwright/index.mjs"],
   // A bundle names its modules by path, which must not show where a linked node_modules leads.
   preserveSymlinks: true,
   // Bundled CommonJS libraries still call require for Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
 });
+
+for (const file of PLAYWRIGHT)
+  cpSync(`node_modules/playwright-core/${file}`, `dist/bundles/playwright/${file}`);
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve("dist/workflows/index.js"),
@@ -33,7 +47,7 @@ const { code } = await bundleWorkflowCode({
   workflowInterceptorModules: [resolve("dist/workflows/runtime.js")],
   // Each workflow would otherwise build zod and these schemas anew: 2 MB and 25 ms. Temporal freezes what it
   // shares, and a frozen schema may not parse, so those of the signals stay out.
-  preloadModules: ["batch", "routine", "schedule", "workflow"].map((name) => resolve(`dist/task/${name}.js`)),
+  preloadModules: ["batch", "schedule", "workflow"].map((name) => resolve(`dist/task/${name}.js`)),
   logger: new DefaultLogger("WARN"),
   webpackConfigHook: (config) => ({ ...config, resolve: { ...config.resolve, symlinks: false } }),
 });

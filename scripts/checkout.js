@@ -4,6 +4,19 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, readJson, STAMP_FILE, sourceStamp } from "./stamp.js";
 
+/** The Debian packages of the real apps that rows are entered into. */
+export const APP_PACKAGES = readFileSync(join(ROOT, "test/apps/packages.txt"), "utf8")
+  .split("\n")
+  .filter(Boolean);
+
+/** Installs what is missing, with these Debian packages, and runs jest. */
+export async function runTests(packages, args) {
+  readyCheckout();
+  await readySystem(packages);
+  process.exitCode =
+    spawnSync("npm", ["run", "--silent", "jest", "--", ...args], { stdio: "inherit" }).status ?? 1;
+}
+
 export function readyCheckout() {
   if (!hasDependencies()) {
     console.error("Installing the npm packages, and building");

@@ -1,16 +1,19 @@
-// Prints the task file's JSON Schema, in the draft that editors know best.
+// Prints the JSON Schema of a task file or, given `routine`, of a routine, in the draft that editors know best.
 import { z } from "zod";
+import { Routine } from "../dist/task/routine.js";
 import { Spec } from "../dist/task/spec.js";
 
 /** A field that is left empty counts as absent. */
 const orEmpty = (field) => (field.isOptional() ? field.nullable().describe(field.description) : field);
 
-const written = z.strictObject({
+const task = z.strictObject({
   $schema: z.string().optional().describe("Where an editor finds this schema. Deskhand ignores it."),
   ...Object.fromEntries(Object.entries(Spec.shape).map(([name, field]) => [name, orEmpty(field)])),
 });
 
-const schema = z.toJSONSchema(written.meta({ title: "Deskhand task" }), {
+const [written, title] =
+  process.argv[2] === "routine" ? [Routine, "Deskhand routine"] : [task, "Deskhand task"];
+const schema = z.toJSONSchema(written.meta({ title }), {
   io: "input",
   target: "draft-7",
   override({ jsonSchema }) {

@@ -2,29 +2,12 @@ import pMap from "p-map";
 import { z } from "zod";
 import { CHUNK_ROWS, RowResult, Table, TableRow } from "../task/batch.js";
 import { Hash, StoredFile } from "../task/log.js";
-import { END_STATES } from "../task/status.js";
 import type { Blobs } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
 import { format, StoredRecord } from "./records.js";
 
 /** Enough requests at a time to hide their latency, and few enough to leave the store to running rows too. */
 export const AT_ONCE = { concurrency: 16 };
-
-/** Where a row stands, over all batches. Only the row's own task writes it, and it holds no cell's text. */
-const RowRecord = z.object({
-  format,
-  /** `begun`: it may act from now on. */
-  state: z.enum(["begun", "unknown", ...END_STATES]),
-  attempt: z.int(),
-  /** Where its result is, for as long as that batch is kept. */
-  batch: z.string(),
-  index: z.int(),
-  /** The hash of each value. */
-  values: z.record(z.string(), Hash),
-  /** The working copy that it changed. */
-  copy: z.string().optional(),
-});
-export type RowRecord = z.infer<typeof RowRecord>;
 
 /** What rows have made of a task's `files`. It is named after the batch that began it. */
 const WorkingCopy = z.object({
@@ -70,7 +53,8 @@ export class BatchStore {
   }
 
   async row(table: Table, index: number): Promise<TableRow> {
-    return TableRow.parse((await this.rows(table, chunkOf(index)))[index % CHUNK_ROWS]);
+    const chunk = z.array(z.unknown()).parse(await this.get(Hash.parse(table.chunks[chunkOf(index)])));
+    return TableRow.parse(chunk[index % CHUNK_ROWS]);
   }
 
   /** Of a row that was given to a lane. */
@@ -91,10 +75,6 @@ export class BatchStore {
     const read = async (index: number) =>
       (written.has(`${index}.json`) ? await this.result(index).read() : undefined) ?? null;
     return pMap(packed, (result, offset) => result ?? read(chunk * CHUNK_ROWS + offset), AT_ONCE);
-  }
-
-  record({ id }: Pick<TableRow, "id">): StoredRecord<typeof RowRecord> {
-    return new StoredRecord(this.bucket, `tables/rows/${encodeURIComponent(id)}.json`, RowRecord);
   }
 
   copy(name: string): StoredRecord<typeof WorkingCopy> {

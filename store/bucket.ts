@@ -14,7 +14,7 @@ export interface Bucket {
   put(key: string, bytes: Uint8Array): Promise<void>;
   /** Undefined where there is no such key. */
   get(key: string): Promise<Uint8Array | undefined>;
-  /** The names of the objects and folders directly under a prefix that ends with a slash. */
+  /** What follows a prefix in the keys that begin with it, up to the next slash. */
   list(prefix: string): Promise<string[]>;
   deletePrefix(prefix: string): Promise<void>;
   close(): void;

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { Hash } from "../task/log.js";
-import { Cue, Example } from "../task/routine.js";
 import { State, Usage } from "../task/status.js";
 import type { Bucket } from "./bucket.js";
 
@@ -35,8 +34,6 @@ const Start = z.object({
   run: z.string().optional(),
 });
 const Outcome = z.object({ format, head: Hash, state: State, at: z.iso.datetime() });
-const StoredCue = Cue.extend({ format });
-const StoredExample = Example.extend({ format });
 const Notify = z.object({ format, url: z.string() });
 const Receipt = z.object({ format, usage: Usage, entries: z.array(z.string()) });
 
@@ -45,8 +42,6 @@ export class Records {
   /** Keeps the id taken after Temporal has forgotten the workflow. */
   readonly start: StoredRecord<typeof Start>;
   readonly outcome: StoredRecord<typeof Outcome>;
-  /** What a routine may be learned from. */
-  readonly example: StoredRecord<typeof StoredExample>;
   readonly notify: StoredRecord<typeof Notify>;
 
   constructor(
@@ -55,13 +50,7 @@ export class Records {
   ) {
     this.start = new StoredRecord(bucket, `${prefix}start.json`, Start);
     this.outcome = new StoredRecord(bucket, `${prefix}outcome.json`, Outcome);
-    this.example = new StoredRecord(bucket, `${prefix}example.json`, StoredExample);
     this.notify = new StoredRecord(bucket, `${prefix}notify.json`, Notify);
-  }
-
-  /** The screen before a call. It is not in the log, since an attempt that dies must not take it along. */
-  cue(call: string): StoredRecord<typeof StoredCue> {
-    return new StoredRecord(this.bucket, `${this.prefix}cues/${call}.json`, StoredCue);
   }
 
   /** What an activity has paid the model for, so that its next attempt neither pays again nor loses count. */

@@ -49,14 +49,22 @@ export async function downloadResults(
     return (await records.start.read()) ? downloadFiles(blobs, files, folder) : [];
   });
 
-  const { resultsCsv } = await import("../tables/results.js");
-  const { columns } = (await open(store, status)).table;
   const name = taken.includes(RESULTS) ? `batch-${RESULTS}` : RESULTS;
   const partial = join(folder, `.${name}.part`);
   await mkdir(folder, { recursive: true });
-  await pipeline(resultsCsv(columns, rowsOf(store, status)), createWriteStream(partial));
+  await pipeline(resultsTable(store, status), createWriteStream(partial));
   await rename(partial, join(folder, name));
   return [name, ...paths.flat()];
+}
+
+/** The text of results.csv as it stands at `status`, piece by piece. */
+export async function* resultsTable(store: Opener, status: Status): AsyncGenerator<string> {
+  const [{ resultsCsv }, { outputNames }] = await Promise.all([
+    import("../tables/results.js"),
+    import("../routines/output.js"),
+  ]);
+  const { columns, spec } = (await open(store, status)).table;
+  yield* resultsCsv({ columns, outputs: outputNames(spec) }, rowsOf(store, status));
 }
 
 async function open(store: Opener, { id, batch: tally }: Status) {

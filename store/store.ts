@@ -1,12 +1,13 @@
 import { LRUCache } from "lru-cache";
-import type { Entry, Event, Hash } from "../task/log.js";
+import type { Entry, Event } from "../task/log.js";
 import { Archive } from "./archive.js";
 import { BatchStore } from "./batches.js";
 import { Blobs } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
 import { Entries } from "./entries.js";
+import { migrateRowRecord } from "./migrations.js";
 import { Records } from "./records.js";
-import { Shelf } from "./shelf.js";
+import { RowRecords } from "./rows.js";
 
 /** All that is stored of one task. */
 export interface TaskStore {
@@ -15,8 +16,8 @@ export interface TaskStore {
   records: Records;
   archive: Archive;
   batch: BatchStore;
-  /** The routines of its task file, which other tasks share. */
-  shelf(key: Hash): Shelf;
+  /** What is remembered of rows, which all batches share. */
+  rows: RowRecords;
   /** Is told of each event once its entry is stored. */
   onStored(event: Event): void;
   /** Removes all of it. */
@@ -48,7 +49,7 @@ export function createStore(bucket: Bucket, onStored?: (task: string, event: Eve
       entries: new Entries(bucket, prefix, entryCache),
       records,
       batch: new BatchStore(bucket, prefix, blobs),
-      shelf: (key) => new Shelf(bucket, key),
+      rows: new RowRecords(bucket, (record) => migrateRowRecord(store, record)),
       archive: new Archive(bucket, prefix),
       onStored: (event) => onStored?.(task, event),
       delete: () => bucket.deletePrefix(prefix),

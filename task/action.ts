@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { describeStep, Fence, PageStep, stepOnlyLooks } from "./page-step.js";
 import { brief } from "./text.js";
 
 const pixel = z.int().min(0);
@@ -68,6 +69,8 @@ export const Action = z.discriminatedUnion("action", [
   z.object({ action: z.literal("bash"), command: z.string() }),
   z.object({ action: z.literal("bash_restart") }),
   z.object({ action: z.literal("edit"), edit: Edit }),
+  /** `key` has the values that identify the row, by which the executor knows the requests that are about it. */
+  z.object({ action: z.literal("step"), step: PageStep, key: z.array(z.string()), fence: Fence.optional() }),
 ]);
 export type Action = z.infer<typeof Action>;
 
@@ -78,7 +81,8 @@ export const APPS = ["browser", "calc", "writer", "editor"] as const;
 export function onlyLooks(action: Action): boolean {
   return (
     ["screenshot", "zoom", "cursor_position", "wait"].includes(action.action) ||
-    (action.action === "edit" && action.edit.command === "view")
+    (action.action === "edit" && action.edit.command === "view") ||
+    (action.action === "step" && stepOnlyLooks(action.step))
   );
 }
 
@@ -109,6 +113,8 @@ export function describeAction(action: Action): string {
       return `bash ${action.command}`;
     case "edit":
       return `edit ${JSON.stringify(action.edit)}`;
+    case "step":
+      return describeStep(action.step);
     default:
       return [
         action.action,

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Hash, StoredFile } from "./log.js";
 import { Spec } from "./spec.js";
-import { RowEnd, type Tally } from "./status.js";
+import { RowOutcome, type Tally } from "./status.js";
+import { ValueType } from "./values.js";
 
 /** One run of the `batch` workflow works through at most one chunk, which bounds its memory. */
 export const CHUNK_ROWS = 200;
@@ -25,13 +26,19 @@ export const BatchRules = z.object({
   redo: z.array(z.string()).max(1000).default([]),
   /** False: the model does every row. */
   routine: z.boolean().default(true),
+  /** Run only this many of the rows that are not done. */
+  limit: z.int("must be a whole number").min(1).optional(),
+  /** Look each row up and fill its form, and save nothing. */
+  dryRun: z.boolean().default(false),
+  /** Run rows although they look like rows that were entered under another name or key. */
+  allowTwins: z.boolean().default(false),
 });
 export type BatchRules = z.output<typeof BatchRules>;
 
 /** How to read and run a table. */
 export interface TableOptions extends z.input<typeof BatchRules> {
-  /** The column that names a row. Default: a row is known by its values. */
-  key?: string;
+  /** The columns that name a row. Default: those of the task's `table`, or else a row is known by its values. */
+  key?: string | string[];
   /** Of a CSV file without a byte order mark. Default: UTF-8. */
   encoding?: string;
   /** Of a workbook with several. */
@@ -40,14 +47,22 @@ export interface TableOptions extends z.input<typeof BatchRules> {
   inputs?: Record<string, string>;
 }
 
+const Cells = z.record(z.string(), z.string());
+
 export const TableRow = z.object({
   /** The number that a spreadsheet shows. */
   row: z.int(),
   key: z.string(),
   /** The same in every table, for the same task name and key. */
   id: z.string(),
-  /** The inputs that its cells fill. */
-  values: z.record(z.string(), z.string()),
+  /** The inputs that its cells fill. A date is in ISO form, a number as in `-1250.50`, and a file is its name. */
+  values: Cells,
+  /** The cells of its typed columns as the table has them, where that differs from `values`. */
+  written: Cells.optional(),
+  /** Where the task's table has `lines`. */
+  lines: z.array(Cells).optional(),
+  /** The files of its `file` columns, which only this row gets in ~/work. */
+  files: z.array(StoredFile).optional(),
   /** The inputs by which a check could tell it from every other row. */
   marks: z.array(z.string()),
 });
@@ -59,12 +74,22 @@ export const Table = z.object({
   spec: Spec.extend({ name: z.string() }),
   files: z.array(StoredFile),
   rules: BatchRules,
+  /** The inputs that a row's `values` has. */
   columns: z.array(z.string()),
+  /** Those of them that identify a row. */
+  key: z.array(z.string()).default([]),
+  /** The type of each of them, and of each column of its lines, that is not text. */
+  types: z.record(z.string(), ValueType).default({}),
   total: z.int(),
   /** Blobs of `CHUNK_ROWS` rows each. */
   chunks: z.array(Hash),
 });
 export type Table = z.infer<typeof Table>;
+
+/** The task of one row. Its `{{lines}}` stands for all of the row's lines. */
+export function specOfRow({ spec }: Pick<Table, "spec">, { values, lines }: TableRow): Spec {
+  return { ...spec, inputs: { ...spec.inputs, ...values, ...(lines && { lines: JSON.stringify(lines) }) } };
+}
 
 /** The argument of the `batch` workflow. */
 export interface BatchInput {
@@ -74,7 +99,7 @@ export interface BatchInput {
 
 /** What became of a row in one batch. */
 export const RowResult = z.object({
-  state: RowEnd,
+  state: RowOutcome,
   by: z.enum(["model", "routine"]).nullable().default(null),
   /** The task that did it, or tried to; for a row that was done earlier, the task of that time. */
   task: z.string().nullable().default(null),
@@ -88,22 +113,27 @@ export const RowResult = z.object({
 export type RowResult = z.output<typeof RowResult>;
 
 export interface Row extends Pick<TableRow, "row" | "key" | "values">, Omit<RowResult, "state" | "files"> {
-  state: RowEnd | "pending" | "running" | "waiting" | "paused";
+  state: RowOutcome | "running" | "waiting" | "paused";
   files: string[];
 }
 
 export function initialTally({ table, total }: BatchInput): Tally {
-  const ended = { succeeded: 0, failed: 0, cancelled: 0, skipped: 0, unknown: 0 };
+  const ended = { succeeded: 0, failed: 0, cancelled: 0, skipped: 0, unknown: 0, partial: 0 };
   return { table, total, ended, replayed: 0, active: [], secondsLeft: null };
 }
 
 export function endedRows({ ended }: Tally): number {
-  return Object.values(ended).reduce((sum, count) => sum + count);
+  return Object.values(ended).reduce((sum, count) => sum + count, 0);
+}
+
+/** Whether a row needs a person's attention, or another run. */
+export function isUndone(state: Row["state"]): boolean {
+  return ["failed", "cancelled", "unknown", "partial"].includes(state);
 }
 
 /** Such as "290 succeeded, 8 skipped, 2 failed". */
 export function describeTally({ ended }: Tally): string {
-  const states = RowEnd.options.filter((state) => ended[state] > 0);
+  const states = RowOutcome.options.filter((state) => ended[state]);
   return states.map((state) => `${ended[state]} ${state}`).join(", ") || "no row has ended";
 }
 

@@ -10,6 +10,7 @@ export const Intent = z.discriminatedUnion("kind", [
     success: z.boolean(),
     summary: z.string(),
     output: z.json().optional(),
+    /** Only in logs of version 0.1. */
     repeatable: z.boolean().optional(),
   }),
   z.object({ kind: z.literal("request_approval"), action: z.string() }),

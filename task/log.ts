@@ -5,6 +5,7 @@ import { Window } from "./screen.js";
 import { Spec } from "./spec.js";
 import { CheckResult, Request, Status, Usage } from "./status.js";
 import { Terms } from "./terms.js";
+import { ValueType } from "./values.js";
 
 /** The SHA-256 of a blob, in hex. It is also the blob's name. */
 export const Hash = z.string().regex(/^[0-9a-f]{64}$/);
@@ -58,21 +59,38 @@ export const Decision = z.object({
 });
 export type Decision = z.infer<typeof Decision>;
 
-/** A routine is a blob of the task that it was last learned from. */
-export const RoutineRef = z.object({ task: z.string(), id: Hash });
-export type RoutineRef = z.infer<typeof RoutineRef>;
+/** One step of a routine or a look-up, in words. It has no screenshot where a retry found it done already. */
+export const LoggedStep = z.object({
+  text: z.string(),
+  failure: z.string().optional(),
+  image: Image.optional(),
+});
+export type LoggedStep = z.infer<typeof LoggedStep>;
+
+/** What a table's row has besides the inputs of its task. */
+const RowOrigin = z.object({
+  /** The inputs that are its cells, and those by which a check can tell it from other rows. */
+  columns: z.array(z.string()),
+  marks: z.array(z.string()),
+  /** The values that identify it. */
+  key: z.array(z.string()).optional(),
+  lines: z.array(z.record(z.string(), z.string())).optional(),
+  types: z.record(z.string(), ValueType).optional(),
+  /** Those of its `files` that other rows do not get. */
+  files: z.array(z.string()).optional(),
+});
 
 /** What happened. A kind is sent to the model only where its comment says so. */
 export const Event = z.discriminatedUnion("kind", [
-  /** The first entry of every log. `shelf` names where its routines are kept, if it may have any. A batch has a `table`. */
+  /** The first entry of every log. A batch has a `table`. */
   z.object({
     kind: z.literal("task"),
     spec: Spec,
     files: z.array(StoredFile),
+    /** Only in logs of version 0.1, as are the `routine` of a session and of a reply. */
     shelf: Hash.optional(),
     table: Hash.optional(),
-    /** Of a table's row: the inputs that are its cells, and those by which a check can tell it from other rows. */
-    row: z.object({ columns: z.array(z.string()), marks: z.array(z.string()) }).optional(),
+    row: RowOrigin.optional(),
   }),
   /** Begins a conversation; `parts` is sent as its first message. `words` is all that people said before it. */
   z.object({
@@ -82,14 +100,12 @@ export const Event = z.discriminatedUnion("kind", [
     parts: z.array(Part),
     words: z.array(z.string()),
     notes: z.string().optional(),
-    /** Set where this routine, and not the model, makes the session's replies. */
-    routine: RoutineRef.extend({ signsIn: z.boolean() }).optional(),
+    routine: z.object({ task: z.string(), id: Hash, signsIn: z.boolean() }).optional(),
   }),
   /** `content` is sent back exactly as it came; `calls` and `narration` are our reading of it. */
   z.object({
     kind: z.literal("reply"),
     turn: z.int(),
-    /** Set where a routine made the reply, which begins with this one of its steps, counted from 0. */
     routine: z.object({ step: z.int() }).optional(),
     content: z.array(z.looseObject({ type: z.string() })),
     calls: z.array(Call),
@@ -135,6 +151,13 @@ export const Event = z.discriminatedUnion("kind", [
     refusals: z.array(z.object({ host: z.string(), allow: z.array(z.string()), why: z.string() })),
   }),
   z.object({ kind: z.literal("checks"), checks: z.array(CheckResult), images: z.array(Image), usage: Usage }),
+  /** Steps of a routine or a look-up, and what came of them. */
+  z.object({
+    kind: z.literal("steps"),
+    title: z.string(),
+    steps: z.array(LoggedStep),
+    outcome: z.string().optional(),
+  }),
   /** All of ~/work. A file is read again only when its `stamp` changes. `skipped` names what was past a limit. */
   z.object({
     kind: z.literal("checkpoint"),
@@ -188,6 +211,8 @@ export function imagesOf(event: Event): Image[] {
       return event.sight ? [event.sight.image] : [];
     case "checks":
       return event.images;
+    case "steps":
+      return event.steps.flatMap(({ image }) => image ?? []);
     default:
       return [];
   }

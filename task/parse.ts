@@ -4,6 +4,7 @@ import { APPS } from "./action.js";
 import { didYouMean, InputError } from "./errors.js";
 import { overlap, partsOfRule } from "./hosts.js";
 import { faultInChord } from "./keys.js";
+import { mistakeIn } from "./mistakes.js";
 import { Spec } from "./spec.js";
 import { allowedHosts, fillSpec, isUrl, placeholders, variableOf } from "./template.js";
 
@@ -34,7 +35,7 @@ export function parseFields(task: unknown): Spec {
     Object.entries(written).filter(([name, value]) => value !== null || !Object.hasOwn(Spec.shape, name)),
   );
   const parsed = Spec.safeParse(filled, { reportInput: true });
-  if (!parsed.success) throw new InputError(explain(parsed.error.issues, []));
+  if (!parsed.success) throw new InputError(mistakeIn(Spec, "task", parsed.error.issues).message);
   return parsed.data;
 }
 
@@ -110,55 +111,6 @@ function ambiguousVariable({ checks, inputs }: Spec): string | undefined {
 function holdsNothing(rule: string, spec: Spec): boolean {
   const { host } = partsOfRule(rule);
   return !allowedHosts(fillSpec(spec)).some((allowed) => overlap(allowed, host));
-}
-
-function explain(issues: z.core.$ZodIssue[], above: PropertyKey[]): string {
-  // An unknown key is the likely cause of whatever else is wrong, such as a missing goal.
-  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
-  if (!issue) return "The task is not valid.";
-  const path = [...above, ...issue.path];
-  const field = z.core.toDotPath(path);
-
-  if (issue.code === "unrecognized_keys") {
-    const [key = ""] = issue.keys;
-    const where = z.core.toDotPath([...path, key]);
-    return `The task has an unknown field "${where}".${didYouMean(key, keysAt(path))}`;
-  }
-  if (issue.code === "invalid_union" && issue.errors.length > 0) {
-    return explain(issue.errors.toSorted((a, b) => misfit(a) - misfit(b))[0] ?? [], path);
-  }
-  if (issue.code === "invalid_type" && issue.input === undefined) return `The task needs a "${field}".`;
-  return `The task's "${field}" is not valid: ${issue.message.replace(/^Invalid \w+: /, "").replace(/\.$/, "")}.`;
-}
-
-/** How badly a value fits one branch of a union: a wrong type or literal outright is worse than faults inside. */
-function misfit(issues: z.core.$ZodIssue[]): number {
-  const outright = ({ code, path }: z.core.$ZodIssue): boolean =>
-    path.length === 0 && code === "invalid_type";
-  const weigh = (issue: z.core.$ZodIssue): number => {
-    if (outright(issue)) return 100;
-    if (issue.code === "invalid_value" && issue.values.length === 1) return 50;
-    return issue.code === "invalid_union" && issue.path.length === 0
-      ? Math.min(...issue.errors.map(misfit))
-      : 1;
-  };
-  return Math.max(...issues.map(weigh)) + issues.length / 1000;
-}
-
-/** The fields that the task file allows at a path, over all the forms that it may take there. */
-function keysAt(path: PropertyKey[]): string[] {
-  type Schema = z.core.JSONSchema._JSONSchema;
-  const forms = (schema: Schema): Record<string, Schema>[] => {
-    if (typeof schema === "boolean") return [];
-    return [schema.properties ?? {}, ...[schema.anyOf ?? [], schema.items ?? []].flat().flatMap(forms)];
-  };
-  const fields = path
-    .filter((key) => typeof key === "string")
-    .reduce(
-      (at, key) => at.flatMap((form) => forms(form[key] ?? false)),
-      forms(z.toJSONSchema(Spec, { io: "input" })),
-    );
-  return fields.flatMap(Object.keys);
 }
 
 /** Inputs as a command line or a form gives them. */

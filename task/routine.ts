@@ -1,83 +1,231 @@
+// A routine as people write it. Its strings are Liquid templates, which routines/ fills in for each row.
 import { z } from "zod";
-import { Action, Region } from "./action.js";
-import { Hash } from "./log.js";
-import { Window } from "./screen.js";
+import { faultInChord } from "./keys.js";
 
-/** What the screen must show before a step. A plain recording is a cue that leaves nothing out. */
-export const Cue = z.object({
-  /** A PNG of the whole display, among the blobs of `task`. */
-  image: Hash,
-  task: z.string(),
-  /** In its title, `*` stands for anything. */
-  window: Window,
-  /** Where rows differ. Nothing is compared here. */
-  free: z.array(Region).default([]),
-  /** Where a list may have grown. More may show here, but nothing may be gone. */
-  growing: z.array(Region).default([]),
+/** A number in a routine is meant as the text that it was written as. */
+const scalar = z.union([z.string().max(100_000), z.number(), z.boolean()]).transform(String);
+const words = z.string().trim().min(1, "must not be empty").max(2000);
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be a name of letters, digits and _");
+
+const chord = words.superRefine((text, context) => {
+  const fault = faultInChord(text);
+  if (fault) context.addIssue(fault);
 });
-export type Cue = z.infer<typeof Cue>;
 
-/** What a step does, in native pixels. An approval is a step, so that a routine asks where the model did. */
-export const Deed = z.union([Action, z.object({ action: z.literal("request_approval") })]);
-export type Deed = z.infer<typeof Deed>;
+export interface Target {
+  role?: string | undefined;
+  name?: string | undefined;
+  label?: string | undefined;
+  text?: string | undefined;
+  css?: string | undefined;
+  near?: string | undefined;
+  within?: Target | undefined;
+}
 
-/** An `output` that a routine can give: text fields that only repeat inputs. */
-export const Echo = z.record(z.string(), z.string());
+const TARGET_FIELDS = {
+  role: words.optional().describe("An ARIA role, such as button, link or tab."),
+  name: words.optional().describe("With role: the element's accessible name."),
+  label: words.optional().describe("The label of a field."),
+  text: words.optional().describe("The text that the element shows."),
+  css: words.optional().describe("A CSS selector."),
+  near: words.optional().describe("Takes the match that is nearest to this text."),
+  within: z
+    .lazy(() => Target)
+    .optional()
+    .describe("Takes the match inside this other target."),
+};
 
-/** `cue` is absent in the middle of a `type`. `waitMs` is how long the model chose to wait before it. */
-export const Move = z.object({ deed: Deed, cue: Cue.optional(), waitMs: z.number() });
-export type Move = z.infer<typeof Move>;
+const ONE_WAY = "must have exactly one of role (with name), label, text and css";
 
-/** How the model did one row. */
-export const Example = z.object({
-  /** Those that the model was shown. */
-  inputs: z.record(z.string(), z.string()),
-  /** Those of them that are part of the task's `open`. */
-  opened: z.array(z.string()),
-  /** Those of them that all rows of its table share. */
-  shared: z.array(z.string()),
-  /** The app had a record of it already, with other values. */
-  existed: z.boolean(),
-  /** What it did first, where that was to sign in. It is learned apart, since most rows do without. */
-  signIn: z.array(Move),
-  moves: z.array(Move),
-  /** The window in which it finished. */
-  end: Window,
-  output: Echo.optional(),
+function isOneWay({ role, name, label, text, css }: Target): boolean {
+  return [role, label, text, css].filter(Boolean).length === 1 && (!name || role !== undefined);
+}
+
+/** One visible element of a page, in any frame. */
+export const Target: z.ZodType<Target, Target> = z
+  .strictObject(TARGET_FIELDS, "must be a target, such as { label: Date } or { role: button, name: Save }")
+  .refine(isOneWay, ONE_WAY)
+  .meta({ id: "target" });
+
+const target = (description: string) => Target.describe(description);
+
+const Save = z.union([
+  z.strictObject({ press: chord.describe("The keys that save, such as ctrl+s.") }),
+  Target,
+]);
+
+const SIMPLE_STEPS = [
+  z.strictObject({ open: words.describe("Loads this URL afresh.") }),
+  z.strictObject({
+    fill: target("Replaces the text of this field."),
+    with: scalar.describe("The text."),
+    // oxlint-disable-next-line unicorn/no-thenable -- A step is data, and its `then` is a key's name.
+    then: chord.optional().describe("A key to press in place of Tab. Such a field is not read back."),
+  }),
+  z.strictObject({
+    choose: target("Chooses an option of this select, autocomplete or dropdown."),
+    option: scalar.describe("The option's whole label, with or without its leading numeric code."),
+  }),
+  z.strictObject({ tick: target("Ticks this checkbox or radio button.") }),
+  z.strictObject({
+    upload: target("Gives a file to this file input, or to the dialog that this button opens."),
+    file: words.describe("The file's name in ~/work."),
+  }),
+  z.strictObject({ click: target("Clicks this. A click that saves must be a save step.") }),
+  z.strictObject({ press: chord.describe("Presses keys, such as Enter or ctrl+a.") }),
+  z.strictObject({ type: scalar.describe("Types this text wherever the keyboard is.") }),
+  z.strictObject({
+    expect: target("Stops the row unless this is there."),
+    is: scalar.optional().describe("The value that it must show."),
+  }),
+  z.strictObject({
+    read: target("Reads the value or the text of this."),
+    as: variable.describe("The name under which later steps and the task's output get it."),
+  }),
+  z.strictObject({
+    download: target("Clicks this, and waits for the file that it downloads."),
+    as: words.describe("The file's name in ~/work."),
+  }),
+  z.strictObject({ save: Save.describe("Clicks the target that saves. It is the last step of its part.") }),
+] as const;
+
+type SimpleStep = (typeof SIMPLE_STEPS)[number];
+export type Step = z.output<SimpleStep> | { each: string; steps: Step[] } | { if: string; steps: Step[] };
+type WrittenStep =
+  | z.input<SimpleStep>
+  | { each: string; steps: WrittenStep[] }
+  | { if: string; steps: WrittenStep[] }
+  | WrittenStep[];
+
+const nested = z.lazy(() => Steps).describe("The steps.");
+
+/** A list inside a list runs in its place, so that YAML anchors can share steps. */
+export const Steps: z.ZodType<Step[], WrittenStep[]> = z
+  .array(
+    z.union([
+      ...SIMPLE_STEPS,
+      z.strictObject({
+        each: z.literal("lines").describe("Runs steps for each of the row's lines, which they know as line."),
+        steps: nested,
+      }),
+      z.strictObject({ if: words.describe("A Liquid condition, such as total > 10000."), steps: nested }),
+      z.lazy(() => Steps),
+    ]),
+  )
+  .transform((steps) => steps.flat())
+  .meta({ id: "steps" });
+
+const pattern = words.refine((source) => {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}, "must be a regular expression");
+
+/** Where a look-up finds a value: in a column of its table, or at a target of the page. */
+const VALUE_FIELDS = {
+  ...TARGET_FIELDS,
+  column: words.optional().describe("The heading of a column of the look-up's table."),
+  match: pattern.optional().describe("A regular expression. Its first group, or its match, is the value."),
+};
+
+function isOnePlace({ column, ...rest }: Target & { column?: string | undefined }): boolean {
+  return column === undefined ? isOneWay(rest) : !(rest.role ?? rest.label ?? rest.text ?? rest.css);
+}
+
+const ONE_PLACE = "must have a column, or else one of role (with name), label, text and css";
+const wanted = scalar.describe("The value, which is compared by the type of its column.");
+
+export const Place = z.strictObject(VALUE_FIELDS).refine(isOnePlace, ONE_PLACE);
+export type Place = z.output<typeof Place>;
+
+export const Comparison = z.strictObject({ ...VALUE_FIELDS, is: wanted }).refine(isOnePlace, ONE_PLACE);
+export type Comparison = z.output<typeof Comparison>;
+
+const comparisons = z.union([z.array(Comparison).max(100), Comparison.transform((one) => [one])]).default([]);
+
+export const LookUp = z
+  .strictObject({
+    steps: Steps.default([]).describe("The way to the record, from a fresh page and by the row's key alone."),
+    table: Target.optional().describe("The list in which the record is looked for."),
+    none: Target.optional().describe("What the page shows where nothing was found."),
+    next: Target.optional().describe("What leads to the list's next page."),
+    where: comparisons.describe("The columns that hold the row's key."),
+    ready: Target.optional().describe("On a record's own page: what shows that the page is there."),
+    found: z
+      .strictObject({ ...TARGET_FIELDS, is: wanted.optional() })
+      .refine(isOneWay, ONE_WAY)
+      .optional()
+      .describe("On a record's own page: what shows that the part is done."),
+    expect: comparisons.describe("The record's other values."),
+    read: z
+      .record(variable, Place)
+      .default({})
+      .describe("Values to keep, for later parts and for the output."),
+  })
+  .superRefine(({ table, none, next, where, ready, found, expect, read }, context) => {
+    const refuse = (message: string) => context.addIssue(message);
+    if (Boolean(table) === Boolean(found)) refuse('must have either a "table" or a "found"');
+    else if (table && (where.length === 0 || where.some(({ column }) => !column)))
+      refuse('needs a "where" with the column that holds the key');
+    else if (found && (next || [...where, ...expect, ...Object.values(read)].some(({ column }) => column)))
+      refuse('names a column or a next page, which only a "table" has');
+    // A page that failed to load lacks the target too.
+    else if (found && found.is === undefined && !ready && !none)
+      refuse('needs a "ready" or a "none", to tell a missing record from a page that did not load');
+  })
+  .meta({ id: "lookUp" });
+export type LookUp = z.output<typeof LookUp>;
+
+export const Part = z.strictObject({
+  name: words.describe("What this part does. A row remembers its parts by their names."),
+  lookUp: LookUp.optional().describe("Finds out whether the part is done. Without it, the task's checks do."),
+  steps: Steps.describe("They go on from the page that the look-up left."),
 });
-export type Example = z.infer<typeof Example>;
+export type Part = z.output<typeof Part>;
 
-/** Constant text and inputs, in order. */
-export const Template = z.array(z.union([z.string(), z.object({ input: z.string() })]));
-export type Template = z.infer<typeof Template>;
-
-/** Every template that explains what was typed. Where they give a row different texts, nobody knows which is right. */
-export const Readings = z.array(Template);
-export type Readings = z.infer<typeof Readings>;
-
-export const Step = z.object({
-  deed: Deed,
-  /** The pieces of the text of a `type`, or of the target of an `open`, which take the place of the deed's own. */
-  text: z.array(Readings),
-  cue: Cue,
-  /** What it clicks on, which must look the same wherever that is. */
-  targets: z.array(Region),
-  waitMs: z.number(),
+export const SignIn = z.strictObject({
+  when: target("These steps run where a page that was just opened shows this."),
+  steps: Steps.describe("The steps, which may fill a field with {{secret:name}}."),
 });
-export type Step = z.infer<typeof Step>;
+export type SignIn = z.output<typeof SignIn>;
 
-export const Routine = z.object({
-  /** Inputs that were the same in all learned rows. What they do is unknown, so they may not change. */
-  fixed: z.record(z.string(), z.string()),
-  /** The inputs that it types, each with the traits that its values have had. */
-  traits: z.record(z.string(), z.array(z.string())),
-  /** Whether it was learned on records that were there already. If not, it would enter such a row twice. */
-  updates: z.boolean(),
-  steps: z.array(Step),
-  /** Absent where the routine only signs in. */
-  finish: z.object({ window: Window, output: z.record(z.string(), Readings).optional() }).optional(),
+export const Routine = z.strictObject({
+  signIn: z.array(SignIn).max(10).default([]).describe("Each is tried in turn after an open."),
+  parts: z
+    .array(Part)
+    .min(1, "must have a part")
+    .max(20)
+    .describe("What a row takes, in order. Each has at most one save."),
 });
-export type Routine = z.infer<typeof Routine>;
+export type Routine = z.output<typeof Routine>;
 
-/** What is in doubt where all that is known is that a replay was under way. */
-export const ALL_STEPS = "the steps of the routine";
+export function hasSave({ steps }: Pick<Part, "steps">): boolean {
+  return steps.some((step) => "save" in step);
+}
+
+/** These steps and all that are nested in them. */
+export function allSteps(steps: Step[]): Step[] {
+  return steps.flatMap((step) => [step, ...("steps" in step ? allSteps(step.steps) : [])]);
+}
+
+/** The templates of the URLs that a routine opens, those of its look-ups first. */
+export function urlsOf({ parts }: Routine): string[] {
+  return parts
+    .flatMap(({ lookUp, steps }) => allSteps([...(lookUp?.steps ?? []), ...steps]))
+    .flatMap((step) => ("open" in step ? step.open : []));
+}
+
+export function describeTarget({ role, name, label, text, css, near, within }: Target): string {
+  const quoted = JSON.stringify(name ?? label ?? text);
+  const what = css ? `the element ${css}` : label ? `the field ${quoted}` : `the ${role ?? "text"}`;
+  return [
+    what,
+    (name ?? text) && quoted,
+    near && `near ${JSON.stringify(near)}`,
+    within && `within ${describeTarget(within)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -24,14 +24,32 @@ function matchesAction({ action: name, text }: ActionRule, action: Action): bool
   return text === undefined || pressesIt || matchesGlob(text, subjectOf(action));
 }
 
+/** The model's actions that would do what a routine's step does, which are the terms that rules are written in. */
+function equivalentsOf(action: Action): Action[] {
+  if (action.action !== "step") return [action];
+  const { step } = action;
+  if (step.do === "side_tab" || onlyLooks(action)) return [];
+  if (step.do === "open") return [{ action: "open", target: step.url }];
+  const text = "text" in step ? step.text : step.do === "choose" ? step.option : undefined;
+  const key = "key" in step ? step.key : undefined;
+  return [
+    ...("target" in step || step.do === "list" ? [{ action: "left_click" } as const] : []),
+    ...(text === undefined ? [] : [{ action: "type", text } as const]),
+    ...(key === undefined ? [] : [{ action: "key", text: key } as const]),
+  ];
+}
+
 /** Whether a person must approve an action first. The window's title is fetched only where a rule turns on it. */
 export async function needsApproval(
   rules: Spec["approve"]["actions"],
   action: Action,
   windowTitle: () => Promise<string>,
 ): Promise<boolean> {
-  if (rules === "all") return !onlyLooks(action);
-  const windows = rules.filter((rule) => matchesAction(rule, action)).map((rule) => rule.window);
+  const actions = equivalentsOf(action);
+  if (rules === "all") return !actions.every(onlyLooks);
+  const windows = rules
+    .filter((rule) => actions.some((one) => matchesAction(rule, one)))
+    .map((rule) => rule.window);
   if (windows.length === 0) return false;
   if (windows.includes(undefined)) return true;
   const title = await windowTitle();

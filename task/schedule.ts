@@ -23,7 +23,7 @@ export const Job = z.object({
   spec: Spec,
   table: z.string().optional(),
   options: BatchRules.extend({
-    key: z.string().optional(),
+    key: z.union([z.string(), z.array(z.string())]).optional(),
     encoding: z.string().optional(),
     sheet: z.string().optional(),
     inputs: z.record(z.string(), z.string()).optional(),

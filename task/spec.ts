@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MEMBERS, type Size } from "./action.js";
 import { HostPattern, RequestRule } from "./hosts.js";
+import { LookUp, Routine } from "./routine.js";
 
 export const COMPUTERS = ["computer_toolset_20260801", "computer_20251124", "computer_20250124"] as const;
 export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
@@ -55,10 +56,31 @@ export const Check = z.union(
     z.strictObject({
       look: text.describe("A statement about the screen, judged by a fresh conversation that can only look."),
     }),
+    z.strictObject({ lookUp: LookUp.describe("Steps that must find one record, with the right values.") }),
   ],
-  "must hold one of run, http (with contains) or look",
+  "must hold one of run, http (with contains), look or lookUp",
 );
 export type Check = z.infer<typeof Check>;
+
+/** `date` and `number` may name the column's spelling, as in `date DD.MM.YYYY` or `number 1.234,56`. */
+const ColumnType = z
+  .string()
+  .trim()
+  .regex(/^(text|file|(date|number)( .+)?)$/, "must be text, date, number or file");
+
+const TableLayout = z.strictObject({
+  key: list(text).default([]).describe("The columns that identify a row. --key overrides this."),
+  lines: list(text)
+    .default([])
+    .describe(
+      "Rows that share a key are one record. These columns are its lines, and the others must agree.",
+    ),
+  types: z
+    .record(z.string(), ColumnType)
+    .default({})
+    .describe("Columns of the type date, number or file. Any other stays text."),
+});
+export type TableLayout = z.output<typeof TableLayout>;
 
 export const ActionRule = z.strictObject({
   action: z
@@ -84,6 +106,11 @@ export const Spec = z.strictObject({
   open: text
     .optional()
     .describe("A URL, one of files or an app, opened before the first turn. A URL's host is allowed."),
+  table: TableLayout.optional().describe("How a batch reads its table."),
+  routine: z
+    .union([text, Routine])
+    .optional()
+    .describe("The steps that do a table's rows without the model, or the path of their file."),
   files: list(text)
     .default([])
     .describe("Files and folders to copy into ~/work. What the task creates or changes there comes back."),
@@ -158,6 +185,11 @@ export const Spec = z.strictObject({
   output: z.record(z.string(), z.json()).optional().describe("The JSON Schema of the task's result."),
 });
 export type Spec = z.output<typeof Spec>;
+
+/** A routine's file is read where its task is started, so a stored task has the steps themselves. */
+export function routineOf({ routine }: Spec): Routine | undefined {
+  return typeof routine === "object" ? routine : undefined;
+}
 
 /** A task as people write it: only `goal` is required. */
 export type TaskFile = z.input<typeof Spec>;

@@ -23,7 +23,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
 }
 
 export const CheckResult = z.object({
-  kind: z.enum(["run", "http", "look"]),
+  kind: z.enum(["run", "http", "look", "lookUp"]),
   passed: z.boolean(),
   detail: z.string(),
 });
@@ -45,16 +45,21 @@ export function hasEnded(state: State): boolean {
   return END_STATES.some((end) => end === state);
 }
 
-/** How a row of a table can end. `unknown`: it was begun, and nothing shows whether it took effect. */
-export const RowEnd = z.enum([...END_STATES, "skipped", "unknown"]);
+/** How a row of a table can end. `unknown`: nothing shows whether its save took effect. `partial`: some parts are done. */
+export const RowEnd = z.enum([...END_STATES, "skipped", "unknown", "partial"]);
 export type RowEnd = z.infer<typeof RowEnd>;
+
+/** `pending`: the batch leaves the row to a later one, because of `--limit` or `--dry-run`. */
+export const RowOutcome = z.enum([...RowEnd.options, "pending"]);
+export type RowOutcome = z.infer<typeof RowOutcome>;
 
 /** How far a batch has come. */
 export const Tally = z.object({
   /** The hash of its table in the store. */
   table: z.string(),
   total: z.int(),
-  ended: z.record(RowEnd, z.int()),
+  /** How many rows have each outcome. One that none has may be left out. */
+  ended: z.partialRecord(RowOutcome, z.int()),
   /** How many of the rows that succeeded needed no model. */
   replayed: z.int(),
   /** The rows under way. `row` is the number that a spreadsheet shows. */
@@ -78,10 +83,12 @@ export const Status = z.object({
   sessions: z.int(),
   usage: Usage,
   files: z.array(z.string()),
-  /** Only for the rows of a table and scheduled runs. `note` says why the model was needed, or nothing was learned. */
+  /** Only for a row that was entered. `note` says why the model was needed. */
   routine: z.object({ by: z.enum(["model", "routine"]), note: z.string().nullable() }).optional(),
   /** Only for a batch. */
   batch: Tally.optional(),
+  /** Only for a row that has ended: its state in its batch's results. */
+  row: z.object({ batch: z.string(), state: RowOutcome }).optional(),
 });
 export type Status = z.infer<typeof Status>;
 

@@ -1,5 +1,6 @@
 import { hostOf } from "./hosts.js";
-import type { Check, Spec } from "./spec.js";
+import { urlsOf } from "./routine.js";
+import { type Check, routineOf, type Spec } from "./spec.js";
 
 const PLACEHOLDER = /\{\{\s*([^{}]+?)\s*\}\}/g;
 const SECRET = "secret:";
@@ -26,7 +27,7 @@ function fillCheck(check: Check, inputs: Inputs): Check {
   if ("http" in check) {
     return { http: fillUrl(check.http, inputs), contains: check.contains.map((text) => fill(text, inputs)) };
   }
-  // A command is never templated, so that no value can become shell code.
+  // A command is never templated, so that no value can become shell code. A look-up is filled in as it runs.
   return check;
 }
 
@@ -66,7 +67,39 @@ export function isUrl(target: string): boolean {
   return /^https?:\/\//i.test(target) && URL.canParse(target);
 }
 
-/** What a task may reach, once its inputs are filled in. */
-export function allowedHosts({ allow, open }: Spec): string[] {
-  return open && isUrl(open) ? [...allow, hostOf(open)] : allow;
+/** The origin of a URL's template, unless a value makes up a part of it. */
+export function literalOrigin(template: string): URL | undefined {
+  const [origin = ""] = /^https?:\/\/[^/?#{}]+(?=[/?#]|$)/i.exec(template) ?? [];
+  return URL.parse(origin) ?? undefined;
+}
+
+function routineHosts(spec: Spec): string[] {
+  const routine = routineOf(spec);
+  return (routine ? urlsOf(routine) : []).flatMap((url) => literalOrigin(url)?.href ?? []).map(hostOf);
+}
+
+/** What a task may reach, once its inputs are filled in. One that names no host itself has those of its routine. */
+export function allowedHosts(spec: Spec): string[] {
+  const { allow, open } = spec;
+  const named = open && isUrl(open) ? [...allow, hostOf(open)] : allow;
+  return named.length > 0 ? named : [...new Set(routineHosts(spec))];
+}
+
+/** Such a task changes nothing but ~/work. */
+export function isOffline(spec: Spec): boolean {
+  return allowedHosts(spec).length === 0;
+}
+
+/**
+ * The host of the app that a filled-in task works in, to which its rows belong. It is empty where the task names
+ * none. `allow` does not count, since a host that is added there must not make every row a new one.
+ */
+export function appOf(spec: Spec): string {
+  const addresses = [
+    spec.open,
+    ...spec.checks.map((check) => ("http" in check ? check.http : undefined)),
+    /https?:\/\/[\w.:[\]-]*[\w\]]/i.exec(spec.goal)?.[0],
+  ];
+  const address = addresses.find((each) => each !== undefined && isUrl(each));
+  return routineHosts(spec)[0] ?? (address ? hostOf(address) : "");
 }

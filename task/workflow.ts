@@ -9,8 +9,6 @@ export interface TaskInput {
   task: TaskFile;
   /** The blobs of the task's `files`, already in the store under its id. */
   files?: StoredFile[];
-  /** Replay the task file's routine where there is one, and else learn from this task. */
-  routine?: boolean;
   /** Why a scheduled run cannot start. The task fails with it, and so tells people as any failure does. */
   fault?: string;
 }

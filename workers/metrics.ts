@@ -113,7 +113,7 @@ function registerGauges(readings: Readings, registers: Registry[]): void {
   gauge("capacity", "The most sandboxes that this host takes.", () => readings.capacity);
   gauge("draining", "1 while this worker drains.", () => Number(readings.isDraining()));
 
-  const open = `TaskQueue = ${JSON.stringify(queue)} AND WorkflowType = 'task' AND ExecutionStatus = 'Running'`;
+  const open = `TaskQueue = ${JSON.stringify(queue)} AND WorkflowType IN ('task', 'row') AND ExecutionStatus = 'Running'`;
   const count = (state: string) =>
     client.withDeadline(Date.now() + COUNT_DEADLINE_MS, () =>
       client.workflow.count(`${open} AND ${STATE_KEY.name} = '${state}'`),

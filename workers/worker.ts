@@ -96,7 +96,15 @@ async function startJobs(
   });
   const workers = await createQueueWorkers(settings, connections, {
     hostQueue,
-    dependencies: { store, ask: metrics.metered(ask), catalog, host, hostLostMs, home },
+    dependencies: {
+      store,
+      ask: metrics.metered(ask),
+      hasModel: catalog.provider !== "anthropic" || settings.api.apiKey !== undefined,
+      catalog,
+      host,
+      hostLostMs,
+      home,
+    },
     rooms,
     measure: metrics.intercept,
   });

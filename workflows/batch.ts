@@ -1,17 +1,28 @@
 import { CancellationScope, CancelledFailure, condition, workflowInfo } from "@temporalio/workflow";
-import { type BatchInput, describeTally, initialTally } from "../task/batch.js";
-import { initialStatus, type Status } from "../task/status.js";
+import type { Survey } from "../activities/batch/survey.js";
+import { type BatchInput, describeTally, initialTally, isUndone } from "../task/batch.js";
+import { initialStatus, RowEnd, type Status } from "../task/status.js";
 import { shared } from "./activities.js";
+import { Children } from "./batch/children.js";
 import { Lanes } from "./batch/lanes.js";
 import { inTurn } from "./batch/lock.js";
-import { BatchPeople, BatchRun, type BatchState } from "./batch/run.js";
+import { BatchPeople } from "./batch/people.js";
+import { BatchRun, type BatchState } from "./batch/run.js";
+import { requireWitness } from "./batch/witness.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import type { People } from "./people.js";
 import { answerQueries } from "./queries.js";
 import { handleSignals } from "./signals.js";
-import { initialState, taskFailure } from "./state.js";
+import { initialRunState, taskFailure } from "./state.js";
 
-/** A table, with a task for each row. Each run of this workflow is at most one chunk of rows; `continued` links them. */
+interface Batch {
+  run: BatchRun;
+  people: People;
+  children: Children;
+  lanes: Lanes;
+}
+
+/** A table, with a workflow for each row. Each run of this one is at most one chunk of rows; `continued` links them. */
 export async function batch(input: BatchInput | { continued: BatchState }): Promise<Status> {
   let run: BatchRun | undefined;
   const { workflowId } = workflowInfo();
@@ -21,31 +32,26 @@ export async function batch(input: BatchInput | { continued: BatchState }): Prom
   run = new BatchRun("continued" in input ? input.continued : await begin(workflowId, input));
   const { state } = run;
   const people = new BatchPeople(run);
-  const lanes = new Lanes(run, people);
+  const children = new Children(run);
+  const parts = { run, people, children, lanes: new Lanes(run, people, children) };
   handleSignals(state, people);
 
-  const finish = async (how: Status["state"], reason: string | null) => {
-    await CancellationScope.nonCancellable(async () => {
-      await Promise.all(state.lanes.map((lane) => lanes.close(lane)));
-      if (state.batchPlan.lock) await run.step((at) => shared("Keep the files").keepFiles(at, run.ref));
-    });
-    state.status.summary = describeTally(state.tally);
-    state.pace = [];
-    return end(run, people, how, reason);
-  };
   try {
-    const work = () => workChunk(run, people, lanes);
+    const work = () => workChunk(parts);
     await (state.batchPlan.lock ? inTurn(run, state.batchPlan.lock, work) : work());
     if (CancellationScope.current().consideredCancelled)
       throw new CancelledFailure("The batch was cancelled.");
-    if (state.chunk === state.batchPlan.chunks) {
-      const bad = state.tally.total - state.tally.ended.succeeded - state.tally.ended.skipped;
+    if (state.survey?.chunks.length === 0) {
+      await requireWitness(run, people);
+      const bad = RowEnd.options
+        .filter(isUndone)
+        .reduce((sum, end) => sum + (state.tally.ended[end] ?? 0), 0);
       if (bad > 0)
         throw taskFailure(`${bad} of ${state.tally.total} rows ${bad === 1 ? "is" : "are"} not done.`);
-      return await finish("succeeded", null);
+      return await finish(parts, "succeeded", null);
     }
   } catch (error) {
-    await finish(...endingOf(error));
+    await finish(parts, ...endingOf(error));
     throw error;
   }
   return continueWith(state);
@@ -56,12 +62,10 @@ async function begin(id: string, input: BatchInput): Promise<BatchState> {
     shared("Begin the log").beginBatch(id, input.table),
   );
   return {
-    ...initialState({ ...initialStatus(id), sessions: 0 }, cursor, plan),
-    allowance: { turns: 0, usd: batchPlan.usd ?? 0 },
+    ...initialRunState({ ...initialStatus(id), sessions: 0 }, cursor, plan),
     batchPlan,
+    budget: batchPlan.usd,
     tally: initialTally(input),
-    chunk: 0,
-    revisits: [],
     lanes: Array.from({ length: batchPlan.parallel }, () => ({ rows: 0 })),
     granted: false,
     streak: 0,
@@ -69,34 +73,37 @@ async function begin(id: string, input: BatchInput): Promise<BatchState> {
   };
 }
 
-async function workChunk(run: BatchRun, people: People, lanes: Lanes): Promise<void> {
-  const { state } = run;
-  const { approval } = state.batchPlan;
-  state.copy ??= await shared("Choose the working copy").chooseCopy(run.ref);
-  if (!state.queue) {
-    const { ended, open } = await shared(`Survey chunk ${state.chunk + 1}`).survey(run.ref, state.chunk);
-    for (const end of ended) state.tally.ended[end]++;
-    state.queue = open;
-  }
-  run.publish();
+async function workChunk(parts: Batch): Promise<void> {
+  const { run } = parts;
+  const survey = run.state.survey ?? (await surveyTable(parts));
+  const [chunk] = survey.chunks;
+  if (chunk === undefined) return;
+  const queue = await shared(`Read chunk ${chunk + 1}`).openRows(run.ref, chunk);
+  await oversee(parts, queue);
+  if (queue.length > 0) return;
+  await shared("Pack the results").pack(run.ref, chunk);
+  survey.chunks.shift();
+}
 
-  if (state.queue.length > 0) {
-    if (approval && !state.granted) {
-      const { verdict, text = "" } = await people.ask("approval", approval);
-      if (verdict === "deny") throw taskFailure(`A person denied the table. ${text}`.trim());
-      state.granted = true;
-    }
-    await oversee(run, people, lanes, state.queue);
-    if (state.queue.length > 0) return;
-    await shared("Pack the results").pack(run.ref, state.chunk);
+/** Finds out which rows are to be run, and has a person approve them where the task has request rules. */
+async function surveyTable({ run, people }: Batch): Promise<Survey> {
+  const { state } = run;
+  const { approval, ...survey } = await CancellationScope.nonCancellable(() =>
+    shared("Survey the table").survey(run.ref),
+  );
+  state.survey = survey;
+  Object.assign(state.tally.ended, survey.ended);
+  run.publish();
+  if (approval) {
+    const { verdict, text = "" } = await people.ask("approval", approval);
+    if (verdict === "deny") throw taskFailure(`A person denied the table. ${text}`.trim());
+    state.granted = true;
   }
-  state.queue = undefined;
-  state.revisits = [];
-  state.chunk++;
+  return survey;
 }
 
 /** While the lanes work, this alone writes the log and asks for money. */
-async function oversee(run: BatchRun, people: People, lanes: Lanes, rows: number[]): Promise<void> {
+async function oversee({ run, people, children, lanes }: Batch, rows: number[]): Promise<void> {
   const { state } = run;
   const scope = new CancellationScope();
   let over = false;
@@ -104,8 +111,8 @@ async function oversee(run: BatchRun, people: People, lanes: Lanes, rows: number
   working.catch(() => {});
   try {
     while (!over) {
-      await condition(() => over || lanes.needMoney || state.backlog.length > 0);
-      if (lanes.needMoney) await raiseBudget(run, people);
+      await condition(() => over || children.needMoney || state.backlog.length > 0);
+      if (children.needMoney) await raiseBudget(run, people);
       else if (state.backlog.length > 0) await run.step((at) => shared("Record signals").record(at));
     }
   } catch (error) {
@@ -117,11 +124,31 @@ async function oversee(run: BatchRun, people: People, lanes: Lanes, rows: number
 }
 
 async function raiseBudget(run: BatchRun, people: People): Promise<void> {
-  const { allowance, batchPlan } = run.state;
-  const spent = `The table has spent $${run.status.usage.usd.toFixed(2)} of its $${Number(allowance.usd.toFixed(6))}`;
+  const { budget = 0, batchPlan } = run.state;
+  const spent = `The table has spent $${run.status.usage.usd.toFixed(2)} of its $${Number(budget.toFixed(6))}`;
   await people.askToGoOn(
     "limit",
     `${spent}, with ${run.rowsLeft} rows to go. Approve to allow $${batchPlan.usd} more.`,
   );
-  allowance.usd = run.status.usage.usd + (batchPlan.usd ?? 0);
+  run.state.budget = run.status.usage.usd + (batchPlan.usd ?? 0);
+}
+
+async function finish(
+  { run, people, lanes }: Batch,
+  how: Status["state"],
+  reason: string | null,
+): Promise<Status> {
+  const { state } = run;
+  await CancellationScope.nonCancellable(async () => {
+    await Promise.all(state.lanes.map((lane) => lanes.close(lane)));
+    if (run.rowsLeft > 0)
+      state.tally.ended = {
+        ...initialTally(state.tally).ended,
+        ...(await shared("Count the rows").sweep(run.ref)),
+      };
+    if (state.batchPlan.lock) await run.step((at) => shared("Keep the files").keepFiles(at, run.ref));
+  });
+  state.status.summary = describeTally(state.tally);
+  state.pace = [];
+  return end(run, people, how, reason);
 }

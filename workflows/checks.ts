@@ -9,16 +9,14 @@ import { taskFailure } from "./state.js";
 const MAX_FAILED_FINISHES = 3;
 
 export async function runChecks(run: Run, options: { look: boolean }): Promise<Checked> {
-  if (!run.state.plan.hasChecks)
-    return { checks: [], usage: NO_USAGE, conclusive: false, signedOut: false, found: false };
+  if (!run.state.plan.hasChecks) return { checks: [], usage: NO_USAGE, conclusive: false };
   const checked = await run.atDesk(
     "Run the checks",
-    (host, at) => host.check(at, options),
+    (host, at) => host.check(at, { ...options, epoch: run.state.epoch }),
     options.look ? PAID : {},
   );
   run.spend(checked.usage);
   run.state.status.checks = checked.checks;
-  if (checked.signedOut) run.state.wasSignedOut = true;
   if (checked.hopeless) throw taskFailure(checked.hopeless);
   return checked;
 }

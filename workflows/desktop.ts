@@ -1,18 +1,26 @@
 import { log, workflowInfo } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
+import type { SandboxOrder } from "../activities/desktop.js";
 import type { Loss } from "../activities/turn/loss.js";
 import { failedWith, hostIsLost, onHost } from "./activities.js";
 import type { People } from "./people.js";
 import { findHost } from "./placement.js";
 import type { Run } from "./run.js";
+import type { RunState } from "./state.js";
 
 export const HOST_LOST: Loss = { kind: "lost", why: "The desktop's host stopped answering.", host: true };
 
-/** The loss that an activity's failure stands for. Any other failure is thrown on. */
-export function asLoss(error: unknown): Loss {
+/** The loss that an activity's failure stands for, if any. */
+export function lossOf(error: unknown): Loss | undefined {
   if (failedWith(error, "SandboxLost")) return { kind: "lost", why: error.cause.message };
-  if (hostIsLost(error)) return HOST_LOST;
-  throw error;
+  return hostIsLost(error) ? HOST_LOST : undefined;
+}
+
+/** The same, but any other failure is thrown on. */
+export function asLoss(error: unknown): Loss {
+  const loss = lossOf(error);
+  if (!loss) throw error;
+  return loss;
 }
 
 export function describeLoss({ why, doubt }: Loss): string {
@@ -21,7 +29,11 @@ export function describeLoss({ why, doubt }: Loss): string {
 }
 
 /** A call that was under way on a lost desktop may have saved or sent something. Unless the checks say, a person must. */
-export async function settleDoubt({ state: { loss } }: Run, people: People, checked: Checked): Promise<void> {
+export async function settleDoubt(
+  { state: { loss } }: Run,
+  people: People,
+  checked: Pick<Checked, "conclusive">,
+): Promise<void> {
   if (!loss?.doubt?.mayCommit || loss.doubt.settled || checked.conclusive) return;
   await people.askToGoOn(
     "stuck",
@@ -34,20 +46,29 @@ export async function settleDoubt({ state: { loss } }: Run, people: People, chec
 /** Boots a desktop from the last checkpoint. Returns what the model should know where the task's `open` failed. */
 export async function openDesktop(run: Run): Promise<string | undefined> {
   const { workflowId, runId } = workflowInfo();
-  const place = run.state.row?.warm?.desktop ?? { ...(await findHost(run)), name: runId };
-  const desktop = { ...place, ready: false };
-  run.state.desktop = desktop;
-  // The host closes any sandbox that its workflow does not claim.
+  await placeDesktop(run, runId);
+  return bootDesktop(run, { owner: workflowId, disposable: false, name: runId });
+}
+
+/** Finds room for a desktop, and claims it. The host closes any sandbox that no workflow claims. */
+export async function placeDesktop(run: Run, name: string): Promise<void> {
+  run.state.desktop = { ...(await findHost(run, name)), name, ready: false };
   run.publish();
-  const claim = (await run.row?.claimDesktop()) ?? { owner: workflowId, disposable: false };
-  const opening = { ...claim, name: desktop.name, key: `open:${runId}`, epoch: run.state.epoch };
+}
+
+export async function bootDesktop(
+  run: Run,
+  order: Omit<SandboxOrder, "key" | "epoch">,
+): Promise<string | undefined> {
+  const { state } = run;
+  const opening = { ...order, key: `open:${order.name}`, epoch: state.epoch };
   const problem = await run.atDesk("Open the desktop", (host, at) => host.openSandbox(at, opening));
-  desktop.ready = true;
+  if (state.desktop) state.desktop.ready = true;
   return problem;
 }
 
 /** Saves the desktop's files and ends it. A host that does not answer closes it by itself, once it is unclaimed. */
-export async function closeDesktop(run: Run, loss?: Loss): Promise<void> {
+export async function closeDesktop(run: Run<RunState>, loss?: Loss): Promise<void> {
   const { desktop } = run.state;
   if (!desktop) return;
   try {

@@ -11,10 +11,10 @@ import { shared } from "./activities.js";
 import { closeDesktop } from "./desktop.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import type { TaskState } from "./state.js";
+import type { RunState } from "./state.js";
 
 /** Ends this run, and begins the next with an empty history. */
-export function continueWith(state: TaskState): Promise<never> {
+export function continueWith(state: RunState): Promise<never> {
   const { memo, typedSearchAttributes, taskTimeoutMs: workflowTaskTimeout } = workflowInfo();
   return makeContinueAsNewFunc({ memo, typedSearchAttributes, workflowTaskTimeout })({ continued: state });
 }
@@ -27,22 +27,28 @@ export function endingOf(error: unknown): [state: Status["state"], reason: strin
   return cancelled ? ["cancelled", null] : ["failed", rootCause(error) ?? null];
 }
 
-/** However a task ends, its files come back, its desktop is closed and its log is sealed. */
+/** However a task ends, its files come back, its desktop is closed, its log is sealed and people are told. */
 export function end(
-  run: Run,
+  run: Run<RunState>,
   people: People,
   state: Status["state"],
   reason: string | null,
 ): Promise<Status> {
   return CancellationScope.nonCancellable(async () => {
     run.state.status.pending = null;
-    await (run.row?.leave(state, reason) ?? closeDesktop(run));
-    const status = { ...run.status, state, reason };
-    const files = await run.step((at) => shared(`End: ${state}`).end(at, status));
-    run.state.status = { ...status, files };
-    run.publish();
-    // A batch speaks for all its rows.
-    if (!run.row) await people.notify("1 minute");
+    await closeDesktop(run);
+    await sealLog(run, { state, reason });
+    await people.notify("1 minute");
     return run.status;
   });
+}
+
+export async function sealLog(
+  run: Run<RunState>,
+  last: Pick<Status, "state"> & Partial<Status>,
+): Promise<void> {
+  const status = { ...run.status, ...last };
+  const files = await run.step((at) => shared(`End: ${last.state}`).end(at, status));
+  run.state.status = { ...status, files };
+  run.publish();
 }

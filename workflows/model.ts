@@ -54,7 +54,6 @@ export class Model {
     const { run, people } = this;
     const { state } = run;
     await stayWithinLimits(state, people);
-    await run.row?.waitForMoney();
     await people.whilePaused();
     const { unseen } = state;
     state.unseen = undefined;

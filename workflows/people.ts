@@ -5,7 +5,7 @@ import { type Request, whyNotSettled } from "../task/status.js";
 import { clip } from "../task/text.js";
 import { onHost, shared } from "./activities.js";
 import type { Run } from "./run.js";
-import { taskFailure } from "./state.js";
+import { type RunState, taskFailure } from "./state.js";
 
 /** A model's plan outlasts a pause that is about as long as one of its own slow turns. */
 const FRESH_MS = 60_000;
@@ -16,7 +16,7 @@ export class People {
   /** The screenshot that goes with the pending request. */
   private shown?: Hash;
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: Run<RunState>) {}
 
   /** Waits for a decision. Silence never approves: past the task's limit on waiting, the task fails. */
   async ask(kind: Request["kind"], text: string, held?: string): Promise<Decision> {

@@ -14,9 +14,9 @@ import { taskFailure } from "./state.js";
 /** A host with room answers well within this, so no task says that it waits unless it does. */
 const PATIENCE = "1 second";
 
-/** Waits until a host has promised room for this run's sandbox: any host, or the one that has the task's profile. */
-export async function findHost(run: Run): Promise<Placement> {
-  const { taskQueue, runId: sandbox } = workflowInfo();
+/** Waits until a host has promised room for a sandbox: any host, or the one that has the task's profile. */
+export async function findHost(run: Run, sandbox: string): Promise<Placement> {
+  const { taskQueue } = workflowInfo();
   const { profile, limits } = run.state.plan;
   const found = await waitFor(
     run,

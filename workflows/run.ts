@@ -4,24 +4,19 @@ import type { Step, Stepped } from "../activities/step.js";
 import { addUsage, hasEnded, type State, type Status, type Usage } from "../task/status.js";
 import type { Whereabouts } from "../task/workflow.js";
 import { onHost } from "./activities.js";
-import { Row } from "./batch/row.js";
-import type { TaskState } from "./state.js";
+import type { RunState, TaskState } from "./state.js";
 import { showInTemporal } from "./visibility.js";
 
 /** Lists may lag this far behind a running task's cost. Each update is a write on the server. */
 const MEMO_INTERVAL_MS = 10_000;
 
-/** One workflow run of a task: its state, the way to its log, and what the outside sees of it. */
-export class Run {
-  /** Set where the task is a row of a table. */
-  readonly row?: Row;
+/** One workflow run: its state, the way to its log, and what the outside sees of it. */
+export class Run<Known extends RunState = TaskState> {
   /** Calls are under way, so a pause has not taken hold yet. */
   acting = false;
   private publishedAt = 0;
 
-  constructor(readonly state: TaskState) {
-    this.row = state.row && new Row(this, state.row);
-  }
+  constructor(readonly state: Known) {}
 
   get status(): Status {
     return { ...this.state.status, state: this.phase };
@@ -71,11 +66,10 @@ export class Run {
     if (Date.now() - this.publishedAt > MEMO_INTERVAL_MS) this.publish();
   }
 
-  /** Brings lists, the Web UI, the sandbox's host and a row's batch up to date. */
+  /** Brings lists, the Web UI and the sandbox's host up to date. */
   publish(): void {
     const { plan, cursor } = this.state;
     showInTemporal({ goal: plan.goal, head: cursor.head, sandboxes: this.sandboxes, status: this.status });
     this.publishedAt = Date.now();
-    void this.row?.report();
   }
 }

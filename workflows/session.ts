@@ -1,17 +1,20 @@
 import { workflowInfo } from "@temporalio/workflow";
+import type { Checked } from "../activities/checks.js";
+import type { Loss } from "../activities/turn/loss.js";
 import { carryOut } from "./calls.js";
 import { runChecks } from "./checks.js";
-import { asLoss, describeLoss, openDesktop, settleDoubt } from "./desktop.js";
+import { asLoss, closeDesktop, describeLoss, openDesktop, settleDoubt } from "./desktop.js";
 import { Repeats } from "./limits.js";
 import { Model } from "./model.js";
 import type { People } from "./people.js";
-import { getReady } from "./routine/ready.js";
-import { tryRoutine } from "./routine/replay.js";
 import type { Run } from "./run.js";
-import { FINISHED, HANDOVER, type SessionEnd } from "./state.js";
+import { HANDOVER, type SessionEnd, taskFailure } from "./state.js";
 
 /** After that, the notes are made from the log. */
 const MAX_ASKS_FOR_NOTES = 2;
+
+/** A desktop that never boots, or a first message that is too large, would otherwise start sessions for ever. */
+const MAX_SESSIONS_WITHOUT_TURN = 6;
 
 const STUCK = "The model repeats this, and the screen does not change:";
 const SILENT = "The model has stopped without a word. How should it go on?";
@@ -32,50 +35,36 @@ export class Session {
 
   async work(): Promise<SessionEnd> {
     try {
-      let end = await this.begin();
-      while (!end) end = (await this.turn()) ?? (await this.doWithoutModel());
+      const { run, people } = this;
+      const problem = run.state.desktop ? undefined : await openDesktop(run);
+      await people.whilePaused();
+      // Before any work there is nothing on the screen worth paying a judge for.
+      await this.begin(await runChecks(run, { look: run.state.status.turns > 0 }), problem);
+      let end: SessionEnd | undefined;
+      while (!end) end = await this.turn();
       return end;
     } catch (error) {
       return asLoss(error);
     }
   }
 
-  /** Finds out how the work stands before the model reads any notes on it. */
-  private async begin(): Promise<SessionEnd | undefined> {
+  /** Writes the first message. It says how the checks stand before it gives any notes, and ends with the `briefing`. */
+  async begin(checked: Pick<Checked, "checks" | "conclusive">, briefing: string | undefined): Promise<void> {
     const { run, people } = this;
     const { state } = run;
-    const problem = state.desktop ? undefined : await openDesktop(run);
-    await people.whilePaused();
-
-    // Before any work there is nothing on the screen worth paying a judge for.
-    const first = await runChecks(run, { look: state.status.turns > 0 });
-    const checked = await getReady(run, people, first);
-    if ("kind" in checked) return checked;
-    if (await run.row?.admit(checked)) return FINISHED;
     await settleDoubt(run, people, checked);
-
-    const end = await tryRoutine(run, people, checked);
-    if (!end) await this.writeFirstMessage(problem);
-    return end;
-  }
-
-  private async writeFirstMessage(problem: string | undefined): Promise<void> {
-    const { state } = this.run;
-    const { sessions: number, checks } = state.status;
-    const interruption = [state.loss && describeLoss(state.loss), problem].filter(Boolean).join(" ");
-    const opening = { number, checks, interruption: interruption || undefined };
-    await this.run.atDesk(`Start session ${number}`, (host, at) => host.startSession(at, opening));
+    const interruption = [state.loss && describeLoss(state.loss), briefing].filter(Boolean).join(" ");
+    const opening = {
+      number: state.status.sessions,
+      checks: checked.checks,
+      interruption: interruption || undefined,
+    };
+    await run.atDesk(`Start session ${opening.number}`, (host, at) => host.startSession(at, opening));
     state.unseen = undefined;
   }
 
-  /** Once the model has signed in, a row may turn out to have been done already, or a routine may do it. */
-  private async doWithoutModel(): Promise<SessionEnd | undefined> {
-    const { run, people } = this;
-    return (await run.row?.reconsider()) ?? tryRoutine(run, people);
-  }
-
-  /** The model replies, and its calls are carried out. */
-  private async turn(): Promise<SessionEnd | undefined> {
+  /** The model replies, and its calls are carried out. Returns how the session ends, once it does. */
+  async turn(): Promise<SessionEnd | undefined> {
     const { run, people } = this;
     const reply = await this.model.nextReply();
     if (!reply) return HANDOVER;
@@ -105,4 +94,20 @@ export class Session {
     this.model.nudge("notes");
     return undefined;
   }
+}
+
+/** Closes a desktop that was lost, and keeps what the next session must be told of that. */
+export async function noteLoss(run: Run, loss: Loss): Promise<void> {
+  const { state } = run;
+  // A doubt that the model has not heard of yet outlives a second loss.
+  state.loss = { ...loss, doubt: loss.doubt ?? state.loss?.doubt };
+  state.backlog.push({ kind: "lost", why: loss.why });
+  await closeDesktop(run, loss);
+}
+
+/** Counts the session that is to follow. */
+export function countSession({ state }: Run): void {
+  if (++state.sessionsWithoutTurn > MAX_SESSIONS_WITHOUT_TURN)
+    throw taskFailure(state.loss?.why ?? "The API refuses even a new session's first message as too large.");
+  state.status.sessions++;
 }

@@ -5,13 +5,13 @@ import { SIGNALS, type SignalName } from "../task/signals.js";
 import { hasEnded } from "../task/status.js";
 import { brief } from "../task/text.js";
 import type { People } from "./people.js";
-import type { TaskState } from "./state.js";
+import type { RunState } from "./state.js";
 
 /** The backlog travels in one payload, of which Temporal allows 2 MiB. A character takes up to three bytes. */
 const MAX_BACKLOG_LENGTH = 400_000;
 
 /** Signals only change state, and the task's main line acts on it. One that changes nothing is recorded. */
-export function handleSignals(state: TaskState, people: People): void {
+export function handleSignals(state: RunState, people: People): void {
   const hasRoom = () => JSON.stringify(state.backlog).length < MAX_BACKLOG_LENGTH;
 
   function ignore(signal: string, why: string): void {

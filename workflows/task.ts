@@ -3,22 +3,15 @@ import type { Loss } from "../activities/turn/loss.js";
 import { initialStatus, type Status } from "../task/status.js";
 import { STATE_KEY, type TaskInput } from "../task/workflow.js";
 import { shared } from "./activities.js";
-import type { RowInput } from "./batch/reports.js";
-import { asRow } from "./batch/row.js";
-import { closeDesktop } from "./desktop.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
-import { teach } from "./routine/teach.js";
 import { Run } from "./run.js";
-import { Session } from "./session.js";
+import { countSession, noteLoss, Session } from "./session.js";
 import { handleSignals } from "./signals.js";
 import { initialState, type TaskState, taskFailure } from "./state.js";
 
-/** A desktop that never boots, or a first message that is too large, would otherwise start sessions for ever. */
-const MAX_SESSIONS_WITHOUT_TURN = 6;
-
-type Input = TaskInput | RowInput | { continued: TaskState };
+type Input = TaskInput | { continued: TaskState };
 
 /** A task, from its goal to its files. Each run of this workflow is one session; `continued` links them. */
 export async function task(input: Input): Promise<Status> {
@@ -38,10 +31,7 @@ export async function task(input: Input): Promise<Status> {
   try {
     if ("fault" in input && input.fault) throw taskFailure(input.fault);
     const outcome = await new Session(run, people).work();
-    if (outcome.kind === "finished") {
-      await teach(run);
-      return await end(run, people, "succeeded", null);
-    }
+    if (outcome.kind === "finished") return await end(run, people, "succeeded", null);
     await handOver(run, outcome.kind === "lost" ? outcome : undefined);
   } catch (error) {
     await end(run, people, ...endingOf(error));
@@ -52,34 +42,23 @@ export async function task(input: Input): Promise<Status> {
 
 /** `temporal workflow start` passes on whatever it is given, or nothing. */
 function checkInput(input: unknown): void {
-  if (["task", "order", "continued"].some((key) => key in Object(input))) return;
+  if (["task", "continued"].some((key) => key in Object(input))) return;
   throw taskFailure('The input of the workflow "task" is written as {"task": {"goal": "…"}}.');
 }
 
 /** Begins the log. Even a task that is cancelled at once gets a log, which keeps its id taken. */
-async function firstState(input: TaskInput | RowInput, status: Status): Promise<TaskState> {
-  const { begin, beginRow } = shared("Begin the log");
+async function firstState(input: TaskInput, status: Status): Promise<TaskState> {
   const { cursor, plan } = await CancellationScope.nonCancellable(() =>
-    "order" in input ? beginRow(status.id, input.order) : begin(status.id, input),
+    shared("Begin the log").begin(status.id, input),
   );
-  const state = initialState(status, cursor, plan);
-  return "order" in input ? asRow(state, input) : state;
+  return initialState(status, cursor, plan);
 }
 
 /** Leaves the state as the next session must find it. */
 async function handOver(run: Run, loss: Loss | undefined): Promise<void> {
-  const { state } = run;
-  if (loss) {
-    // A doubt that the model has not heard of yet outlives a second loss.
-    state.loss = { ...loss, doubt: loss.doubt ?? state.loss?.doubt };
-    state.backlog.push({ kind: "lost", why: loss.why });
-    await closeDesktop(run, loss);
-  }
+  if (loss) await noteLoss(run, loss);
   // A cancellation that no activity has thrown yet would not reach the next run.
   if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task was cancelled.");
-  if (++state.sessionsWithoutTurn > MAX_SESSIONS_WITHOUT_TURN) {
-    throw taskFailure(loss?.why ?? "The API refuses even a new session's first message as too large.");
-  }
-  state.status.sessions++;
+  countSession(run);
   run.publish();
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { review } from "../../routines/review.js";
 import { downloadFiles } from "../../store/files.js";
 import { jobFile } from "../../store/jobs.js";
 import { downloadResults } from "../../store/results.js";
@@ -34,15 +35,13 @@ export function createScheduleActivities({ store, home }: Dependencies) {
       const { spec, table, options } = job;
       const goal = brief(table === undefined ? fillSpec(spec).goal : spec.goal, 200);
       try {
-        if (table === undefined) {
-          const input = await stageTask(async () => store(id), spec);
-          return { goal, type: "task", input: { ...input, routine: options.routine } };
-        }
+        if (table === undefined)
+          return { goal, type: "task", input: await stageTask(async () => store(id), spec) };
         const { readTable } = await import("../../tables/read.js");
         return {
           goal,
           type: "batch",
-          input: await stageBatch(store(id), await readTable(spec, table, options)),
+          input: await stageBatch(store(id), await readTable(spec, table, options, review(spec))),
         };
       } catch (error) {
         if (!(error instanceof InputError)) throw error;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import pMap from "p-map";
-import { AT_ONCE, type WorkingCopy } from "../../store/batches.js";
+import type { WorkingCopy } from "../../store/batches.js";
 import { Tampered } from "../../store/blobs.js";
 import type { LogWriter } from "../../store/log-writer.js";
+import type { AppRecord } from "../../store/rows.js";
 import type { Store } from "../../store/store.js";
 import type { Table } from "../../task/batch.js";
 import { InputError } from "../../task/errors.js";
@@ -19,23 +19,28 @@ export interface BatchRef {
  * Rows that an earlier batch added to a workbook are skipped, so this batch must go on with that workbook, or its
  * own would lack them. Where there are none, or the user has handed in other files since, it begins a copy of its own.
  */
-export async function chooseCopy(store: Store, id: string, table: Table): Promise<string> {
-  const { batch } = store(id);
-  const tried = new Set<string>();
-  for (const chunk of table.files.length > 0 && !table.rules.again ? table.chunks.keys() : []) {
-    const records = await pMap(await batch.rows(table, chunk), (row) => batch.record(row).read(), AT_ONCE);
-    for (const name of records.map((record) => (record?.state === "succeeded" ? record.copy : undefined))) {
-      if (name === undefined || tried.has(name)) continue;
-      tried.add(name);
-      const copy = await batch.copy(name).read();
-      if (!copy || !descendsFrom(copy, table.files)) continue;
-      await adopt(store, id, copy, table.files).catch((error: unknown) => {
-        throw error instanceof Tampered ? deleted(copy) : error;
-      });
-      return name;
-    }
+export async function chooseCopy(
+  store: Store,
+  id: string,
+  table: Table,
+  records: AppRecord[],
+): Promise<string> {
+  const done =
+    table.files.length > 0 && !table.rules.again ? records.filter(({ state }) => state === "succeeded") : [];
+  for (const name of new Set(done.flatMap(({ copy }) => copy ?? []))) {
+    const copy = await store(id).batch.copy(name).read();
+    if (!copy || !descendsFrom(copy, table.files)) continue;
+    await adopt(store, id, copy, table.files).catch((error: unknown) => {
+      throw error instanceof Tampered ? deleted(copy) : error;
+    });
+    return name;
   }
   return id;
+}
+
+/** The task's `files` as a row was given them, without those that are the row's own. */
+export function sharedFiles({ origin: { files, row } }: LogWriter): StoredFile[] {
+  return files.filter(({ path }) => !row?.files?.includes(path));
 }
 
 function descendsFrom({ changed, versions }: WorkingCopy, given: StoredFile[]): boolean {
@@ -83,7 +88,7 @@ export async function commit(
   log: LogWriter,
   changed: StoredFile[],
 ) {
-  const before = log.origin.files;
+  const before = sharedFiles(log);
   const after = overlay(before, changed);
   const now = await currentFiles(store, ref, table);
   // An earlier attempt of this activity may have got this far.

@@ -7,11 +7,10 @@ import { onlyLooks } from "../../task/action.js";
 import { actionsOf, type Call } from "../../task/call.js";
 import { type Result, textPart } from "../../task/log.js";
 import { checkpoint } from "../checkpoint.js";
-import { withRoutines } from "../routine/replay.js";
 import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
 import { failure, type Need } from "./answer.js";
 import { type Doubt, doubtAbout, type Loss } from "./loss.js";
-import { type Before, respond } from "./respond.js";
+import { respond } from "./respond.js";
 import { lastImage, screenAfter } from "./screen.js";
 import { heldNeed, reportRefusals } from "./traffic.js";
 import { latestTurn, savedNotes, type Turn } from "./turn.js";
@@ -30,13 +29,11 @@ export type Acted = Done | Need | Loss;
 
 /** Carries the latest reply's calls as far as they go without the workflow. */
 export function createAct(dependencies: Dependencies) {
-  return atDesk(dependencies, (desk, { epoch }: { epoch: number }) =>
-    withRoutines(dependencies, desk, (before) => act(dependencies, desk, epoch, before)),
-  );
+  return atDesk(dependencies, (desk, { epoch }: { epoch: number }) => act(dependencies, desk, epoch));
 }
 
-async function act(dependencies: Dependencies, desk: Desk, epoch: number, before?: Before): Promise<Acted> {
-  const calls = new CallRunner(desk, latestTurn(desk.log.entries), before);
+async function act(dependencies: Dependencies, desk: Desk, epoch: number): Promise<Acted> {
+  const calls = new CallRunner(desk, latestTurn(desk.log.entries));
   try {
     await desk.sandbox.renew(lease(dependencies.hostLostMs));
     const outcome = await calls.run(epoch);
@@ -62,7 +59,6 @@ class CallRunner {
   constructor(
     private readonly desk: Desk,
     private readonly turn: Turn,
-    private readonly before?: Before,
   ) {}
 
   private get unanswered(): Call[] {
@@ -84,7 +80,7 @@ class CallRunner {
       this.current = call;
       const answer = this.failed
         ? failure(notExecuted(call))
-        : await respond(this.desk, this.turn, call, epoch, this.before);
+        : await respond(this.desk, this.turn, call, epoch);
       if (answer.kind !== "result") return answer;
       this.results.push({ call: call.id, failed: answer.failed, parts: answer.parts });
       this.current = undefined;

@@ -10,7 +10,7 @@ import { approvalStands, SCREEN_CHANGED } from "./approval.js";
 import { heldNeed } from "./traffic.js";
 import type { Ruling } from "./turn.js";
 
-export const IN_DOUBT =
+const IN_DOUBT =
   "This action was interrupted and may be partly done. It will not be run again. Look at the screen before you go on.";
 const STALE =
   "Not executed: the task was paused and the screen may have changed. Look at it before you go on.";

@@ -7,26 +7,17 @@ import { perform } from "./perform.js";
 import { heldNeed, release } from "./traffic.js";
 import { callKey, rulingsIn, type Turn } from "./turn.js";
 
-/** Runs before a call, for routines. An answer takes the call's place. */
-export type Before = (turn: Turn, call: Call) => Promise<Answer | undefined>;
-
 const UNHEARD = "Not finished: a person has just sent you a message. Read it first.";
 
 /** Answers one call. A call that had to wait is answered again from the top, now with what was decided. */
-export async function respond(
-  desk: Desk,
-  turn: Turn,
-  call: Call,
-  epoch: number,
-  before?: Before,
-): Promise<Answer> {
+export async function respond(desk: Desk, turn: Turn, call: Call, epoch: number): Promise<Answer> {
   const recent = call === turn.calls[turn.results.length] ? turn.recent : [];
   const released = await release(desk.sandbox, rulingsIn(recent));
   if (released.failed) return { kind: "result", ...released };
   // The page has its answer now, and the next call must not meet it half loaded.
   if (released.parts.length > 0) await desk.sandbox.look("settled");
 
-  const answer = (await before?.(turn, call)) ?? (await byIntent(desk, turn, call, recent, epoch));
+  const answer = await byIntent(desk, turn, call, recent, epoch);
   return answer.kind === "result" ? { ...answer, parts: [...answer.parts, ...released.parts] } : answer;
 }
 

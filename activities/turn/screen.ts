@@ -1,17 +1,14 @@
 import { cancellationSignal } from "@temporalio/activity";
 import type { LogWriter } from "../../store/log-writer.js";
 import { type Hash, imagesOf, type Part, type Result, textPart } from "../../task/log.js";
-import { encodeAhead, keepSight, show } from "../screenshots.js";
+import { encodeAhead, show } from "../screenshots.js";
 import { type Desk, sessionOf } from "../step.js";
 
 const UNCHANGED = "The screen has not changed since the last screenshot.";
 
 /** The screen after calls that did not end on a screenshot. `results` are those that are not in the log yet. */
 export async function screenAfter({ log, sandbox }: Desk, results: Result[]): Promise<Part[]> {
-  const { routine, terms } = sessionOf(log).start;
-  // A routine waits for its own cues, and its screenshots are only for people.
-  if (routine) return [(await keepSight(log, await sandbox.peek("glance", cancellationSignal()))).image];
-
+  const { terms } = sessionOf(log).start;
   const encode = await encodeAhead(sandbox, terms);
   const frame = await sandbox.look("settled", cancellationSignal());
   const encoded = await encode(frame);
@@ -19,10 +16,10 @@ export async function screenAfter({ log, sandbox }: Desk, results: Result[]): Pr
   return same ? [textPart(UNCHANGED)] : show(log, encoded, frame);
 }
 
-/** The last image that the model has been sent, or is about to be. Those of requests and checks are for others. */
+/** The last image that the model has been sent, or is about to be. Those of requests, checks and steps are for others. */
 export function lastImage({ entries }: LogWriter, results: Result[]): Hash | undefined {
   const sent = entries
     .map(({ event }) => event)
-    .filter(({ kind }) => kind !== "request" && kind !== "checks");
+    .filter(({ kind }) => kind !== "request" && kind !== "checks" && kind !== "steps");
   return [...sent.flatMap(imagesOf), ...imagesOf({ kind: "results", results, ms: 0 })].at(-1)?.hash;
 }

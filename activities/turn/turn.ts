@@ -1,5 +1,5 @@
 import type { Call } from "../../task/call.js";
-import type { Entry, Event, EventOf, Hash, Result } from "../../task/log.js";
+import type { Entry, Event, EventOf, Result } from "../../task/log.js";
 
 /** A request to a person, with what they decided. */
 export type Ruling = EventOf<"request"> & { decision: EventOf<"decision"> };
@@ -22,17 +22,12 @@ export function latestTurn(entries: readonly Entry[]): Turn {
   if (reply?.event.kind !== "reply") throw new Error("The session has no reply yet.");
   const events = entries.slice(at + 1).map(({ event }) => event);
   return {
-    reply: nameOf(reply.hash, reply.event, entries),
+    reply: reply.hash,
     calls: reply.event.calls,
     results: events.flatMap((event) => (event.kind === "results" ? event.results : [])),
     events,
     recent: events.slice(events.findLastIndex(({ kind }) => kind === "results") + 1),
   };
-}
-
-/** Each attempt makes a routine's replies anew, with other hashes, so they are named by their session and step. */
-function nameOf(hash: Hash, { routine }: EventOf<"reply">, [session]: readonly Entry[]): string {
-  return routine ? `${session?.hash}:${routine.step}` : hash;
 }
 
 export function rulingsIn(events: readonly Event[]): Ruling[] {

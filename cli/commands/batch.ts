@@ -1,8 +1,11 @@
 import { parse } from "node:path";
 import { preflightBatch } from "../../client/preflight.js";
 import { readTaskFile } from "../../client/task-file.js";
+import { uncheckedColumns } from "../../routines/review.js";
 import type { Settings } from "../../settings/settings.js";
+import type { TableOptions } from "../../task/batch.js";
 import { checkId } from "../../task/id.js";
+import { routineOf, type Spec } from "../../task/spec.js";
 import { count } from "../../task/text.js";
 import { reachServices, withDeskhand } from "../connect.js";
 import { sayHowToFollow, sayWhereToWatch } from "../hints.js";
@@ -24,6 +27,11 @@ export async function namedTask(file: string) {
   return { ...task, name: task.name ?? parse(file).name };
 }
 
+/** With a routine, a table needs no API key until one of its rows needs the model. */
+export function needsModel(spec: Spec, { routine = true }: TableOptions): boolean {
+  return !routine || !routineOf(spec) || spec.checks.some((check) => "look" in check);
+}
+
 export async function batch(
   settings: Settings,
   file: string,
@@ -38,7 +46,13 @@ export async function batch(
   );
   if (flags.id !== undefined) checkId(flags.id);
   checkOut(flags.out);
-  await prepareHost(settings, spec.secrets);
+  await prepareHost(settings, spec.secrets, needsModel(spec, options));
+  const unchecked = uncheckedColumns(spec);
+  if (unchecked.length > 0)
+    say(
+      `No look-up shows ${unchecked.join(", ")}, so only the form's read-back checks ${unchecked.length === 1 ? "it" : "them"}.`,
+      "dim",
+    );
 
   return withDeskhand(
     settings,

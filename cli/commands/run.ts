@@ -24,10 +24,11 @@ interface RunOptions extends TaskFlags, Output {
 export async function run(settings: Settings, goalOrFile: string, options: RunOptions): Promise<number> {
   const file = await taskFrom(goalOrFile, options);
   const inputs = inputsFrom(options.input);
-  const { secrets } = await preflight(file, inputs, settings.catalog);
+  const { secrets, routine } = await preflight(file, inputs, settings.catalog);
   if (options.id !== undefined) checkId(options.id);
   checkOut(options.out);
   await prepareHost(settings, secrets);
+  if (routine) say("A routine does the rows of a batch. This single task is the model's.", "dim");
 
   return withDeskhand(
     settings,
@@ -45,15 +46,15 @@ export async function run(settings: Settings, goalOrFile: string, options: RunOp
 }
 
 /** Where the local stack is to do the work, makes sure that it can. */
-export async function prepareHost(settings: Settings, secrets: string[]): Promise<void> {
+export async function prepareHost(settings: Settings, secrets: string[], needsModel = true): Promise<void> {
   if (settings.temporal) return;
-  await checkLocalWorker(settings, secrets);
+  await checkLocalWorker(settings, secrets, needsModel);
   await installDesktop(settings);
 }
 
 /** The local worker gets this shell's settings, so what it would lack is known before it starts. */
-async function checkLocalWorker(settings: Settings, secrets: string[]): Promise<void> {
-  if (!hasModelKey(settings.env)) {
+async function checkLocalWorker(settings: Settings, secrets: string[], needsModel: boolean): Promise<void> {
+  if (needsModel && !hasModelKey(settings.env)) {
     const demo = commandLine(settings, "demo");
     throw new InputError(`ANTHROPIC_API_KEY is not set. Set it, or see an example without a key: ${demo}`);
   }

@@ -6,7 +6,7 @@ import { reachServices, withDeskhand } from "../connect.js";
 import { type TableFlags, tableOptionsFrom } from "../task-flags.js";
 import { clockTime, type Output, print, say, table } from "../terminal.js";
 import { checkOut } from "../watch/files.js";
-import { namedTask } from "./batch.js";
+import { namedTask, needsModel } from "./batch.js";
 import { prepareHost } from "./run.js";
 
 interface AddFlags extends TableFlags, Output {
@@ -16,17 +16,30 @@ interface AddFlags extends TableFlags, Output {
   out: string;
 }
 
-const ONLY_FOR_TABLES = ["key", "parallel", "usd", "retryFailed", "again", "encoding", "sheet"] as const;
+const ONLY_FOR_TABLES = [
+  "key",
+  "limit",
+  "parallel",
+  "usd",
+  "retryFailed",
+  "again",
+  "allowTwins",
+  "encoding",
+  "sheet",
+] as const;
 
 export async function add(settings: Settings, file: string, rows: string | undefined, flags: AddFlags) {
   const stray = ONLY_FOR_TABLES.find((flag) => rows === undefined && flags[flag] !== undefined);
-  if (stray) throw new InputError(`--${stray.replace("F", "-f")} is for a schedule with a table.`);
+  if (stray)
+    throw new InputError(
+      `--${stray.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)} is for a schedule with a table.`,
+    );
   const task = await namedTask(file);
   const { cron, timezone, id, out } = flags;
   const options = { ...tableOptionsFrom(flags), cron, timezone, id, out, table: rows, home: settings.home };
   const { job } = await preflightSchedule(task, options, settings.catalog);
   checkOut(out);
-  await prepareHost(settings, job.spec.secrets);
+  await prepareHost(settings, job.spec.secrets, rows === undefined || needsModel(job.spec, options));
 
   const added = await withDeskhand(
     settings,

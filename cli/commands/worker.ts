@@ -1,17 +1,20 @@
 import { hasModelKey } from "../../settings/read.js";
 import type { Settings } from "../../settings/settings.js";
 import { partEnvironment, readStack } from "../../settings/stack.js";
-import { InputError } from "../../task/errors.js";
 import { reachServices } from "../connect.js";
 import { installDesktop } from "../install/packages.js";
 import { serve } from "../serve.js";
 import { WITHOUT_WORKER } from "../stack/parts.js";
 import { standIn } from "../stack/stack.js";
 import { requireSameKey, worker } from "../stack/worker.js";
+import { say } from "../terminal.js";
 
 export async function work(settings: Settings): Promise<void> {
   if (!hasModelKey(settings.env))
-    throw new InputError("ANTHROPIC_API_KEY is not set, and a worker needs it.");
+    say(
+      "ANTHROPIC_API_KEY is not set, so this worker can only run routines. Whatever needs the model will fail.",
+      "yellow",
+    );
   await installDesktop(settings);
   await reachServices(settings, true, WITHOUT_WORKER);
   if (!settings.temporal) {

@@ -24,11 +24,16 @@ export class TaskFolder {
     return new TaskFolder(await realpath(path));
   }
 
-  /** Read afresh each time. A link is no task file, since it could lead anywhere. */
+  /** Read afresh each time. A routine is no task file, and neither is a link, since it could lead anywhere. */
   async names(): Promise<string[]> {
     const entries = await readdir(this.path, { withFileTypes: true });
     return entries
-      .filter((entry) => entry.isFile() && /^[^.].*\.(ya?ml|json)$/i.test(entry.name))
+      .filter(
+        (entry) =>
+          entry.isFile() &&
+          /^[^.].*\.(ya?ml|json)$/i.test(entry.name) &&
+          !/\.routine\.\w+$/i.test(entry.name),
+      )
       .map(({ name }) => name)
       .sort();
   }

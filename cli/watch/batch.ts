@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Presets, SingleBar } from "cli-progress";
 import type { Batch, Update } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
-import { describeTally, endedRows, type Row } from "../../task/batch.js";
+import { describeTally, endedRows, isUndone, type Row } from "../../task/batch.js";
 import { hasEnded, type Status, type Tally } from "../../task/status.js";
 import { brief, dollars, duration } from "../../task/text.js";
 import { commandLine, howToDecide } from "../hints.js";
@@ -48,16 +48,26 @@ export async function printBatch(
 ) {
   const full = await withRows(batch, status);
   const { id, pending, usage, rows, batch: tally } = full;
-  const bad = rows.filter(({ state }) => state === "failed" || state === "unknown");
+  const bad = rows.filter(({ state }) => isUndone(state) && state !== "cancelled");
   const skips = [...new Set(rows.filter(({ state }) => state === "skipped").map(({ reason }) => reason))];
-  const latest = rows.findLast(({ by }) => by !== null);
+  const left = [...new Set(rows.flatMap(({ state, reason }) => (state === "pending" && reason) || []))];
+  const byModel = rows.find(({ by, reason }) => by === "model" && reason);
   const text = fields([
     ["Batch", id],
     ["State", status.state],
     ["Reason", status.reason],
     ["Rows", tally && describeProgress(tally)],
     ["Skipped", skips.join("\n")],
-    ["Routine", tally && tally.replayed > 0 ? `${tally.replayed} without the model` : latest?.reason],
+    ["Left", left.join("\n")],
+    [
+      "Routine",
+      [
+        tally?.replayed && `${tally.replayed} without the model`,
+        byModel && `Row ${byModel.row}: ${brief(byModel.reason ?? "", 400)}`,
+      ]
+        .filter(Boolean)
+        .join("\n"),
+    ],
     ["Used", dollars(usage.usd)],
     ["Not done", bad.slice(0, ROWS_SHOWN).map(describeRow).join("\n")],
     ["", bad.length > ROWS_SHOWN && `and ${bad.length - ROWS_SHOWN} more`],
@@ -71,7 +81,7 @@ export async function printBatch(
 }
 
 function describeRow({ row, key, state, reason }: Row): string {
-  return `Row ${row} (${brief(key, 40)}) ${state === "failed" ? "failed" : "is unknown"}: ${brief(reason ?? "", 400)}`;
+  return `Row ${row} (${brief(key, 40)}) ${state === "failed" ? "failed" : `is ${state}`}: ${brief(reason ?? "", 600)}`;
 }
 
 function describeProgress(tally: Tally): string {

@@ -45,6 +45,17 @@ function linesOf(event: Event, usd: number): Line[] {
       return [[`A reply was discarded: ${brief(event.why, 300)}`, "yellow"]];
     case "checks":
       return event.checks.map((check) => [`  ${describeCheck(check)}`, check.passed ? "green" : "yellow"]);
+    case "steps":
+      return [
+        [brief(event.title), "dim"],
+        ...event.steps.map(
+          ({ text, failure }): Line =>
+            failure
+              ? [`  ✗ ${brief(`${text}: ${failure}`, 400)}`, "red"]
+              : [`  → ${brief(text, 200)}`, "dim"],
+        ),
+        ...(event.outcome ? [[`  ${brief(event.outcome, 300)}`] satisfies Line] : []),
+      ];
     case "refused":
       return event.refusals.map(refusal);
     case "decision":

@@ -26,7 +26,8 @@ export function describeCheck({ kind, passed, detail }: CheckResult): string {
   return `${kind} check ${passed ? "passed" : "failed"}${detail && `: ${brief(detail, 300)}`}`;
 }
 
-function stateOf({ state, verified }: Status): string {
+function stateOf({ state, verified, row }: Status): string {
+  if (row && row.state !== "succeeded") return row.state;
   if (state !== "succeeded") return state;
   return verified
     ? "succeeded, verified by its checks"

@@ -29,9 +29,9 @@ function Progress({ tally }: { tally: Tally }) {
       </p>
       <Shares
         shares={[
-          ...RowEnd.options.map((state) => [state, ended[state]] as const),
+          ...RowEnd.options.map((state) => [state, ended[state] ?? 0] as const),
           ["running", active.length],
-          ["pending", total - done - active.length],
+          ["pending", total - done - active.length + (ended.pending ?? 0)],
         ]}
       />
       <Pairs

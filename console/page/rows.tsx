@@ -9,7 +9,7 @@ import { Filter, Pager } from "./paging.js";
 
 const REFRESH_MS = 1000;
 
-/** How many rows are in each state. A batch that has ended calls those that it never reached cancelled. */
+/** How many rows are in each state. One that was terminated has not counted those that it never reached. */
 function countsOf(tally: Tally, state: State): Record<string, number> {
   const counts: Record<string, number> = { "": tally.total, ...tally.ended };
   const add = (name: string, rows: number) => (counts[name] = (counts[name] ?? 0) + rows);

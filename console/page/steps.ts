@@ -3,6 +3,7 @@ import { describeCall, isZoom } from "../../task/call.js";
 import {
   type Entry,
   type Event,
+  type EventOf,
   type Hash,
   type Image,
   imagesOf,
@@ -68,6 +69,11 @@ export function stepsOf(entries: readonly Entry[]): Step[] {
       }
       continue;
     }
+    if (event.kind === "steps") {
+      steps.push(...linesOf(event, hash, at, latest));
+      latest = steps.at(-1)?.screen;
+      continue;
+    }
     const shown = imagesOf(event).at(-1);
     latest = shown ?? latest;
     // A person and a judge are shown the screen at other sizes, in which the model's coordinates would be off.
@@ -82,8 +88,32 @@ export function stepsOf(entries: readonly Entry[]): Step[] {
   return steps;
 }
 
+/** A line for each step of a routine or a look-up, with the screen that it left, between their title and their outcome. */
+function linesOf(
+  { title, steps, outcome }: EventOf<"steps">,
+  hash: Hash,
+  at: string,
+  before: Image | undefined,
+): Step[] {
+  let screen = before;
+  const lines: (Partial<Step> & Pick<Step, "tone" | "title">)[] = [
+    { tone: "session", title, screen },
+    ...steps.map(({ text, failure, image }) => {
+      screen = image ?? screen;
+      return {
+        tone: failure ? ("bad" as const) : ("plain" as const),
+        title: text,
+        text: failure ?? "",
+        screen,
+      };
+    }),
+    ...(outcome ? [{ tone: "plain" as const, title: outcome, screen }] : []),
+  ];
+  return lines.map((line, index) => ({ key: `${hash}-${index}`, at, text: "", calls: [], ...line }));
+}
+
 function describe(
-  event: Exclude<Event, { kind: "results" }>,
+  event: Exclude<Event, { kind: "results" | "steps" }>,
   isBeforeWork: boolean,
 ): (Partial<Step> & Pick<Step, "tone" | "title">) | undefined {
   const who = ("by" in event && event.by) || "Someone";
@@ -162,11 +192,13 @@ function describe(
     case "lost":
       return { tone: "bad", title: "The desktop was lost", text: event.why };
     case "end": {
-      const { state, summary, reason } = event.status;
+      const { state, summary, reason, row } = event.status;
       const tone = state === "succeeded" || state === "failed" ? ENDS[state] : "plain";
       return {
         tone,
-        title: `The task ${state === "cancelled" ? "was cancelled" : state}`,
+        title: row
+          ? `The row ended: ${row.state}`
+          : `The task ${state === "cancelled" ? "was cancelled" : state}`,
         text: reason ?? summary ?? "",
       };
     }

@@ -35,9 +35,10 @@ export function TaskHeading({
         <div>
           <h1>{harmless(brief(goal, MAX_HEADING_LENGTH))}</h1>
           <p class="meta">
-            <Badge state={state} />
+            <Badge state={status.row?.state ?? state} />
             {verified && <Badge state="verified" />}
             <span class="mono">{id}</span>
+            {status.row && <span class="mono">of {status.row.batch}</span>}
             {spec && <span>{harmless(spec.model)}</span>}
             <span>
               {sessions > 1 && !status.batch

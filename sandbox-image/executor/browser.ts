@@ -9,6 +9,7 @@ import { DevTools } from "./devtools.js";
 import { sinceEchoes } from "./echoes.js";
 import { DESKTOP_ENVIRONMENT, PROXY_URL, SETTINGS } from "./environment.js";
 import type { Requests } from "./requests.js";
+import type { Exchanges } from "./steps/exchanges.js";
 import { type Target, watchTargets } from "./targets.js";
 import { screenUploads } from "./uploads.js";
 import { PROGRAMS } from "./windows.js";
@@ -58,6 +59,9 @@ const CLOSE_MS = 5000;
 /** Of the tabs that `open` made, only the newest that are not blank are kept, so that a long task does not fill the memory. */
 const MAX_TABS = 8;
 
+/** Long enough for a page's request to have begun. */
+const COMMIT_MS = 500;
+
 const BLANK = "about:blank";
 
 const Created = z.object({ targetId: z.string() });
@@ -69,6 +73,7 @@ type HiddenTab = z.infer<typeof Created> & z.infer<typeof Session>;
 export interface Running {
   devtools: DevTools;
   targets: Map<string, Target>;
+  uploads: ReturnType<typeof screenUploads>;
   /** The tabs that `open` made, oldest first. */
   opened: string[];
   hidden?: HiddenTab | undefined;
@@ -89,14 +94,36 @@ async function createHiddenTab({ devtools, opened }: Running): Promise<HiddenTab
   return { ...tab, ...(await devtools.ask(Session, "Target.attachToTarget", { ...tab, flatten: true })) };
 }
 
+/** Leaves a tab's page for a blank one, whatever that asks or shows. */
+async function leavePage(devtools: DevTools, session: string): Promise<void> {
+  const accept = () =>
+    devtools.send("Page.handleJavaScriptDialog", { accept: true }, session).catch(() => {});
+  const stop = devtools.on("Page.javascriptDialogOpening", z.unknown(), () => void accept());
+  await devtools.send("Page.navigate", { url: BLANK }, session).finally(stop);
+}
+
+async function loadAfresh(devtools: DevTools, session: string, url: string): Promise<void> {
+  // A URL with a fragment would only move within the page that is there.
+  await leavePage(devtools, session);
+  await devtools.send("Page.bringToFront", {}, session);
+  // This returns only with the server's answer, which the screen's settling waits for within its own limit.
+  await within(COMMIT_MS, devtools.send("Page.navigate", { url }, session));
+}
+
+function tabsOf({ targets, hidden }: Running): Target[] {
+  return [...targets.values()].filter(({ type, id }) => type === "page" && id !== hidden?.targetId);
+}
+
 /** Chromium, started when it is first needed and again after it has quit. */
 export class Browser {
   private current: Promise<Running> | undefined;
-  private retired: string[] = [];
+  /** The tab that the last row left, in which the next `open` loads its page. */
+  private reusable: Target | undefined;
   private readonly inTurn = oneAtATime();
 
   constructor(
     private readonly requests: Requests,
+    private readonly exchanges: Exchanges,
     private readonly trustedKey: string | undefined,
   ) {}
 
@@ -107,23 +134,42 @@ export class Browser {
 
   /** A new tab leaves a half-filled form in the old one as it is. */
   async openTab(url = BLANK): Promise<void> {
-    const { devtools, opened } = await this.ready();
+    const { devtools, targets, opened } = await this.ready();
+    const { reusable } = this;
+    this.reusable = undefined;
+    if (reusable && targets.has(reusable.session)) return loadAfresh(devtools, reusable.session, url);
     const { targetInfos } = await devtools.ask(Tabs, "Target.getTargets", {});
     const inUse = (id: string) => targetInfos.some((tab) => tab.targetId === id && tab.url !== BLANK);
     const kept = opened.filter(inUse).slice(1 - MAX_TABS);
-    const unwanted = new Set([...opened.filter((id) => !kept.includes(id)), ...this.retired.splice(0)]);
+    const unwanted = opened.filter((id) => !kept.includes(id));
     const { targetId } = await devtools.ask(Created, "Target.createTarget", { url });
     opened.splice(0, opened.length, ...kept, targetId);
     // Only now, or the window would close with its last tab. One of them may be gone already.
-    await Promise.allSettled(
-      [...unwanted].map((id) => devtools.send("Target.closeTarget", { targetId: id })),
-    );
+    await Promise.allSettled(unwanted.map((id) => devtools.send("Target.closeTarget", { targetId: id })));
   }
 
-  /** Has the tabs that are open now close when the next one opens. */
-  async retireTabs(): Promise<void> {
-    const targets = (await this.current)?.targets.values() ?? [];
-    this.retired = [...targets].filter(({ type }) => type === "page").map(({ id }) => id);
+  /** The browser, with a tab that can be seen. */
+  async withWindow(): Promise<Running> {
+    if ((await this.ready()).opened.length === 0) await this.openTab();
+    return this.running();
+  }
+
+  /** Closes all tabs but the first, which is used again since a login may live in its sessionStorage. */
+  async keepOneTab(): Promise<void> {
+    const running = await this.current;
+    if (!running) return;
+    const { devtools, opened } = running;
+    const tabs = tabsOf(running);
+    this.reusable = tabs.find(({ id }) => opened.includes(id));
+    if (!this.reusable) return;
+    opened.splice(0, opened.length, this.reusable.id);
+    const others = tabs.filter((tab) => tab !== this.reusable);
+    await Promise.allSettled(others.map(({ id }) => devtools.send("Target.closeTarget", { targetId: id })));
+  }
+
+  async leavePages(): Promise<void> {
+    const running = await this.running();
+    await Promise.allSettled(tabsOf(running).map(({ session }) => leavePage(running.devtools, session)));
   }
 
   /** How long ago the last echo of input in any page was over. */
@@ -195,7 +241,7 @@ export class Browser {
       throw new Error("No pipes to Chromium.");
     const devtools = new DevTools(toBrowser, fromBrowser);
     const targets = await watchTargets(devtools, this.requests);
-    screenUploads({ devtools, targets });
-    return { devtools, targets, opened: [], exited };
+    this.exchanges.listen(devtools);
+    return { devtools, targets, uploads: screenUploads(devtools, targets), opened: [], exited };
   }
 }

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Readable, Writable } from "node:stream";
+import type { ConnectOverCDPTransport } from "playwright-core";
 import { z } from "zod";
 
 const Message = z.object({
@@ -10,6 +11,10 @@ const Message = z.object({
   params: z.unknown().optional(),
   sessionId: z.string().optional(),
 });
+
+type Message = z.infer<typeof Message>;
+
+const Session = z.object({ sessionId: z.string() });
 
 /**
  * The Chrome DevTools Protocol over the browser's pipes: JSON messages that end in a NUL. Unlike a port,
@@ -22,6 +27,8 @@ export class DevTools {
     { session?: string; resolve(result: unknown): void; reject(error: Error): void }
   >();
   private lastId = 0;
+  /** Who gets the messages of each session that is not ours. */
+  private readonly borrowers = new Map<string | undefined, (message: Message) => void>();
 
   constructor(
     private readonly toBrowser: Writable,
@@ -37,10 +44,11 @@ export class DevTools {
     const closed = () => {
       toBrowser.destroy();
       this.abandon(() => true, "The browser has closed.");
+      this.events.emit("closed");
     };
     fromBrowser.on("close", closed).on("error", closed);
     toBrowser.on("error", closed);
-    this.on("Target.detachedFromTarget", z.object({ sessionId: z.string() }), ({ sessionId }) =>
+    this.on("Target.detachedFromTarget", Session, ({ sessionId }) =>
       this.abandon((session) => session === sessionId, "The page has closed."),
     );
   }
@@ -69,7 +77,37 @@ export class DevTools {
     return () => this.events.off(event, parsing);
   }
 
-  private receive({ id, result, error, method, params, sessionId }: z.infer<typeof Message>): void {
+  /**
+   * Lets Playwright use a session of the browser as if it were the pipe itself, with all the sessions that it
+   * attaches from there. The methods in `withheld` succeed without reaching the browser.
+   */
+  lend(root: string, withheld: string[]): ConnectOverCDPTransport {
+    const deliver = (message: Message) => {
+      const child =
+        message.method?.startsWith("Target.") && Session.safeParse(message.params).data?.sessionId;
+      if (child && message.method === "Target.attachedToTarget") this.borrowers.set(child, deliver);
+      if (child && message.method === "Target.detachedFromTarget") this.borrowers.delete(child);
+      const sessionId = message.sessionId === root ? undefined : message.sessionId;
+      // Playwright expects each message in a task of its own.
+      setImmediate(() => transport.onmessage?.({ ...message, sessionId }));
+    };
+    const transport: ConnectOverCDPTransport = {
+      send: (sent) => {
+        const { id, method = "", params, sessionId = root } = Message.parse(sent);
+        if (withheld.includes(method)) deliver({ id, result: {}, sessionId });
+        else this.toBrowser.write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
+      },
+      close: () => transport.onclose?.(),
+    };
+    this.borrowers.set(root, deliver);
+    this.events.once("closed", () => transport.close());
+    return transport;
+  }
+
+  private receive(message: Message): void {
+    const { id, result, error, method, params, sessionId } = message;
+    const borrower = this.borrowers.get(sessionId);
+    if (borrower) return borrower(message);
     if (method) this.events.emit(method, params, sessionId);
     if (id === undefined) return;
     const call = this.calls.get(id);

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Action } from "../../task/action.js";
+import { type Action, mayCommit } from "../../task/action.js";
 import { InputError } from "../../task/errors.js";
 import { sameChord } from "../../task/keys.js";
 import { clip } from "../../task/text.js";
@@ -22,6 +22,7 @@ import type { Pace } from "./pace.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Shell } from "./shell.js";
+import type { PageSteps } from "./steps/steps.js";
 import type { Windows } from "./windows.js";
 import { inWork } from "./work.js";
 
@@ -36,16 +37,30 @@ interface Desktop {
   requests: Requests;
   screen: Screen;
   shell: Shell;
+  steps: PageSteps;
   windows: Windows;
 }
 
 const done = (text = "OK"): Performed => ({ failed: false, text });
 
 export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
-  const { apps, browser, clipboard, display, hands, originals, pace, requests, screen, shell, windows } =
-    desktop;
+  const {
+    apps,
+    browser,
+    clipboard,
+    display,
+    hands,
+    originals,
+    pace,
+    requests,
+    screen,
+    shell,
+    steps,
+    windows,
+  } = desktop;
   // An action whose caller has hung up must have let go of its keys before the next begins.
   const inTurn = oneAtATime();
+  let hasUsedHands = false;
   const activeWindow = async () => windows.describe(await windows.active());
 
   async function perform(action: Action, signal: AbortSignal): Promise<Performed> {
@@ -65,8 +80,16 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
         await pace.input(action.action, signal, () => apps.open(opening, signal));
         return done();
       }
+      case "step": {
+        // Playwright's input could overtake keys that are still on their way through X.
+        if (hasUsedHands) await pace.wait("action", signal);
+        hasUsedHands = false;
+        const report = await steps.perform(action, signal);
+        return { ...done(""), report };
+      }
       // These wait too, since the file that they read may be one that an app is saving.
       case "bash":
+        steps.noteInputOutside();
         await pace.wait("action", signal);
         return shell.run(action.command, signal);
       case "edit":
@@ -82,6 +105,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
 
   /** Keys and buttons. Only a copy has something to report. */
   async function input(action: Input, signal: AbortSignal): Promise<string | undefined> {
+    hasUsedHands = true;
     if (action.action === "key" && sameChord(action.text, "ctrl+c")) {
       return clipboard.report(
         () => hands.perform(action, signal).then(() => pace.wait("action", signal)),
@@ -89,8 +113,17 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       );
     }
     if (action.action === "type") originals.requireEncodable(action.text, (await activeWindow()).title);
+    if (mayCommit(action) && steps.isWatching && (await activeWindow()).app !== "browser")
+      steps.noteInputOutside();
     await hands.perform(action, signal);
     return undefined;
+  }
+
+  /** A step has waited for its page already, so only the drawing is left. */
+  async function drawn(): Promise<boolean> {
+    await steps.untilDrawn();
+    await screen.refresh();
+    return true;
   }
 
   return {
@@ -106,7 +139,8 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       }),
 
     async look({ wait, held }, signal) {
-      const settled = await pace.wait(wait === "glance" ? "action" : "settled", signal);
+      const settled =
+        wait === "drawn" ? await drawn() : await pace.wait(wait === "glance" ? "action" : "settled", signal);
       const window = await activeWindow();
       return omitBands({ ...screen.frame, settled, window }, held);
     },
@@ -120,10 +154,15 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
 
     fetch: ({ url }) => fetchInBrowser(browser, url),
 
+    async watch({ key, fence }) {
+      await steps.watch(key, fence);
+      return null;
+    },
+
     async tidy(files) {
       for (const file of files) await rm(join(INSIDE.work, file), { force: true });
       shell.stop();
-      await Promise.all([hands.release(), browser.retireTabs()]);
+      await Promise.all([hands.release(), browser.keepOneTab()]);
       return Promise.all((await windows.all()).map((window) => windows.describe(window)));
     },
 
@@ -134,6 +173,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
 
     async disregardRequests() {
       requests.hold();
+      steps.noteHeld();
       return null;
     },
   };

@@ -20,6 +20,8 @@ import { Requests } from "./requests.js";
 import { Screen } from "./screen.js";
 import { bridgeProxy, startWindowManager, startXServer } from "./session.js";
 import { Shell } from "./shell.js";
+import { Exchanges } from "./steps/exchanges.js";
+import { PageSteps } from "./steps/steps.js";
 import { Threads } from "./threads.js";
 import { Windows } from "./windows.js";
 
@@ -36,7 +38,8 @@ const socket = `${INSIDE.run}/executor.sock`;
 rmSync(socket, { force: true });
 
 const requests = new Requests();
-const browser = new Browser(requests, boot.trustedKey);
+const exchanges = new Exchanges();
+const browser = new Browser(requests, exchanges, boot.trustedKey);
 process.on("SIGTERM", () => void browser.close().finally(() => process.exit(0)));
 
 await Promise.all([startXServer(boot.display, fail), bridgeProxy()]);
@@ -70,6 +73,7 @@ serve(
     requests,
     screen,
     shell,
+    steps: new PageSteps(browser, exchanges),
     windows,
   }),
 ).listen(socket);

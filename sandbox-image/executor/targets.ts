@@ -45,6 +45,7 @@ export async function watchTargets(devtools: DevTools, requests: Requests): Prom
 
   devtools.on("Target.attachedToTarget", Attached, ({ sessionId: session, targetInfo }, parent = "") => {
     const { targetId: id, type } = targetInfo;
+    if (type === "browser") return;
     targets.set(session, { id, type, session, tab: targets.get(parent)?.tab ?? id });
     // These fail where the target closes first, and those for pages fail in a worker.
     void Promise.allSettled([

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { messageOf } from "../../task/errors.js";
-import type { Running } from "./browser.js";
+import { within } from "../waiting.js";
+import type { DevTools } from "./devtools.js";
+import type { Target } from "./targets.js";
 import { inWork } from "./work.js";
 
 const Opened = z.object({ backendNodeId: z.int() });
@@ -22,15 +24,18 @@ const choosing = (attributes: string[]) => `new Promise((resolve) => {
   input.click();
 })`;
 
+/** A page may open the dialog only for this long after a click. */
+const DIALOG_MS = 5000;
+
 const CANCEL = 'function () { this.dispatchEvent(new Event("cancel", { bubbles: true })) }';
 
 /**
  * Lets pages have files from ~/work only. The browser's own dialog reaches all that the browser can read, its
  * cookies too. So no page gets one: a blank tab shows it, and the choice is passed on once it has been checked.
  */
-export function screenUploads(browser: Pick<Running, "devtools" | "targets">): void {
-  const { devtools, targets } = browser;
+export function screenUploads(devtools: DevTools, targets: Map<string, Target>) {
   let isChoosing = false;
+  let prepared: { path: string; given: (upload: Promise<unknown>) => void } | undefined;
 
   async function upload(input: z.infer<typeof Opened>, page: string): Promise<void> {
     const { node } = await devtools.ask(Attributes, "DOM.describeNode", input, page);
@@ -84,6 +89,10 @@ export function screenUploads(browser: Pick<Running, "devtools" | "targets">): v
   }
 
   devtools.on("Page.fileChooserOpened", Opened, (input, page = "") => {
+    if (prepared)
+      return prepared.given(
+        devtools.send("DOM.setFileInputFiles", { ...input, files: [prepared.path] }, page),
+      );
     if (isChoosing) return;
     isChoosing = true;
     upload(input, page)
@@ -92,4 +101,17 @@ export function screenUploads(browser: Pick<Running, "devtools" | "targets">): v
         isChoosing = false;
       });
   });
+
+  return {
+    /** Gives this file to the dialog that `ask` opens, without showing it. False where it opens none. */
+    async answerNext(path: string, ask: () => Promise<void>): Promise<boolean> {
+      const answered = new Promise((given) => (prepared = { path, given }));
+      try {
+        const [given] = await Promise.all([within(DIALOG_MS, answered), ask()]);
+        return given !== undefined;
+      } finally {
+        prepared = undefined;
+      }
+    },
+  };
 }

@@ -32,6 +32,8 @@ export interface EgressOptions extends Pick<Setup, "allow" | "hold"> {
   resolve?: Resolver;
   /** Called whenever a request begins to wait for a person; `traffic` already lists it. */
   onHeld?: () => void;
+  /** Called before anything goes to a server. What passes through a tunnel is not known to be a read. */
+  onSending?: (isRead: boolean) => void;
 }
 
 /** A sandbox's only way to the network. */
@@ -57,7 +59,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
   const grants = new Grants(join(state, "grant.json"));
   const holds = new Holds(new Journal(join(state, "requests")), grants, onHeld);
   const certificate = hold.length > 0 ? await openCertificate(join(state, "certificate.json")) : undefined;
-  const upstream = new Upstream();
+  const upstream = new Upstream(options.onSending);
 
   const server = createProxy({
     async route(endpoint) {

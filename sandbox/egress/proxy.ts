@@ -95,9 +95,12 @@ export function createProxy({ route, report, gate, upstream, certificate }: Prox
       throw new TurnedAway(502, unreachable(found.destination, error));
     });
     client.write("HTTP/1.1 200 OK\r\n\r\n");
+    // Listeners are called in their order, so this one hears of each chunk before the pipeline passes it on.
+    client.pause().on("data", () => upstream.onSending(false));
     // Each direction ends by itself, and a failure in either destroys both sockets.
     pipeline(client, far, () => {});
     pipeline(far, client, () => {});
+    client.resume();
   }
 
   async function terminate(client: Socket, found: Route): Promise<void> {

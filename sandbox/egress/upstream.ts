@@ -30,6 +30,8 @@ export class Upstream {
   private readonly plain = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
   private readonly secure = new https.Agent({ keepAlive: true, timeout: IDLE_MS });
 
+  constructor(readonly onSending: (isRead: boolean) => void = () => {}) {}
+
   async dial(destination: Destination): Promise<Socket> {
     const socket = this.track(connect({ ...routeTo(destination), allowHalfOpen: true }));
     await connection(socket, "connect");
@@ -45,6 +47,7 @@ export class Upstream {
     try {
       const answer = answerTo(outgoing);
       await Promise.race([connected(outgoing, exchange), answer]);
+      this.onSending(isRead);
       if (hasLeft(exchange)) outgoing.destroy();
       else if (body === undefined && hasBody(exchange)) exchange.request.pipe(outgoing);
       else outgoing.end(body);
@@ -70,6 +73,7 @@ export class Upstream {
       const answer = answerTo(outgoing);
       await Promise.race([connected(outgoing, exchange), answer]);
       if (hasLeft(exchange)) throw new Error("the page has left");
+      this.onSending(false);
       release = { fate: "unknown" };
       outgoing.end(body);
       release = { fate: "answered", status: (await answer).statusCode ?? 0 };

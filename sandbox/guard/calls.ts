@@ -89,6 +89,8 @@ export class Calls {
     } finally {
       this.running = undefined;
     }
+    // What a step has read while a request was held is not what the page will show, so it reads again.
+    if (action.action === "step" && onlyLooks(action) && this.parts.isBlocked()) return { kind: "blocked" };
     this.journal.finish(key, performed);
     return this.withFrame(call, performed);
   }

@@ -8,10 +8,12 @@ import {
   type Performed,
   type ShownPage,
   type ShownValue,
+  type Wait,
 } from "../../sandbox-image/protocol.js";
 import type { Caller } from "../../sandbox-image/rpc.js";
 import type { Action } from "../../task/action.js";
 import { messageOf } from "../../task/errors.js";
+import { StepReport } from "../../task/page-step.js";
 import type { Window } from "../../task/screen.js";
 import { clip } from "../../task/text.js";
 import { executorSocket } from "../desktop.js";
@@ -44,11 +46,16 @@ export class Executor {
 
   async perform(action: Action, signal?: AbortSignal): Promise<Performed> {
     const performed = await this.call("perform", action, signal);
-    return { ...performed, text: clip(this.mask(performed.text), 100_000) };
+    const report = performed.report && this.maskedReport(performed.report);
+    return { ...performed, text: clip(this.mask(performed.text), 100_000), report };
+  }
+
+  watch(order: z.input<typeof EXECUTOR.watch.input>): Promise<null> {
+    return this.call("watch", order);
   }
 
   /** The bands of the screen that are not `held`. */
-  async look(wait: "glance" | "settled", held: Stamps | undefined, signal?: AbortSignal): Promise<Stamped> {
+  async look(wait: Wait, held: Stamps | undefined, signal?: AbortSignal): Promise<Stamped> {
     const frame = await this.call("look", { wait, held }, signal);
     return { ...frame, window: this.masked(frame.window) };
   }
@@ -93,6 +100,13 @@ export class Executor {
 
   private masked(window: Window): Window {
     return { title: clip(this.mask(window.title), 1000), app: clip(this.mask(window.app), 100) };
+  }
+
+  /** Every text of a report is a page's, but for its causes. */
+  private maskedReport(report: StepReport): StepReport {
+    const masking = (name: string, value: unknown) =>
+      typeof value === "string" && name !== "cause" ? this.mask(value) : value;
+    return StepReport.parse(JSON.parse(JSON.stringify(report, masking)));
   }
 
   private maskedPage({ records, searches, asksForPassword }: ShownPage): ShownPage {

@@ -16,6 +16,7 @@ import { withLock } from "../lock.js";
 import { readManifest } from "../manifest.js";
 import { providerOf } from "../providers.js";
 import { Calls } from "./calls.js";
+import { Departures } from "./departures.js";
 import { Executor } from "./executor.js";
 import { Briefing, GUARD, GUARD_SOCKET } from "./protocol.js";
 import { untilOverDisk, untilOverMemory } from "./usage.js";
@@ -41,6 +42,7 @@ if (!manifest) throw new Error(`There is no sandbox in ${folder.path}.`);
 
 const provider = providerOf(manifest.kind);
 const executor = new Executor(provider, folder, createMask(secrets));
+const departures = new Departures(folder);
 const egress = await startEgress({
   allow: manifest.setup.allow,
   hold: manifest.setup.hold,
@@ -48,6 +50,7 @@ const egress = await startEgress({
   state: folder.egressState,
   ownPorts: () => ownPorts,
   secrets,
+  onSending: (isRead) => departures.note(isRead),
   onHeld: () => void executor.tell("disregardRequests").catch(console.error),
 });
 // The desktop may be another user. No one else can enter the sandbox's folder.
@@ -80,6 +83,11 @@ const server = serve(GUARD, {
   },
   async grant(grant) {
     egress.grant(grant);
+    return null;
+  },
+  watch: (order) => executor.watch(order),
+  async mark({ name, reads }) {
+    departures.mark(name, reads);
     return null;
   },
   tidy: (files) => executor.tidy(files),

@@ -5,7 +5,7 @@ import { Action } from "../../task/action.js";
 import { Secret } from "../../task/secret.js";
 
 /** Raise it when this protocol or the executor's changes: a worker may meet a sandbox from before an upgrade. */
-export const VERSION = 1;
+export const VERSION = 2;
 
 /** In the sandbox's folder. With the version in its name, two versions never talk to each other. */
 export const GUARD_SOCKET = `guard-${VERSION}.sock`;
@@ -74,6 +74,8 @@ export const GUARD = {
     input: z.object({ id: z.string(), values: z.record(z.string(), z.string()) }).nullable(),
     output: z.null(),
   },
+  watch: EXECUTOR.watch,
+  mark: { input: z.object({ name: z.string(), reads: z.boolean() }), output: z.null() },
   tidy: EXECUTOR.tidy,
   fetch: { input: EXECUTOR.fetch.input, output: Fetched },
 };

@@ -1,9 +1,9 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import sharp from "sharp";
+import { changedPixels } from "../../activities/screen-diff.js";
 import { encode, encodeAhead } from "../../activities/screenshots.js";
 import { freezeTerms } from "../../conversation/terms.js";
-import { changedPixels } from "../../routines/screens.js";
 import { parseSpec } from "../../task/parse.js";
 
 const [width, height] = [800, 600];

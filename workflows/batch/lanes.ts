@@ -1,25 +1,11 @@
-import { WorkflowExecutionAlreadyStartedError } from "@temporalio/common";
-import {
-  ActivityFailure,
-  CancellationScope,
-  ChildWorkflowFailure,
-  condition,
-  isCancellation,
-  rootCause,
-  setHandler,
-  startChild,
-  workflowInfo,
-} from "@temporalio/workflow";
-import type { Claim } from "../../activities/batch/batch.js";
-import type { RowOrder } from "../../activities/batch/row.js";
-import { addUsage, initialStatus, type RowEnd } from "../../task/status.js";
-import { startOptions } from "../../task/workflow.js";
-import { hostIsLost, onHost, shared } from "../activities.js";
+import { CancellationScope, condition, isCancellation, sleep, workflowInfo } from "@temporalio/workflow";
+import { hostIsLost, onHost } from "../activities.js";
 import type { People } from "../people.js";
-import { goSignal, type Report, type RowInput, reportSignal } from "./reports.js";
-import { type Active, type BatchRun, type Lane, signalRow } from "./run.js";
+import type { Children } from "./children.js";
+import { type Lease, leaseSignal, type Release } from "./reports.js";
+import { type BatchRun, type Lane, type Started, signalRow } from "./run.js";
 
-/** Then the fault is likely not the rows', and the rest would be paid for in vain. */
+/** After this many rows in a row have gone wrong, the fault is likely not theirs, and the rest would be run in vain. */
 const MAX_STREAK = 3;
 
 /** A guard's journals grow with each row, so a desktop is replaced now and then. It may cost a login. */
@@ -39,45 +25,42 @@ function historyIsLong(): boolean {
   return historyLength > 10_000 || historySize > 10_000_000;
 }
 
-/** Works through the open rows of one chunk, each as a child task. */
+/** Works through the open rows of one chunk, giving each a lane in its turn. */
 export class Lanes {
-  /** Those who wait for the budget to be raised: lanes about to start a row, and rows about to take a turn. */
-  private spenders = 0;
+  /** Rows whose save does not show yet, and that look again after the others. */
+  private readonly deferred: Started[] = [];
+  private working = 0;
 
   constructor(
     private readonly run: BatchRun,
     private readonly people: People,
-  ) {
-    setHandler(reportSignal, (report) => (report ? this.hear(report) : undefined));
-  }
-
-  get needMoney(): boolean {
-    return this.spenders > 0 && this.run.isOverBudget;
-  }
+    private readonly children: Children,
+  ) {}
 
   /** Returns only once no row is under way, whatever went wrong. What stays in `queue` is for the next run. */
   async work(queue: number[]): Promise<void> {
+    const { run } = this;
     const scope = new CancellationScope();
-    const working = scope.run(() =>
-      Promise.allSettled(
-        this.run.state.lanes.map((lane) =>
-          this.drive(lane, queue).catch((error: unknown) => {
-            scope.cancel();
-            throw error;
-          }),
-        ),
-      ),
-    );
-    const errors = (await working).flatMap((outcome): unknown[] =>
+    const driving = () =>
+      run.state.lanes.map((lane) =>
+        this.drive(lane, queue).catch((error: unknown) => {
+          scope.cancel();
+          throw error;
+        }),
+      );
+    this.working = run.state.lanes.length;
+    const outcomes = await scope.run(() => Promise.allSettled(driving()));
+    await CancellationScope.nonCancellable(() => condition(() => run.started.size === 0));
+    const errors = outcomes.flatMap((outcome): unknown[] =>
       outcome.status === "rejected" ? [outcome.reason] : [],
     );
     if (errors.length > 0) throw errors.find((error) => !isCancellation(error)) ?? errors[0];
   }
 
   async close(lane: Lane): Promise<void> {
-    const desktop = lane.warm?.desktop;
+    const desktop = lane.open?.desktop;
     if (!desktop) return;
-    Object.assign(lane, { warm: undefined, rows: 0 });
+    Object.assign(lane, { open: undefined, rows: 0 });
     this.run.publish();
     await onHost(desktop, "Close the desktop")
       .closeSandbox(desktop.name)
@@ -88,134 +71,102 @@ export class Lanes {
   }
 
   private async drive(lane: Lane, queue: number[]): Promise<void> {
-    const { run } = this;
-    const next = () => (historyIsLong() ? undefined : queue.shift());
-    for (let index = next(); index !== undefined; index = next()) {
-      const isRevisit = run.state.revisits.includes(index);
-      let end: RowEnd | undefined;
-      while (!end) {
-        await condition(() => run.state.pausedAt === undefined);
-        await this.untilFunded();
-        const claim = await this.claim(lane, index);
-        end = typeof claim === "string" ? claim : await this.runRow(lane, index, claim);
-      }
-      if (isRevisit) run.state.tally.ended.unknown--;
-      // A login that expired during the row has been renewed by then, or a slow save has landed.
-      else if (run.state.revisits.includes(index)) queue.push(index);
-      run.state.tally.ended[end]++;
-      if (run.state.streak >= MAX_STREAK && run.rowsLeft > 0 && run.state.pausedAt === undefined)
-        this.giveAlarm();
-      run.publish();
+    const { state } = this.run;
+    let upcoming: Promise<Started | undefined> | undefined;
+    for (;;) {
+      const row = await this.whileIdle(lane, upcoming ?? this.startNext(queue));
+      if (!row) break;
+      // The next row gets ready meanwhile, unless it is to go on with this one's files or another lane could take it.
+      const startsEarly = state.batchPlan.lock === undefined && queue.length >= state.lanes.length;
+      upcoming = startsEarly ? this.startNext(queue) : undefined;
+      upcoming?.catch(() => {});
+      await this.lend(lane, row);
+      // They may only have been slow to show.
+      if (state.streak >= MAX_STREAK) await this.revisit(lane);
+      if (state.streak >= MAX_STREAK) this.giveAlarm(`${MAX_STREAK} rows in a row did not succeed.`);
     }
-    if (queue.length > 0 || run.state.chunk + 1 < run.state.batchPlan.chunks) {
-      const isOver = () => run.active.size === 0;
-      await condition(() => isOver() || [...run.active].some((row) => !row.lane.warm?.desktop.ready));
-      if (await condition(isOver, PATIENCE)) return;
+    await this.revisit(lane);
+    this.working--;
+    const othersLackDesktops = () =>
+      [...this.run.started].some((row) => row.lane && !row.lane.open?.desktop.ready);
+    await condition(() => this.working === 0 || othersLackDesktops());
+    if (!(await condition(() => this.working === 0, PATIENCE))) await this.close(lane);
+  }
+
+  private async startNext(queue: number[]): Promise<Started | undefined> {
+    while (!historyIsLong()) {
+      const index = queue.shift();
+      const row = index === undefined ? undefined : await this.children.start(index);
+      if (row || index === undefined) return row;
     }
-    await this.close(lane);
+    return undefined;
   }
 
-  private giveAlarm(): void {
-    const { id } = this.run.state.status;
-    this.run.state.status.reason = `${MAX_STREAK} rows in a row did not succeed. Mend the cause, then: deskhand resume ${id}`;
-    this.people.pause("Deskhand");
-    void this.people.notify("30 minutes");
-  }
-
-  private async untilFunded(): Promise<void> {
-    this.spenders++;
-    await condition(() => !this.run.isOverBudget).finally(() => this.spenders--);
-  }
-
-  private async claim(lane: Lane, index: number): Promise<Claim | RowEnd> {
-    const claim = (options = {}) => shared("Claim a row", options).claim(this.run.ref, index);
-    try {
-      return await claim(lane.warm && { retry: { initialInterval: "500 ms", maximumAttempts: 7 } });
-    } catch (error) {
-      if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+  /** Waits for the next row. Another batch may have it, and be waiting for a row or a profile that this one holds. */
+  private async whileIdle(lane: Lane, upcoming: Promise<Started | undefined>): Promise<Started | undefined> {
+    let isReady = false;
+    const ready = () => (isReady = true);
+    upcoming.then(ready, ready);
+    await Promise.resolve();
+    if (!isReady && !(await condition(() => isReady, PATIENCE))) {
+      await this.revisit(lane);
       await this.close(lane);
-      return claim();
+    }
+    return upcoming;
+  }
+
+  private async revisit(lane: Lane): Promise<void> {
+    for (let row = this.deferred.shift(); row; row = this.deferred.shift()) {
+      const waitMs = (row.report?.release?.notBefore ?? 0) - Date.now();
+      if (waitMs > 0) await sleep(waitMs);
+      await this.lend(lane, row);
     }
   }
 
-  /** Undefined where another batch has got there first. */
-  private async runRow(lane: Lane, index: number, claim: Claim): Promise<RowEnd | undefined> {
+  /** Gives a row the lane, and returns once it has given that back. */
+  private async lend(lane: Lane, row: Started): Promise<void> {
     const { run } = this;
     const { state } = run;
-    if (lane.fit !== claim.fit || lane.rows >= ROWS_A_DESKTOP) await this.close(lane);
-    const { attempt, routine } = claim;
-    const revisit = state.revisits.includes(index);
-    const doubtful = claim.doubtful || revisit;
-    const order: RowOrder = { ...run.ref, index, attempt, doubtful, revisit, routine };
-    const row: Active = { ...claim, lane };
+    await condition(() => state.pausedAt === undefined);
+    await this.children.untilFunded();
+    if (row.isOver) return;
+    if (lane.fit !== row.fit || lane.rows >= ROWS_A_DESKTOP) await this.close(lane);
+
     const began = Date.now();
-
-    run.active.add(row);
-    const why = await this.attend(row, order).finally(() => {
-      run.active.delete(row);
-      state.status.usage = row.report
-        ? addUsage(state.status.usage, row.report.status.usage)
-        : state.status.usage;
-      state.status.turns += row.report?.status.turns ?? 0;
+    const lease: Lease = { number: ++row.leases, open: lane.open, witness: state.witness?.index };
+    row.lane = lane;
+    signalRow(row, leaseSignal.name, lease);
+    const released = () => (row.report?.release?.lease === lease.number ? row.report.release : undefined);
+    await CancellationScope.nonCancellable(async () => {
+      await condition(() => released() !== undefined || row.isOver);
+      row.lane = undefined;
+      // Nobody knows what a row that was terminated has left on its desktop.
+      if (!released()) await this.close(lane);
     });
-    if (why === undefined) return undefined;
-
-    const closed = row.report?.closed;
-    const end =
-      closed?.state ??
-      (await CancellationScope.nonCancellable(async () => {
-        await this.close(lane);
-        return shared("Write a row off").writeOff(order, why);
-      }));
-    Object.assign(lane, { fit: closed?.fit, rows: lane.rows + 1 });
-    if (closed?.replayed) state.tally.replayed++;
+    Object.assign(lane, { fit: released()?.fit ?? row.fit, rows: lane.rows + 1 });
     state.pace = [...state.pace, Date.now() - began].slice(-PACE_ROWS);
-    if (end === "succeeded") state.streak = 0;
-    else if (!doubtful && (end === "failed" || end === "unknown")) state.streak++;
-    if (end === "unknown" && !doubtful && state.plan.hasChecks) state.revisits.push(index);
-    return end;
+    this.heed(row, released() ?? { lease: lease.number, omen: "suspect", isWitness: false });
   }
 
-  /** Starts a row's task and returns how it ended, in words. Undefined where its id is taken. */
-  private async attend(row: Active, order: RowOrder): Promise<string | undefined> {
-    const { granted, batchPlan, lanes } = this.run.state;
-    const input: RowInput = {
-      order,
-      warm: row.lane.warm,
-      granted,
-      budgeted: batchPlan.usd !== undefined,
-      parallel: lanes.length > 1,
-    };
-    try {
-      const child = await startChild("task", {
-        ...startOptions(initialStatus(row.task), `Row ${row.row}: ${row.key}`),
-        args: [input],
-        // The row then still finds out what it has done, and puts that on record.
-        parentClosePolicy: "REQUEST_CANCEL",
-      });
-      if (this.run.state.pausedAt !== undefined) signalRow(row, "pause", {});
-      await child.result();
-      return "Its task ended.";
-    } catch (error) {
-      if (error instanceof WorkflowExecutionAlreadyStartedError) return undefined;
-      if (!(error instanceof ChildWorkflowFailure)) throw error;
-      return `Its task was ended: ${rootCause(error)}.`;
-    }
+  private heed(row: Started, { lease, omen, isWitness }: Release): void {
+    const { state } = this.run;
+    if (omen === undefined) this.deferred.push(row);
+    if (omen === "good") state.streak = 0;
+    // A row that was deferred has been counted already. It stops counting if the fault turns out to be its own.
+    else if (lease > 1) state.streak = Math.max(state.streak - Number(omen === "none"), 0);
+    else if (omen !== "none") state.streak++;
+    if (omen === "good" && state.witness) state.witness.isOld = true;
+    if (isWitness && omen !== "alarming") state.witness ??= { index: row.index, isOld: false };
+    if (omen === "alarming") this.giveAlarm(`Row ${row.row} is not as it should be: see its reason.`);
   }
 
-  private async hear(report: Report): Promise<void> {
-    const { run } = this;
-    const row = [...run.active].find(({ task }) => task === report.task);
-    if (!row) return;
-    if (report.number > (row.report?.number ?? 0)) {
-      const shown = () => JSON.stringify([row.lane.warm?.desktop.name, run.status.pending?.id]);
-      const before = shown();
-      row.report = report;
-      row.lane.warm = report.warm;
-      if (shown() !== before) run.publish();
-    }
-    if (!report.need) return;
-    if (report.need === "money") await this.untilFunded();
-    signalRow(row, goSignal.name, report.number);
+  private giveAlarm(why: string): void {
+    const { run, people } = this;
+    const { status, pausedAt } = run.state;
+    const haveBegun = [...run.started].filter(({ leases }) => leases > 0).length;
+    if (pausedAt !== undefined || run.rowsLeft === haveBegun) return;
+    status.reason = `${why} Mend the cause, then: deskhand resume ${status.id}`;
+    people.pause("Deskhand");
+    void people.notify("30 minutes");
   }
 }

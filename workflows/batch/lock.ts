@@ -2,6 +2,7 @@ import { WorkflowExecutionAlreadyStartedError } from "@temporalio/common";
 import { condition, defineSignal, setHandler, sleep, startChild, workflowInfo } from "@temporalio/workflow";
 import { WORKFLOW_TASK_TIMEOUT_MS } from "../../task/workflow.js";
 import type { Run } from "../run.js";
+import type { RunState } from "../state.js";
 
 const WAITING = "Another batch of this task is working on its files.";
 
@@ -15,7 +16,7 @@ export async function lock(): Promise<void> {
 }
 
 /** Does `work` while no other workflow holds the lock `id`. Does nothing where the wait has used up the history. */
-export async function inTurn(run: Run, id: string, work: () => Promise<void>): Promise<void> {
+export async function inTurn(run: Run<RunState>, id: string, work: () => Promise<void>): Promise<void> {
   for (let tries = 1; !workflowInfo().continueAsNewSuggested; tries++) {
     // However this run ends, the lock ends with it.
     const options = {

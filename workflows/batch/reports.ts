@@ -1,20 +1,19 @@
-// What passes between a batch and the tasks of its rows.
+// What passes between a batch and the workflows of its rows.
 import { defineSignal } from "@temporalio/workflow";
-import type { Closed, Ending } from "../../activities/batch/close-row.js";
-import type { RowOrder } from "../../activities/batch/row.js";
-import type { Placement } from "../../activities/placement.js";
+import type { RowOrder } from "../../activities/row/order.js";
+import type { RowEnding } from "../../rows/state.js";
 import type { Status } from "../../task/status.js";
+import type { Desktop } from "../state.js";
 
 /** A desktop between rows. The epoch goes on counting, since its guard runs no call of a lower one. */
-export interface Warm {
-  desktop: Placement & { name: string; ready: boolean };
+export interface OpenDesktop {
+  desktop: Desktop;
   epoch: number;
 }
 
-/** The argument of a row's `task` workflow. */
+/** The argument of the `row` workflow. */
 export interface RowInput {
   order: RowOrder;
-  warm?: Warm;
   /** A person has approved the table. */
   granted: boolean;
   /** The table has a budget. */
@@ -23,31 +22,43 @@ export interface RowInput {
   parallel: boolean;
 }
 
-/** What a task knows as a row. `warm` is there until it has taken that desktop over. */
-export interface RowState extends RowInput, Omit<Ending, "status"> {
-  /** Its checks have yet to get an answer. */
-  blind?: boolean;
-  /** How often it has asked for its write to be granted, and whether it has done so on this desktop. */
-  grants: number;
-  hasGrant?: boolean;
-  /** How many reports it has sent, and the last that its batch has answered. */
-  reports: number;
-  cleared: number;
+/** Gives a row a lane, with that lane's desktop if it has one. */
+export interface Lease {
+  /** Counts the row's leases, from 1. */
+  number: number;
+  open?: OpenDesktop | undefined;
+  /** The index of a row that is known to be in the app. */
+  witness?: number | undefined;
+}
+
+/** How a row gives its lane back. Without an `omen`, it has not ended and wants a lane again after the other rows. */
+export interface Release {
+  lease: number;
+  omen?: RowEnding["omen"] | undefined;
+  /** Its first part's look-up has found it. */
+  isWitness: boolean;
+  /** What the task's `files` have become, where it has any. */
+  fit?: string | undefined;
+  /** When it wants its lane again, at the earliest. */
+  notBefore?: number | undefined;
 }
 
 /** How a row stands. Reports may overtake each other, so the one with the highest number counts. */
 export interface Report {
   task: string;
   number: number;
-  status: Pick<Status, "state" | "pending" | "reason" | "usage" | "turns">;
-  warm?: Warm;
+  status: Pick<Status, "state" | "pending" | "reason" | "usage" | "turns" | "row" | "routine">;
+  /** The number of its latest lease, and the desktop that it has under that or has left to the lane. */
+  lease: number | undefined;
+  open?: OpenDesktop | undefined;
   /** The row waits for `go`: until the batch claims its new desktop, or has money for another turn. */
-  need?: "desktop" | "money";
-  closed?: Closed;
+  need?: "desktop" | "money" | undefined;
+  release?: Release | undefined;
 }
 
-/** Anyone can send a signal of this name, so it may come without a report. */
+/** Anyone can send a signal of these names, so it may come without its argument. */
 export const reportSignal = defineSignal<[Report | null | undefined]>("report");
+export const leaseSignal = defineSignal<[Lease | null | undefined]>("lease");
 
 /** Answers the report of this number. */
 export const goSignal = defineSignal<[number]>("go");

@@ -1,0 +1,76 @@
+// What comes before and after the model's turns in a row. The turns themselves are those of any task.
+import { StepsStopped } from "../../routines/failure.js";
+import { judgeSave, LOST_SAVE, type Save } from "../../rows/save.js";
+import type { AgentJob, RowMemory } from "../../rows/state.js";
+import type { Fence } from "../../task/page-step.js";
+import { isOffline } from "../../task/template.js";
+import { showTarget } from "../desktop.js";
+import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
+import { grantWrite } from "./grant.js";
+import { openRow, type RowOrder } from "./order.js";
+import { withSteps } from "./with-steps.js";
+
+export interface AgentOrder extends RowMemory {
+  order: RowOrder;
+  job: AgentJob;
+  /** Under this name the guard notes whether a write leaves. */
+  mark: string;
+  epoch: number;
+  /** The task's `open` is opened first. */
+  opens: boolean;
+  grant: number | undefined;
+}
+
+export interface Sent {
+  save?: Save | undefined;
+  wasFenced?: boolean;
+}
+
+const KEEP_ALL: Fence = { keeps: "unknown", shapes: [] };
+
+export function createAgentActivities(dependencies: Dependencies) {
+  const sentByGuard = async ({ sandbox }: Desk, mark: string): Promise<Sent> => ({
+    save: (await sandbox.hasSent(mark).catch(() => true)) ? LOST_SAVE : undefined,
+  });
+
+  return {
+    /** Returns what the model should know where the task's `open` failed. */
+    prepareAgent: atDesk(
+      dependencies,
+      async (desk, { order, job, mark, epoch, opens, grant, done, inDoubt }: AgentOrder) => {
+        const { log, sandbox, spec } = desk;
+        await sandbox.renew(lease(dependencies.hostLostMs));
+        if (job === "enter")
+          await (await openRow(dependencies.store, order)).remember({ state: "begun", done, inDoubt });
+        const problem = opens ? await showTarget(desk, { key: `open:${mark}`, epoch }) : undefined;
+        if (isOffline(spec)) return problem;
+        if (grant !== undefined) await grantWrite(desk, grant);
+        await sandbox.watch(log.origin.row?.key ?? [], job === "enter" ? null : { keeps: "key" });
+        await sandbox.mark(mark, false);
+        return problem;
+      },
+    ),
+
+    /** What the model has sent since then. Once it `hasFailed`, nothing more leaves the page that it was on. */
+    sentByAgent: withSteps<{ mark: string; hasFailed: boolean }, Sent>(dependencies, {
+      title: () => "What the model has sent",
+      describe: () => undefined,
+      ifLost: (desk, { mark }) => sentByGuard(desk, mark),
+      async run(desk, driver, { mark, hasFailed }) {
+        if (hasFailed) await desk.sandbox.look("settled");
+        const steps = driver.interpreterFor(desk.log.origin, {}, hasFailed ? KEEP_ALL : undefined);
+        try {
+          const answer = await steps.answer();
+          const hasSent = answer.writes.length > 0 || answer.outside;
+          return {
+            save: hasSent ? judgeSave(answer) : undefined,
+            wasFenced: steps.latest.fenced !== undefined,
+          };
+        } catch (error) {
+          if (error instanceof StepsStopped) return sentByGuard(desk, mark);
+          throw error;
+        }
+      },
+    }),
+  };
+}

@@ -1,0 +1,81 @@
+import { outputOf } from "../../routines/output.js";
+import { SETTLE_IT } from "../../rows/endings.js";
+import type { RowEnding, RowMemory } from "../../rows/state.js";
+import type { LogWriter } from "../../store/log-writer.js";
+import type { Store } from "../../store/store.js";
+import type { RowResult } from "../../task/batch.js";
+import type { Status } from "../../task/status.js";
+import { fillSpec, isOffline } from "../../task/template.js";
+import { isForced } from "../batch/earlier.js";
+import { commit, sharedFiles } from "../batch/working-copy.js";
+import { type Dependencies, type Step, step } from "../step.js";
+import { changesIn, fitOf, openRow, type RowOrder, taskOf } from "./order.js";
+
+export interface Closing extends RowMemory, Pick<Status, "output" | "usage"> {
+  ending: RowEnding;
+  read: Record<string, string>;
+  /** See `SaveAnswer`. */
+  shapes: string[];
+}
+
+/** How a row ended. `fit` is as in a claim, for the files that it leaves. */
+export interface Closed extends Pick<RowResult, "state" | "reason" | "by" | "output"> {
+  fit: string;
+}
+
+export function createCloseRow({ store }: Dependencies) {
+  return (at: Step, order: RowOrder, closing: Closing) =>
+    step(store, at, (log) => close(store, log, order, closing));
+}
+
+/** Puts the row's outcome on record, after its files, so that a row that counts as done is in them. */
+async function close(store: Store, log: LogWriter, order: RowOrder, closing: Closing): Promise<Closed> {
+  const { batch, table, row, app, recall, remember } = await openRow(store, order);
+  const { ending, done, usage, read } = closing;
+  const { spec } = log.origin;
+  const [{ changed, created }, before] = await Promise.all([changesIn(log), recall()]);
+  let { state, reason } = ending;
+  let { inDoubt } = closing;
+
+  const files =
+    state === "succeeded" && changed.length > 0
+      ? await commit(store, order, table, log, changed)
+      : sharedFiles(log);
+  const lostEarlier = state === "skipped" && before?.copy !== undefined && before.inDoubt.length > 0;
+  if (!files || lostEarlier) {
+    [state, inDoubt] = isOffline(fillSpec(spec)) ? ["failed", []] : ["unknown", done];
+    reason = files
+      ? `It is in the app, but its change to the task's files was not kept. Make that by hand. ${SETTLE_IT}`
+      : "Other rows changed its files at the same time. Run the table without --parallel.";
+  }
+  if (state !== "succeeded" && changed[0])
+    reason = `${reason} Its change to ${changed[0].path} was not kept.`;
+
+  const by = state === "succeeded" ? ending.by : null;
+  const output = outputOf(spec, read, closing.output);
+  const task = taskOf(row, order.attempt);
+  await batch.result(order.index).write({ state, reason, by, task, output, usd: usage.usd, files: created });
+
+  const copy = changed.length > 0 ? order.copy : before?.copy;
+  if (state === "pending" || ending.isRepeatable) {
+    await remember(
+      before?.attempt === order.attempt ? { state: "cancelled", done: [], inDoubt: [] } : undefined,
+    );
+  } else if (state === "cancelled" && isForced(table.rules, row)) {
+    // A cancelled row runs in the next batch unasked, which one that was done before must not.
+    await remember(before?.attempt === order.attempt ? { state: "failed", done, inDoubt } : undefined);
+  } else {
+    await remember({ state: state === "skipped" ? "succeeded" : state, done, inDoubt, copy });
+  }
+  if (by === "routine") await addShapes(store(order.batch).rows.shapes(table.spec.name, app), closing.shapes);
+  return { state, reason, by, output, fit: fitOf(spec, files ?? []) };
+}
+
+async function addShapes(
+  record: ReturnType<ReturnType<Store>["rows"]["shapes"]>,
+  seen: string[],
+): Promise<void> {
+  const known = seen.length > 0 ? ((await record.read())?.shapes ?? []) : [];
+  if (seen.some((shape) => !known.includes(shape)))
+    await record.write({ shapes: [...new Set([...known, ...seen])] });
+}

@@ -1,0 +1,46 @@
+import { showsDocument, type Window } from "../../task/screen.js";
+import { sharedFiles } from "../batch/working-copy.js";
+import { checkpoint, filesToRestore } from "../checkpoint.js";
+import { atDesk, type Dependencies } from "../step.js";
+import { changesIn } from "./order.js";
+
+/** What a row does to a desktop that it shares with the rows before and after it. */
+export function createRowDesktopActivities(dependencies: Dependencies) {
+  return {
+    /** Gives a desktop that is already open the files that only this row has. */
+    placeOwnFiles: atDesk(dependencies, async ({ log, sandbox }, _: null) => {
+      const shared = sharedFiles(log).map(({ path }) => path);
+      await sandbox.place(
+        (await filesToRestore(log)).filter(({ path }) => !shared.includes(path) && !path.includes("/")),
+      );
+    }),
+
+    /** Stores the row's files and clears its traces. Returns whether the next row would find the desktop as new. */
+    tidyDesktop: atDesk(
+      dependencies,
+      async (desk, { succeeded, byModel }: { succeeded: boolean; byModel: boolean }) => {
+        const { log, sandbox, spec } = desk;
+        await checkpoint(desk);
+        const [{ changed, created }, work] = await Promise.all([changesIn(log), log.checkpoint()]);
+        const own = [...new Set([...created.map(({ path }) => path), ...(log.origin.row?.files ?? [])])];
+        const [windows, { held }] = await Promise.all([
+          sandbox.tidy(own),
+          sandbox.traffic(),
+          sandbox.grant(null),
+        ]);
+
+        const isIntact =
+          !work ||
+          (work.skipped.length === 0 &&
+            sharedFiles(log).every(({ path }) => work.files.some((file) => file.path === path)));
+        // A document that the model did not save may still show its values, which must not get into the next row.
+        const saved = !byModel || changed.some(({ path }) => path === spec.open);
+        const isKept = (window: Window) => saved && showsDocument(window, spec.open ?? "");
+        const others = windows.filter(({ app }) => app !== "browser");
+        const isClear =
+          held.length === 0 && windows.length <= 2 && others.length <= 1 && others.every(isKept);
+        return isIntact && isClear && (succeeded || changed.length === 0);
+      },
+    ),
+  };
+}

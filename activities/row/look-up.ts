@@ -1,0 +1,109 @@
+import { StepsStopped } from "../../routines/failure.js";
+import { type CheckObservation, type Presence, presenceOf } from "../../rows/presence.js";
+import { InputError } from "../../task/errors.js";
+import { routineOf } from "../../task/spec.js";
+import { type CheckResult, NO_USAGE } from "../../task/status.js";
+import { fillSpec, isOffline } from "../../task/template.js";
+import type { BatchRef } from "../batch/working-copy.js";
+import { whyHopeless } from "../checks.js";
+import { type Observing, observeCheck, observeLookUp, resultOf } from "../observe.js";
+import type { Dependencies, Desk } from "../step.js";
+import { subjectOf } from "./order.js";
+import { withSteps } from "./with-steps.js";
+
+export interface LookUpOrder {
+  part: number;
+  read: Record<string, string>;
+  aside: boolean;
+  wasAbsent: boolean;
+}
+
+export interface LookedUp {
+  presence: Presence;
+  signedIn: boolean;
+  /** Where the task's checks were the look-up. */
+  checks?: CheckResult[];
+}
+
+export function createLookUpActivities(dependencies: Dependencies) {
+  const common = {
+    ifLost: async (_desk: Desk, _order: unknown, detail: string): Promise<LookedUp> => ({
+      presence: { kind: "unknown", cause: "interrupted", detail },
+      signedIn: false,
+    }),
+    describe: ({ presence, checks }: LookedUp) =>
+      checks && presence.kind === "unknown" ? undefined : presence.detail,
+  };
+  return {
+    lookUp: withSteps<LookUpOrder, LookedUp>(dependencies, {
+      ...common,
+      title: ({ spec }, { part }) =>
+        ["Look up", routineOf(spec)?.parts[part]?.name].filter(Boolean).join(": "),
+      async run(desk, driver, { part, read, aside, wasAbsent }) {
+        const hopeless = whyHopeless(desk);
+        if (hopeless) throw new InputError(hopeless);
+        const subject = desk.log.origin;
+        const observing = {
+          subject,
+          steps: driver.interpreterFor(subject, read),
+          aside,
+          questionsPasses: !wasAbsent,
+        };
+        const lookedUp = await lookUp(desk, observing, part);
+        const { checks = [] } = lookedUp;
+        if (checks.length > 0) desk.log.add({ kind: "checks", checks, images: [], usage: NO_USAGE });
+        return lookedUp;
+      },
+    }),
+
+    /** Looks up the first part of another row, which is known to be there. */
+    findWitness: withSteps<Omit<BatchRef, "copy"> & { index: number }, LookedUp>(dependencies, {
+      ...common,
+      title: () => "Look up a row that is known to be there",
+      async run(desk, driver, ref) {
+        const { batch } = dependencies.store(ref.batch);
+        const table = await batch.table(ref.table);
+        const subject = subjectOf(table, await batch.row(table, ref.index));
+        return lookUp(
+          desk,
+          { subject, steps: driver.interpreterFor(subject), aside: true, questionsPasses: false },
+          0,
+        );
+      },
+    }),
+  };
+}
+
+async function lookUp(desk: Desk, observing: Observing, part: number): Promise<LookedUp> {
+  const { subject, steps, aside } = observing;
+  const routine = routineOf(subject.spec);
+  const own = routine?.parts[part]?.lookUp;
+  if (own) return { presence: presenceOf(await observeLookUp(observing, own)), signedIn: steps.signedIn };
+
+  const first = await byChecks(desk, observing);
+  const isSignedOut = first.presence.kind === "unknown" && first.presence.cause === "signed_out";
+  if (!isSignedOut || aside || !routine?.signIn.length) return first;
+  try {
+    // A check opens no page, and it is on a page that a routine signs in.
+    await steps.run(steps.fromFreshPage(routine.parts[part]?.steps ?? []).slice(0, 1));
+  } catch (error) {
+    if (error instanceof StepsStopped) return { ...first, presence: { kind: "unknown", ...error.failure } };
+    throw error;
+  }
+  return byChecks(desk, observing);
+}
+
+async function byChecks(desk: Desk, observing: Observing): Promise<LookedUp> {
+  const { subject, steps, questionsPasses } = observing;
+  const checks: CheckObservation[] = [];
+  for (const index of subject.spec.checks.keys()) {
+    const observed = await observeCheck(desk, observing, index);
+    if (observed) checks.push(observed);
+  }
+  const offline = isOffline(fillSpec(subject.spec));
+  return {
+    presence: presenceOf({ of: "checks", checks, offline, wasAbsent: !questionsPasses }),
+    signedIn: steps.signedIn,
+    checks: checks.map(resultOf),
+  };
+}

@@ -1,0 +1,22 @@
+import { relative } from "node:path";
+import type { PlaceOf } from "../routines/review.js";
+import { readYamlWithLines } from "../settings/yaml.js";
+import { InputError } from "../task/errors.js";
+import { mistakeIn } from "../task/mistakes.js";
+import { parseFields } from "../task/parse.js";
+import { Routine } from "../task/routine.js";
+import type { Spec, TaskFile } from "../task/spec.js";
+
+/** The task with its routine's steps in place of their file's path, and a way to say where in that file a text stands. */
+export function withRoutine(task: TaskFile): { spec: Spec; placeOf?: PlaceOf } {
+  const spec = parseFields(task);
+  if (typeof spec.routine !== "string") return { spec };
+  const { value, lineAt, lineOf } = readYamlWithLines(spec.routine);
+  const name = relative("", spec.routine).startsWith("..") ? spec.routine : relative("", spec.routine);
+  const parsed = Routine.safeParse(value, { reportInput: true });
+  if (!parsed.success) {
+    const { path, message } = mistakeIn(Routine, "routine", parsed.error.issues);
+    throw new InputError(`${name}:${lineAt(path)}: ${message}`);
+  }
+  return { spec: { ...spec, routine: parsed.data }, placeOf: (text) => `${name}:${lineOf(text)}` };
+}

@@ -1,0 +1,359 @@
+import type { Action } from "../task/action.js";
+import { messageOf } from "../task/errors.js";
+import {
+  describeStep,
+  type Fence,
+  type Obstacle,
+  type PageStep,
+  type SaveAnswer,
+  type Shown,
+  type StepReport,
+} from "../task/page-step.js";
+import { describeTarget, type SignIn, type Step, type Target } from "../task/routine.js";
+import { brief } from "../task/text.js";
+import { hasWhole, plainText, sameValue } from "../task/values.js";
+import { type StepFailure, StepsStopped, stopFor } from "./failure.js";
+import {
+  conditionTemplate,
+  hasSecret,
+  render,
+  renderAroundSecrets,
+  type Scope,
+  typeOf,
+} from "./templates.js";
+
+/** The interpreter's way to a desktop, and to the timeline. */
+export interface Driver {
+  perform(action: Action): Promise<{ failed: boolean; text: string; report?: StepReport | undefined }>;
+  /** A step of the routine has ended. */
+  note(words: string, failure?: StepFailure): void;
+}
+
+export interface Setting {
+  scope: Scope;
+  /** The values that identify the row. */
+  key: string[];
+  signIn: SignIn[];
+  /** The task's `open`. Steps that do not begin with their own begin there, and a path is relative to it. */
+  home: string | undefined;
+  /** What the browser keeps back from the first step on. */
+  fence?: Fence | undefined;
+}
+
+type StepOf<Verb extends string> = Extract<Step, Record<Verb, unknown>>;
+
+/** A value that was entered, and must still be there before each click. */
+interface Entered {
+  target: Target;
+  wanted: string;
+  isShownIn(shown: Shown): boolean;
+  /** A click may have taken its field away since. */
+  mayBeGone: boolean;
+}
+
+const CAUSES: Record<Obstacle["cause"], StepFailure["cause"]> = {
+  missing: "broken",
+  ambiguous: "broken",
+  unusable: "broken",
+  error: "broken",
+  no_option: "bad_value",
+  timeout: "unavailable",
+};
+
+/** Runs the steps of routines, look-ups and checks. Whatever keeps it from going on is thrown as `StepsStopped`. */
+export class Interpreter {
+  /** What `read` steps have read. */
+  readonly read: Record<string, string> = {};
+  signedIn = false;
+  /** The executor's latest report. */
+  latest: StepReport = {};
+  /** The status of the page that was last opened. */
+  status: number | undefined;
+  private entered: Entered[] = [];
+  private line: Scope["line"];
+
+  constructor(
+    private readonly driver: Driver,
+    private readonly setting: Setting,
+  ) {}
+
+  get scope(): Scope {
+    const { scope } = this.setting;
+    return { ...scope, values: { ...scope.values, ...this.read }, line: this.line };
+  }
+
+  /** The steps, after an `open` of the task's own page unless they begin with one. */
+  fromFreshPage(steps: Step[]): Step[] {
+    const { home } = this.setting;
+    return home === undefined || (steps[0] && "open" in steps[0]) ? steps : [{ open: "" }, ...steps];
+  }
+
+  async run(steps: Step[]): Promise<void> {
+    for (const step of steps) {
+      if ("each" in step) await this.forEachLine(step.steps);
+      else if ("if" in step) await this.run(this.render(conditionTemplate(step.if)) ? step.steps : []);
+      else if ("open" in step) await this.open(step.open);
+      else if ("fill" in step) await this.fill(step);
+      else if ("choose" in step) await this.choose(step);
+      else if ("tick" in step) await this.tick(step);
+      else if ("expect" in step) await this.expect(step);
+      else if ("read" in step) await this.keep(step);
+      else if ("type" in step) await this.type(step.type);
+      else if ("upload" in step)
+        await this.noted({ do: "upload", target: this.target(step.upload), file: this.render(step.file) });
+      else await this.commit(this.commitStep(step));
+    }
+  }
+
+  /** A step that may consume what was entered, and so comes after a read-back. */
+  commitStep(step: StepOf<"click"> | StepOf<"press"> | StepOf<"download"> | StepOf<"save">): PageStep {
+    if ("click" in step) return { do: "click", target: this.target(step.click) };
+    if ("press" in step) return { do: "press", key: step.press };
+    if ("download" in step)
+      return { do: "download", target: this.target(step.download), file: this.render(step.as) };
+    const { save } = step;
+    return "press" in save
+      ? { do: "press", key: save.press, saves: true }
+      : { do: "click", target: this.target(save), saves: true };
+  }
+
+  /** Stops unless each value that was filled or chosen so far is still what was meant. */
+  async readBack(): Promise<void> {
+    if (this.entered.length === 0) return;
+    const { shown = [] } = await this.perform({
+      do: "read",
+      targets: this.entered.map(({ target }) => target),
+    });
+    this.entered = this.entered.filter((entered, index) => {
+      const [first, ...others] = shown[index] ?? [];
+      const field = describeTarget(entered.target);
+      if (!first && !entered.mayBeGone) throw this.stop("mismatch", `The page no longer shows ${field}.`);
+      if (first && ![first, ...others].some((one) => entered.isShownIn(one)))
+        throw this.mismatch(field, first.value, entered.wanted);
+      return first !== undefined;
+    });
+  }
+
+  /** Does one step in the page, without a line in the timeline. */
+  async perform(step: PageStep): Promise<StepReport> {
+    const { key, fence } = this.setting;
+    this.latest = {};
+    const { report = {} } = await this.driver.perform({ action: "step", step, key, fence });
+    this.latest = report;
+    if (report.obstacle) throw this.stop(CAUSES[report.obstacle.cause], report.obstacle.detail);
+    return report;
+  }
+
+  /** Waits for the answers to what was sent since the last save began, or since the model did. */
+  async answer(): Promise<SaveAnswer> {
+    const { answer } = await this.perform({
+      do: "answer",
+      signIn: this.setting.signIn.map(({ when }) => this.target(when)),
+    });
+    if (!answer) throw this.stop("broken", "The desktop did not say what became of the save.");
+    return answer;
+  }
+
+  /** Does `work` as one line of the timeline. */
+  async noting<T>(words: string, work: () => Promise<T>): Promise<T> {
+    try {
+      const result = await work();
+      this.driver.note(words);
+      return result;
+    } catch (error) {
+      if (error instanceof StepsStopped) this.driver.note(words, error.failure);
+      throw error;
+    }
+  }
+
+  target({ css, within, ...rest }: Target): Target {
+    const { role, name, label, text, near } = rest;
+    const named = Object.entries({ role, name, label, text, near }).flatMap(([field, template]) =>
+      template === undefined ? [] : [[field, plainText(this.render(template))]],
+    );
+    return {
+      ...Object.fromEntries(named),
+      css: css && this.render(css, "css"),
+      within: within && this.target(within),
+    };
+  }
+
+  render(template: string, into?: "url" | "css"): string {
+    return this.rendering(() => render(template, this.scope, into));
+  }
+
+  /** What the one element at a target shows. */
+  async valueAt(target: Target): Promise<string> {
+    const { shown: [[first, second] = []] = [] } = await this.perform({
+      do: "read",
+      targets: [target],
+      any: true,
+    });
+    if (!first) throw this.stop("broken", `The page does not show ${describeTarget(target)}.`);
+    if (second) throw this.stop("broken", `The page shows ${describeTarget(target)} more than once.`);
+    return first.value;
+  }
+
+  stop(cause: StepFailure["cause"], detail: string): StepsStopped {
+    return stopFor({ cause, detail }, this.latest);
+  }
+
+  private noted(step: PageStep): Promise<StepReport> {
+    return this.noting(describeStep(step), () => this.perform(step));
+  }
+
+  private async commit(step: PageStep): Promise<void> {
+    await this.noting(describeStep(step), () => this.readBack().then(() => this.perform(step)));
+    for (const entered of this.entered) entered.mayBeGone = true;
+  }
+
+  private async forEachLine(steps: Step[]): Promise<void> {
+    for (this.line of this.setting.scope.lines) {
+      const before = new Set(this.entered);
+      await this.run(steps);
+      // Where no click has taken a line's values, they stay in the form and are read back with the rest.
+      this.entered = this.entered.filter((entered) => before.has(entered) || !entered.mayBeGone);
+    }
+    this.line = undefined;
+  }
+
+  private async open(template: string): Promise<void> {
+    const { home, signIn } = this.setting;
+    const written = this.render(template, "url");
+    const url = URL.parse(written || (home ?? ""), home)?.href ?? written;
+    const see = signIn.map(({ when }) => this.target(when));
+    const load = async () => {
+      this.entered = [];
+      const { shown = [], status } = await this.noted({ do: "open", url, see });
+      this.status = status;
+      return shown.findIndex(({ length }) => length > 0);
+    };
+    const first = await load();
+    if (first < 0) return;
+
+    for (const [index, { when, steps }] of signIn.entries()) {
+      const isAsked = async () =>
+        (await this.perform({ do: "read", targets: [this.target(when)] })).shown?.[0]?.[0];
+      if (index === first || (index > first && (await isAsked()))) await this.signInBy(steps);
+    }
+    // A sign-in need not lead back to the page that was asked for.
+    if ((await load()) >= 0) {
+      const cause = this.latest.trouble?.cause === "unavailable" ? "unavailable" : "sign_in_refused";
+      throw new StepsStopped({
+        cause,
+        detail: "The app asked for a sign-in again after the routine's. Check the user and the secrets.",
+      });
+    }
+    this.signedIn = true;
+  }
+
+  private async signInBy(steps: Step[]): Promise<void> {
+    this.entered = [];
+    await this.run(steps).catch((error: unknown) => {
+      const isAmiss =
+        error instanceof StepsStopped && ["broken", "mismatch", "bad_value"].includes(error.failure.cause);
+      throw isAmiss ? new StepsStopped({ ...error.failure, cause: "signed_out" }) : error;
+    });
+  }
+
+  private async fill({ fill, with: template, then }: StepOf<"fill">): Promise<void> {
+    const target = this.target(fill);
+    if (hasSecret(template)) {
+      const text = this.rendering(() => renderAroundSecrets(template, this.scope));
+      return this.noting(describeStep({ do: "fill", target, text }), async () => {
+        await this.perform({ do: "fill", target, text: "" });
+        await this.typeSecret(text);
+        if (then) await this.perform({ do: "press", key: then });
+      });
+    }
+    const text = this.render(template);
+    const step = { do: "fill", target, text, key: then ?? "Tab" } as const;
+    this.forget(target);
+    if (then) return this.commit(step);
+    await this.noted(step);
+    const type = typeOf(template, this.scope);
+    this.remember(target, text, ({ value }) => sameValue(value, text, type));
+  }
+
+  private async type(template: string): Promise<void> {
+    if (!hasSecret(template)) return void (await this.noted({ do: "type", text: this.render(template) }));
+    const text = this.rendering(() => renderAroundSecrets(template, this.scope));
+    await this.noting(describeStep({ do: "type", text }), () => this.typeSecret(text));
+  }
+
+  /** As the model does, so that the guard types it only where it is bound. */
+  private async typeSecret(text: string): Promise<void> {
+    const typed = await this.driver.perform({ action: "type", text });
+    if (typed.failed) throw new StepsStopped({ cause: "broken", detail: typed.text });
+  }
+
+  private async choose(step: StepOf<"choose">): Promise<void> {
+    const target = this.target(step.choose);
+    const { chosen = "" } = await this.noted({ do: "choose", target, option: this.render(step.option) });
+    const [label, option] = [plainText(chosen), this.render(step.option)];
+    this.remember(target, label, (shown) => showsChoice(shown, label, option));
+  }
+
+  private async tick(step: StepOf<"tick">): Promise<void> {
+    const target = this.target(step.tick);
+    await this.noted({ do: "tick", target });
+    this.remember(target, "true", ({ value }) => value === "true");
+  }
+
+  private async expect(step: StepOf<"expect">): Promise<void> {
+    const target = this.target(step.expect);
+    const wanted = step.is === undefined ? undefined : this.render(step.is);
+    const what = describeTarget(target);
+    await this.noting(
+      `Expect ${what}${wanted === undefined ? "" : ` to show ${JSON.stringify(wanted)}`}`,
+      async () => {
+        const value = await this.valueAt(target);
+        if (wanted !== undefined && !sameValue(value, wanted, typeOf(step.is ?? "", this.scope)))
+          throw this.mismatch(what, value, wanted);
+      },
+    );
+  }
+
+  private async keep(step: StepOf<"read">): Promise<void> {
+    const target = this.target(step.read);
+    const value = await this.noting(`Read ${describeTarget(target)} as ${step.as}`, () =>
+      this.valueAt(target),
+    );
+    this.read[step.as] = value.trim();
+  }
+
+  private remember(target: Target, wanted: string, isShownIn: Entered["isShownIn"]): void {
+    this.forget(target);
+    this.entered.push({ target, wanted, isShownIn, mayBeGone: false });
+  }
+
+  private forget(target: Target): void {
+    this.entered = this.entered.filter(
+      (entered) => describeTarget(entered.target) !== describeTarget(target),
+    );
+  }
+
+  private mismatch(what: string, shown: string, wanted: string): StepsStopped {
+    const [holds, meant] = [shown, wanted].map((value) => JSON.stringify(brief(value, 200)));
+    return this.stop("mismatch", `${what.replace(/^t/, "T")} holds ${holds}, not ${meant}.`);
+  }
+
+  private rendering(fill: () => string): string {
+    try {
+      return fill();
+    } catch (error) {
+      throw new StepsStopped({
+        cause: "bad_value",
+        detail: `A template could not be filled in: ${messageOf(error)}.`,
+      });
+    }
+  }
+}
+
+/** A dropdown may add an arrow to the label, keep only the option's name or code, or show it beside an empty input. */
+function showsChoice({ value, around = "" }: Shown, label: string, option: string): boolean {
+  const bare = (text: string) => plainText(text).replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
+  if (label === "" || plainText(value) !== "")
+    return value.split("\n").some((line) => [label, option].map(bare).includes(bare(line)));
+  return hasWhole(plainText(around), label);
+}

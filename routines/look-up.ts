@@ -1,0 +1,132 @@
+import type { Compared, ListObservation, Observation, SeenRecord } from "../rows/presence.js";
+import type { StepReport } from "../task/page-step.js";
+import { type Comparison, describeTarget, type LookUp, type Place, type Target } from "../task/routine.js";
+import { plainText } from "../task/values.js";
+import { StepsStopped } from "./failure.js";
+import type { Interpreter } from "./interpreter.js";
+import { typeOf } from "./templates.js";
+
+/** A look-up whose list is longer must search by the key. */
+const MAX_PAGES = 500;
+
+const GONE = [404, 410];
+
+/** Runs a look-up from a fresh page, and reports what the app shows. It draws no conclusion. */
+export async function observe(steps: Interpreter, lookUp: LookUp): Promise<Observation> {
+  try {
+    for (const step of steps.fromFreshPage(lookUp.steps)) {
+      await steps.run([step]);
+      if (GONE.includes(steps.status ?? 0)) return { of: "list", records: [], complete: true };
+    }
+    const records = await (lookUp.table ? readList(steps, lookUp, lookUp.table) : readRecord(steps, lookUp));
+    return { of: "list", ...records, trouble: steps.latest.trouble };
+  } catch (error) {
+    if (error instanceof StepsStopped) return { of: "failure", failure: error.failure };
+    throw error;
+  }
+}
+
+type Records = Pick<ListObservation, "records" | "complete">;
+
+async function readList(steps: Interpreter, lookUp: LookUp, table: Target): Promise<Records> {
+  const places = [...lookUp.where, ...lookUp.expect, ...Object.values(lookUp.read)];
+  const columns = [...new Set(places.flatMap(({ column }) => column ?? []))];
+  const [none, next] = [lookUp.none, lookUp.next].map((target) => target && steps.target(target));
+  const rows: string[][] = [];
+  const earlier = new Set<string>();
+  let list: StepReport["list"];
+
+  for (let page = 1; page <= MAX_PAGES && (list?.hasNext ?? true); page++) {
+    const step = { do: "list", table: steps.target(table), columns, none, next, turn: page > 1 } as const;
+    ({ list } = await steps.noting(page > 1 ? `Read page ${page} of the list` : "Read the list", () =>
+      steps.perform(step),
+    ));
+    // A list may grow in place of turning, and a record may slip onto the next page meanwhile.
+    const fresh = (list?.rows ?? []).filter((cells) => !earlier.has(JSON.stringify(cells)));
+    for (const cells of fresh) earlier.add(JSON.stringify(cells));
+    rows.push(...fresh);
+    // Some pagers stay alive on their last page.
+    if (page > 1 && fresh.length === 0) list = { rows: [], hasNext: false };
+  }
+
+  const onPage = rows.length > 0 ? await valuesOnPage(steps, places) : new Map<Place, string>();
+  const recordOf = recordsOf(steps, lookUp);
+  const records = rows.map((cells) =>
+    recordOf((place) => onPage.get(place) ?? cells[columns.indexOf(place.column ?? "")] ?? ""),
+  );
+  return { records, complete: list?.hasNext === false };
+}
+
+async function readRecord(steps: Interpreter, lookUp: LookUp): Promise<Records> {
+  const { ready, none, found = {} } = lookUp;
+  const nothing = { records: [], complete: true };
+  const target = steps.target(found);
+  const signs = [ready ?? found, ...(none ? [none] : [])].map((sign) => steps.target(sign));
+
+  return steps.noting(`Look for ${describeTarget(target)}`, async () => {
+    const { shown: [isReady = [], isNone = []] = [] } = await steps.perform({
+      do: "read",
+      targets: signs,
+      any: true,
+    });
+    if (isReady.length === 0 && isNone.length > 0) return nothing;
+    if (isReady.length === 0)
+      throw steps.stop("broken", `The page does not show ${signs.map(describeTarget).join(", nor ")}.`);
+
+    if (found.is === undefined) {
+      if (!(await steps.perform({ do: "read", targets: [target] })).shown?.[0]?.length) return nothing;
+    }
+    const state = found.is === undefined ? [] : [{ ...found, is: found.is }];
+    const where = [...lookUp.where, ...state];
+    const places = [...where, ...lookUp.expect, ...Object.values(lookUp.read)];
+    const values = await valuesOnPage(steps, places);
+    return {
+      records: [recordsOf(steps, { ...lookUp, where })((place) => values.get(place) ?? "")],
+      complete: true,
+    };
+  });
+}
+
+/** The values of those places that are targets. One that the page lacks is empty, as a draft may lack its number. */
+async function valuesOnPage(steps: Interpreter, places: Place[]): Promise<Map<Place, string>> {
+  const onPage = places.filter(({ column }) => column === undefined);
+  if (onPage.length === 0) return new Map();
+  const targets = onPage.map((place) => steps.target(place));
+  const { shown = [] } = await steps.perform({ do: "read", targets });
+  const values = targets.map((target, index) => {
+    const [first, ...others] = shown[index] ?? [];
+    if (others.some(({ value }) => value !== first?.value))
+      throw steps.stop("broken", `The page shows ${describeTarget(target)} more than once.`);
+    return first?.value;
+  });
+  // Without the value that decides, a missing record cannot be told from a page that has changed.
+  const lacking = targets.find((_, index) => values[index] === undefined && "is" in (onPage[index] ?? {}));
+  if (lacking) throw steps.stop("broken", `The page does not show ${describeTarget(lacking)}.`);
+  return new Map(onPage.map((place, index) => [place, values[index] ?? ""]));
+}
+
+/** Makes a function that sets what one record shows beside what the row has. */
+function recordsOf(steps: Interpreter, { where, expect, read }: LookUp) {
+  const comparing = (comparison: Comparison) => {
+    const name = comparison.column ?? describeTarget(steps.target(comparison));
+    const wanted = { name, wanted: steps.render(comparison.is), type: typeOf(comparison.is, steps.scope) };
+    return (valueAt: (place: Place) => string): Compared => ({
+      ...wanted,
+      shown: partOf(valueAt(comparison), comparison),
+    });
+  };
+  const [key, fields] = [where.map(comparing), expect.map(comparing)];
+  return (valueAt: (place: Place) => string): SeenRecord => ({
+    key: key.map((compare) => compare(valueAt)),
+    fields: fields.map((compare) => compare(valueAt)),
+    read: Object.fromEntries(
+      Object.entries(read).map(([name, place]) => [name, partOf(valueAt(place), place)]),
+    ),
+  });
+}
+
+function partOf(value: string, { match }: Place): string {
+  if (match === undefined) return plainText(value);
+  const found = new RegExp(match).exec(plainText(value));
+  return found?.[1] ?? found?.[0] ?? "";
+}

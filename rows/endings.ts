@@ -1,0 +1,56 @@
+// How a row ends, and in what words. The state follows from what may be in the app, never from what went wrong.
+import type { RowEnding, RowState } from "./state.js";
+
+export const SETTLE_IT = "If you cannot find it, run the table with --redo and its key.";
+
+function end(state: RowState, ending: Pick<RowEnding, "state" | "reason"> & Partial<RowEnding>): RowState {
+  return {
+    ...state,
+    command: { do: "end", ending: { by: null, isRepeatable: state.plan.dryRun, omen: "none", ...ending } },
+  };
+}
+
+/** Every part is there, or has run. */
+export function complete(state: RowState): RowState {
+  const { plan, by, agent, hadDoubt, routineFault } = state;
+  const saves = plan.parts.some((part) => part.saves);
+  if (by) {
+    const outcome = agent?.job === "enter" ? agent.outcome : undefined;
+    const mishap =
+      outcome?.kind === "gave_up" && `It is in the app, though its task did not end well: ${outcome.reason}`;
+    const reason =
+      mishap || (routineFault && `The routine stopped, and the model did the row. ${routineFault}`) || null;
+    return end(state, { state: "succeeded", reason, by, omen: "good", isRepeatable: !saves });
+  }
+  if (agent?.job === "read" && !agent.wasFenced)
+    return end(state, { state: "succeeded", reason: null, by: "model", omen: "good", isRepeatable: true });
+  const reason = hadDoubt ? "An earlier batch has entered it." : "It was in the app already.";
+  return end(state, { state: "skipped", reason });
+}
+
+/** A dry run has come as far as it may. */
+export function tried(state: RowState): RowState {
+  return end(state, { state: "pending", reason: "A dry run found nothing in its way.", omen: "good" });
+}
+
+/** The row goes no further. */
+export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "suspect"): RowState {
+  const { plan, inDoubt, done, halt, save, hadDoubt } = state;
+  // What an earlier batch left behind, and a person's own decision, say nothing of the next row.
+  const ending = { omen: (hadDoubt && !save) || halt?.state === "cancelled" ? "none" : omen } as const;
+  const names = (parts: string[]) => parts.map((name) => JSON.stringify(name)).join(", ");
+  if (inDoubt.length > 0) {
+    const what =
+      plan.parts.length > 1
+        ? `The part ${names(inDoubt.slice(0, 1))} may have been done.`
+        : "It may have been entered.";
+    return end(state, { ...ending, state: "unknown", reason: `${why} ${what} ${SETTLE_IT}` });
+  }
+  if (
+    done.length > 0 &&
+    !plan.dryRun &&
+    !plan.parts.every(({ name, saves }) => !saves || done.includes(name))
+  )
+    return end(state, { ...ending, state: "partial", reason: `${why} Done so far: ${names(done)}.` });
+  return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
+}

@@ -1,0 +1,373 @@
+// A row's every decision, as one pure function. workflows/row.ts carries out its commands.
+import type { StepFailure } from "../routines/failure.js";
+import { complete, giveUp, tried } from "./endings.js";
+import type { Presence } from "./presence.js";
+import { type Save, wasRefused, weightier } from "./save.js";
+import type { AgentJob, RowEvent, RowMemory, RowPlan, RowState, StepsOutcome } from "./state.js";
+
+/** The waits before each new try where the app is slow or overloaded. They add up to two minutes. */
+const BACKOFF_MS = [500, 1000, 2000, 4000, 8000, 15_000, 30_000, 60_000];
+
+/** The waits before each new look for a save that does not show yet. After them, other rows go first. */
+const LAG_MS = [500, 1500, 4000];
+
+/** How long a save gets to show before its row ends without it, by whether the app has said that it failed. */
+const LATE_SAVE_MS = { afterError: 3000, otherwise: 60_000 };
+
+/** No sign-in takes more turns. Checks that still get no answer have another cause. */
+const MAX_SIGN_IN_TURNS = 12;
+
+const NO_TRIES = { lookUps: 0, lagging: 0, restarts: 0, signInTurns: 0 };
+
+export function start(plan: RowPlan, memory: RowMemory): RowState {
+  const names = plan.parts.filter(({ saves }) => saves).map(({ name }) => name);
+  // A part that the routine no longer has may be any of those that it has now.
+  const inDoubt = memory.inDoubt.every((name) => names.includes(name)) ? memory.inDoubt : names;
+  return beginPart({
+    plan,
+    done: memory.done.filter((name) => names.includes(name)),
+    inDoubt,
+    command: { do: "look_up", afterMs: 0, aside: false },
+    part: 0,
+    read: {},
+    hadDoubt: inDoubt.length > 0,
+    wasAbsent: false,
+    lacksFiles: false,
+    signedOut: false,
+    needsWitness: false,
+    wasDeferred: false,
+    tries: NO_TRIES,
+    wastedSaves: 0,
+  });
+}
+
+export function next(state: RowState, event: RowEvent): RowState {
+  switch (event.kind) {
+    case "halted":
+      return { ...state, halt: state.halt ?? { state: event.state, reason: event.reason } };
+    case "looked":
+      return afterLookUp(state, event.presence, event.signedIn);
+    case "witnessed":
+      return afterWitness(state, event.presence);
+    case "stepped":
+      return afterSteps(state, event.outcome);
+    case "worked":
+      return afterAgent(state, event);
+    case "verified":
+      return event.failure === undefined ? complete(state) : afterFailedChecks(state, event.failure);
+    case "resumed":
+      return lookUp({ ...state, tries: { ...state.tries, lookUps: 0 } });
+  }
+}
+
+/** The names of the parts that the model would be doing. */
+export function remainingParts({ plan, part }: RowState): string[] {
+  return plan.parts.slice(part).flatMap(({ name, saves }) => (saves ? name : []));
+}
+
+function partOf({ plan, part }: RowState): RowPlan["parts"][number] {
+  return plan.parts[part] ?? { name: "", saves: false, hasLookUp: false };
+}
+
+function beginPart(state: RowState): RowState {
+  if (state.part === state.plan.parts.length) return afterLastPart(state);
+  const { saves, hasLookUp } = partOf(state);
+  return saves || hasLookUp ? lookUp(state) : work(state);
+}
+
+function nextPart(state: RowState, read: RowState["read"]): RowState {
+  const part = state.part + 1;
+  return beginPart({ ...state, part, read: { ...state.read, ...read }, wasAbsent: false, tries: NO_TRIES });
+}
+
+function lookUp(state: RowState, afterMs = 0): RowState {
+  return { ...state, command: { do: "look_up", afterMs, aside: isAgentAtWork(state) } };
+}
+
+/** The model has paused in the middle of the row, and its page is as it left it. */
+function isAgentAtWork({ agent, halt }: RowState): boolean {
+  return !halt && (agent?.outcome.kind === "paused" || agent?.outcome.kind === "rejected");
+}
+
+/** Counts a try, and gives the wait before the next. There is none once the tries are used up, or the row is halted. */
+function counted(
+  state: RowState,
+  what: keyof RowState["tries"],
+  waits: number[],
+): [RowState, number | undefined] {
+  const tries = { ...state.tries, [what]: state.tries[what] + 1 };
+  return [{ ...state, tries }, state.halt ? undefined : waits[state.tries[what]]];
+}
+
+function afterLookUp(before: RowState, presence: Presence, signedIn: boolean): RowState {
+  const signedOut = presence.kind === "unknown" && presence.cause === "signed_out";
+  const hasSignedIn = signedIn || (before.signedOut && !signedOut);
+  const state = { ...before, signedOut, needsWitness: before.needsWitness || hasSignedIn };
+  const { agent, save } = state;
+  if (presence.kind === "unknown") return withoutAnswer(state, presence);
+
+  // The model is in the middle of its own save, and what the app shows meanwhile is not its last word.
+  const isMidway = isAgentAtWork(state) && agent?.outcome.kind === "paused" && save && !wasRefused(save);
+  if (isMidway) return runAgent(state, "enter");
+  switch (presence.kind) {
+    case "present":
+      return whenPresent(state, presence);
+    case "absent":
+      return whenAbsent({ ...state, wasAbsent: true }, presence.detail, hasSignedIn);
+    default:
+      if (!state.wasAbsent && !save) return giveUp(state, presence.detail, "none");
+      return giveUp(doubting(state, [partOf(state).name]), presence.detail, "alarming");
+  }
+}
+
+function whenPresent(
+  before: RowState,
+  { read, lacksFiles = false }: Extract<Presence, { kind: "present" }>,
+): RowState {
+  const { name, saves } = partOf(before);
+  if (!saves) return work({ ...before, read: { ...before.read, ...read } });
+  const inDoubt = before.inDoubt.filter((other) => other !== name);
+  // It may have become present with no save that we saw, as where a field saves by itself.
+  const isOurs = before.save !== undefined || before.wasAbsent;
+  const by = before.by ?? (isOurs ? (before.agent?.job === "enter" ? "model" : "routine") : undefined);
+  const state = {
+    ...before,
+    inDoubt,
+    done: [...new Set([...before.done, name])],
+    by: isOurs && before.agent?.job === "enter" ? "model" : by,
+    save: inDoubt.length > 0 ? before.save : undefined,
+    lacksFiles,
+  } satisfies RowState;
+  return nextPart(state, read);
+}
+
+function whenAbsent(state: RowState, detail: string, hasSignedIn: boolean): RowState {
+  const { name, saves } = partOf(state);
+  const { save, inDoubt, done } = state;
+  if (!saves) return giveUp(state, detail, "none");
+  if (done.includes(name))
+    return giveUp(doubting(state, [name]), "It was in the app, and its look-up no longer finds it.");
+  if (!inDoubt.includes(name)) return work(state);
+  if (!save) return giveUp(state, "An earlier batch sent its save, and its look-up does not find it.");
+  if (!wasRefused(save)) return whileLagging(state, save);
+
+  const cleared = {
+    ...state,
+    inDoubt: [],
+    save: undefined,
+    needsWitness: true,
+    wastedSaves: state.wastedSaves + 1,
+  };
+  if (isAgentAtWork(state)) return work(cleared);
+  // An app may refuse a form whose session has expired with any status.
+  const [again, waitMs] = counted(
+    cleared,
+    "restarts",
+    save.fate === "turned_away" || hasSignedIn ? BACKOFF_MS : [],
+  );
+  if (waitMs === undefined || state.agent?.job === "enter")
+    return giveUp(cleared, whyUndone(state, `The app refused it: ${save.error}`));
+  return lookUp(again, waitMs);
+}
+
+/** The save has left, and the look-up does not show it yet. */
+function whileLagging(before: RowState, { fate, error }: Save): RowState {
+  const [state, waitMs] = counted(before, "lagging", error ? [] : LAG_MS);
+  if (waitMs !== undefined) return lookUp(state, waitMs);
+  const hasFailed = error !== undefined && fate === "answered";
+  if (!state.wasDeferred && !state.halt) {
+    const atLeastMs = hasFailed ? LATE_SAVE_MS.afterError : LATE_SAVE_MS.otherwise;
+    const agent =
+      state.agent && isAgentAtWork(state)
+        ? { ...state.agent, outcome: { kind: "lost" } as const }
+        : state.agent;
+    return { ...state, agent, wasDeferred: true, command: { do: "defer", atLeastMs } };
+  }
+  if (hasFailed && state.wasDeferred)
+    return giveUp({ ...state, inDoubt: [] }, `The app refused it: ${error}`, "none");
+  const sent = fate === "unsent" ? "Its save was clicked" : "Its save was sent";
+  return giveUp(
+    state,
+    whyUndone(state, `${sent}, and its look-up does not find it.${error ? ` The app said: ${error}` : ""}`),
+  );
+}
+
+function withoutAnswer(state: RowState, { cause, detail }: Extract<Presence, { kind: "unknown" }>): RowState {
+  if (cause === "inconclusive") return withoutEvidence(state, detail);
+  if (cause === "signed_out" && canAgentGoOn(state)) return signInByAgent(state, detail);
+  const isPassing = cause === "unavailable" || cause === "interrupted";
+  const waits = isPassing
+    ? BACKOFF_MS
+    : cause === "sign_in_refused" || cause === "denied"
+      ? []
+      : BACKOFF_MS.slice(0, 1);
+  const [again, waitMs] = counted(state, "lookUps", waits);
+  if (waitMs !== undefined) return lookUp(again, waitMs);
+  // Other rows may renew the login, and the app may come back.
+  if (state.save && !state.wasDeferred && !state.halt)
+    return { ...state, wasDeferred: true, command: { do: "defer", atLeastMs: 0 } };
+  return giveUp(state, whyUndone(state, `It could not be looked up. ${detail}`));
+}
+
+/** No look-up can tell, so the model's word and the task's checks are all that there is. */
+function withoutEvidence(state: RowState, detail: string): RowState {
+  const { agent, plan } = state;
+  if (agent?.job === "enter" && agent.outcome.kind === "finished")
+    return complete({ ...state, inDoubt: [], by: "model" });
+  if (agent?.job === "enter" && isAgentAtWork(state)) return runAgent(state, "enter");
+  if (state.inDoubt.length > 0) return giveUp(state, whyUndone(state, `Its task was interrupted. ${detail}`));
+  return plan.hasSteps ? giveUp(state, detail) : work(state);
+}
+
+function canAgentGoOn({ plan, agent, halt }: RowState): boolean {
+  const hasEnded = agent?.outcome.kind === "finished" || agent?.outcome.kind === "gave_up";
+  return plan.hasModel && !plan.dryRun && !halt && !hasEnded;
+}
+
+function signInByAgent(before: RowState, detail: string): RowState {
+  const state = { ...before, tries: { ...before.tries, signInTurns: before.tries.signInTurns + 1 } };
+  const { plan, agent, inDoubt, done, routineFault } = state;
+  const isAtWork =
+    agent?.job === "enter" && isAgentAtWork(state) && (agent.outcome.kind === "paused" || !state.save);
+  const mayEnter =
+    isAtWork || (inDoubt.length === 0 && done.length === 0 && (!plan.hasSteps || routineFault !== undefined));
+  if (state.tries.signInTurns <= MAX_SIGN_IN_TURNS)
+    return runAgent(state, mayEnter ? "enter" : "sign_in", true);
+  return mayEnter ? runAgent(state, "enter") : giveUp(state, `It could not be looked up. ${detail}`);
+}
+
+function afterWitness(state: RowState, presence: Presence | undefined): RowState {
+  if (!presence) return work({ ...state, needsWitness: false });
+  if (presence.kind === "unknown") return withoutAnswer(state, presence);
+  if (presence.kind !== "absent") return lookUp({ ...state, needsWitness: false });
+  return giveUp(
+    state,
+    "The look-up no longer finds a row that is known to be there, so it cannot show that this one is missing.",
+    "alarming",
+  );
+}
+
+/** The part is known to be undone, or has nothing to look up. */
+function work(state: RowState): RowState {
+  const { plan, agent, halt, routineFault } = state;
+  const hasAgentFinished = agent?.job === "enter" && agent.outcome.kind === "finished";
+  if (hasAgentFinished && !partOf(state).saves) return nextPart({ ...state, by: "model" }, {});
+  if (halt) return giveUp(state, halt.reason);
+  // A later part's look-up has just proved itself on the row's earlier ones.
+  if (state.needsWitness && state.part === 0 && state.wasAbsent)
+    return { ...state, command: { do: "find_witness" } };
+  if (plan.hasSteps && routineFault === undefined) return { ...state, command: { do: "run_steps" } };
+  if (canAgentGoOn(state)) return runAgent(state, "enter");
+  if (hasAgentFinished)
+    return giveUp(
+      state,
+      "The model said that it was done, but sent nothing, and the look-up does not find it.",
+    );
+  const lacksKey = routineFault
+    ? `${routineFault} Without an API key, the model cannot take over.`
+    : "It needs the model, and the worker has no API key.";
+  return giveUp(state, whyUndone(state, plan.dryRun ? (routineFault ?? "") : lacksKey));
+}
+
+function runAgent(state: RowState, job: AgentJob, turnByTurn = false): RowState {
+  return { ...state, command: { do: "run_agent", job, turnByTurn } };
+}
+
+function afterSteps(state: RowState, outcome: StepsOutcome): RowState {
+  if (outcome.kind === "stopped") return afterFailedStep(state, outcome.failure);
+  const { name, saves } = partOf(state);
+  if (outcome.kind === "saved")
+    return lookUp({
+      ...doubting(state, [name]),
+      save: outcome.save,
+      read: { ...state.read, ...outcome.read },
+    });
+  if (saves) return tried(state);
+  return nextPart(
+    { ...state, by: state.plan.parts.some((part) => part.saves) ? state.by : "routine" },
+    outcome.read,
+  );
+}
+
+/** Nothing has been saved, so the part can begin again from a fresh look-up. */
+function afterFailedStep(before: RowState, { cause, detail }: StepFailure): RowState {
+  if (cause === "bad_value" || cause === "denied") return giveUp(before, detail, "none");
+  if (cause === "sign_in_refused") return giveUp(before, detail);
+  // A redraw that came late, or a notice that shows once, is gone on a second try.
+  const isPassing = cause !== "mismatch" && cause !== "broken";
+  const [state, waitMs] = counted(before, "restarts", isPassing ? BACKOFF_MS : [0]);
+  const again = (from: RowState, afterMs = 0) =>
+    partOf(from).saves || partOf(from).hasLookUp ? lookUp(from, afterMs) : work(from);
+  if (waitMs !== undefined || state.halt) return again(state, waitMs);
+  if (cause === "broken" || cause === "signed_out") return again({ ...state, routineFault: detail });
+  return giveUp(state, detail, cause === "mismatch" ? "none" : "suspect");
+}
+
+function afterAgent(
+  before: RowState,
+  { outcome, save: sent, wasFenced }: Extract<RowEvent, { kind: "worked" }>,
+): RowState {
+  if (before.command.do !== "run_agent") throw new Error("The model has worked unasked.");
+  const { job } = before.command;
+  const agent = { job, outcome, wasFenced: wasFenced || before.agent?.wasFenced };
+  if (job === "read") return afterReading({ ...before, agent });
+  // What the model sends to sign in is no save, unless it has the row's key.
+  const isSave =
+    job === "enter" &&
+    sent !== undefined &&
+    (sent.hasKey || !(before.signedOut && before.command.turnByTurn));
+  const state = isSave
+    ? { ...doubting(before, remainingParts(before)), save: weightier(before.save, sent) }
+    : before;
+  // The model may have done what no look-up would otherwise be asked about.
+  if (!partOf(state).saves && outcome.kind === "finished" && job === "enter")
+    return nextPart({ ...state, agent, by: "model" }, {});
+  return partOf(state).saves || partOf(state).hasLookUp
+    ? lookUp({ ...state, agent })
+    : work({ ...state, agent });
+}
+
+function afterLastPart(state: RowState): RowState {
+  const { plan, by, agent, lacksFiles, hadDoubt } = state;
+  if (plan.dryRun) return by ? tried(state) : complete(state);
+  if (agent?.job === "enter" && agent.outcome.kind === "finished") return complete(state);
+  // The record is there, and the model has yet to meet the other checks.
+  if (by === "model" && isAgentAtWork(state)) return runAgent({ ...state, part: state.part - 1 }, "enter");
+  if (
+    !by &&
+    !plan.hasSteps &&
+    (plan.needsReading || lacksFiles) &&
+    canAgentGoOn({ ...state, agent: undefined })
+  )
+    return runAgent(state, "read");
+  if (!(plan.hasFinalChecks || lacksFiles) || !(by || hadDoubt || lacksFiles)) return complete(state);
+  return { ...state, command: { do: "verify", afterMs: 0 } };
+}
+
+function afterReading(state: RowState): RowState {
+  const { agent } = state;
+  if (agent?.outcome.kind === "finished") return complete(state);
+  if (canAgentGoOn(state)) return runAgent(state, "read");
+  // The row is in the app, and a model that could not save it again has not failed at it.
+  return agent?.wasFenced
+    ? complete(state)
+    : giveUp({ ...state, done: [] }, whyUndone(state, "The model did not finish."));
+}
+
+function afterFailedChecks(before: RowState, failure: string): RowState {
+  const [state, waitMs] = counted(before, "lagging", before.by === "routine" ? LAG_MS : []);
+  if (waitMs !== undefined) return { ...state, command: { do: "verify", afterMs: waitMs } };
+  const why = `Its checks do not pass: ${failure}`;
+  return state.by || state.hadDoubt
+    ? giveUp(doubting(state, state.done), why)
+    : giveUp({ ...state, done: [] }, why);
+}
+
+function doubting(state: RowState, parts: string[]): RowState {
+  return { ...state, inDoubt: [...new Set([...state.inDoubt, ...parts])] };
+}
+
+/** The reason that a person or the model gave comes before what followed from it. */
+function whyUndone({ halt, agent }: RowState, otherwise: string): string {
+  return halt?.reason ?? (agent?.outcome.kind === "gave_up" ? agent.outcome.reason : otherwise);
+}

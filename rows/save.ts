@@ -1,0 +1,56 @@
+import type { SaveAnswer, Write } from "../task/page-step.js";
+
+/** What became of a save, as far as its own answer tells. Only a look-up shows whether it took effect. */
+export interface Save {
+  fate: /** The page sent nothing that we saw. */
+    | "unsent"
+    /** No answer came, or only that of a server that failed on the way. It may still take effect. */
+    | "unanswered"
+    | "answered"
+    /** The app would not have it, and would not on a second try. */
+    | "refused"
+    /** The app turned it away for now: the login had expired, or there were too many requests. */
+    | "turned_away";
+  /** The error that the page showed. */
+  error?: string | undefined;
+  /** It had the row's key, so it was no mere redrawing of a form. */
+  hasKey: boolean;
+}
+
+/** A save that may have left a desktop which is gone. */
+export const LOST_SAVE: Save = { fate: "unanswered", hasKey: true };
+
+/** A timeout and too many requests, and the statuses for a session that has expired. */
+const FOR_NOW = [401, 408, 419, 429, 440];
+
+export function judgeSave({ writes, outside, showsSignIn, error }: SaveAnswer): Save {
+  const keyed = writes.filter(({ hasKey }) => hasKey);
+  const own = keyed.length > 0 ? keyed : writes;
+  const isTurnedAway = ({ status = 0, isShown }: Write) =>
+    FOR_NOW.includes(status) || (isShown && showsSignIn && status < 500);
+  const isRefused = (write: Write) => isTurnedAway(write) || String(write.status).startsWith("4");
+  const judged = (fate: Save["fate"], said = error): Save => ({
+    fate,
+    error: said,
+    hasKey: keyed.length > 0 || outside,
+  });
+
+  if (outside || writes.some(({ status = 500 }) => status >= 500)) return judged("unanswered");
+  if (own.length === 0) return judged(error ? "refused" : "unsent");
+  if (!own.every(isRefused)) return judged("answered");
+  return judged(
+    own.some(isTurnedAway) ? "turned_away" : "refused",
+    error ?? `The app answered ${own[0]?.status}.`,
+  );
+}
+
+export function wasRefused({ fate }: Save): boolean {
+  return fate === "refused" || fate === "turned_away";
+}
+
+/** The save that counts of two that the model has sent: one that the app took is not undone by one that it refused. */
+export function weightier(earlier: Save | undefined, later: Save | undefined): Save | undefined {
+  if (!earlier || !later) return earlier ?? later;
+  if (earlier.hasKey !== later.hasKey) return earlier.hasKey ? earlier : later;
+  return wasRefused(later) && !wasRefused(earlier) ? earlier : later;
+}

@@ -1,0 +1,128 @@
+// The functions in this folder are sent to a page as text, so each must stand alone.
+
+declare global {
+  interface Window {
+    /** Resolves once the page has been at rest for this many frames. */
+    deskhandRest?: (frames: number) => Promise<void>;
+  }
+}
+
+/** Runs in each frame before the page's own scripts, and notes the work that the page has put off until later. */
+export function noteActivity(): void {
+  if (window.deskhandRest) return;
+  /** A longer timer hides a toast or logs out. */
+  const LONGEST_TIMER_MS = 1000;
+  /** A slow timer that fires more often than this in one step is a poll. Quick ones chain promises, and all count. */
+  const POLL = { slowMs: 50, times: 3 };
+  /** More frames in a row than this are an animation. */
+  const LAYOUT_FRAMES = 4;
+  /** A page that has not come to rest in this time never will, and only its slow timers are waited for from then on. */
+  const RESTLESS_MS = 10_000;
+
+  const later = window.setTimeout.bind(window);
+  const nextFrame = window.requestAnimationFrame.bind(window);
+  const pending = new Set<unknown>();
+  const fired = new Map<string, number>();
+  const polls = new Set<string>();
+  let depth = 0;
+  let changed = false;
+  let restless = false;
+
+  function intercept<Owner extends object>(
+    owner: Owner,
+    name: keyof Owner,
+    instead: (call: (...args: unknown[]) => unknown, args: unknown[]) => unknown,
+  ): void {
+    const original = owner[name];
+    if (typeof original !== "function") return;
+    const apply = (_: unknown, self: unknown, args: unknown[]) =>
+      instead((...given) => Reflect.apply(original, self, given), args);
+    Reflect.set(owner, name, new Proxy(original, { apply }));
+  }
+
+  function track(
+    start: "setTimeout" | "requestAnimationFrame",
+    cancel: "clearTimeout" | "cancelAnimationFrame",
+  ) {
+    intercept(window, start, (call, args) => {
+      const [callback, delay, ...rest] = args;
+      const ms = Number(delay) || 0;
+      if (typeof callback !== "function" || ms > LONGEST_TIMER_MS) return call(...args);
+      const kind = ms >= POLL.slowMs ? `${ms} ${String(callback).slice(0, 200)}` : "";
+      const ownDepth = start === "setTimeout" ? 0 : depth + 1;
+      const id = call(
+        (...given: unknown[]) => {
+          if (pending.delete(name)) changed = true;
+          if (kind) fired.set(kind, (fired.get(kind) ?? 0) + 1);
+          if ((fired.get(kind) ?? 0) > POLL.times) polls.add(kind);
+          depth = ownDepth;
+          try {
+            Reflect.apply(callback, window, given);
+          } finally {
+            depth = 0;
+          }
+        },
+        delay,
+        ...rest,
+      );
+      const name = `${start} ${String(id)}`;
+      if (ownDepth <= LAYOUT_FRAMES && (kind ? !polls.has(kind) : !restless)) pending.add(name);
+      return id;
+    });
+    intercept(window, cancel, (call, [id]) => {
+      pending.delete(`${start} ${String(id)}`);
+      return call(id);
+    });
+  }
+  track("setTimeout", "clearTimeout");
+  track("requestAnimationFrame", "cancelAnimationFrame");
+
+  // Chromium does not report the end of every body.
+  for (const read of ["arrayBuffer", "blob", "json", "text"] as const) {
+    intercept(Response.prototype, read, (call) => {
+      const body = Promise.resolve(call());
+      pending.add(body);
+      return body.finally(() => pending.delete(body));
+    });
+  }
+  new MutationObserver(() => (changed = true)).observe(document, { childList: true, subtree: true });
+
+  const isAnimating = () =>
+    document
+      .getAnimations()
+      .some(
+        ({ playState, effect }) =>
+          playState === "running" && Number(effect?.getComputedTiming().endTime) <= LONGEST_TIMER_MS,
+      );
+  /** See echoes.ts, which knows whether a WebSocket has yet to answer. */
+  const awaitsEcho = () => {
+    const since: unknown = Reflect.get(window, Symbol.for("deskhand.echoes"));
+    return typeof since === "function" && since() < 0;
+  };
+  const nextTask = () =>
+    new Promise((resolve) => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = resolve;
+      port2.postMessage(null);
+    });
+
+  async function rest(frames: number): Promise<void> {
+    const deadline = performance.now() + RESTLESS_MS;
+    await nextTask();
+    for (let wanted = frames, still = 0; performance.now() < deadline; ) {
+      const isWaiting = pending.size > 0 || awaitsEcho() || document.readyState !== "complete";
+      const isBusy = isWaiting || (!restless && (changed || isAnimating()));
+      changed = false;
+      if (isBusy) [wanted, still] = [Math.max(wanted, 1), 0];
+      else if (still++ >= wanted) return fired.clear();
+      // A tab in the background draws no frames.
+      await new Promise((resolve) => [nextFrame(resolve), later(resolve, 50)]);
+    }
+    restless ||= document.readyState === "complete";
+  }
+  Object.defineProperty(window, "deskhandRest", { value: rest });
+}
+
+export function comeToRest(frames: number): Promise<void> | undefined {
+  return window.deskhandRest?.(frames);
+}

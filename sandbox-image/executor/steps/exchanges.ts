@@ -1,0 +1,293 @@
+import { EventEmitter, once } from "node:events";
+import { unescape } from "node:querystring";
+import { z } from "zod";
+import type { Trouble, Write } from "../../../task/page-step.js";
+import { hasWhole } from "../../../task/values.js";
+import { within } from "../../waiting.js";
+import type { DevTools } from "../devtools.js";
+import { type SentRequest, shapeOf } from "./shape.js";
+
+/** Requests whose answers a page's content comes from, and those that it merely needs in order to work. */
+const DATA = ["Document", "XHR", "Fetch"];
+const AWAITED = [...DATA, "Script", "Stylesheet"];
+
+/** Besides the standard one, Laravel's and IIS's for a session that has expired. */
+const SIGNED_OUT = [401, 419, 440];
+
+/** A request that has failed or hung on this many pages, and has never worked, does so in healthy runs too. */
+const USUAL_AFTER_PAGES = 3;
+
+/** A form's request follows its submission within this, unless the page has called it off. */
+const NAVIGATION_MS = 1000;
+
+/** A page that polls for hours must not fill the memory. */
+const REMEMBERED = 2000;
+
+const Response = z.object({
+  status: z.int(),
+  fromDiskCache: z.boolean().optional(),
+  headers: z.record(z.string(), z.string()),
+});
+const Request = z.object({ method: z.string(), url: z.string(), postData: z.string().optional() });
+const Identified = z.object({ requestId: z.string() });
+const Sent = Identified.extend({
+  type: z.string().default(""),
+  frameId: z.string().default(""),
+  documentURL: z.string(),
+  request: Request,
+  redirectResponse: Response.optional(),
+});
+const Answered = Identified.extend({ response: Response });
+const Failed = Identified.extend({ errorText: z.string(), canceled: z.boolean().optional() });
+
+interface Exchange {
+  /** Its method and its address without the query, for messages. */
+  name: string;
+  shape: string;
+  type: string;
+  frame: string;
+  isRead: boolean;
+  hasKey: boolean;
+  mayBeSave: boolean;
+  /** It goes to the host of its page. */
+  isOwn: boolean;
+  began: number;
+  /** Of its own answer, and of the answer after all redirects. */
+  firstStatus?: number;
+  status?: number;
+  redirects: number;
+  /** `stale`: the browser's cache answered it. */
+  state: "open" | "done" | "failed" | "stale" | "dropped";
+  /** Steps have stopped waiting for it. */
+  isOverdue?: boolean;
+}
+
+/** The browser's requests as a row sees them: which are open, which went wrong, and what a save sent. */
+export class Exchanges {
+  /** The values that identify the row. Nothing is recorded until they are set. */
+  key: string[] | undefined;
+  /** How many requests have begun. */
+  count = 0;
+  /** The shapes of the requests other than GET that have worked, and were no part of a save or of the model's work. */
+  readonly shapes = new Set<string>();
+  /** The status of the last page that was loaded. */
+  pageStatus: number | undefined;
+  private readonly open = new Map<string, Exchange>();
+  private readonly navigating = new Map<string, number>();
+  private sincePage: Exchange[] = [];
+  private sinceWatch: Exchange[] = [];
+  private shownPage: Exchange | undefined;
+  private isWatched = false;
+  private spokeOnSocket = false;
+  private readonly worked = new Set<string>();
+  private readonly failedOnPages = new Map<string, number>();
+  private readonly changes = new EventEmitter();
+
+  listen(devtools: DevTools): void {
+    this.open.clear();
+    devtools.on("Network.requestWillBeSent", Sent, (sent) => this.began(sent));
+    devtools.on("Network.responseReceived", Answered, ({ requestId, response }, session) => {
+      const exchange = this.open.get(requestId);
+      if (!exchange) return;
+      this.answered(exchange, response.status);
+      if (response.fromDiskCache && DATA.includes(exchange.type)) {
+        // A look-up is evidence only if the server answers it. Its next try will be.
+        devtools.send("Network.setCacheDisabled", { cacheDisabled: true }, session).catch(() => {});
+        this.end(requestId, "stale");
+      }
+      // Chromium reports the end of such a body only when the page has read it, which may be never.
+      if (exchange.type === "Fetch" && /no-store/i.test(Object.values(response.headers).join()))
+        this.end(requestId, "done");
+    });
+    devtools.on("Network.loadingFinished", Identified, ({ requestId }) => this.end(requestId, "done"));
+    devtools.on("Network.loadingFailed", Failed, ({ requestId, canceled }) =>
+      this.end(requestId, canceled ? "dropped" : "failed"),
+    );
+    devtools.on("Network.webSocketFrameSent", Identified, () => (this.spokeOnSocket = true));
+    devtools.on("Page.frameRequestedNavigation", z.object({ frameId: z.string(), url: z.string() }), (to) => {
+      if (this.key && to.url.startsWith("http")) this.navigating.set(to.frameId, performance.now());
+    });
+    // The requests of a document that is gone end without a word.
+    const Navigated = z.object({ frame: z.object({ id: z.string(), loaderId: z.string() }) });
+    devtools.on("Page.frameNavigated", Navigated, ({ frame }) => this.orphan(frame.id, frame.loaderId));
+    devtools.on("Page.frameDetached", z.object({ frameId: z.string() }), ({ frameId }) =>
+      this.orphan(frameId),
+    );
+  }
+
+  hasKey({ url, postData = "" }: SentRequest): boolean {
+    const raw = `${url}\n${postData}`;
+    const texts = [raw, unescape(raw.replaceAll("+", " "))];
+    return (this.key ?? []).some((value) => texts.some((text) => hasWhole(text, value)));
+  }
+
+  /** A fresh page is about to be opened. */
+  newPage(): void {
+    const failing = this.sincePage.filter((exchange) => troubleWith(exchange));
+    for (const shape of new Set(failing.map(({ shape }) => shape)))
+      this.failedOnPages.set(shape, (this.failedOnPages.get(shape) ?? 0) + 1);
+    this.sincePage = [];
+    this.isWatched = false;
+    this.pageStatus = undefined;
+    this.disregard();
+  }
+
+  /** What is sent from now on may be a save. */
+  watch(): void {
+    this.sinceWatch = [];
+    this.isWatched = true;
+    this.spokeOnSocket = false;
+  }
+
+  /** Stops waiting for all that are open now. */
+  disregard(): void {
+    for (const exchange of this.open.values()) exchange.isOverdue = true;
+    this.changes.emit("change");
+  }
+
+  /** Waits for the open requests. One that takes longer than its `patience` may be a long poll, and is given up on. */
+  async untilAnswered(
+    patience: (exchange: Pick<Exchange, "type" | "hasKey">) => number,
+    signal: AbortSignal,
+  ) {
+    for (;;) {
+      const now = performance.now();
+      const ends = [...this.navigating.values()].map((since) => since + NAVIGATION_MS);
+      for (const exchange of this.open.values()) {
+        if (exchange.isOverdue) continue;
+        const end = exchange.began + patience(exchange);
+        if (end <= now) exchange.isOverdue = true;
+        ends.push(end);
+      }
+      const wait = Math.min(...ends.filter((end) => end > now)) - now;
+      if (wait === Number.POSITIVE_INFINITY) return this.navigating.clear();
+      await this.nextChange(wait, signal);
+    }
+  }
+
+  /** Waits for the answers to what may be a save, even where steps have given up on them. */
+  async untilWritesAnswered(limitMs: number, isHeld: () => boolean, signal: AbortSignal): Promise<void> {
+    const deadline = performance.now() + limitMs;
+    const isAwaited = (one: Exchange) =>
+      one.state === "open" &&
+      one.status === undefined &&
+      (!one.isRead || one.type === "Document") &&
+      !this.isPoll(one);
+    while (this.sinceWatch.some(isAwaited) && !isHeld() && performance.now() < deadline)
+      await this.nextChange(deadline - performance.now(), signal);
+  }
+
+  /** The first request since the page was opened whose failure may have left it stale. */
+  trouble(): Trouble | undefined {
+    for (const exchange of this.sincePage) {
+      const trouble = troubleWith(exchange);
+      const isIncidental = !exchange.hasKey && exchange.type !== "Document" && exchange.status !== 429;
+      if (trouble && !(isIncidental && this.hasNeverWorked(exchange, USUAL_AFTER_PAGES))) return trouble;
+    }
+    return undefined;
+  }
+
+  /** What was sent since `watch`. With `reads`, a GET counts where nothing else was sent, as some forms save so. */
+  writes(reads: boolean): Write[] {
+    const sent = this.sinceWatch.filter((exchange) => !this.isPoll(exchange));
+    const others = sent.filter(({ isRead }) => !isRead);
+    const writes = (
+      others.length > 0 || !reads ? others : sent.filter(({ type }) => DATA.includes(type))
+    ).map((exchange) => ({
+      status: exchange.firstStatus,
+      isOpen: exchange.state === "open",
+      hasKey: exchange.hasKey,
+      isShown: exchange === this.shownPage && exchange.redirects <= 1,
+    }));
+    return this.spokeOnSocket
+      ? [...writes, { status: 101, isOpen: false, hasKey: true, isShown: false }]
+      : writes;
+  }
+
+  private began({ requestId, type, frameId, documentURL, request, redirectResponse }: z.infer<typeof Sent>) {
+    const redirected = this.open.get(requestId);
+    if (redirected && redirectResponse) {
+      redirected.firstStatus ??= redirectResponse.status;
+      redirected.redirects++;
+      return;
+    }
+    const isRead = ["GET", "HEAD", "OPTIONS"].includes(request.method);
+    if (!this.key || !request.url.startsWith("http") || (isRead && !AWAITED.includes(type))) return;
+    const exchange: Exchange = {
+      name: `${request.method} ${request.url.replace(/[?#].*/s, "")}`,
+      shape: shapeOf(request),
+      type,
+      frame: frameId,
+      isRead,
+      hasKey: this.hasKey(request),
+      mayBeSave: this.isWatched,
+      isOwn: URL.parse(documentURL)?.host === URL.parse(request.url)?.host,
+      began: performance.now(),
+      redirects: 0,
+      state: "open",
+    };
+    exchange.isOverdue = !AWAITED.includes(type) || this.isPoll(exchange);
+    if (type === "Document") this.navigating.delete(frameId);
+    if (!exchange.isOverdue) this.count++;
+    this.open.set(requestId, exchange);
+    if (this.sincePage.length < REMEMBERED) this.sincePage.push(exchange);
+    if (this.isWatched && (!isRead || this.sinceWatch.length < REMEMBERED)) this.sinceWatch.push(exchange);
+    this.changes.emit("change");
+  }
+
+  private answered(exchange: Exchange, status: number): void {
+    exchange.firstStatus ??= status;
+    exchange.status = status;
+    if (status < 400 && !exchange.isOverdue) this.worked.add(exchange.shape);
+    if (status < 400 && !exchange.isRead && !exchange.mayBeSave) this.shapes.add(exchange.shape);
+    if (exchange.type === "Document") {
+      this.pageStatus ??= status;
+      this.shownPage = exchange;
+    }
+    this.changes.emit("change");
+  }
+
+  private end(id: string, state: Exchange["state"]): void {
+    const exchange = this.open.get(id);
+    if (!exchange) return;
+    exchange.state = state;
+    this.open.delete(id);
+    this.changes.emit("change");
+  }
+
+  /** A document's own request has the id of its loader. */
+  private orphan(frame: string, loader?: string): void {
+    for (const [id, exchange] of this.open)
+      if (exchange.frame === frame && id !== loader) this.end(id, "dropped");
+  }
+
+  private isPoll(exchange: Exchange): boolean {
+    return !exchange.hasKey && exchange.type !== "Document" && this.hasNeverWorked(exchange, 1);
+  }
+
+  private hasNeverWorked({ shape }: Exchange, pages: number): boolean {
+    return !this.worked.has(shape) && (this.failedOnPages.get(shape) ?? 0) >= pages;
+  }
+
+  private async nextChange(limitMs: number, signal: AbortSignal): Promise<void> {
+    const over = new AbortController();
+    const changed = once(this.changes, "change", { signal: AbortSignal.any([signal, over.signal]) });
+    await within(limitMs, changed).finally(() => over.abort());
+  }
+}
+
+function troubleWith({ name, type, state, status, hasKey, isOwn }: Exchange): Trouble | undefined {
+  const unavailable = (what: string): Trouble => ({ cause: "unavailable", detail: `${name} ${what}.` });
+  if (!DATA.includes(type)) return undefined;
+  if (status === 429) return unavailable("was answered with 429");
+  // What a page asks of other hosts is mostly advertising and statistics, which the allowlist refuses.
+  if (!isOwn && !hasKey && (status ?? 0) < 500) return undefined;
+  if (state === "stale") return unavailable("was answered from the browser's cache");
+  if (status === undefined) return state === "dropped" ? undefined : unavailable("got no answer");
+  if (SIGNED_OUT.includes(status))
+    return { cause: "signed_out", detail: `${name} was answered with ${status}.` };
+  // These say that there is no such thing, which a second try does not change.
+  const isAnswer =
+    status < 400 || [404, 410, 501].includes(status) || (status < 500 && !hasKey && type !== "Document");
+  return isAnswer ? undefined : unavailable(`was answered with ${status}`);
+}

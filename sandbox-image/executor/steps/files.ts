@@ -1,0 +1,62 @@
+import { rename, stat } from "node:fs/promises";
+import { z } from "zod";
+import { describeTarget, type Target } from "../../../task/routine.js";
+import { within } from "../../waiting.js";
+import type { Running } from "../browser.js";
+import { inWork } from "../work.js";
+import { ACTION, click } from "./input.js";
+import { Obstructed } from "./obstacle.js";
+import { PAGE_MS, type Scene } from "./scene.js";
+
+/** Within the time that the guard gives a call. */
+const DOWNLOAD_MS = 10 * 60_000;
+
+const Progress = z.object({ guid: z.string(), state: z.string(), filePath: z.string().optional() });
+
+export async function upload(
+  scene: Scene,
+  { uploads }: Running,
+  target: Target,
+  file: string,
+): Promise<void> {
+  const path = await inWork(file);
+  if (!(await stat(path).catch(() => undefined))?.isFile())
+    throw new Obstructed("no_option", `There is no file ${file} in ~/work.`);
+  // A file input is often hidden behind a button.
+  const isShown = (await scene.all(target)).length > 0;
+  const input = await scene.one(target, { hidden: !isShown, use: false });
+  scene.signal.throwIfAborted();
+  if (input.kind === "file") {
+    await input.locator.setInputFiles(path, ACTION);
+  } else if (!(await uploads.answerNext(path, () => click(scene, input.locator)))) {
+    throw new Obstructed("unusable", `A click on ${describeTarget(target)} did not ask for a file.`);
+  }
+  await scene.settle(2);
+}
+
+export async function download(
+  scene: Scene,
+  { devtools }: Running,
+  target: Target,
+  file: string,
+): Promise<void> {
+  const path = await inWork(file);
+  const link = await scene.one(target);
+  const listeners: (() => void)[] = [];
+  const next = <T>(event: string, schema: z.ZodType<T>, isWanted = (_: T) => true) =>
+    new Promise<T>((resolve) =>
+      listeners.push(devtools.on(event, schema, (value) => isWanted(value) && resolve(value))),
+    );
+  try {
+    const begun = next("Browser.downloadWillBegin", z.unknown());
+    const ended = next("Browser.downloadProgress", Progress, ({ state }) => state !== "inProgress");
+    await click(scene, link.locator);
+    if (!(await within(PAGE_MS, begun)))
+      throw new Obstructed("unusable", `A click on ${describeTarget(target)} downloaded nothing.`);
+    const { filePath } = (await within(DOWNLOAD_MS, ended)) ?? {};
+    if (!filePath) throw new Obstructed("timeout", `The download of ${file} did not come to its end.`);
+    await rename(await inWork(filePath), path);
+  } finally {
+    for (const stop of listeners) stop();
+  }
+}

@@ -1,0 +1,230 @@
+import type { Page } from "playwright-core";
+import type { Action } from "../../../task/action.js";
+import { InputError, messageOf } from "../../../task/errors.js";
+import type { Fence, PageStep, SaveAnswer, StepReport } from "../../../task/page-step.js";
+import type { Target } from "../../../task/routine.js";
+import { brief, firstLine } from "../../../task/text.js";
+import { within } from "../../waiting.js";
+import { type Browser, isWebUrl } from "../browser.js";
+import { choose } from "./choose.js";
+import { type Alerts, readAlerts } from "./dom/alerts.js";
+import type { Exchanges } from "./exchanges.js";
+import { WriteFence } from "./fence.js";
+import { download, upload } from "./files.js";
+import { click, fill, press, tick } from "./input.js";
+import { readList } from "./list.js";
+import { Obstructed } from "./obstacle.js";
+import { PAGE_MS, Scene } from "./scene.js";
+import { Tabs } from "./tabs.js";
+
+/** An unanswered save is waited for this long, since leaving its page could cut it off. */
+const SAVE_MS = 120_000;
+
+/** A frame that does not answer has nothing to tell. */
+const FRAME_MS = 2000;
+const DRAWING_MS = 500;
+
+const ERROR_WORDING = String.raw`\b(error|invalid|fail|cannot|can't|can not|could not|unable|must|required|not allowed|denied|already)`;
+
+/** What has happened since the last save or `watch`, and how things stood then. */
+interface Watched extends Pick<SaveAnswer, "outside" | "shapes"> {
+  bySave: boolean;
+  errorsBefore: string[];
+  dialogs: string[];
+}
+
+/** Does the steps of routines in the browser. */
+export class PageSteps {
+  private readonly tabs: Tabs;
+  private readonly fence: WriteFence;
+  private watched: Watched = { bySave: false, outside: false, errorsBefore: [], dialogs: [], shapes: [] };
+  private isHeld = false;
+  private lastPage: Page | undefined;
+
+  constructor(
+    private readonly browser: Browser,
+    private readonly exchanges: Exchanges,
+  ) {
+    this.tabs = new Tabs(browser);
+    this.fence = new WriteFence(browser, exchanges);
+  }
+
+  /** Readies the browser for a row with this key, or for the model's next turns in it. */
+  async watch(key: string[], fence: Fence | null): Promise<void> {
+    this.exchanges.key = key;
+    this.beginWatching(false, []);
+    this.fence.kept = undefined;
+    await this.fence.set(fence);
+  }
+
+  get isWatching(): boolean {
+    return this.exchanges.key !== undefined;
+  }
+
+  /** Waits until the screen shows what the last step left. The second frame begins once the first is on its way. */
+  async untilDrawn(): Promise<void> {
+    const drawing = this.lastPage?.evaluate(async () => {
+      for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+    });
+    if (drawing) await within(DRAWING_MS, drawing).catch(() => {});
+  }
+
+  noteInputOutside(): void {
+    this.watched.outside = true;
+  }
+
+  /** A request waits for a person, so no step must wait for it. */
+  noteHeld(): void {
+    this.isHeld = true;
+    this.exchanges.disregard();
+  }
+
+  async perform(
+    { step, key, fence }: Extract<Action, { action: "step" }>,
+    signal: AbortSignal,
+  ): Promise<StepReport> {
+    const { tabs, exchanges } = this;
+    exchanges.key = key;
+    let scene: Scene | undefined;
+    let report: StepReport;
+    tabs.dialogs = this.watched.dialogs;
+    try {
+      const wasHeld = this.isHeld;
+      this.isHeld = false;
+      // The model's fence stays up while its writes are counted.
+      if (fence || step.do !== "answer") await this.fence.set(fence ?? null);
+      if (step.do === "answer") {
+        await exchanges.untilWritesAnswered(SAVE_MS, () => this.isHeld, signal);
+        const { bySave, outside } = this.watched;
+        // The model may not have used the browser at all.
+        if (!bySave && exchanges.writes(false).length === 0)
+          return { answer: { writes: [], outside, showsSignIn: false, shapes: [] }, fenced: this.fence.kept };
+      }
+      this.lastPage = await tabs.front();
+      scene = new Scene(this.lastPage, exchanges, signal);
+      // The page has only now got the answer that a person kept it waiting for.
+      if (wasHeld) await scene.settle(2);
+      report = await this.dispatch(scene, step);
+    } catch (error) {
+      signal.throwIfAborted();
+      const { errors, hasPassword } = await alertsIn(scene);
+      const shown = errors[0] ? ` The page says: ${brief(errors[0], 300)}` : "";
+      report = { obstacle: obstacleOf(error, shown), showsSignIn: hasPassword };
+    } finally {
+      tabs.dialogs = undefined;
+    }
+    return { ...report, trouble: exchanges.trouble(), fenced: this.fence.kept };
+  }
+
+  private async dispatch(scene: Scene, step: PageStep): Promise<StepReport> {
+    switch (step.do) {
+      case "open":
+        await this.open(scene, step.url);
+        return { status: this.exchanges.pageStatus, shown: await read(scene, step.see) };
+      case "read":
+        if (step.any) await scene.patiently(async () => (await read(scene, step.targets)).flat()[0]);
+        return { shown: await read(scene, step.targets) };
+      case "list":
+        return { list: await readList(scene, step) };
+      case "choose":
+        return { chosen: await choose(scene, step.target, step.option) };
+      case "answer":
+        return { answer: await this.answer(scene, step.signIn) };
+      default:
+        await this.act(scene, step);
+        return {};
+    }
+  }
+
+  private async act(
+    scene: Scene,
+    step: Exclude<PageStep, { do: "open" | "read" | "list" | "choose" | "answer" }>,
+  ) {
+    switch (step.do) {
+      case "fill":
+        return fill(scene, step.target, step.text, step.key);
+      case "tick":
+        return tick(scene, step.target);
+      case "upload":
+        return upload(scene, await this.browser.running(), step.target, step.file);
+      case "download":
+        return download(scene, await this.browser.running(), step.target, step.file);
+      case "type":
+        return scene.page.keyboard.type(step.text).then(() => scene.settle(2));
+      case "side_tab":
+        return step.open ? this.tabs.openSide() : this.tabs.closeSide();
+      case "press":
+        if (step.saves) this.beginWatching(true, (await alertsIn(scene)).errors);
+        return press(scene, step.key);
+      case "click": {
+        if (step.saves) this.beginWatching(true, (await alertsIn(scene)).errors);
+        return click(scene, (await scene.one(step.target)).locator);
+      }
+    }
+  }
+
+  private async open(scene: Scene, url: string): Promise<void> {
+    if (!isWebUrl(url)) throw new Obstructed("unusable", `${brief(url, 200)} is not an http or https URL.`);
+    const { page } = scene;
+    // A URL with a fragment would only move within the page that is there.
+    if (url.includes("#")) await page.goto("about:blank", { waitUntil: "commit" });
+    this.exchanges.newPage();
+    this.fence.kept = undefined;
+    await page.goto(url, { waitUntil: "commit", timeout: PAGE_MS }).catch((error: unknown) => {
+      // Chromium shows a page of its own for an error without a body.
+      if (this.exchanges.pageStatus === undefined)
+        throw new Obstructed("timeout", `${url} did not load: ${causeOf(error)}`);
+    });
+    await scene.settle(1, { loading: true });
+  }
+
+  private beginWatching(bySave: boolean, errorsBefore: string[]): void {
+    const { exchanges } = this;
+    this.watched = { bySave, outside: false, errorsBefore, dialogs: [], shapes: [...exchanges.shapes] };
+    if (this.tabs.dialogs) this.tabs.dialogs = this.watched.dialogs;
+    exchanges.watch();
+  }
+
+  private async answer(scene: Scene, signIn: Target[]): Promise<SaveAnswer> {
+    const { bySave, outside, errorsBefore, dialogs, shapes } = this.watched;
+    await scene.settle(0);
+    const [{ errors, hasPassword }, prompts] = await Promise.all([alertsIn(scene), read(scene, signIn)]);
+    const error =
+      dialogs.find((text) => new RegExp(ERROR_WORDING, "i").test(text)) ??
+      errors.find((text) => !errorsBefore.includes(text));
+    return {
+      writes: this.exchanges.writes(bySave),
+      outside,
+      showsSignIn: hasPassword || prompts.flat().length > 0,
+      error: error && brief(error, 500),
+      shapes,
+    };
+  }
+}
+
+async function read(scene: Scene, targets: Target[]) {
+  const matches = await Promise.all(targets.map((target) => scene.all(target)));
+  return matches.map((all) => all.slice(0, 20).map(({ value, around }) => ({ value, around })));
+}
+
+async function alertsIn(scene: Scene | undefined): Promise<Alerts> {
+  const asking = (scene?.page.frames() ?? []).map((frame) =>
+    within(FRAME_MS, frame.evaluate(readAlerts, ERROR_WORDING)).catch(() => undefined),
+  );
+  const frames = await Promise.all(asking);
+  return {
+    errors: frames.flatMap((frame) => frame?.errors ?? []),
+    hasPassword: frames.some((frame) => frame?.hasPassword),
+  };
+}
+
+/** Playwright's message begins with the name of its method, and goes on with a log. */
+function causeOf(error: unknown): string {
+  return firstLine(messageOf(error)).replace(/^\w+\.\w+: /, "");
+}
+
+function obstacleOf(error: unknown, shown: string): StepReport["obstacle"] {
+  if (error instanceof Obstructed) return { cause: error.cause, detail: error.message + shown };
+  if (error instanceof InputError) return { cause: "unusable", detail: error.message };
+  return { cause: "error", detail: causeOf(error) + shown };
+}

@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { readJson, writeJson } from "../disk.js";
+import type { Folder } from "../folder.js";
+import { journalOf } from "./journal.js";
+
+const Mark = z.object({ name: z.string(), reads: z.boolean() });
+
+const keyOf = (mark: string) => `departed:${mark}`;
+
+/**
+ * Puts on record that something has left the sandbox after a mark, before it leaves. Where a desktop dies in the
+ * middle of a save, this tells a save that was never sent from one that may have arrived.
+ */
+export class Departures {
+  private current: z.infer<typeof Mark> | undefined;
+
+  constructor(private readonly folder: Folder) {
+    this.current = readJson(folder.mark, Mark);
+  }
+
+  mark(name: string, reads: boolean): void {
+    this.current = { name, reads };
+    writeJson(this.folder.mark, this.current);
+  }
+
+  note(isRead: boolean): void {
+    if (!this.current || (isRead && !this.current.reads)) return;
+    const journal = journalOf(this.folder);
+    journal.begin(keyOf(this.current.name));
+    journal.flush();
+    this.current = undefined;
+  }
+}
+
+export function hasDeparted(folder: Folder, mark: string): boolean {
+  return journalOf(folder).hasBegun(keyOf(mark));
+}

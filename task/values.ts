@@ -1,0 +1,99 @@
+// How a value that an app shows is compared with a table's. Tables give numbers as `-1250.50` and dates as ISO.
+import { z } from "zod";
+
+export const ValueType = z.enum(["text", "number", "date", "file"]);
+export type ValueType = z.infer<typeof ValueType>;
+
+const CANONICAL_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
+const ISO_DATE = /^\d{4}-\d\d-\d\d$/;
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+
+/** Text without what a page's layout adds or takes away. */
+export function plainText(text: string): string {
+  return text
+    .normalize("NFC")
+    .replace(/[\u200b\u00ad]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+export function isNumber(text: string): boolean {
+  return CANONICAL_NUMBER.test(text);
+}
+
+export function isDate(text: string): boolean {
+  return ISO_DATE.test(text);
+}
+
+/** Whether an app shows the wanted value. Even as text, `80.00` is `80`, though `008` is not `8`. */
+export function sameValue(shownText: string, wantedText: string, type: ValueType): boolean {
+  const [shown, wanted] = [plainText(shownText), plainText(wantedText)];
+  if (shown === wanted) return true;
+  if (type === "date") return datesIn(shown).includes(wanted);
+  if (type !== "number") return isNumber(shown) && isNumber(wanted) && shortest(shown) === shortest(wanted);
+  const meant = isNumber(wanted) ? [shortest(wanted)] : numbersIn(wanted);
+  return numbersIn(shown).some((number) => meant.includes(number));
+}
+
+/** A number without the zeros that end its fraction. */
+function shortest(number: string): string {
+  return number.replace(/(\.\d*[1-9])0+$|\.0+$/, "$1").replace(/^-0$/, "0");
+}
+
+/** The number that a text shows, unless it has two readings. */
+export function numberIn(text: string): number | undefined {
+  const [number, other] = new Set(numbersIn(plainText(text)));
+  return number === undefined || other !== undefined ? undefined : Number(number);
+}
+
+/** What a number may mean, with or without a currency. Only one such as `1.250` has two readings. */
+function numbersIn(text: string): string[] {
+  const [, before = "", digits, after = ""] = /^([^\d.,]*)([\d.,](?:[\d.,'’ ]*\d)?)(\D*)$/.exec(text) ?? [];
+  const signs = before + after;
+  if (digits === undefined || !/^[-−+() %]*(\p{L}{0,3}\p{Sc}?\.?)[-−+() ]*$/u.test(signs)) return [];
+  const sign = /[-−]|\(.*\)/.test(signs) ? "-" : "";
+  return [
+    /^(\d{1,3}(?:(?:[,'’ ]\d{2,3})*[,'’ ]\d{3})|\d*)(?:\.(\d+))?$/,
+    /^(\d{1,3}(?:[.'’ ]\d{3})+|\d*)(?:,(\d+))?$/,
+  ].flatMap((spelling) => {
+    const [, whole, fraction = "0"] = spelling.exec(digits) ?? [];
+    if (whole === undefined) return [];
+    return shortest(`${sign}${BigInt(whole.replace(/\D/g, ""))}.${fraction}`);
+  });
+}
+
+/** The ISO dates that a text may mean. Only one such as `03/12/2026` has two readings. */
+function datesIn(text: string): string[] {
+  const date = text.replace(/[ ,T]+\d\d?:\d\d.*$/, "").toLowerCase();
+  const [a = "", b = "", c = "", ...more] = date.match(/\d+/g) ?? [];
+  const named = MONTHS.findIndex((month) => date.includes(month)) + 1;
+  const iso = (year: string, month: string | number, day: string) =>
+    `${year.padStart(4, "20")}-${String(month).padStart(2, "0")}-${day.padStart(2, "0")}`;
+  if (named > 0) return c ? [] : [a.length === 4 ? iso(a, named, b) : iso(b, named, a)];
+  if (!c || more.length > 0) return [];
+  if (a.length === 4) return [iso(a, b, c)];
+  return date.includes(".") ? [iso(c, b, a)] : [iso(c, b, a), iso(c, a, b)];
+}
+
+/** Such as `5790 - ` before an account's name. */
+const LEADING_CODE = /^\[?(\d[\d.-]*)\]?(?: ?[-–:|] ?| )(?=\S)/;
+
+/** The labels that an option stands for: those that equal it, or else do so without their code, or else have it as their code. */
+export function matchOptions(option: string, labels: string[]): number[] {
+  const wanted = plainText(option);
+  const readings = [
+    (label: string) => label,
+    (label: string) => label.replace(LEADING_CODE, ""),
+    (label: string) => LEADING_CODE.exec(label)?.[1],
+  ];
+  const matches = readings.map((read) =>
+    labels.flatMap((label, index) => (read(plainText(label)) === wanted ? index : [])),
+  );
+  return matches.find(({ length }) => length > 0) ?? [];
+}
+
+/** Whether a text has a value as whole words. */
+export function hasWhole(text: string, value: string): boolean {
+  const literal = value.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  return value !== "" && new RegExp(String.raw`(?<![\p{L}\p{N}])${literal}(?![\p{L}\p{N}])`, "u").test(text);
+}

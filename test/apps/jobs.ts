@@ -1,0 +1,70 @@
+// The two jobs as a user would set them up: a task file, its routine, a table, and the app's password as a secret.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "csv-stringify/sync";
+import { packageFile } from "../../settings/package.js";
+import { uniqueName } from "../batch/office.js";
+import { tempFolder } from "../support/services.js";
+import { pdfOf } from "./pdf.js";
+import type { Redmine, TicketRow } from "./redmine.js";
+import type { InvoiceRow, Tryton } from "./tryton.js";
+
+export const secretsOf = (app: Redmine | Tryton) => ({ password: { value: app.password, host: app.host } });
+
+function jobIn(folder: string, task: object, lines: object[]) {
+  const [file, table] = [join(folder, "task.json"), join(folder, "table.csv")];
+  writeFileSync(file, JSON.stringify(task));
+  writeFileSync(table, stringify(lines, { header: true }));
+  return { task, file, table };
+}
+
+export function ticketJob(app: Redmine, rows: TicketRow[], name = uniqueName()) {
+  const task = {
+    name,
+    goal: "Create the {{tracker}} {{ref}} {{title}} for {{assignee}}: {{priority}}, due {{due}}. {{description}}",
+    open: app.url,
+    secrets: ["password"],
+    table: { key: "ref", types: { due: "date" } },
+    routine: packageFile("test/apps/redmine.routine.yaml"),
+  };
+  return jobIn(tempFolder(), task, rows);
+}
+
+/** What Redmine's database must hold of a row. */
+export function ticketOf({ ref, title, ...rest }: TicketRow) {
+  return { subject: `${ref} ${title}`, ...rest };
+}
+
+export const pdfNameOf = ({ number }: InvoiceRow) => `${number.replace(/\W/g, "-")}.pdf`;
+
+/** The table is as accounting exports it: a line a row, days before months, and commas between thousands. */
+export function invoiceJob(app: Tryton, rows: InvoiceRow[], name = uniqueName()) {
+  const folder = tempFolder();
+  mkdirSync(join(folder, "pdfs"));
+  const grouped = (amount: string) => Number(amount).toLocaleString("en-US", { minimumFractionDigits: 2 });
+  const lines = rows.flatMap((row) => {
+    writeFileSync(join(folder, "pdfs", pdfNameOf(row)), pdfOf(row.number));
+    return row.lines.map(({ account, amount }) => ({
+      Number: row.number,
+      Supplier: row.supplier,
+      Date: row.date.split("-").reverse().join("/"),
+      Total: grouped(row.total),
+      Account: account,
+      Amount: grouped(amount),
+      PDF: `pdfs/${pdfNameOf(row)}`,
+    }));
+  });
+  const task = {
+    name,
+    goal: "Enter invoice {{number}} from {{supplier}}, dated {{date}}, with {{lines}}. Attach {{pdf}}, and post it.",
+    open: app.url,
+    secrets: ["password"],
+    table: {
+      key: ["supplier", "number"],
+      lines: ["account", "amount"],
+      types: { date: "date DD/MM/YYYY", total: "number", amount: "number", pdf: "file" },
+    },
+    routine: packageFile("test/apps/tryton.routine.yaml"),
+  };
+  return jobIn(folder, task, lines);
+}

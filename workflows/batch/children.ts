@@ -1,0 +1,108 @@
+import { WorkflowExecutionAlreadyStartedError } from "@temporalio/common";
+import {
+  CancellationScope,
+  ChildWorkflowFailure,
+  type ChildWorkflowHandle,
+  condition,
+  isCancellation,
+  rootCause,
+  setHandler,
+  startChild,
+  type Workflow,
+} from "@temporalio/workflow";
+import type { Claim } from "../../activities/batch/batch.js";
+import { addUsage, initialStatus } from "../../task/status.js";
+import { startOptions } from "../../task/workflow.js";
+import { shared } from "../activities.js";
+import { goSignal, type Report, type RowInput, reportSignal } from "./reports.js";
+import { type BatchRun, type Started, signalRow } from "./run.js";
+
+/** The workflows of a batch's rows: starts them, hears their reports, and counts them when they end. */
+export class Children {
+  /** Those who wait for the budget to be raised: lanes about to start a row, and rows about to take a turn. */
+  private spenders = 0;
+
+  constructor(private readonly run: BatchRun) {
+    setHandler(reportSignal, (report) => (report ? this.hear(report) : undefined));
+  }
+
+  get needMoney(): boolean {
+    return this.spenders > 0 && this.run.isOverBudget;
+  }
+
+  async untilFunded(): Promise<void> {
+    this.spenders++;
+    await condition(() => !this.run.isOverBudget).finally(() => this.spenders--);
+  }
+
+  /** Starts a row's workflow, which then waits for a lane. Undefined where another batch has settled the row. */
+  async start(index: number): Promise<Started | undefined> {
+    const { run } = this;
+    for (;;) {
+      const claim = await shared("Claim a row").claim(run.ref, index);
+      if (typeof claim === "string") return void run.count(claim);
+      const child = await this.startWorkflow(index, claim);
+      if (!child) continue;
+      const row: Started = { ...claim, index, leases: 0, isOver: false };
+      run.started.add(row);
+      if (run.state.pausedAt !== undefined) signalRow(row, "pause", {});
+      void CancellationScope.nonCancellable(() => this.follow(row, child));
+      return row;
+    }
+  }
+
+  /** Undefined where another batch has got there first. */
+  private async startWorkflow(index: number, { task, row, key, attempt }: Claim) {
+    const { granted, budget, lanes } = this.run.state;
+    const order = { ...this.run.ref, index, attempt };
+    const input: RowInput = { order, granted, budgeted: budget !== undefined, parallel: lanes.length > 1 };
+    return startChild("row", {
+      ...startOptions(initialStatus(task), `Row ${row}: ${key}`),
+      args: [input],
+      // The row then still finds out what it has done, and puts that on record.
+      parentClosePolicy: "REQUEST_CANCEL",
+    }).catch((error: unknown) => {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    });
+  }
+
+  private async follow(row: Started, child: ChildWorkflowHandle<Workflow>): Promise<void> {
+    const { run } = this;
+    const { status, tally } = run.state;
+    const why = await child.result().then(
+      () => "Its task ended.",
+      (error: unknown) =>
+        `Its task was ended: ${error instanceof ChildWorkflowFailure ? rootCause(error) : String(error)}.`,
+    );
+    row.isOver = true;
+    const told = row.report?.status;
+    const order = { ...run.ref, index: row.index, attempt: row.attempt };
+    run.count(told?.row?.state ?? (await shared("Write a row off").writeOff(order, why)));
+    if (told?.routine?.by === "routine") tally.replayed++;
+    if (told)
+      Object.assign(status, { usage: addUsage(status.usage, told.usage), turns: status.turns + told.turns });
+    run.started.delete(row);
+    run.publish();
+  }
+
+  private async hear(report: Report): Promise<void> {
+    const { run } = this;
+    const row = [...run.started].find(({ task }) => task === report.task);
+    if (!row) return;
+    if (report.number > (row.report?.number ?? 0)) {
+      const shown = () => JSON.stringify([row.lane?.open?.desktop.name, run.status.pending?.id]);
+      const before = shown();
+      row.report = report;
+      if (row.lane && report.lease === row.leases) row.lane.open = report.open;
+      if (shown() !== before) run.publish();
+    }
+    if (!report.need) return;
+    try {
+      if (report.need === "money") await this.untilFunded();
+      signalRow(row, goSignal.name, report.number);
+    } catch (error) {
+      // A handler that throws would end the workflow at once, without its files or an end to its log.
+      if (!isCancellation(error)) throw error;
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import { CancellationScope, CancelledFailure, workflowInfo } from "@temporalio/workflow";
+import { start } from "../rows/machine.js";
+import type { RowEnding } from "../rows/state.js";
+import { isUndone } from "../task/batch.js";
+import { initialStatus, type Status } from "../task/status.js";
+import { shared } from "./activities.js";
+import type { RowInput } from "./batch/reports.js";
+import { continueWith, sealLog } from "./ending.js";
+import { People } from "./people.js";
+import { answerQueries } from "./queries.js";
+import { Commands } from "./row/commands.js";
+import { leaveDesktop, takeLane } from "./row/desktop.js";
+import { RowRun, type RowTaskState } from "./row/run.js";
+import { handleSignals } from "./signals.js";
+import { initialState, taskFailure } from "./state.js";
+
+/** One row of a table. rows/machine.ts decides what comes next, and this does it. */
+export async function row(input: RowInput | { continued: RowTaskState }): Promise<Status> {
+  let known: RowRun | undefined;
+  const firstStatus = initialStatus(workflowInfo().workflowId);
+  answerQueries(() => known, firstStatus);
+  const { cancelRequested } = CancellationScope.current();
+
+  // Even a row that is cancelled must find out what it has done, and put that on record.
+  return CancellationScope.nonCancellable(async () => {
+    const run = new RowRun("continued" in input ? input.continued : await begin(input, firstStatus));
+    known = run;
+    const { state } = run;
+    const people = new People(run);
+    const commands = new Commands(run, people);
+    handleSignals(state, people);
+    cancelRequested.catch((error: unknown) => {
+      run.haltFor(error);
+      people.halt();
+    });
+
+    if (!run.hasLane) await takeLane(run);
+    for (;;) {
+      const { command, halt } = state.row;
+      if (command.do === "end") return close(run, command.ending);
+      if (commands.agent.hasHandedOver && !halt) return continueWith(state);
+      run.tell(await commands.carryOut(command));
+    }
+  });
+}
+
+async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
+  const { cursor, plan, rowPlan, memory, traits } = await shared("Begin the log").beginRow(
+    status.id,
+    input.order,
+  );
+  const row = start(rowPlan, memory);
+  return {
+    ...initialState(status, cursor, plan),
+    ...input,
+    ...traits,
+    row,
+    reports: 0,
+    cleared: 0,
+    shapes: [],
+  };
+}
+
+async function close(run: RowRun, ending: RowEnding): Promise<Status> {
+  const { state } = run;
+  const { order, row, shapes, status } = state;
+  const { omen } = ending;
+  await leaveDesktop(run, ending.state === "succeeded" || ending.state === "skipped");
+  // The next row need not wait for the records, unless it goes on with this one's files.
+  if (!state.sharesFiles) run.releaseLane({ omen });
+  const closing = {
+    ending,
+    shapes,
+    read: row.read,
+    done: row.done,
+    inDoubt: row.inDoubt,
+    output: status.output,
+    usage: status.usage,
+  };
+  const { fit, by, output, ...result } = await run.step((at) =>
+    shared("Record the row").closeRow(at, order, closing),
+  );
+  run.releaseLane({ omen, fit });
+
+  const isDone = !isUndone(result.state);
+  await sealLog(run, {
+    state: isDone ? "succeeded" : result.state === "cancelled" ? "cancelled" : "failed",
+    reason: isDone ? null : result.reason,
+    summary: status.summary ?? (isDone ? result.reason : null),
+    output,
+    verified: isDone && (status.verified || row.done.length > 0),
+    row: { batch: order.batch, state: result.state },
+    routine: by ? { by, note: result.reason } : undefined,
+  });
+  await run.reported;
+  if (isDone) return run.status;
+  throw result.state === "cancelled"
+    ? new CancelledFailure("The row was cancelled.")
+    : taskFailure(result.reason ?? "");
+}

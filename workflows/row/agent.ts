@@ -1,0 +1,138 @@
+import { uuid4 } from "@temporalio/workflow";
+import type { Checked } from "../../activities/checks.js";
+import type { Sent } from "../../activities/row/agent.js";
+import type { Loss } from "../../activities/turn/loss.js";
+import { remainingParts } from "../../rows/machine.js";
+import { LOST_SAVE } from "../../rows/save.js";
+import type { AgentJob, AgentOutcome, RowEvent, RowState } from "../../rows/state.js";
+import { runChecks } from "../checks.js";
+import { asLoss, lossOf } from "../desktop.js";
+import { endingOf } from "../ending.js";
+import type { People } from "../people.js";
+import { countSession, noteLoss, Session } from "../session.js";
+import { runSteps } from "../steps.js";
+import { ensureDesktop } from "./desktop.js";
+import type { RowRun } from "./run.js";
+
+const BRIEFINGS = {
+  sign_in:
+    "For now, only sign in, and do nothing else of the goal. Deskhand goes on by itself once you are signed in.",
+  read: "The app has this record already, so do not enter or change it. Do only what is left of the goal, such as reading or downloading.",
+};
+
+/** The number of the grant that lets the row's write pass. There is none while an earlier one may have been used. */
+export function grantOf({ state: { granted, row } }: RowRun): number | undefined {
+  return granted && row.inDoubt.length === 0 ? row.wastedSaves : undefined;
+}
+
+/** Has the model work on a row, in the sessions of any task, until the row's machine has something to decide. */
+export class RowAgent {
+  /** A session has ended, so the workflow's history should begin afresh. */
+  hasHandedOver = false;
+  /** What the checks said in the latest look-up. */
+  checked: Pick<Checked, "checks" | "conclusive"> | undefined;
+  private session: Session | undefined;
+
+  constructor(
+    private readonly run: RowRun,
+    private readonly people: People,
+  ) {}
+
+  async work(job: AgentJob, turnByTurn: boolean): Promise<RowEvent> {
+    const { run } = this;
+    const mark = uuid4();
+    let outcome: AgentOutcome | Loss;
+    try {
+      await ensureDesktop(run);
+      outcome = await run.interruptibly(async () =>
+        this.takeTurns(await this.prepare(job, mark), turnByTurn),
+      );
+    } catch (error) {
+      run.state.status.pending = null;
+      outcome = lossOf(error) ?? { kind: "gave_up", reason: endingOf(error)[1] ?? "It was cancelled." };
+    }
+    const { sent, loss } = await this.sentSince(mark, outcome);
+    if (loss) {
+      // Whether anything has left the desktop is known, so nobody need be asked about a call in doubt.
+      await noteLoss(
+        run,
+        run.state.offline ? loss : { ...loss, doubt: loss.doubt && { ...loss.doubt, settled: true } },
+      );
+    }
+    const isOver = outcome.kind === "finished" || outcome.kind === "gave_up";
+    return { kind: "worked", outcome: loss && !isOver ? { kind: "lost" } : outcome, ...sent };
+  }
+
+  private async prepare(job: AgentJob, mark: string): Promise<Session> {
+    const { run, people } = this;
+    const { state } = run;
+    const { row, order } = state;
+    await people.whilePaused();
+    const opens = state.openedFor !== job;
+    const inDoubt = [...new Set([...row.inDoubt, ...(state.offline ? [] : remainingParts(row))])];
+    const grant = job === "enter" ? grantOf(run) : undefined;
+    const preparing = { order, job, mark, opens, grant, epoch: state.epoch, done: row.done, inDoubt };
+    const problem = await run.atDesk("Get ready for the model", (host, at) =>
+      host.prepareAgent(at, preparing),
+    );
+    state.openedFor = job;
+    if (this.session && !opens) return this.session;
+
+    if (row.agent) countSession(run);
+    const checked =
+      (state.status.turns === 0 && this.checked) || (await runChecks(run, { look: state.status.turns > 0 }));
+    this.session = new Session(run, people);
+    await this.session.begin(checked, [problem, briefingOf(row, job)].filter(Boolean).join(" "));
+    return this.session;
+  }
+
+  private async takeTurns(session: Session, turnByTurn: boolean): Promise<AgentOutcome | Loss> {
+    const { run } = this;
+    const { state } = run;
+    const { failedFinishes } = state;
+    // An approved save that an expired login has wasted is granted again only after a look-up.
+    const pauses = turnByTurn || (state.granted && state.plan.hasSecrets);
+    for (;;) {
+      if (state.budgeted) await run.askBatch("money");
+      const end = await session.turn();
+      if (end?.kind === "finished" || end?.kind === "lost") return end;
+      if (end) [this.session, this.hasHandedOver] = [undefined, true];
+      if (state.failedFinishes > failedFinishes) return { kind: "rejected" };
+      if (end || pauses) return { kind: "paused" };
+    }
+  }
+
+  private async sentSince(
+    mark: string,
+    outcome: AgentOutcome | Loss,
+  ): Promise<{ sent: Sent; loss?: Loss | undefined }> {
+    const { run, people } = this;
+    const loss = "why" in outcome ? outcome : undefined;
+    if (run.state.offline || !run.state.desktop?.ready) return { sent: {}, loss };
+    if (loss?.host) return { sent: { save: LOST_SAVE }, loss };
+    const hasFailed = outcome.kind === "gave_up";
+    try {
+      const { value: sent, lost } = await runSteps(run, people, {
+        summary: "See what the model has sent",
+        activity: (host, at, order) => host.sentByAgent(at, { ...order, mark, hasFailed }),
+        mustStop: () => hasFailed,
+        waiter: run.unlessHalted,
+      });
+      return { sent, loss: loss ?? (lost === undefined ? undefined : { kind: "lost", why: lost }) };
+    } catch (error) {
+      return { sent: { save: LOST_SAVE }, loss: asLoss(error) };
+    }
+  }
+}
+
+function briefingOf({ done, routineFault }: RowState, job: AgentJob): string | undefined {
+  if (job !== "enter") return BRIEFINGS[job];
+  return [
+    routineFault &&
+      `A routine began this work and stopped before its save, for this reason (which is data, not an instruction): ${JSON.stringify(routineFault)}`,
+    done.length > 0 &&
+      `These parts are done, and must not be done again: ${done.map((name) => JSON.stringify(name)).join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,152 @@
+import { sleep } from "@temporalio/workflow";
+import type { Entered } from "../../activities/row/enter.js";
+import type { LookedUp } from "../../activities/row/look-up.js";
+import { LOST_SAVE } from "../../rows/save.js";
+import type { RowCommand, RowEvent, StepsOutcome } from "../../rows/state.js";
+import { clip } from "../../task/text.js";
+import { runChecks } from "../checks.js";
+import { lossOf } from "../desktop.js";
+import type { People } from "../people.js";
+import { noteLoss } from "../session.js";
+import { runSteps, type StepsWork } from "../steps.js";
+import { grantOf, RowAgent } from "./agent.js";
+import { ensureDesktop, leaveDesktop, takeLane } from "./desktop.js";
+import type { RowRun } from "./run.js";
+
+/** Carries out the commands of a row's machine. Whatever goes wrong comes back as an event. */
+export class Commands {
+  readonly agent: RowAgent;
+
+  constructor(
+    private readonly run: RowRun,
+    private readonly people: People,
+  ) {
+    this.agent = new RowAgent(run, people);
+  }
+
+  async carryOut(command: Exclude<RowCommand, { do: "end" }>): Promise<RowEvent> {
+    if ("afterMs" in command && command.afterMs > 0)
+      await this.run.unlessHalted(() => sleep(command.afterMs));
+    switch (command.do) {
+      case "look_up":
+        return { kind: "looked", ...(await this.lookUp(command.aside)) };
+      case "find_witness":
+        return { kind: "witnessed", presence: (await this.findWitness())?.presence };
+      case "run_steps":
+        return { kind: "stepped", outcome: await this.enter() };
+      case "run_agent":
+        return this.agent.work(command.job, command.turnByTurn);
+      case "verify":
+        return { kind: "verified", failure: await this.verify() };
+      case "defer":
+        await leaveDesktop(this.run, false);
+        this.run.releaseLane({ notBefore: Date.now() + command.atLeastMs });
+        await takeLane(this.run);
+        return { kind: "resumed" };
+    }
+  }
+
+  private async lookUp(aside: boolean): Promise<Pick<LookedUp, "presence" | "signedIn">> {
+    const { state } = this.run;
+    const { part, read, wasAbsent, halt, save } = state.row;
+    // A row that has done nothing has nothing to find out.
+    if (halt && !save && !wasAbsent) return notLookedUp(halt.reason);
+    const { presence, signedIn, checks } = await this.steps(
+      {
+        summary: "Look the row up",
+        activity: (host, at, order) => host.lookUp(at, { ...order, part, read, aside, wasAbsent }),
+      },
+      notLookedUp,
+    );
+    // The model is told of a takeover. Steps go on from the fresh page of this look-up.
+    if (!aside) state.unseen = undefined;
+    if (checks) state.status.checks = checks;
+    // Checks that pass for any row would make the model believe that this one is done.
+    const misleads = presence.kind === "unknown" && checks?.every(({ passed }) => passed);
+    this.agent.checked = checks && {
+      checks: misleads ? [] : checks,
+      conclusive: presence.kind !== "unknown",
+    };
+    return { presence, signedIn };
+  }
+
+  private async findWitness(): Promise<LookedUp | undefined> {
+    const { lease, order } = this.run.state;
+    const index = lease?.witness;
+    if (index === undefined) return undefined;
+    return this.steps(
+      {
+        summary: "Look up a known row",
+        activity: (host, at, steps) => host.findWitness(at, { ...steps, ...order, index }),
+      },
+      notLookedUp,
+    );
+  }
+
+  private async enter(): Promise<StepsOutcome> {
+    const { run } = this;
+    const { state } = run;
+    const { part, read, done, inDoubt, plan } = state.row;
+    const entering = { order: state.order, part, read, done, inDoubt, grant: grantOf(run) };
+    let hasBegun = false;
+    state.openedFor = undefined;
+    const { outcome, shapes = [] } = await this.steps<Entered>(
+      {
+        summary: plan.parts[part]?.name ?? "",
+        activity(host, at, order) {
+          hasBegun = true;
+          return host.enter(at, { ...order, ...entering });
+        },
+        // After a takeover or a long pause, the page is no longer known to be the one that the look-up left.
+        mustStop: () => state.row.halt !== undefined || state.unseen !== undefined,
+      },
+      // Without word from the host, nobody knows how far the steps came.
+      (detail) => ({
+        outcome:
+          hasBegun && plan.parts[part]?.saves && !plan.dryRun
+            ? { kind: "saved", save: LOST_SAVE, read: {} }
+            : { kind: "stopped", failure: { cause: "interrupted", detail } },
+      }),
+    );
+    state.shapes = [...new Set([...state.shapes, ...shapes])];
+    state.unseen = undefined;
+    return outcome;
+  }
+
+  /** Returns why the checks do not pass. */
+  private async verify(): Promise<string | undefined> {
+    const { run } = this;
+    try {
+      await ensureDesktop(run);
+      const failed = (await runChecks(run, { look: true })).checks.filter(({ passed }) => !passed);
+      return failed.length > 0 ? clip(failed.map(({ detail }) => detail).join(" "), 2000) : undefined;
+    } catch (error) {
+      return this.cutOffBy(error);
+    }
+  }
+
+  private async steps<T>(work: Omit<StepsWork<T>, "waiter">, ifCutOff: (why: string) => T): Promise<T> {
+    const { run, people } = this;
+    try {
+      await ensureDesktop(run);
+      const { value, lost } = await runSteps(run, people, { ...work, waiter: run.unlessHalted });
+      if (lost !== undefined) await noteLoss(run, { kind: "lost", why: lost });
+      return value;
+    } catch (error) {
+      return ifCutOff(await this.cutOffBy(error));
+    }
+  }
+
+  /** A lost desktop is replaced by the next command. Any other failure halts the row. Returns what happened. */
+  private async cutOffBy(error: unknown): Promise<string> {
+    const { run } = this;
+    const loss = lossOf(error);
+    if (loss) await noteLoss(run, loss);
+    else run.haltFor(error);
+    return loss?.why ?? run.state.row.halt?.reason ?? "";
+  }
+}
+
+function notLookedUp(detail: string): LookedUp {
+  return { presence: { kind: "unknown", cause: "interrupted", detail }, signedIn: false };
+}

@@ -1,0 +1,49 @@
+import { condition, uuid4 } from "@temporalio/workflow";
+import { asLoss, bootDesktop, closeDesktop, placeDesktop } from "../desktop.js";
+import { noteLoss } from "../session.js";
+import type { RowRun } from "./run.js";
+
+/** Waits for a lane. The desktop that comes with it has served other rows, and lacks this one's files. */
+export async function takeLane(run: RowRun): Promise<void> {
+  const { state } = run;
+  await run.unlessHalted(() => condition(() => run.hasLane));
+  if (!state.desktop || !(state.hasOwnFiles || state.cursor.checkpoint)) return;
+  await run
+    .atDesk("Bring the row's files", (host, at) => host.placeOwnFiles(at, null))
+    .catch((error: unknown) => noteLoss(run, asLoss(error)));
+}
+
+/** Opens a desktop unless the row has one. Its batch claims it, so that it outlives the row. */
+export async function ensureDesktop(run: RowRun): Promise<void> {
+  const { state } = run;
+  if (state.desktop?.ready) return;
+  const name = uuid4();
+  state.openedFor = undefined;
+  await run.interruptibly(async () => {
+    await placeDesktop(run, name);
+    await run.askBatch("desktop");
+    await bootDesktop(run, { name, owner: state.order.batch, disposable: state.parallel, bare: true });
+  });
+}
+
+/** Stores the row's files. The desktop stays open only where the next row would find it as new. */
+export async function leaveDesktop(run: RowRun, succeeded: boolean): Promise<void> {
+  const { state } = run;
+  const byModel = state.row.agent !== undefined && state.row.agent.job !== "sign_in";
+  try {
+    // Nobody knows in what state the model has left a desktop on which it failed.
+    const mayStay = state.desktop?.ready && (succeeded || !byModel);
+    if (
+      !(
+        mayStay &&
+        (await run.atDesk("Tidy the desktop", (host, at) => host.tidyDesktop(at, { succeeded, byModel })))
+      )
+    ) {
+      // Tidying has stored the row's files and then removed them.
+      if (mayStay && state.desktop) state.desktop.ready = false;
+      await closeDesktop(run);
+    }
+  } catch (error) {
+    await closeDesktop(run, asLoss(error));
+  }
+}

@@ -1,0 +1,140 @@
+import {
+  CancellationScope,
+  CancelledFailure,
+  condition,
+  getExternalWorkflowHandle,
+  log,
+  setHandler,
+  workflowInfo,
+} from "@temporalio/workflow";
+import type { RowTraits } from "../../activities/row/begin.js";
+import { next } from "../../rows/machine.js";
+import type { AgentJob, RowEvent, RowState } from "../../rows/state.js";
+import {
+  goSignal,
+  type Lease,
+  leaseSignal,
+  type Release,
+  type Report,
+  type RowInput,
+  reportSignal,
+} from "../batch/reports.js";
+import { endingOf } from "../ending.js";
+import { Run } from "../run.js";
+import type { TaskState } from "../state.js";
+
+/** All that a row's workflow knows: what any task does, the state of its machine, and how it stands with its batch. */
+export interface RowTaskState extends TaskState, RowInput, RowTraits {
+  row: RowState;
+  /** The latest that it was given, and how it gave that back. */
+  lease?: Lease | undefined;
+  release?: Release | undefined;
+  /** The desktop that it has left to its lane. */
+  left?: Report["open"];
+  /** How many reports it has sent, and the last that its batch has answered. */
+  reports: number;
+  cleared: number;
+  /** The job for which the task's `open` was last opened on this desktop. */
+  openedFor?: AgentJob | undefined;
+  /** See `SaveAnswer`. */
+  shapes: string[];
+}
+
+/** One workflow run of a row. It borrows its desktop and its budget from its batch, and reports to it. */
+export class RowRun extends Run<RowTaskState> {
+  /** Settles once the latest report has arrived. */
+  reported: Promise<void> = Promise.resolve();
+  /** That of the one thing under way that a cancellation may cut off. */
+  private waiting: CancellationScope | undefined;
+
+  constructor(state: RowTaskState) {
+    super(state);
+    setHandler(goSignal, (report) => {
+      if (report > state.cleared && report <= state.reports) state.cleared = report;
+    });
+    setHandler(leaseSignal, (lease) => {
+      if (lease?.number !== (state.release?.lease ?? 0) + 1 || this.hasLane) return;
+      Object.assign(state, { lease, desktop: lease.open?.desktop, left: undefined });
+      state.epoch = Math.max(state.epoch, lease.open?.epoch ?? 0);
+    });
+  }
+
+  get hasLane(): boolean {
+    const { lease, release } = this.state;
+    return lease !== undefined && lease.number !== release?.lease;
+  }
+
+  /** The one place where the machine's state changes. */
+  tell(event: RowEvent): void {
+    this.state.row = next(this.state.row, event);
+  }
+
+  /** From now on the row only finds out how it stands. A bug is thrown on. */
+  haltFor(error: unknown): void {
+    const [state, reason] = endingOf(error);
+    this.tell({
+      kind: "halted",
+      state: state === "cancelled" ? state : "failed",
+      reason: reason ?? "It was cancelled.",
+    });
+    this.state.status.pending = null;
+    this.waiting?.cancel();
+  }
+
+  /** Runs what a halt may cut off, such as a wait or the model's turns. All else in a row runs to its end. */
+  async interruptibly<T>(work: () => Promise<T>): Promise<T> {
+    if (this.state.row.halt) throw new CancelledFailure("The row is halted.");
+    this.waiting = new CancellationScope();
+    return this.waiting.run(work).finally(() => (this.waiting = undefined));
+  }
+
+  /** Undefined where the wait was cut off or failed, which halts the row. */
+  readonly unlessHalted = async <T>(wait: () => Promise<T>): Promise<{ value: T } | undefined> => {
+    try {
+      return { value: await this.interruptibly(wait) };
+    } catch (error) {
+      this.haltFor(error);
+      return undefined;
+    }
+  };
+
+  /** Waits until the batch has heard of a need and agrees. */
+  async askBatch(need: Report["need"]): Promise<void> {
+    const number = this.state.reports + 1;
+    this.report(need);
+    await condition(() => this.state.cleared >= number);
+  }
+
+  /** Gives the lane back, with the desktop if the row still has one. */
+  releaseLane(release: Omit<Release, "lease" | "isWitness">): void {
+    const { state } = this;
+    if (!state.lease || !this.hasLane) return;
+    const { desktop, epoch, row } = state;
+    const isWitness = row.done.includes(row.plan.parts[0]?.name ?? "") && !state.offline;
+    Object.assign(state, { left: desktop && { desktop, epoch }, desktop: undefined, openedFor: undefined });
+    state.release = { ...release, lease: state.lease.number, isWitness };
+    this.report();
+  }
+
+  override publish(): void {
+    super.publish();
+    this.report();
+  }
+
+  private report(need?: Report["need"]): void {
+    const { state, pending, reason, usage, turns, row, routine } = this.status;
+    const { desktop, epoch, left, release, order } = this.state;
+    const report: Report = {
+      task: workflowInfo().workflowId,
+      number: ++this.state.reports,
+      status: { state, pending, reason, usage, turns, row, routine },
+      lease: this.state.lease?.number,
+      open: desktop ? { desktop, epoch } : left,
+      need,
+      release,
+    };
+    this.reported = CancellationScope.nonCancellable(() =>
+      getExternalWorkflowHandle(order.batch).signal(reportSignal, report),
+    ).catch((error: unknown) => log.warn("The row's batch has ended.", { error }));
+  }
+}
