@@ -9,7 +9,7 @@ import { needsApproval } from "../task/rules.js";
 import { routineOf } from "../task/spec.js";
 import { fillSpec, isUrl } from "../task/template.js";
 import { brief } from "../task/text.js";
-import { keepSight, stillAsSeen } from "./screenshots.js";
+import { stillAsSeen } from "./screenshots.js";
 import type { Desk } from "./step.js";
 import { describeHeld, reportRefusals } from "./turn/traffic.js";
 import { rulingsIn } from "./turn/turn.js";
@@ -60,7 +60,7 @@ export class GuardedDriver implements Driver {
   /** The latest call was made just now, so the screen shows what it left. */
   private isLive = true;
   private drawn: Promise<unknown> = Promise.resolve();
-  private last: { pixels: Uint8Array; image: Promise<Image> } | undefined;
+  private lastHash: string | undefined;
 
   constructor(
     private readonly desk: Desk,
@@ -176,18 +176,17 @@ export class GuardedDriver implements Driver {
     return new Suspended({ ...need, logged: this.order.logged + this.steps.length });
   }
 
-  /** It is taken and encoded while the next steps run. One that fails leaves its step without. */
-  private screenshot(): Promise<Image | undefined> {
+  /** It is taken and stored while the next steps run. One that fails leaves its step without. */
+  private async screenshot(): Promise<Image | undefined> {
     const { log, sandbox } = this.desk;
-    const looking = sandbox.look("drawn");
-    this.drawn = looking.catch(() => {});
-    return looking
-      .then((frame) => {
-        if (!this.last || Buffer.compare(this.last.pixels, frame.pixels) !== 0)
-          this.last = { pixels: frame.pixels, image: keepSight(log, frame).then(({ image }) => image) };
-        return this.last.image;
-      })
-      .catch(() => undefined);
+    const taking = sandbox.snapshot().catch(() => undefined);
+    this.drawn = taking;
+    const snapshot = await taking;
+    if (!snapshot) return undefined;
+    const { png, ...size } = snapshot;
+    const hash = hashOf(png);
+    if (hash !== this.lastHash) this.lastHash = log.addBlob(png, hash);
+    return { ...size, type: "image", hash, mediaType: "image/png", bytes: png.length };
   }
 }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Action, Point } from "../task/action.js";
+import { Action, Point, Size } from "../task/action.js";
 import { Fence, StepReport } from "../task/page-step.js";
 import { Window } from "../task/screen.js";
 import { Stamped, Stamps } from "./frames.js";
@@ -102,8 +102,8 @@ export const Fetched = z.object({
 });
 export type Fetched = z.infer<typeof Fetched>;
 
-const Wait = z.enum(["drawn", "glance", "settled"]);
-export type Wait = z.infer<typeof Wait>;
+export const Snapshot = Size.extend({ png: z.custom<Uint8Array>((value) => ArrayBuffer.isView(value)) });
+export type Snapshot = z.infer<typeof Snapshot>;
 
 /** What the executor offers its guard. All coordinates are native pixels. */
 export const EXECUTOR = {
@@ -114,13 +114,15 @@ export const EXECUTOR = {
   perform: { input: Action, output: Performed },
   /**
    * `settled` waits until the screen has stopped changing, up to a cap. `glance` waits only as long as
-   * `perform` does, and does not restart the quiet window of a `settled` look that follows it. `drawn` waits
-   * only until the last step's page has been drawn. The bands that are `held` are left out.
+   * `perform` does, and does not restart the quiet window of a `settled` look that follows it. The bands
+   * that are `held` are left out.
    */
   look: {
-    input: z.object({ wait: Wait, held: Stamps.optional() }),
+    input: z.object({ wait: z.enum(["glance", "settled"]), held: Stamps.optional() }),
     output: Stamped,
   },
+  /** The screen for the timeline, once the last step's page has been drawn. */
+  snapshot: { input: z.null(), output: Snapshot },
   /** Waits as `perform` does. Asks the browser only where `field` is set. A kind to `conceal` then keeps drawing dots. */
   focus: { input: z.object({ field: z.boolean(), conceal: z.array(FieldKind).optional() }), output: Focus },
   /** A GET with the browser's cookies, through the proxy, that leaves the screen alone. Follows redirects. */

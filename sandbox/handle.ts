@@ -88,6 +88,7 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
       const held = lastFrames.get(folder.path);
       return restore(await call("look", { wait, held: held?.stamps }, signal), held);
     },
+    snapshot: () => call("snapshot", null),
     focus: () => call("focus", null),
     screen: () => connectTo(join(folder.run, "vnc.sock")),
     traffic: () => call("traffic", null),

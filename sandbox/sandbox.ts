@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { Fetched, Focus, Performed, Wait } from "../sandbox-image/protocol.js";
+import type { Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
 import type { Action, Size } from "../task/action.js";
 import type { Fence } from "../task/page-step.js";
 import type { Frame, Window } from "../task/screen.js";
@@ -108,7 +108,9 @@ export interface Sandbox {
   ): Promise<Outcome>;
   /** Whether `run` has ever begun the call with this key. */
   hasBegun(key: string): Promise<boolean>;
-  look(wait: Wait, signal?: AbortSignal): Promise<Frame>;
+  look(wait: "glance" | "settled", signal?: AbortSignal): Promise<Frame>;
+  /** The screen as a PNG, once what the last step left has been drawn. */
+  snapshot(): Promise<Snapshot>;
   focus(): Promise<Pick<Focus, "window" | "pointer">>;
   /** A new connection to the desktop's VNC server. It takes input, so no viewer may have it unfiltered. */
   screen(): Promise<Duplex>;

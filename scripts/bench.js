@@ -5,11 +5,11 @@ import { cpus, loadavg, totalmem } from "node:os";
 import { join } from "node:path";
 import setUp from "../test/support/global-setup.js";
 import tearDown from "../test/support/global-teardown.js";
-import { readyCheckout, readySystem } from "./checkout.js";
+import { APP_PACKAGES, readyCheckout, readySystem } from "./checkout.js";
 import { ROOT } from "./stamp.js";
 
 /** These take minutes each, and run only by name. */
-const LONG = ["batch", "chaos", "console", "fleet", "interfaces", "long", "routines", "stale"];
+const LONG = ["batch", "chaos", "console", "fleet", "interfaces", "long", "stale"];
 
 /** The baseline's hands and eyes, and what a check reads a workbook with. */
 const BENCH_PACKAGES = ["xdotool", "scrot", "unzip"];
@@ -23,7 +23,7 @@ if (unknown) {
 }
 
 readyCheckout();
-await readySystem(BENCH_PACKAGES);
+await readySystem([...BENCH_PACKAGES, ...APP_PACKAGES]);
 const { build } = await import("esbuild");
 await build({
   absWorkingDir: ROOT,

@@ -34,7 +34,7 @@ const FLAGS = [
   "--disable-quic",
   // Otherwise a new page drops input, and the old one stays on the screen, until the new one has content.
   "--allow-pre-commit-input",
-  "--disable-features=PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
+  "--disable-features=PaintHolding,RenderDocument,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
   // No history in the address bar, which would complete a typed /invoices/1 to yesterday's /invoices/12.
   "--force-fieldtrials=OmniboxBundledExperimentV1/Exact",
   `--force-fieldtrial-params=OmniboxBundledExperimentV1.Exact:DisableProviders/${OMNIBOX_SHORTCUTS}`,
@@ -42,6 +42,8 @@ const FLAGS = [
   "--disable-blink-features=FileSystemAccessLocal",
   // Otherwise the browser's own bubbles and prompts ignore a click in their first half second.
   "--disable-input-event-activation-protection",
+  // Pages that are kept for the Back button take memory, and a new frame for each page takes time.
+  "--disable-back-forward-cache",
   "--disable-gpu",
   "--disable-smooth-scrolling",
   "--force-prefers-reduced-motion",

@@ -19,6 +19,7 @@ import { fetchInBrowser } from "./fetch.js";
 import { focusedField } from "./field.js";
 import type { Hands, Input } from "./hands.js";
 import type { Pace } from "./pace.js";
+import { PngEncoder } from "./png.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Shell } from "./shell.js";
@@ -60,6 +61,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
   } = desktop;
   // An action whose caller has hung up must have let go of its keys before the next begins.
   const inTurn = oneAtATime();
+  const png = new PngEncoder(screen.frame);
   let hasUsedHands = false;
   const activeWindow = async () => windows.describe(await windows.active());
 
@@ -119,13 +121,6 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     return undefined;
   }
 
-  /** A step has waited for its page already, so only the drawing is left. */
-  async function drawn(): Promise<boolean> {
-    await steps.untilDrawn();
-    await screen.refresh();
-    return true;
-  }
-
   return {
     perform: (action, signal) =>
       inTurn(async () => {
@@ -139,10 +134,16 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       }),
 
     async look({ wait, held }, signal) {
-      const settled =
-        wait === "drawn" ? await drawn() : await pace.wait(wait === "glance" ? "action" : "settled", signal);
+      const settled = await pace.wait(wait === "glance" ? "action" : "settled", signal);
       const window = await activeWindow();
       return omitBands({ ...screen.frame, settled, window }, held);
+    },
+
+    async snapshot() {
+      // A step has waited for its page already, so only the drawing is left.
+      await steps.untilDrawn();
+      await screen.refresh();
+      return { ...display.size, png: png.encode() };
     },
 
     async focus({ field, conceal = [] }, signal) {

@@ -8,7 +8,7 @@ import {
   type Performed,
   type ShownPage,
   type ShownValue,
-  type Wait,
+  type Snapshot,
 } from "../../sandbox-image/protocol.js";
 import type { Caller } from "../../sandbox-image/rpc.js";
 import type { Action } from "../../task/action.js";
@@ -55,9 +55,13 @@ export class Executor {
   }
 
   /** The bands of the screen that are not `held`. */
-  async look(wait: Wait, held: Stamps | undefined, signal?: AbortSignal): Promise<Stamped> {
+  async look(wait: "glance" | "settled", held: Stamps | undefined, signal?: AbortSignal): Promise<Stamped> {
     const frame = await this.call("look", { wait, held }, signal);
     return { ...frame, window: this.masked(frame.window) };
+  }
+
+  snapshot(): Promise<Snapshot> {
+    return this.call("snapshot", null);
   }
 
   async wholeFrame(): Promise<Stamped> {

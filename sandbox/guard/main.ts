@@ -66,6 +66,7 @@ const server = serve(GUARD, {
       : outcome;
   },
   look: ({ wait, held }, signal) => executor.look(wait, held, signal),
+  snapshot: () => executor.snapshot(),
   focus: () => executor.focus(false),
   async halt(epoch) {
     await calls.halt(epoch);

@@ -62,6 +62,7 @@ export const GUARD = {
     output: Outcome,
   },
   look: EXECUTOR.look,
+  snapshot: EXECUTOR.snapshot,
   focus: { input: z.null(), output: Focus.pick({ window: true, pointer: true }) },
   halt: { input: z.int(), output: z.null() },
   renew: {

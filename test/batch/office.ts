@@ -5,6 +5,7 @@ import { stringify } from "csv-stringify/sync";
 import type { Batch } from "../../client/index.js";
 import { CLERK_GOAL } from "../../demo/clerk.js";
 import type { Invoice, InvoiceApp } from "../../demo/invoice-app/index.js";
+import { FIELDS } from "../../demo/invoice-app/look.js";
 import { tempFolder } from "../support/services.js";
 
 const VENDORS = ["Müller Bürobedarf", "Acme, Inc.", "O'Neill & Sons", "Čech a syn", "Northwind"];
@@ -30,6 +31,37 @@ export function invoiceTask(app: InvoiceApp) {
     open: `${app.url}/invoices/new`,
     checks: [{ http: `${app.url}/api/invoices/{{number}}`, contains: ["{{vendor}}", "{{amount}}"] }],
   };
+}
+
+/** Enters an invoice into the sample app, and signs in where the task has the secrets for that. */
+export function invoiceRoutine({ signsIn = false } = {}) {
+  const heading = (field: string) => field[0]!.toUpperCase() + field.slice(1);
+  const signIn = (label: string, secret: string) => ({
+    when: { label },
+    steps: [
+      { fill: { label }, with: `{{secret:${secret}}}` },
+      { click: { role: "button", name: "Continue" } },
+    ],
+  });
+  const lookUp = {
+    steps: [{ open: "/invoices?number={{ number }}" }],
+    table: { css: "table" },
+    where: { column: "Number", is: "{{ number }}" },
+    expect: FIELDS.slice(1).map((field) => ({ column: heading(field), is: `{{ ${field} }}` })),
+  };
+  const steps = [
+    { open: "/invoices/new" },
+    ...FIELDS.map((field) => ({ fill: { label: heading(field) }, with: `{{ ${field} }}` })),
+    { save: { role: "button", name: "Save" } },
+  ];
+  return {
+    signIn: signsIn ? [signIn("Password", "password"), signIn("Code", "otp")] : [],
+    parts: [{ name: "Enter the invoice", lookUp, steps }],
+  };
+}
+
+export function routineTask(app: InvoiceApp) {
+  return { ...invoiceTask(app), checks: [], table: { key: "number" }, routine: invoiceRoutine() };
 }
 
 export function fileOf(name: string, content: string | Uint8Array): string {

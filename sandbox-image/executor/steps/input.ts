@@ -44,8 +44,6 @@ export async function enter(scene: Scene, { locator, frame }: Match, target: Tar
     await scene.settle(0);
     if (await frame.evaluate(selectAll)) return;
   }
-  // The address bar may have had the keyboard.
-  await scene.page.bringToFront();
   await click(scene, locator);
   if (!(await frame.evaluate(selectAll)))
     throw new Obstructed("unusable", `Could not type into ${describeTarget(target)}.`);

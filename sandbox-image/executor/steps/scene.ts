@@ -53,7 +53,7 @@ export class Scene {
       const rested = await within(deadline - performance.now(), Promise.all(resting));
       await exchanges.untilAnswered(patience, signal);
       if (exchanges.count === count && rested?.every(Boolean)) return;
-      frames = Math.max(frames, 1);
+      frames = 1;
     }
   }
 

@@ -1,12 +1,19 @@
 import type { Page } from "playwright-core";
 import type { Action } from "../../../task/action.js";
 import { InputError, messageOf } from "../../../task/errors.js";
-import type { Fence, PageStep, SaveAnswer, StepReport } from "../../../task/page-step.js";
+import {
+  type Fence,
+  type PageStep,
+  type SaveAnswer,
+  type StepReport,
+  stepOnlyLooks,
+} from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import { brief, firstLine } from "../../../task/text.js";
 import { within } from "../../waiting.js";
 import { type Browser, isWebUrl } from "../browser.js";
 import { choose } from "./choose.js";
+import { untilDrawn } from "./dom/activity.js";
 import { type Alerts, readAlerts } from "./dom/alerts.js";
 import type { Exchanges } from "./exchanges.js";
 import { WriteFence } from "./fence.js";
@@ -61,12 +68,9 @@ export class PageSteps {
     return this.exchanges.key !== undefined;
   }
 
-  /** Waits until the screen shows what the last step left. The second frame begins once the first is on its way. */
+  /** Waits until the screen shows what the last step left. */
   async untilDrawn(): Promise<void> {
-    const drawing = this.lastPage?.evaluate(async () => {
-      for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
-    });
-    if (drawing) await within(DRAWING_MS, drawing).catch(() => {});
+    if (this.lastPage) await within(DRAWING_MS, this.lastPage.evaluate(untilDrawn)).catch(() => {});
   }
 
   noteInputOutside(): void {
@@ -102,6 +106,9 @@ export class PageSteps {
       }
       this.lastPage = await tabs.front();
       scene = new Scene(this.lastPage, exchanges, signal);
+      // Playwright's input makes a page believe that it has the keyboard even while the address bar does. That
+      // belief is what lets a secret be typed, so it must be true.
+      if (!stepOnlyLooks(step) && step.do !== "open") await scene.page.bringToFront();
       // The page has only now got the answer that a person kept it waiting for.
       if (wasHeld) await scene.settle(2);
       report = await this.dispatch(scene, step);
@@ -167,7 +174,7 @@ export class PageSteps {
     if (!isWebUrl(url)) throw new Obstructed("unusable", `${brief(url, 200)} is not an http or https URL.`);
     const { page } = scene;
     // A URL with a fragment would only move within the page that is there.
-    if (url.includes("#")) await page.goto("about:blank", { waitUntil: "commit" });
+    if (url.includes("#")) await page.goto("about:blank");
     this.exchanges.newPage();
     this.fence.kept = undefined;
     await page.goto(url, { waitUntil: "commit", timeout: PAGE_MS }).catch((error: unknown) => {

@@ -4,6 +4,8 @@ declare global {
   interface Window {
     /** Resolves once the page has been at rest for this many frames. */
     deskhandRest?: (frames: number) => Promise<void>;
+    /** Resolves once what the page holds now is on its way to the screen. */
+    deskhandDrawn?: () => Promise<void>;
   }
 }
 
@@ -106,6 +108,9 @@ export function noteActivity(): void {
       port2.postMessage(null);
     });
 
+  // A tab in the background draws no frames.
+  const frame = () => new Promise((resolve) => [nextFrame(resolve), later(resolve, 50)]);
+
   async function rest(frames: number): Promise<void> {
     const deadline = performance.now() + RESTLESS_MS;
     await nextTask();
@@ -115,14 +120,19 @@ export function noteActivity(): void {
       changed = false;
       if (isBusy) [wanted, still] = [Math.max(wanted, 1), 0];
       else if (still++ >= wanted) return fired.clear();
-      // A tab in the background draws no frames.
-      await new Promise((resolve) => [nextFrame(resolve), later(resolve, 50)]);
+      await frame();
     }
     restless ||= document.readyState === "complete";
   }
   Object.defineProperty(window, "deskhandRest", { value: rest });
+  // The second frame begins once the first has been drawn.
+  Object.defineProperty(window, "deskhandDrawn", { value: () => frame().then(frame) });
 }
 
 export function comeToRest(frames: number): Promise<void> | undefined {
   return window.deskhandRest?.(frames);
+}
+
+export function untilDrawn(): Promise<void> | undefined {
+  return window.deskhandDrawn?.();
 }
