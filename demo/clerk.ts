@@ -91,7 +91,7 @@ function reactToNews(
 ): Reply | undefined {
   if (turn === 1 && /^- \w+ passes:/m.test(opening) && !/^- \w+ does not pass:/m.test(opening)) {
     const summary = `Invoice ${number} is already saved.`;
-    return reply("The checks pass, so nothing is left to do.", finish(summary, { repeatable: false }));
+    return reply("The checks pass, so nothing is left to do.", finish(summary));
   }
   // An opening lists the denials of earlier sessions.
   const news = [userText, ...results.map((result) => result.text)];
@@ -129,7 +129,7 @@ function work(desk: Desk): Reply {
     const summary = `Entered invoice ${number} from ${vendor}.`;
     return reply(
       `The list shows invoice ${number} as saved.`,
-      finish(summary, { repeatable: !memory.tookDetour }),
+      finish(summary),
     );
   }
   if (sight.page === "missing" && sight.names(number)) {

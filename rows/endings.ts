@@ -15,7 +15,7 @@ export function complete(state: RowState): RowState {
   const { plan, by, agent, hadDoubt, routineFault } = state;
   const saves = plan.parts.some((part) => part.saves);
   if (by) {
-    const outcome = agent?.job === "enter" ? agent.outcome : undefined;
+    const outcome = agent?.outcome;
     const mishap =
       outcome?.kind === "gave_up" && `It is in the app, though its task did not end well: ${outcome.reason}`;
     const reason =
@@ -46,11 +46,7 @@ export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "
         : "It may have been entered.";
     return end(state, { ...ending, state: "unknown", reason: `${why} ${what} ${SETTLE_IT}` });
   }
-  if (
-    done.length > 0 &&
-    !plan.dryRun &&
-    !plan.parts.every(({ name, saves }) => !saves || done.includes(name))
-  )
-    return end(state, { ...ending, state: "partial", reason: `${why} Done so far: ${names(done)}.` });
+  if (plan.parts.every(({ name }) => done.includes(name))) return complete(state);
+  if (done.length > 0) return end(state, { ...ending, state: "partial", reason: `${why} Done so far: ${names(done)}.` });
   return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
 }

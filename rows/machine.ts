@@ -2,11 +2,23 @@
 import type { StepFailure } from "../routines/failure.js";
 import { complete, giveUp, tried } from "./endings.js";
 import type { Presence } from "./presence.js";
-import { type Save, wasRefused, weightier } from "./save.js";
+import { type Save, wasRefused, combine } from "./save.js";
 import type { AgentJob, RowEvent, RowMemory, RowPlan, RowState, StepsOutcome } from "./state.js";
 
 /** The waits before each new try where the app is slow or overloaded. They add up to two minutes. */
 const BACKOFF_MS = [500, 1000, 2000, 4000, 8000, 15_000, 30_000, 60_000];
+
+/** How often a look-up that got no answer is tried again, by the cause. A wrong password must not lock the account. */
+const LOOK_UP_RETRIES: Record<StepFailure["cause"], number> = {
+  unavailable: BACKOFF_MS.length,
+  interrupted: BACKOFF_MS.length,
+  signed_out: 4,
+  broken: 1,
+  mismatch: 1,
+  bad_value: 0,
+  denied: 0,
+  sign_in_refused: 0,
+};
 
 /** The waits before each new look for a save that does not show yet. After them, other rows go first. */
 const LAG_MS = [500, 1500, 4000];
@@ -15,9 +27,7 @@ const LAG_MS = [500, 1500, 4000];
 const LATE_SAVE_MS = { afterError: 3000, otherwise: 60_000 };
 
 /** No sign-in takes more turns. Checks that still get no answer have another cause. */
-const MAX_SIGN_IN_TURNS = 12;
-
-const NO_TRIES = { lookUps: 0, lagging: 0, restarts: 0, signInTurns: 0 };
+const MAX_SIGN_IN_TURNS = 20;
 
 export function start(plan: RowPlan, memory: RowMemory): RowState {
   const names = plan.parts.filter(({ saves }) => saves).map(({ name }) => name);
@@ -36,7 +46,7 @@ export function start(plan: RowPlan, memory: RowMemory): RowState {
     signedOut: false,
     needsWitness: false,
     wasDeferred: false,
-    tries: NO_TRIES,
+    tries: {},
     wastedSaves: 0,
   });
 }
@@ -56,7 +66,7 @@ export function next(state: RowState, event: RowEvent): RowState {
     case "verified":
       return event.failure === undefined ? complete(state) : afterFailedChecks(state, event.failure);
     case "resumed":
-      return lookUp({ ...state, tries: { ...state.tries, lookUps: 0 } });
+      return lookUp({ ...state, tries: { lagging: state.tries.lagging } });
   }
 }
 
@@ -70,14 +80,17 @@ function partOf({ plan, part }: RowState): RowPlan["parts"][number] {
 }
 
 function beginPart(state: RowState): RowState {
-  if (state.part === state.plan.parts.length) return afterLastPart(state);
+  return state.part === state.plan.parts.length ? afterLastPart(state) : restartPart(state);
+}
+
+function restartPart(state: RowState, afterMs = 0): RowState {
   const { saves, hasLookUp } = partOf(state);
-  return saves || hasLookUp ? lookUp(state) : work(state);
+  return saves || hasLookUp ? lookUp(state, afterMs) : work(state);
 }
 
 function nextPart(state: RowState, read: RowState["read"]): RowState {
   const part = state.part + 1;
-  return beginPart({ ...state, part, read: { ...state.read, ...read }, wasAbsent: false, tries: NO_TRIES });
+  return beginPart({ ...state, part, read: { ...state.read, ...read }, wasAbsent: false, wasDeferred: false, tries: {} });
 }
 
 function lookUp(state: RowState, afterMs = 0): RowState {
@@ -95,8 +108,8 @@ function counted(
   what: keyof RowState["tries"],
   waits: number[],
 ): [RowState, number | undefined] {
-  const tries = { ...state.tries, [what]: state.tries[what] + 1 };
-  return [{ ...state, tries }, state.halt ? undefined : waits[state.tries[what]]];
+  const before = state.tries[what] ?? 0;
+  return [{ ...state, tries: { ...state.tries, [what]: before + 1 } }, state.halt ? undefined : waits[before]];
 }
 
 function afterLookUp(before: RowState, presence: Presence, signedIn: boolean): RowState {
@@ -107,7 +120,7 @@ function afterLookUp(before: RowState, presence: Presence, signedIn: boolean): R
   if (presence.kind === "unknown") return withoutAnswer(state, presence);
 
   // The model is in the middle of its own save, and what the app shows meanwhile is not its last word.
-  const isMidway = isAgentAtWork(state) && agent?.outcome.kind === "paused" && save && !wasRefused(save);
+  const isMidway = isAgentAtWork(state) && agent?.job === "enter" && agent.outcome.kind === "paused" && save && !wasRefused(save);
   if (isMidway) return runAgent(state, "enter");
   switch (presence.kind) {
     case "present":
@@ -129,15 +142,14 @@ function whenPresent(
   const inDoubt = before.inDoubt.filter((other) => other !== name);
   // It may have become present with no save that we saw, as where a field saves by itself.
   const isOurs = before.save !== undefined || before.wasAbsent;
-  const by = before.by ?? (isOurs ? (before.agent?.job === "enter" ? "model" : "routine") : undefined);
   const state = {
     ...before,
     inDoubt,
     done: [...new Set([...before.done, name])],
-    by: isOurs && before.agent?.job === "enter" ? "model" : by,
+    by: isOurs && before.by !== "model" ? (before.actor ?? before.by) : before.by,
     save: inDoubt.length > 0 ? before.save : undefined,
     lacksFiles,
-  } satisfies RowState;
+  };
   return nextPart(state, read);
 }
 
@@ -154,15 +166,12 @@ function whenAbsent(state: RowState, detail: string, hasSignedIn: boolean): RowS
   const cleared = {
     ...state,
     inDoubt: [],
-    save: undefined,
-    needsWitness: true,
+    save: undefined, needsWitness: true, wasDeferred: false,
     wastedSaves: state.wastedSaves + 1,
   };
   if (isAgentAtWork(state)) return work(cleared);
   // An app may refuse a form whose session has expired with any status.
-  const [again, waitMs] = counted(
-    cleared,
-    "restarts",
+  const [again, waitMs] = counted(cleared, "wastedSave",
     save.fate === "turned_away" || hasSignedIn ? BACKOFF_MS : [],
   );
   if (waitMs === undefined || state.agent?.job === "enter")
@@ -175,14 +184,7 @@ function whileLagging(before: RowState, { fate, error }: Save): RowState {
   const [state, waitMs] = counted(before, "lagging", error ? [] : LAG_MS);
   if (waitMs !== undefined) return lookUp(state, waitMs);
   const hasFailed = error !== undefined && fate === "answered";
-  if (!state.wasDeferred && !state.halt) {
-    const atLeastMs = hasFailed ? LATE_SAVE_MS.afterError : LATE_SAVE_MS.otherwise;
-    const agent =
-      state.agent && isAgentAtWork(state)
-        ? { ...state.agent, outcome: { kind: "lost" } as const }
-        : state.agent;
-    return { ...state, agent, wasDeferred: true, command: { do: "defer", atLeastMs } };
-  }
+  if (!state.wasDeferred && !state.halt) return defer(state, hasFailed ? LATE_SAVE_MS.afterError : LATE_SAVE_MS.otherwise);
   if (hasFailed && state.wasDeferred)
     return giveUp({ ...state, inDoubt: [] }, `The app refused it: ${error}`, "none");
   const sent = fate === "unsent" ? "Its save was clicked" : "Its save was sent";
@@ -192,20 +194,20 @@ function whileLagging(before: RowState, { fate, error }: Save): RowState {
   );
 }
 
+/** The model's page goes with the desktop. */
+function defer(state: RowState, atLeastMs: number): RowState {
+  const agent = state.agent && isAgentAtWork(state) ? { ...state.agent, outcome: { kind: "lost" } as const } : state.agent;
+  return { ...state, agent, wasDeferred: true, command: { do: "defer", atLeastMs } };
+}
+
 function withoutAnswer(state: RowState, { cause, detail }: Extract<Presence, { kind: "unknown" }>): RowState {
   if (cause === "inconclusive") return withoutEvidence(state, detail);
   if (cause === "signed_out" && canAgentGoOn(state)) return signInByAgent(state, detail);
-  const isPassing = cause === "unavailable" || cause === "interrupted";
-  const waits = isPassing
-    ? BACKOFF_MS
-    : cause === "sign_in_refused" || cause === "denied"
-      ? []
-      : BACKOFF_MS.slice(0, 1);
-  const [again, waitMs] = counted(state, "lookUps", waits);
+  const [again, waitMs] = counted(state, `lookUp:${cause}`, BACKOFF_MS.slice(0, LOOK_UP_RETRIES[cause]));
   if (waitMs !== undefined) return lookUp(again, waitMs);
   // Other rows may renew the login, and the app may come back.
   if (state.save && !state.wasDeferred && !state.halt)
-    return { ...state, wasDeferred: true, command: { do: "defer", atLeastMs: 0 } };
+    return defer(state, LATE_SAVE_MS.otherwise);
   return giveUp(state, whyUndone(state, `It could not be looked up. ${detail}`));
 }
 
@@ -225,15 +227,15 @@ function canAgentGoOn({ plan, agent, halt }: RowState): boolean {
 }
 
 function signInByAgent(before: RowState, detail: string): RowState {
-  const state = { ...before, tries: { ...before.tries, signInTurns: before.tries.signInTurns + 1 } };
+  const signInTurns = (before.tries.signInTurns ?? 0) + 1;
+  const state = { ...before, tries: { ...before.tries, signInTurns } };
   const { plan, agent, inDoubt, done, routineFault } = state;
   const isAtWork =
     agent?.job === "enter" && isAgentAtWork(state) && (agent.outcome.kind === "paused" || !state.save);
   const mayEnter =
     isAtWork || (inDoubt.length === 0 && done.length === 0 && (!plan.hasSteps || routineFault !== undefined));
-  if (state.tries.signInTurns <= MAX_SIGN_IN_TURNS)
-    return runAgent(state, mayEnter ? "enter" : "sign_in", true);
-  return mayEnter ? runAgent(state, "enter") : giveUp(state, `It could not be looked up. ${detail}`);
+  if (signInTurns > MAX_SIGN_IN_TURNS) return giveUp(state, `It could not be looked up. ${detail}`);
+  return runAgent(state, mayEnter ? "enter" : "sign_in", true);
 }
 
 function afterWitness(state: RowState, presence: Presence | undefined): RowState {
@@ -273,20 +275,14 @@ function runAgent(state: RowState, job: AgentJob, turnByTurn = false): RowState 
   return { ...state, command: { do: "run_agent", job, turnByTurn } };
 }
 
-function afterSteps(state: RowState, outcome: StepsOutcome): RowState {
+function afterSteps(before: RowState, outcome: StepsOutcome): RowState {
+  const state: RowState = { ...before, actor: "routine" };
   if (outcome.kind === "stopped") return afterFailedStep(state, outcome.failure);
   const { name, saves } = partOf(state);
   if (outcome.kind === "saved")
-    return lookUp({
-      ...doubting(state, [name]),
-      save: outcome.save,
-      read: { ...state.read, ...outcome.read },
-    });
+    return lookUp({ ...doubting(state, [name]), save: outcome.save, read: { ...state.read, ...outcome.read } });
   if (saves) return tried(state);
-  return nextPart(
-    { ...state, by: state.plan.parts.some((part) => part.saves) ? state.by : "routine" },
-    outcome.read,
-  );
+  return nextPart({ ...state, by: state.plan.parts.some((part) => part.saves) ? state.by : "routine" }, outcome.read);
 }
 
 /** Nothing has been saved, so the part can begin again from a fresh look-up. */
@@ -295,63 +291,48 @@ function afterFailedStep(before: RowState, { cause, detail }: StepFailure): RowS
   if (cause === "sign_in_refused") return giveUp(before, detail);
   // A redraw that came late, or a notice that shows once, is gone on a second try.
   const isPassing = cause !== "mismatch" && cause !== "broken";
-  const [state, waitMs] = counted(before, "restarts", isPassing ? BACKOFF_MS : [0]);
-  const again = (from: RowState, afterMs = 0) =>
-    partOf(from).saves || partOf(from).hasLookUp ? lookUp(from, afterMs) : work(from);
-  if (waitMs !== undefined || state.halt) return again(state, waitMs);
-  if (cause === "broken" || cause === "signed_out") return again({ ...state, routineFault: detail });
+  const [state, waitMs] = counted(before, `steps:${cause}`, isPassing ? BACKOFF_MS : [0]);
+  if (waitMs !== undefined || state.halt) return restartPart(state, waitMs);
+  if (cause === "broken" || cause === "signed_out") return restartPart({ ...state, routineFault: detail });
   return giveUp(state, detail, cause === "mismatch" ? "none" : "suspect");
 }
 
-function afterAgent(
-  before: RowState,
-  { outcome, save: sent, wasFenced }: Extract<RowEvent, { kind: "worked" }>,
-): RowState {
+function afterAgent(before: RowState, { outcome, save, wasFenced }: Extract<RowEvent, { kind: "worked" }>): RowState {
   if (before.command.do !== "run_agent") throw new Error("The model has worked unasked.");
-  const { job } = before.command;
+  const { job, turnByTurn } = before.command;
   const agent = { job, outcome, wasFenced: wasFenced || before.agent?.wasFenced };
-  if (job === "read") return afterReading({ ...before, agent });
-  // What the model sends to sign in is no save, unless it has the row's key.
-  const isSave =
-    job === "enter" &&
-    sent !== undefined &&
-    (sent.hasKey || !(before.signedOut && before.command.turnByTurn));
-  const state = isSave
-    ? { ...doubting(before, remainingParts(before)), save: weightier(before.save, sent) }
-    : before;
-  // The model may have done what no look-up would otherwise be asked about.
-  if (!partOf(state).saves && outcome.kind === "finished" && job === "enter")
-    return nextPart({ ...state, agent, by: "model" }, {});
-  return partOf(state).saves || partOf(state).hasLookUp
-    ? lookUp({ ...state, agent })
-    : work({ ...state, agent });
+  const state: RowState = { ...before, agent, actor: job === "enter" ? "model" : before.actor };
+  if (job === "read") return afterReading(state);
+  if (job === "enter" && outcome.kind === "finished" && !partOf(state).saves) return work(state);
+  // What the model sends while it signs in is no save, unless it has the row's key.
+  const isSave = job === "enter" && save !== undefined && (save.hasKey || !turnByTurn);
+  return restartPart(isSave ? { ...doubting(state, remainingParts(state)), save: combine(state.save, save) } : state);
 }
 
 function afterLastPart(state: RowState): RowState {
-  const { plan, by, agent, lacksFiles, hadDoubt } = state;
+  const { plan, by, agent, lacksFiles } = state;
   if (plan.dryRun) return by ? tried(state) : complete(state);
   if (agent?.job === "enter" && agent.outcome.kind === "finished") return complete(state);
-  // The record is there, and the model has yet to meet the other checks.
-  if (by === "model" && isAgentAtWork(state)) return runAgent({ ...state, part: state.part - 1 }, "enter");
-  if (
-    !by &&
-    !plan.hasSteps &&
-    (plan.needsReading || lacksFiles) &&
-    canAgentGoOn({ ...state, agent: undefined })
-  )
-    return runAgent(state, "read");
-  if (!(plan.hasFinalChecks || lacksFiles) || !(by || hadDoubt || lacksFiles)) return complete(state);
-  return { ...state, command: { do: "verify", afterMs: 0 } };
+  // The record is there, so what is left for the model is what it can do without saving again.
+  const isModels = by === "model" || (!by && !plan.hasSteps);
+  const hasMore = plan.needsReading || lacksFiles || (by === "model" && plan.hasFinalChecks);
+  return isModels && hasMore && canAgentGoOn(state) ? runAgent(state, "read") : verify(state);
 }
 
 function afterReading(state: RowState): RowState {
-  const { agent } = state;
+  const { agent, by } = state;
   if (agent?.outcome.kind === "finished") return complete(state);
   if (canAgentGoOn(state)) return runAgent(state, "read");
-  // The row is in the app, and a model that could not save it again has not failed at it.
-  return agent?.wasFenced
-    ? complete(state)
-    : giveUp({ ...state, done: [] }, whyUndone(state, "The model did not finish."));
+  // The row is in the app, and a model that was kept from saving it again has not failed at it.
+  if (by || agent?.wasFenced) return verify(state);
+  return giveUp({ ...state, done: [] }, whyUndone(state, "The model did not finish."));
+}
+
+/** Runs the checks that no look-up has, unless the row was simply there already. */
+function verify(state: RowState): RowState {
+  const { plan, by, hadDoubt, lacksFiles } = state;
+  const isNeeded = lacksFiles || (plan.hasFinalChecks && (by !== undefined || hadDoubt));
+  return isNeeded ? { ...state, command: { do: "verify", afterMs: 0 } } : complete(state);
 }
 
 function afterFailedChecks(before: RowState, failure: string): RowState {

@@ -48,9 +48,16 @@ export function wasRefused({ fate }: Save): boolean {
   return fate === "refused" || fate === "turned_away";
 }
 
-/** The save that counts of two that the model has sent: one that the app took is not undone by one that it refused. */
-export function weightier(earlier: Save | undefined, later: Save | undefined): Save | undefined {
-  if (!earlier || !later) return earlier ?? later;
-  if (earlier.hasKey !== later.hasKey) return earlier.hasKey ? earlier : later;
-  return wasRefused(later) && !wasRefused(earlier) ? earlier : later;
+/** The model may have saved more than once. An error after several writes does not show that all of them failed. */
+export function judgeModelSave(answer: SaveAnswer): Save | undefined {
+  const { writes, outside } = answer;
+  if (writes.length === 0 && !outside) return undefined;
+  const save = judgeSave(answer);
+  return save.fate === "answered" && writes.length > 1 ? { ...save, error: undefined } : save;
+}
+
+/** What two of the model's saves come to. One that the app took is not undone by one that it refused. */
+export function combine(earlier: Save | undefined, later: Save): Save {
+  if (!earlier || wasRefused(earlier) || (later.hasKey && !earlier.hasKey)) return later;
+  return wasRefused(later) ? earlier : { fate: "answered", hasKey: earlier.hasKey };
 }

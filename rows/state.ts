@@ -84,7 +84,8 @@ export interface RowState extends RowMemory {
   /** The index of the part that it is about. */
   part: number;
   read: Record<string, string>;
-  /** Who has entered something in this task. */
+  /** Who has last worked on the row, and who has entered something in this task. */
+  actor?: "routine" | "model" | undefined;
   by?: "routine" | "model" | undefined;
   /** The save of this task that has put parts in doubt. */
   save?: Save | undefined;
@@ -100,7 +101,7 @@ export interface RowState extends RowMemory {
   needsWitness: boolean;
   wasDeferred: boolean;
   /** How often each thing that may go wrong has done so for this part. */
-  tries: { lookUps: number; lagging: number; restarts: number; signInTurns: number };
+  tries: Partial<Record<"lagging" | "wastedSave" | "signInTurns" | `${"lookUp" | "steps"}:${StepFailure["cause"]}`, number>>;
   /** How many saves the app has turned away. */
   wastedSaves: number;
   /** Why the routine's steps are not run, and the model has the row. */

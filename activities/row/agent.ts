@@ -1,6 +1,6 @@
 // What comes before and after the model's turns in a row. The turns themselves are those of any task.
 import { StepsStopped } from "../../routines/failure.js";
-import { judgeSave, LOST_SAVE, type Save } from "../../rows/save.js";
+import { judgeModelSave, LOST_SAVE, type Save } from "../../rows/save.js";
 import type { AgentJob, RowMemory } from "../../rows/state.js";
 import type { Fence } from "../../task/page-step.js";
 import { isOffline } from "../../task/template.js";
@@ -61,11 +61,9 @@ export function createAgentActivities(dependencies: Dependencies) {
         const steps = driver.interpreterFor(desk.log.origin, {}, hasFailed ? KEEP_ALL : undefined);
         try {
           const answer = await steps.answer();
-          const hasSent = answer.writes.length > 0 || answer.outside;
-          return {
-            save: hasSent ? judgeSave(answer) : undefined,
-            wasFenced: steps.latest.fenced !== undefined,
-          };
+          // Input outside the browser can reach an app only through the guard.
+          const save = judgeModelSave({ ...answer, outside: answer.outside && (await desk.sandbox.hasSent(mark)) });
+          return { save, wasFenced: steps.latest.fenced !== undefined };
         } catch (error) {
           if (error instanceof StepsStopped) return sentByGuard(desk, mark);
           throw error;

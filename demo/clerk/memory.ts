@@ -61,7 +61,6 @@ export function recall({ history, opening }: View, sight: Sight): Memory {
     mayHaveSaved: saved > foundMissing || (foundMissing < 0 && !beganUnsaved),
     justSaved: saved >= 0 && saved === calls.length - 1 && !calls[saved]?.isError,
     signedOut: (calls.at(-1)?.text ?? opening).includes("answered 401"),
-    tookDetour: resumed || clicked("search") >= 0 || calls.some((call) => call.isError),
   };
 }
 

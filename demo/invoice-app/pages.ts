@@ -26,7 +26,6 @@ function frame(page: Page, title: string, content: Html, navigation: Html | "" =
     </html>`;
 }
 
-/** Not by CSS, which now and then leaves a label in lower case and so stops a routine. */
 function label(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1);
 }

@@ -18,7 +18,7 @@ export const askHuman = (question: string): Call => ({ tool: "ask_human", input:
 export const saveProgress = (notes: string): Call => ({ tool: "save_progress", input: { notes } });
 export const finish = (
   summary = "Done.",
-  more: { success?: boolean; output?: unknown; repeatable?: boolean } = {},
+  more: { success?: boolean; output?: unknown } = {},
 ): Call => ({ tool: "finish", input: { success: true, summary, ...more } });
 
 // Replies. A script may also give a bare call or a list of calls.

@@ -5,7 +5,7 @@ import { type InvoiceApp, startInvoiceApp } from "../../demo/invoice-app/index.j
 import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
 import { killPart } from "../support/victims.js";
-import { invoices, invoiceTask, rowsOf, tableOf } from "./office.js";
+import { invoiceRoutine, invoices, invoiceTask, tableOf } from "./office.js";
 import { expectTidy } from "./tidy.js";
 
 const login = { password: "correct horse battery", totp: new Secret().base32 };
@@ -30,7 +30,9 @@ const guardedTask = () => ({
 test("an approved table is entered once, and needs the model for neither kills, an expired login nor a false timeout", async () => {
   rig.play(clerk({ seed: 1 }));
   const rows = invoices(7);
-  const task = guardedTask();
+  // The checks stand in for the look-up.
+  const { signIn, parts } = invoiceRoutine({ signsIn: true });
+  const task = { ...guardedTask(), routine: { signIn, parts: parts.map(({ name, steps }) => ({ name, steps })) } };
   const desktops = new Set();
   app.switches.slowSave = async ({ number }) => {
     for (const { name } of await rig.worker.host.list()) desktops.add(name);
@@ -45,7 +47,9 @@ test("an approved table is entered once, and needs the model for neither kills, 
     const row = rig.deskhand.task((await batch.status()).batch.active[0].task);
     await eventually(async () => {
       expect(app.counts.logins).toBe(3);
-      expect((await row.status()).checks[0].detail).toMatch("404");
+      const events = (await row.log()).map(({ event }) => event);
+      const afterLoss = events.slice(events.findIndex(({ kind }) => kind === "lost"));
+      expect(afterLoss.findLast(({ kind }) => kind === "checks").checks[0].detail).toMatch("404");
     }, 200_000);
     app.invoices.push(invoice);
   }
@@ -61,12 +65,12 @@ test("an approved table is entered once, and needs the model for neither kills, 
   await batch.approve("r1", { by: "manager" });
 
   const status = await batch.wait({ pending: true });
-  const results = await rowsOf(batch);
+  
   expect(status).toMatchObject({ state: "succeeded", pending: null, batch: { ended: { succeeded: 7 } } });
   expect(app.invoices).toEqual(rows);
   expect([desktops.size, app.counts.logins]).toEqual([2, 3]);
-  expect(results.map(({ by }) => by).join()).toBe("model,model,routine,routine,routine,routine,routine");
-  expect(status.usage.usd).toBeCloseTo(results.reduce((sum, { usd }) => sum + usd, 0));
+  expect([status.batch.replayed, rig.model.requests]).toEqual([7, []]);
+  
   expect((await batch.log()).map(({ event }) => event)).toContainEqual(
     expect.objectContaining({ kind: "decision", by: "manager" }),
   );

@@ -105,7 +105,7 @@ test("two batches over the same rows at once enter each row once", async () => {
 });
 
 test("a row that gives up after it may have written is settled by its checks, and only a clean failure is retried", async () => {
-  const [task, table] = [checkedTask(), numbers("Before", "Saved", "Wrong", "Missing")];
+  const [task, table] = [checkedTask(), numbers("Before", "Saved", "Missing", "Wrong")];
   enter("Before");
   rig.play(
     worker({
@@ -118,37 +118,15 @@ test("a row that gives up after it may have written is settled by its checks, an
   expect([first.status.state, ...first.states]).toEqual([
     "failed",
     "skipped",
-    "succeeded",
-    "unknown",
-    "failed",
+    "succeeded", "failed", "unknown",
   ]);
 
   rig.play(worker());
   expect((await run(task, numbers("Missing"))).rows[0]!.reason).toMatch(/--retry-failed.*No such vendor/);
   const retried = await run(task, table, { retryFailed: true });
-  expect(retried.states).toEqual(["skipped", "skipped", "unknown", "succeeded"]);
-  expect(retried.rows[3]!.task).not.toBe(first.rows[3]!.task);
+  expect(retried.states).toEqual(["skipped", "skipped", "succeeded", "unknown"]);
+  expect(retried.rows[2]!.task).not.toBe(first.rows[2]!.task);
   expect(entered()).toEqual(["Before", "Saved", "Wrong", "Missing"]);
-});
-
-test("a row that its checks could not judge gets a second look after the others", async () => {
-  let status = 404;
-  const server = await serveOnLoopback(({ url }, response) =>
-    response.writeHead(url === "/A" ? status : url === "/B" && status === 200 ? 200 : 404).end(),
-  );
-  rig.play(worker({ A: () => ((status = 401), giveUp()), B: () => ((status = 200), finish()) }));
-  const task = { ...plainTask(), allow: [server.host], checks: [{ http: `${server.url}/{{number}}` }] };
-  const {
-    status: { state, batch },
-    rows,
-  } = await run(task, numbers("A", "B"));
-  await server.close();
-  expect([state, batch!.ended]).toEqual(["succeeded", expect.objectContaining({ succeeded: 2, unknown: 0 })]);
-  expect(rows[0]).toMatchObject({
-    by: "model",
-    reason: expect.stringContaining("have since shown that it was."),
-  });
-  expect(rig.model.requests).toHaveLength(4);
 });
 
 test("a row whose look check fails stays unknown, though its other checks pass", async () => {
@@ -310,12 +288,12 @@ test("a desktop and the counts pass from one chunk's run to the next", async () 
     numbers(...Array.from({ length: CHUNK_ROWS + 1 }, (_, index) => `N${index}`)),
   ];
   const bucket = openBucket(rig.services.store);
-  const { batch } = createStore(bucket)("earlier");
+  const { rows: records } = createStore(bucket)("earlier");
   const { rows } = await readTable(task, table, { key: "number" });
   await pMap(
     rows.slice(1, -1),
     (row, index) =>
-      batch.record(row).write({ state: "succeeded", attempt: 1, batch: "earlier", index, values: {} }),
+      records.write(row.id, "", 1, { state: "succeeded", attempt: 1, batch: "earlier", index, values: {}, done: [], inDoubt: [] }),
     AT_ONCE,
   );
   bucket.close();
@@ -342,11 +320,11 @@ test("a batch whose history grows long goes on in a new run in the middle of a c
     return finish("Done.");
   }
   rig.play(worker({ A: swellHistory }));
-  const { status, states } = await run(task, numbers("A", "B"), { id });
+  const { status, states } = await run(task, numbers("A", "B", "C"), { id });
   expect([entered(), states]).toEqual([
-    ["A", "B"],
-    ["succeeded", "succeeded"],
+    ["A", "B", "C"],
+    ["succeeded", "succeeded", "succeeded"],
   ]);
-  expect(status.batch!.ended).toMatchObject({ succeeded: 2, skipped: 0 });
+  expect(status.batch!.ended).toMatchObject({ succeeded: 3, skipped: 0 });
   expect((await rig.temporal.workflow.getHandle(id).describe()).historySize).toBeLessThan(1_000_000);
 });

@@ -18,7 +18,7 @@ import {
   type,
   zoom,
 } from "../../demo/scripted-model/index.js";
-import { invoices, invoiceTask, tableOf, uniqueName } from "../batch/office.js";
+import { invoices, routineTask, tableOf, uniqueName } from "../batch/office.js";
 import { eventually } from "../support/eventually.js";
 import { tempFolder } from "../support/services.js";
 import { eventsOf, gate, useOffice, watched } from "../tasks/office.js";
@@ -225,8 +225,7 @@ test("a table is read in full and approved at once, and a replayed row's turns a
   const { rig } = office;
   const app = await startInvoiceApp({});
   const rows = invoices(4).slice(1);
-  rig.play(clerk({}));
-  const task = { ...invoiceTask(app), approve: { requests: [`POST ${app.host}/invoices*`] } };
+  const task = { ...routineTask(app), approve: { requests: [`POST ${app.host}/invoices*`] } };
   const batch = await rig.deskhand.startBatch(task, tableOf(rows), { key: "number" });
   const page = await visit(`/tasks/${batch.id}`);
   const table = page.getByRole("table", { name: "Rows" });
@@ -255,10 +254,10 @@ test("a table is read in full and approved at once, and a replayed row's turns a
     .click();
   await page
     .getByRole("list", { name: "Timeline" })
-    .getByRole("button", { name: /^\d+ routine/ })
-    .first()
+    .getByRole("button", { name: 'Fill the field "Number" with "INV-0004"' })
     .click();
-  await page.getByRole("heading", { name: "by the routine" }).waitFor();
+  await page.getByRole("heading", { name: "INV-0004" }).last().waitFor();
+  await untilShown(page, ".stage img");
   await app.close();
 });
 

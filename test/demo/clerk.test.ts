@@ -17,7 +17,7 @@ describe("in a real browser, the clerk", () => {
 
   test("logs in, enters the invoice, and can tell it from another on the screen", async () => {
     const invoice = demo.task.inputs;
-    expect(await office.enter(invoice)).toMatchObject({ success: true, repeatable: true });
+    expect(await office.enter(invoice)).toMatchObject({ success: true });
     expect(saved(invoice)).toEqual([invoice]);
     expect(await office.judge(`The list shows invoice ${invoice.number} as saved.`)).toBe(true);
     expect(await office.judge("The list shows invoice A-1 as saved.")).toBe(false);
@@ -34,7 +34,7 @@ describe("in a real browser, the clerk", () => {
     };
     expect(await office.enter(invoice, { sessionTurns: 2 })).toMatchObject({
       success: true,
-      repeatable: false,
+      
     });
     expect(saved(invoice)).toEqual([invoice]);
     expect(demo.app.counts.deletions).toBe(0);

@@ -16,11 +16,11 @@ function frameOf(stamps: number[]) {
 test("a frame comes out whole, whichever other frame its receiver holds", () => {
   const stamps = fc.array(fc.integer({ min: 1, max: 2 }), { minLength: 4, maxLength: 4 });
   fc.assert(
-    fc.property(stamps, fc.option(stamps, { nil: undefined }), fc.boolean(), (now, then, overwrite) => {
+    fc.property(stamps, fc.option(stamps, { nil: undefined }), (now, then) => {
       const [frame, held] = [frameOf(now), then && frameOf(then)];
-      const { pixels } = restoreBands(omitBands(frame, then), held, overwrite);
+      const { pixels } = restoreBands(omitBands(frame, then), held);
       expect(Buffer.compare(pixels, frame.pixels)).toBe(0);
-      expect(overwrite || !held || held.pixels.equals(frameOf(then).pixels)).toBe(true);
+      expect(!held || held.pixels.equals(frameOf(then).pixels)).toBe(true);
     }),
     { seed: 1, numRuns: 300 },
   );

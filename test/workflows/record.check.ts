@@ -17,7 +17,7 @@ import {
   screenshot,
 } from "../../demo/scripted-model/index.js";
 import { packageFile } from "../../settings/package.js";
-import { invoices, invoiceTask, rowsOf, tableOf } from "../batch/office.js";
+import { invoices, routineTask, rowsOf, tableOf } from "../batch/office.js";
 import { eventually } from "../support/eventually.js";
 import { killPart } from "../support/victims.js";
 import { sessionOf, useOffice } from "../tasks/office.js";
@@ -72,10 +72,12 @@ const SCENARIOS = {
     return [task.id];
   },
 
-  async "batch-with-a-routine"({ rig }) {
+  async "batch-and-rows"({ rig }) {
     const app = await startInvoiceApp();
     rig.play(clerk({ seed: 1 }));
-    const task = { ...invoiceTask(app), approve: { requests: [`POST ${app.host}/invoices*`] } };
+    // The routine does not know the dialog, so the model does the first row.
+    Object.assign(app.switches, { dialog: true, slowSave: () => (app.switches.dialog = false) });
+    const task = { ...routineTask(app), approve: { requests: [`POST ${app.host}/invoices*`] } };
     const batch = await rig.deskhand.startBatch(task, tableOf(invoices(4).slice(1)), {
       key: "number",
       usd: 5,

@@ -68,7 +68,8 @@ export class RowAgent {
     const { state } = run;
     const { row, order } = state;
     await people.whilePaused();
-    const opens = state.openedFor !== job;
+    // Signing in is a conversation of its own. Any other job goes on from where the last one stopped.
+    const opens = state.openedFor === undefined || (state.openedFor === "sign_in") !== (job === "sign_in");
     const inDoubt = [...new Set([...row.inDoubt, ...(state.offline ? [] : remainingParts(row))])];
     const grant = job === "enter" ? grantOf(run) : undefined;
     const preparing = { order, job, mark, opens, grant, epoch: state.epoch, done: row.done, inDoubt };
