@@ -7,7 +7,7 @@ import { hasEnded, State } from "../task/status.js";
 import { STATE_KEY } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import type { Deskhand, Listed, ListOptions } from "./client.js";
-import { memoOf } from "./progress.js";
+import { endOf, memoOf } from "./progress.js";
 
 const OPEN = "ExecutionStatus = 'Running'";
 
@@ -46,7 +46,7 @@ function filterFor(state: State): string {
 }
 
 export async function listTasks(
-  { temporal }: Backend,
+  backend: Backend,
   { state, prefix, limit = 50, page }: ListOptions = {},
 ): ReturnType<Deskhand["list"]> {
   if (!Number.isInteger(limit) || limit < 1) throw new InputError('"limit" must be a whole number above 0.');
@@ -68,13 +68,13 @@ export async function listTasks(
     const older = resumed && `${time} < '${new Date(resumed.ms + 1).toISOString()}'`;
     const query = [...filters, where, older].filter(Boolean).join(" AND ");
     const pageSize = Math.min(limit - tasks.size + (resumed?.runs.length ?? 0) + 1, 1000);
-    for await (const info of temporal.workflow.list({ query, pageSize })) {
+    for await (const info of backend.temporal.workflow.list({ query, pageSize })) {
       if (resumed?.runs.includes(info.runId)) continue;
       if (tasks.size === limit)
         return { tasks: [...tasks.values()], next: Buffer.from(JSON.stringify(place)).toString("base64url") };
       const ms = (info.closeTime ?? info.startTime).getTime();
       place = { group, ms, runs: [...(place?.ms === ms ? place.runs : []), info.runId] };
-      if (!tasks.has(info.workflowId)) tasks.set(info.workflowId, listed(info));
+      if (!tasks.has(info.workflowId)) tasks.set(info.workflowId, await listed(backend, info));
     }
   }
   return { tasks: [...tasks.values()] };
@@ -88,8 +88,11 @@ function placeIn(page: string): Place {
   }
 }
 
-function listed(info: WorkflowExecutionInfo): Listed {
-  const { goal, status, started = info.startTime.toISOString() } = memoOf(info);
+async function listed(backend: Backend, info: WorkflowExecutionInfo): Promise<Listed> {
+  const { goal, status: said, started = info.startTime.toISOString() } = memoOf(info);
+  // A workflow that an upgrade has terminated has its last status in the store, and not in its memo.
+  const end = info.status.name === "TERMINATED" ? await endOf(backend, info.workflowId) : undefined;
+  const status = end?.status ?? said;
   return {
     id: status.id,
     state: status.state,

@@ -1,4 +1,5 @@
 import {
+  QueryNotRegisteredError,
   ServiceError,
   type WorkflowExecutionDescription,
   type WorkflowExecutionInfo,
@@ -132,7 +133,11 @@ export class ProgressReader {
   private async endedFromOutside(description: WorkflowExecutionDescription): Promise<Progress> {
     const memo = memoOf(description);
     const { state, reason } = memo.status;
-    const { status, head } = (await this.query()) ?? memo;
+    const answer = await this.query().catch((error: unknown) => {
+      // This is how the client reports a history that no longer replays, such as that of a batch of version 0.1.
+      if (!(error instanceof QueryNotRegisteredError)) throw error;
+    });
+    const { status, head } = answer ?? memo;
     const cause = await this.handle.result().then(String, (error: Error) => rootCause(error.cause));
     return {
       head,
