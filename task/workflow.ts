@@ -34,11 +34,15 @@ export const Whereabouts = z
   .nullable();
 export type Whereabouts = z.infer<typeof Whereabouts>;
 
+/** Tells this version's workflows from those of version 0.1, whose memo has no `format`. */
+export const WORKFLOW_FORMAT = 2;
+
 /**
  * What a task keeps in its workflow's memo, where it can be read in lists and without a worker.
  * Temporal drops a key whose value is null or an empty list, hence the defaults.
  */
 export const Memo = Progress.extend({
+  format: z.int().optional(),
   goal: z.string(),
   /** When its first session began. */
   started: z.string().optional(),
@@ -50,7 +54,7 @@ export type Memo = z.infer<typeof Memo>;
 
 /** How a task or a batch is started, by a client or by another workflow. */
 export function startOptions(status: Status, goal: string) {
-  const memo: Memo = { goal: brief(goal, 200), status, head: null, sandboxes: [] };
+  const memo: Memo = { format: WORKFLOW_FORMAT, goal: brief(goal, 200), status, head: null, sandboxes: [] };
   return {
     workflowId: status.id,
     workflowIdReusePolicy: "REJECT_DUPLICATE" as const,

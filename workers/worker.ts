@@ -17,6 +17,7 @@ import { createMetrics } from "./metrics.js";
 import { openMonitor } from "./monitor.js";
 import { createQueueWorkers } from "./queues.js";
 import { ensureStateAttribute, installRuntime, namespaceId } from "./temporal.js";
+import { upgrade } from "./upgrade.js";
 
 export interface RunningWorker {
   /** Settles when the worker has stopped, and rejects where it stopped by itself. */
@@ -94,17 +95,19 @@ async function startJobs(
     logEvent(log, task, event);
     metrics.count(event);
   });
+  const dependencies = {
+    store,
+    ask: metrics.metered(ask),
+    hasModel: catalog.provider !== "anthropic" || settings.api.apiKey !== undefined,
+    catalog,
+    host,
+    hostLostMs,
+    home,
+  };
+  await upgrade(connections, queue, dependencies, log);
   const workers = await createQueueWorkers(settings, connections, {
     hostQueue,
-    dependencies: {
-      store,
-      ask: metrics.metered(ask),
-      hasModel: catalog.provider !== "anthropic" || settings.api.apiKey !== undefined,
-      catalog,
-      host,
-      hostLostMs,
-      home,
-    },
+    dependencies,
     rooms,
     measure: metrics.intercept,
   });

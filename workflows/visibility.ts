@@ -1,13 +1,14 @@
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from "@temporalio/workflow";
 import type { Request, Status } from "../task/status.js";
 import { asCode, brief } from "../task/text.js";
-import { type Memo, STATE_KEY } from "../task/workflow.js";
+import { type Memo, STATE_KEY, WORKFLOW_FORMAT } from "../task/workflow.js";
 
 /** Puts how a task stands where it is read without a worker: in the memo, the search attribute and the Web UI. */
-export function showInTemporal({ status, ...rest }: Omit<Memo, "started">): void {
+export function showInTemporal({ status, ...rest }: Omit<Memo, "format" | "started">): void {
   const { memo, startTime, typedSearchAttributes } = workflowInfo();
   const started = typeof memo?.started === "string" ? memo.started : startTime.toISOString();
-  upsertMemo({ ...rest, started, status: forLists(status) } satisfies Memo);
+  // An older client starts a workflow without a format, and the next worker to start would take it for an old one.
+  upsertMemo({ ...rest, format: WORKFLOW_FORMAT, started, status: forLists(status) } satisfies Memo);
   if (typedSearchAttributes.get(STATE_KEY) !== status.state) {
     upsertSearchAttributes([{ key: STATE_KEY, value: status.state }]);
   }

@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { getClient } from "@temporalio/activity";
+import { WorkflowFailedError, WorkflowNotFoundError } from "@temporalio/client";
 import { review } from "../../routines/review.js";
 import { downloadFiles } from "../../store/files.js";
 import { jobFile } from "../../store/jobs.js";
@@ -52,6 +54,12 @@ export function createScheduleActivities({ store, home }: Dependencies) {
 
     /** Writes a run's files into a folder of its own. One that was terminated has none. */
     async deliver(schedule: string, id: string): Promise<void> {
+      // An upgrade may have given the task a new run, which is not the child that the schedule's workflow waited for.
+      await getClient()
+        .workflow.result(id)
+        .catch((error: unknown) => {
+          if (!(error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError)) throw error;
+        });
       const { records, entries, blobs } = store(id);
       const outcome = await records.outcome.read();
       const end = outcome && (await entries.get(outcome.head)).event;
