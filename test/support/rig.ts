@@ -22,6 +22,8 @@ interface RigOptions {
   env?: Record<string, string>;
   model?: Omit<ScriptedModelOptions, "script">;
   services?: Services;
+  /** The state folder of the first worker. */
+  home?: string;
 }
 
 /** The whole product with only the model scripted: real Temporal and S3, `deskhand worker`, and the library. */
@@ -72,7 +74,7 @@ export async function startRig(options: RigOptions = {}) {
     return worker;
   }
 
-  const worker = addWorker();
+  const worker = addWorker(options.home);
   const deskhand = await connect({ services, catalog: { provider: "anthropic", custom: {} } });
   const connection = await Connection.connect({ address: services.temporal.address });
   const temporal = new Client({ connection });
