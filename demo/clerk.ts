@@ -127,10 +127,7 @@ function work(desk: Desk): Reply {
   }
   if (sight.page === "found" && sight.names(number)) {
     const summary = `Entered invoice ${number} from ${vendor}.`;
-    return reply(
-      `The list shows invoice ${number} as saved.`,
-      finish(summary),
-    );
+    return reply(`The list shows invoice ${number} as saved.`, finish(summary));
   }
   if (sight.page === "missing" && sight.names(number)) {
     return act(desk, `There is no invoice ${number}, so it is safe to enter.`, [{ click: "enterIt" }]);

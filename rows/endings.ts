@@ -47,6 +47,7 @@ export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "
     return end(state, { ...ending, state: "unknown", reason: `${why} ${what} ${SETTLE_IT}` });
   }
   if (plan.parts.every(({ name }) => done.includes(name))) return complete(state);
-  if (done.length > 0) return end(state, { ...ending, state: "partial", reason: `${why} Done so far: ${names(done)}.` });
+  if (done.length > 0)
+    return end(state, { ...ending, state: "partial", reason: `${why} Done so far: ${names(done)}.` });
   return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
 }

@@ -2,7 +2,7 @@
 import type { StepFailure } from "../routines/failure.js";
 import { complete, giveUp, tried } from "./endings.js";
 import type { Presence } from "./presence.js";
-import { type Save, wasRefused, combine } from "./save.js";
+import { combine, type Save, wasRefused } from "./save.js";
 import type { AgentJob, RowEvent, RowMemory, RowPlan, RowState, StepsOutcome } from "./state.js";
 
 /** The waits before each new try where the app is slow or overloaded. They add up to two minutes. */
@@ -90,7 +90,14 @@ function restartPart(state: RowState, afterMs = 0): RowState {
 
 function nextPart(state: RowState, read: RowState["read"]): RowState {
   const part = state.part + 1;
-  return beginPart({ ...state, part, read: { ...state.read, ...read }, wasAbsent: false, wasDeferred: false, tries: {} });
+  return beginPart({
+    ...state,
+    part,
+    read: { ...state.read, ...read },
+    wasAbsent: false,
+    wasDeferred: false,
+    tries: {},
+  });
 }
 
 function lookUp(state: RowState, afterMs = 0): RowState {
@@ -109,7 +116,10 @@ function counted(
   waits: number[],
 ): [RowState, number | undefined] {
   const before = state.tries[what] ?? 0;
-  return [{ ...state, tries: { ...state.tries, [what]: before + 1 } }, state.halt ? undefined : waits[before]];
+  return [
+    { ...state, tries: { ...state.tries, [what]: before + 1 } },
+    state.halt ? undefined : waits[before],
+  ];
 }
 
 function afterLookUp(before: RowState, presence: Presence, signedIn: boolean): RowState {
@@ -119,9 +129,14 @@ function afterLookUp(before: RowState, presence: Presence, signedIn: boolean): R
   const { agent, save } = state;
   if (presence.kind === "unknown") return withoutAnswer(state, presence);
 
-  // The model is in the middle of its own save, and what the app shows meanwhile is not its last word.
-  const isMidway = isAgentAtWork(state) && agent?.job === "enter" && agent.outcome.kind === "paused" && save && !wasRefused(save);
-  if (isMidway) return runAgent(state, "enter");
+  // The model is in the middle of its own save of a row that was missing, so what the app shows is not its last word.
+  const isMidway =
+    isAgentAtWork(state) &&
+    agent?.job === "enter" &&
+    agent.outcome.kind === "paused" &&
+    save &&
+    !wasRefused(save);
+  if (isMidway && (state.wasAbsent || presence.kind === "absent")) return runAgent(state, "enter");
   switch (presence.kind) {
     case "present":
       return whenPresent(state, presence);
@@ -166,12 +181,16 @@ function whenAbsent(state: RowState, detail: string, hasSignedIn: boolean): RowS
   const cleared = {
     ...state,
     inDoubt: [],
-    save: undefined, needsWitness: true, wasDeferred: false,
+    save: undefined,
+    needsWitness: true,
+    wasDeferred: false,
     wastedSaves: state.wastedSaves + 1,
   };
   if (isAgentAtWork(state)) return work(cleared);
   // An app may refuse a form whose session has expired with any status.
-  const [again, waitMs] = counted(cleared, "wastedSave",
+  const [again, waitMs] = counted(
+    cleared,
+    "wastedSave",
     save.fate === "turned_away" || hasSignedIn ? BACKOFF_MS : [],
   );
   if (waitMs === undefined || state.agent?.job === "enter")
@@ -184,7 +203,8 @@ function whileLagging(before: RowState, { fate, error }: Save): RowState {
   const [state, waitMs] = counted(before, "lagging", error ? [] : LAG_MS);
   if (waitMs !== undefined) return lookUp(state, waitMs);
   const hasFailed = error !== undefined && fate === "answered";
-  if (!state.wasDeferred && !state.halt) return defer(state, hasFailed ? LATE_SAVE_MS.afterError : LATE_SAVE_MS.otherwise);
+  if (!state.wasDeferred && !state.halt)
+    return defer(state, hasFailed ? LATE_SAVE_MS.afterError : LATE_SAVE_MS.otherwise);
   if (hasFailed && state.wasDeferred)
     return giveUp({ ...state, inDoubt: [] }, `The app refused it: ${error}`, "none");
   const sent = fate === "unsent" ? "Its save was clicked" : "Its save was sent";
@@ -196,7 +216,10 @@ function whileLagging(before: RowState, { fate, error }: Save): RowState {
 
 /** The model's page goes with the desktop. */
 function defer(state: RowState, atLeastMs: number): RowState {
-  const agent = state.agent && isAgentAtWork(state) ? { ...state.agent, outcome: { kind: "lost" } as const } : state.agent;
+  const agent =
+    state.agent && isAgentAtWork(state)
+      ? { ...state.agent, outcome: { kind: "lost" } as const }
+      : state.agent;
   return { ...state, agent, wasDeferred: true, command: { do: "defer", atLeastMs } };
 }
 
@@ -206,8 +229,7 @@ function withoutAnswer(state: RowState, { cause, detail }: Extract<Presence, { k
   const [again, waitMs] = counted(state, `lookUp:${cause}`, BACKOFF_MS.slice(0, LOOK_UP_RETRIES[cause]));
   if (waitMs !== undefined) return lookUp(again, waitMs);
   // Other rows may renew the login, and the app may come back.
-  if (state.save && !state.wasDeferred && !state.halt)
-    return defer(state, LATE_SAVE_MS.otherwise);
+  if (state.save && !state.wasDeferred && !state.halt) return defer(state, LATE_SAVE_MS.otherwise);
   return giveUp(state, whyUndone(state, `It could not be looked up. ${detail}`));
 }
 
@@ -280,9 +302,16 @@ function afterSteps(before: RowState, outcome: StepsOutcome): RowState {
   if (outcome.kind === "stopped") return afterFailedStep(state, outcome.failure);
   const { name, saves } = partOf(state);
   if (outcome.kind === "saved")
-    return lookUp({ ...doubting(state, [name]), save: outcome.save, read: { ...state.read, ...outcome.read } });
+    return lookUp({
+      ...doubting(state, [name]),
+      save: outcome.save,
+      read: { ...state.read, ...outcome.read },
+    });
   if (saves) return tried(state);
-  return nextPart({ ...state, by: state.plan.parts.some((part) => part.saves) ? state.by : "routine" }, outcome.read);
+  return nextPart(
+    { ...state, by: state.plan.parts.some((part) => part.saves) ? state.by : "routine" },
+    outcome.read,
+  );
 }
 
 /** Nothing has been saved, so the part can begin again from a fresh look-up. */
@@ -297,7 +326,10 @@ function afterFailedStep(before: RowState, { cause, detail }: StepFailure): RowS
   return giveUp(state, detail, cause === "mismatch" ? "none" : "suspect");
 }
 
-function afterAgent(before: RowState, { outcome, save, wasFenced }: Extract<RowEvent, { kind: "worked" }>): RowState {
+function afterAgent(
+  before: RowState,
+  { outcome, save, wasFenced }: Extract<RowEvent, { kind: "worked" }>,
+): RowState {
   if (before.command.do !== "run_agent") throw new Error("The model has worked unasked.");
   const { job, turnByTurn } = before.command;
   const agent = { job, outcome, wasFenced: wasFenced || before.agent?.wasFenced };
@@ -306,7 +338,9 @@ function afterAgent(before: RowState, { outcome, save, wasFenced }: Extract<RowE
   if (job === "enter" && outcome.kind === "finished" && !partOf(state).saves) return work(state);
   // What the model sends while it signs in is no save, unless it has the row's key.
   const isSave = job === "enter" && save !== undefined && (save.hasKey || !turnByTurn);
-  return restartPart(isSave ? { ...doubting(state, remainingParts(state)), save: combine(state.save, save) } : state);
+  return restartPart(
+    isSave ? { ...doubting(state, remainingParts(state)), save: combine(state.save, save) } : state,
+  );
 }
 
 function afterLastPart(state: RowState): RowState {

@@ -101,7 +101,9 @@ export interface RowState extends RowMemory {
   needsWitness: boolean;
   wasDeferred: boolean;
   /** How often each thing that may go wrong has done so for this part. */
-  tries: Partial<Record<"lagging" | "wastedSave" | "signInTurns" | `${"lookUp" | "steps"}:${StepFailure["cause"]}`, number>>;
+  tries: Partial<
+    Record<"lagging" | "wastedSave" | "signInTurns" | `${"lookUp" | "steps"}:${StepFailure["cause"]}`, number>
+  >;
   /** How many saves the app has turned away. */
   wastedSaves: number;
   /** Why the routine's steps are not run, and the model has the row. */

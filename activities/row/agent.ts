@@ -62,7 +62,10 @@ export function createAgentActivities(dependencies: Dependencies) {
         try {
           const answer = await steps.answer();
           // Input outside the browser can reach an app only through the guard.
-          const save = judgeModelSave({ ...answer, outside: answer.outside && (await desk.sandbox.hasSent(mark)) });
+          const save = judgeModelSave({
+            ...answer,
+            outside: answer.outside && (await desk.sandbox.hasSent(mark)),
+          });
           return { save, wasFenced: steps.latest.fenced !== undefined };
         } catch (error) {
           if (error instanceof StepsStopped) return sentByGuard(desk, mark);

@@ -20,8 +20,6 @@ export interface Memory {
   justSaved: boolean;
   /** Whether the latest news is that the app refused a check for want of a login. */
   signedOut: boolean;
-  /** Whether it had to look the invoice up or repeat something, which no other row should copy. */
-  tookDetour: boolean;
 }
 
 const NOT_SAVED = "Nothing is saved yet.";

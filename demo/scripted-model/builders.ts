@@ -16,10 +16,10 @@ export const bash = (command: string): Action => ({ action: "bash", command });
 export const requestApproval = (action: string): Call => ({ tool: "request_approval", input: { action } });
 export const askHuman = (question: string): Call => ({ tool: "ask_human", input: { question } });
 export const saveProgress = (notes: string): Call => ({ tool: "save_progress", input: { notes } });
-export const finish = (
-  summary = "Done.",
-  more: { success?: boolean; output?: unknown } = {},
-): Call => ({ tool: "finish", input: { success: true, summary, ...more } });
+export const finish = (summary = "Done.", more: { success?: boolean; output?: unknown } = {}): Call => ({
+  tool: "finish",
+  input: { success: true, summary, ...more },
+});
 
 // Replies. A script may also give a bare call or a list of calls.
 export const reply = (narration: string, ...calls: Call[]): Reply => ({ narration, calls });

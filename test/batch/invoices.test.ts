@@ -32,7 +32,10 @@ test("an approved table is entered once, and needs the model for neither kills, 
   const rows = invoices(7);
   // The checks stand in for the look-up.
   const { signIn, parts } = invoiceRoutine({ signsIn: true });
-  const task = { ...guardedTask(), routine: { signIn, parts: parts.map(({ name, steps }) => ({ name, steps })) } };
+  const task = {
+    ...guardedTask(),
+    routine: { signIn, parts: parts.map(({ name, steps }) => ({ name, steps })) },
+  };
   const desktops = new Set();
   app.switches.slowSave = async ({ number }) => {
     for (const { name } of await rig.worker.host.list()) desktops.add(name);
@@ -65,12 +68,12 @@ test("an approved table is entered once, and needs the model for neither kills, 
   await batch.approve("r1", { by: "manager" });
 
   const status = await batch.wait({ pending: true });
-  
+
   expect(status).toMatchObject({ state: "succeeded", pending: null, batch: { ended: { succeeded: 7 } } });
   expect(app.invoices).toEqual(rows);
   expect([desktops.size, app.counts.logins]).toEqual([2, 3]);
   expect([status.batch.replayed, rig.model.requests]).toEqual([7, []]);
-  
+
   expect((await batch.log()).map(({ event }) => event)).toContainEqual(
     expect.objectContaining({ kind: "decision", by: "manager" }),
   );

@@ -118,7 +118,9 @@ test("a row that gives up after it may have written is settled by its checks, an
   expect([first.status.state, ...first.states]).toEqual([
     "failed",
     "skipped",
-    "succeeded", "failed", "unknown",
+    "succeeded",
+    "failed",
+    "unknown",
   ]);
 
   rig.play(worker());
@@ -293,7 +295,15 @@ test("a desktop and the counts pass from one chunk's run to the next", async () 
   await pMap(
     rows.slice(1, -1),
     (row, index) =>
-      records.write(row.id, "", 1, { state: "succeeded", attempt: 1, batch: "earlier", index, values: {}, done: [], inDoubt: [] }),
+      records.write(row.id, "", 1, {
+        state: "succeeded",
+        attempt: 1,
+        batch: "earlier",
+        index,
+        values: {},
+        done: [],
+        inDoubt: [],
+      }),
     AT_ONCE,
   );
   bucket.close();

@@ -34,7 +34,6 @@ describe("in a real browser, the clerk", () => {
     };
     expect(await office.enter(invoice, { sessionTurns: 2 })).toMatchObject({
       success: true,
-      
     });
     expect(saved(invoice)).toEqual([invoice]);
     expect(demo.app.counts.deletions).toBe(0);

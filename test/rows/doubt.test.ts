@@ -10,7 +10,8 @@ const office = useLedgers({ ANTHROPIC_API_KEY: "" });
 
 test("a save that takes longer than a page is waited for, and sent once", async () => {
   const ledger = await office.ledger();
-  ledger.switches.before = (method, { pathname }) => (method === "POST" && pathname === "/entries" ? sleep(35_000) : undefined);
+  ledger.switches.before = (method, { pathname }) =>
+    method === "POST" && pathname === "/entries" ? sleep(35_000) : undefined;
   const { states } = await office.run(ledgerTask(ledger, [ENTER]), table("A"));
   expect([states, ledger.posts.filter((path) => path === "/entries")]).toEqual(["succeeded", ["/entries"]]);
 });
@@ -40,34 +41,47 @@ test("a row that is cancelled just after its save says in every view that it suc
   ledger.switches.saved = () => batch.cancel();
   await batch.wait();
   const { status, rows, states } = await office.follow(batch);
-  expect([status.state, status.summary, states]).toEqual(["cancelled", "1 succeeded, 2 cancelled", "succeeded cancelled cancelled"]);
+  expect([status.state, status.summary, states]).toEqual([
+    "cancelled",
+    "1 succeeded, 2 cancelled",
+    "succeeded cancelled cancelled",
+  ]);
   expect((await office.rig.deskhand.task(rows[0].task).status()).state).toBe("succeeded");
   expect(ledger.entries).toHaveLength(1);
 });
 
-test.each(["guard", "executor", "sandbox"] as const)("a row is entered once where the %s dies before its save and in the middle of it", async (victim) => {
-  const ledger = await office.ledger({ login: "cookie" });
-  let redraws = 0;
-  ledger.switches.before = (_, { pathname }) => {
-    if (pathname === "/redraw" && redraws++ === 0) killPart(office.rig.worker.home, victim);
-  };
-  ledger.switches.saved = () => ledger.entries.length === 1 && killPart(office.rig.worker.home, victim);
-  const { states } = await office.run(ledgerTask(ledger, [ENTER]), table("A", "B"));
-  expect([states, ledger.values()]).toEqual(["succeeded succeeded", ["A Acme 80.00", "B Acme 80.00"]]);
-});
+test.each(["guard", "executor", "sandbox"] as const)(
+  "a row is entered once where the %s dies before its save and in the middle of it",
+  async (victim) => {
+    const ledger = await office.ledger({ login: "cookie" });
+    let redraws = 0;
+    ledger.switches.before = (_, { pathname }) => {
+      if (pathname === "/redraw" && redraws++ === 0) killPart(office.rig.worker.home, victim);
+    };
+    ledger.switches.saved = () => ledger.entries.length === 1 && killPart(office.rig.worker.home, victim);
+    const { states } = await office.run(ledgerTask(ledger, [ENTER]), table("A", "B"));
+    expect([states, ledger.values()]).toEqual(["succeeded succeeded", ["A Acme 80.00", "B Acme 80.00"]]);
+  },
+);
 
 test("a look-up that sees only the newest records fails its batch", async () => {
   const ledger = await office.ledger();
-  ledger.switches.saved = () => ledger.entries.length === 2 && (ledger.entries[0]!.from = Number.POSITIVE_INFINITY);
+  ledger.switches.saved = () =>
+    ledger.entries.length === 2 && (ledger.entries[0]!.from = Number.POSITIVE_INFINITY);
   const { status, states } = await office.run(ledgerTask(ledger, [ENTER]), table("A", "B"));
-  expect([states, status.state, status.reason]).toEqual(["succeeded succeeded", "failed", expect.stringContaining("no longer finds")]);
+  expect([states, status.state, status.reason]).toEqual([
+    "succeeded succeeded",
+    "failed",
+    expect.stringContaining("no longer finds"),
+  ]);
 });
 
 test("a pause stops the steps, and the row goes on after it", async () => {
   const ledger = await office.ledger();
   const paused = gate();
   const batch = await office.rig.deskhand.startBatch(ledgerTask(ledger, [ENTER]), table("A"));
-  ledger.switches.before = (_, { pathname }) => (pathname === "/redraw" ? batch.pause().then(() => paused.opened) : undefined);
+  ledger.switches.before = (_, { pathname }) =>
+    pathname === "/redraw" ? batch.pause().then(() => paused.opened) : undefined;
   const row = await eventually(async () => {
     const task = office.rig.deskhand.task((await batch.status()).batch.active[0].task);
     expect(JSON.stringify(await office.rig.histories(task.id))).toContain('"name":"halt"');
@@ -81,6 +95,8 @@ test("a pause stops the steps, and the row goes on after it", async () => {
   await batch.resume();
   await batch.wait();
   expect(ledger.values()).toEqual(["A Acme 80.00"]);
-  const texts = (await row.log()).flatMap(({ event }) => (event.kind === "steps" ? event.steps : [])).map(({ text }) => text);
+  const texts = (await row.log())
+    .flatMap(({ event }) => (event.kind === "steps" ? event.steps : []))
+    .map(({ text }) => text);
   expect(texts.filter((text) => text.startsWith("Fill"))).toHaveLength(2);
 });

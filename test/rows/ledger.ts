@@ -51,7 +51,9 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
     const page = Number(searchParams.get("page") ?? 1);
     const all = shown().filter(({ number }) => number.includes(searchParams.get("q") ?? ""));
     const cells = ({ number, supplier, amount }: Entry) =>
-      [entries.findIndex((entry) => entry.number === number) + 1, number, supplier, amount].map((cell) => html`<td>${cell}</td>`);
+      [entries.findIndex((entry) => entry.number === number) + 1, number, supplier, amount].map(
+        (cell) => html`<td>${cell}</td>`,
+      );
     searchParams.set("page", String(page + 1));
     return html`<form><select>${options}</select></form>
       <table><tr><th>Id</th><th>Number</th><th>Supplier</th><th>Amount</th></tr>
@@ -74,11 +76,16 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
             <form method="post"><button>Post</button></form>`
         );
       case "POST /entries/N":
-        if (entry!.amount === "13.00" && !entry!.from) return html`<p role="alert">The period is closed, so this cannot be posted.</p>`;
+        if (entry!.amount === "13.00" && !entry!.from)
+          return html`<p role="alert">The period is closed, so this cannot be posted.</p>`;
         entry!.posted = true;
         return html`<p role="alert">Posted.</p>`;
       case "POST /entries": {
-        const saved = { number: fields.get("number")!, supplier: SUPPLIERS[Number(fields.get("supplier"))]!, amount: fields.get("amount")! };
+        const saved = {
+          number: fields.get("number")!,
+          supplier: SUPPLIERS[Number(fields.get("supplier"))]!,
+          amount: fields.get("amount")!,
+        };
         if (Number(saved.amount) < 0) return form("The amount is negative.");
         const from = switches.lagMs ? Date.now() + switches.lagMs : undefined;
         entries.push({ ...saved, from }, ...(switches.savesTwice ? [saved] : []));
@@ -94,7 +101,9 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
     const url = new URL(request.url, "http://ledger");
     const fields = new URLSearchParams(await text(request));
     const send = (status: number, body: unknown, headers = {}) =>
-      response.writeHead(status, { "content-type": "text/html; charset=utf-8", ...headers }).end(`<!doctype html>${body}`);
+      response
+        .writeHead(status, { "content-type": "text/html; charset=utf-8", ...headers })
+        .end(`<!doctype html>${body}`);
     if (request.method === "POST") posts.push(url.pathname);
     const status = await switches.before(request.method, url);
     if (typeof status === "number") return send(status, "Try again later.");
@@ -102,10 +111,12 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
     if (url.pathname === "/login" && fields.get("password") === PASSWORD) {
       const session = randomUUID();
       sessions.add(session);
-      if (login === "storage") return send(200, "<script>sessionStorage.user = 1; location = '/new'</script>");
+      if (login === "storage")
+        return send(200, "<script>sessionStorage.user = 1; location = '/new'</script>");
       return send(303, "", { location: "/new", "set-cookie": `session=${session}` });
     }
-    if (login === "cookie" && !sessions.has(request.headers.cookie?.split("=")[1])) return send(200, signInForm);
+    if (login === "cookie" && !sessions.has(request.headers.cookie?.split("=")[1]))
+      return send(200, signInForm);
     const page = await route(request.method, url, fields);
     const gate = `<script>if (!sessionStorage.user) document.body.innerHTML = ${JSON.stringify(String(signInForm))}</script>`;
     send(page ? 200 : 404, `<body>${page ?? "There is no such entry."}${login === "storage" ? gate : ""}`);
@@ -170,4 +181,7 @@ export function ledgerTask({ url }: Ledger, parts?: object[], more = {}) {
 }
 
 /** A check on an entry's own page. */
-export const checkOf = ({ url }: Ledger) => ({ http: `${url}/entries/{{number}}`, contains: ["{{supplier}}", "{{amount}}"] });
+export const checkOf = ({ url }: Ledger) => ({
+  http: `${url}/entries/{{number}}`,
+  contains: ["{{supplier}}", "{{amount}}"],
+});

@@ -15,7 +15,15 @@ const worlds: fc.Arbitrary<World> = fc
     badCell: part,
     lagMs: fc.constantFrom(0, 0, 5000, 60_000, 600_000),
     neighbours: fc.nat(35),
-    chances: fc.record({ busy: chance, expiry: chance, slow: chance, loss: chance, crash: chance, cancel: chance, broken: chance }),
+    chances: fc.record({
+      busy: chance,
+      expiry: chance,
+      slow: chance,
+      loss: chance,
+      crash: chance,
+      cancel: chance,
+      broken: chance,
+    }),
   })
   .map(({ parts, who, ...rest }) => ({
     ...rest,
@@ -53,19 +61,35 @@ test("through any mishaps and crashes, over five batches, nothing is entered twi
     }
   });
   fc.assert(property, RUNS);
-  expect([...seen].sort()).toEqual(["cancelled", "crashed", "failed", "partial", "skipped", "succeeded", "unknown"]);
+  expect([...seen].sort()).toEqual([
+    "cancelled",
+    "crashed",
+    "failed",
+    "partial",
+    "skipped",
+    "succeeded",
+    "unknown",
+  ]);
 });
 
 test("once the app is calm, a good row is done unless a save of it is in doubt and has never shown", () => {
-  const good = worlds.map((world) => ({ ...world, refused: undefined, badCell: undefined, lagMs: world.lagMs % 60_000 }));
+  const good = worlds.map((world) => ({
+    ...world,
+    refused: undefined,
+    badCell: undefined,
+    lagMs: world.lagMs % 60_000,
+  }));
   const property = fc.property(good, fc.nat(), (world, seed) => {
     const simulation = new Simulation(world, seeded(seed).next);
     simulation.runBatch();
     const { inDoubt } = simulation.memory;
-    const isLost = world.plan.parts.some(({ name }, at) => inDoubt.includes(name) && simulation.records[at]!.length === 0);
+    const isLost = world.plan.parts.some(
+      ({ name }, at) => inDoubt.includes(name) && simulation.records[at]!.length === 0,
+    );
     simulation.calm = true;
     const { state } = simulation.runBatch()!;
-    if (!(isLost ? ["unknown"] : ["succeeded", "skipped"]).includes(state)) throw new Error(`It is ${state}.`);
+    if (!(isLost ? ["unknown"] : ["succeeded", "skipped"]).includes(state))
+      throw new Error(`It is ${state}.`);
   });
   fc.assert(property, RUNS);
 });
@@ -74,7 +98,14 @@ test("without crashes or slow saves, a routine gets a good row through 429s, exp
   const chances = { busy: 0.05, expiry: 0.02, slow: 0, loss: 0, crash: 0, cancel: 0, broken: 0 };
   const property = fc.property(worlds, fc.nat(), (world, seed) => {
     const plan = { ...world.plan, hasSteps: true };
-    const calmer = { ...world, plan, chances, refused: undefined, badCell: undefined, lagMs: Math.min(world.lagMs, 60_000) };
+    const calmer = {
+      ...world,
+      plan,
+      chances,
+      refused: undefined,
+      badCell: undefined,
+      lagMs: Math.min(world.lagMs, 60_000),
+    };
     const ending = new Simulation(calmer, seeded(seed).next).runBatch()!;
     if (ending.state !== "succeeded" && ending.state !== "skipped") throw new Error(ending.reason!);
   });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { serveOnLoopback } from "../../demo/loopback.js";
-import { askHuman, bash, finish, key, type Script, type, type View } from "../../demo/scripted-model/index.js";
+import { askHuman, bash, finish, type Script, type, type View } from "../../demo/scripted-model/index.js";
 import { fileOf } from "../batch/office.js";
 import { eventually } from "../support/eventually.js";
 import { tempFolder } from "../support/services.js";
@@ -20,7 +20,9 @@ function clerk(ledger: Ledger, { signsIn = false } = {}): Script {
   return (request) => {
     const [number, amount] = valuesIn(request);
     if (signsIn && logins(ledger) === before) return [type("clerk1\t"), type("{{secret:password}}\n")];
-    const hasSaved = request.results.some(({ input, isError }) => !isError && String(input.text).startsWith(number));
+    const hasSaved = request.results.some(
+      ({ input, isError }) => !isError && String(input.text).startsWith(number),
+    );
     return hasSaved ? finish() : type(`${number}\t\t${amount}\n`);
   };
 }
@@ -29,16 +31,20 @@ test("a row that is there is skipped once the model has signed in, whatever it t
   const ledger = await office.ledger({ login: "cookie" });
   ledger.entries.push({ number: "1", supplier: "Acme", amount: "1" });
   office.rig.play(clerk(ledger, { signsIn: true }));
-  const { states } = await office.run(ledgerTask(ledger, undefined, { checks: [checkOf(ledger)] }), table("1,Acme,1", "B"));
+  const { states } = await office.run(
+    ledgerTask(ledger, undefined, { checks: [checkOf(ledger)] }),
+    table("1,Acme,1", "B"),
+  );
   expect([states, ledger.values()]).toEqual(["skipped succeeded", ["1 Acme 1", "B Acme 80.00"]]);
 });
 
 test("the model's rows share a login in sessionStorage, and a lookUp check sees it", async () => {
   const ledger = await office.ledger({ login: "storage" });
-  const script = clerk(ledger, { signsIn: true });
-  // A form that a script has put in is not given the keyboard.
-  office.rig.play(async (request) => (logins(ledger) === 0 ? [key("Tab"), ...(await script(request))] : script(request)));
-  const { rows } = await office.run(ledgerTask(ledger, undefined, { checks: [{ lookUp: LOOK_UP }] }), table("A", "B"));
+  office.rig.play(clerk(ledger, { signsIn: true }));
+  const { rows } = await office.run(
+    ledgerTask(ledger, undefined, { checks: [{ lookUp: LOOK_UP }] }),
+    table("A", "B"),
+  );
   expect(rows).toMatchObject(["1", "2"].map((id) => ({ state: "succeeded", by: "model", output: { id } })));
   expect(logins(ledger)).toBe(1);
 });
@@ -47,8 +53,15 @@ test("the model is not let save again while its save has yet to show", async () 
   const ledger = await office.ledger();
   ledger.switches.lagMs = 4000;
   office.rig.play(clerk(ledger));
-  const { states } = await office.run(ledgerTask(ledger, undefined, { checks: [checkOf(ledger)] }), table("A"));
-  expect([states, ledger.values(), office.rig.model.requests.length]).toEqual(["succeeded", ["A Acme 80.00"], 2]);
+  const { states } = await office.run(
+    ledgerTask(ledger, undefined, { checks: [checkOf(ledger)] }),
+    table("A"),
+  );
+  expect([states, ledger.values(), office.rig.model.requests.length]).toEqual([
+    "succeeded",
+    ["A Acme 80.00"],
+    2,
+  ]);
 });
 
 test("a list check is not fooled by a longer number, or by the suppliers in its filter", async () => {
@@ -56,7 +69,9 @@ test("a list check is not fooled by a longer number, or by the suppliers in its 
   ledger.entries.push({ number: "DT-114", supplier: "Delta Telecom", amount: "80.00" });
   office.rig.play(clerk(ledger));
   const checks = [{ http: `${ledger.url}/entries`, contains: ["{{number}}", "{{supplier}}", "{{amount}}"] }];
-  expect((await office.run(ledgerTask(ledger, undefined, { checks }), table("114"))).states).toBe("succeeded");
+  expect((await office.run(ledgerTask(ledger, undefined, { checks }), table("114"))).states).toBe(
+    "succeeded",
+  );
   expect(ledger.values()).toEqual(["DT-114 Delta Telecom 80.00", "114 Acme 80.00"]);
 });
 
@@ -83,7 +98,12 @@ test("where a step of the routine fails, the model does that row, and the routin
   office.rig.play(clerk(ledger));
   const { rows } = await office.run(ledgerTask(ledger, [ENTER]), table("A", "B"));
   expect(rows).toMatchObject([
-    { state: "succeeded", by: "model", reason: expect.stringContaining('button "Save"'), output: { id: "1" } },
+    {
+      state: "succeeded",
+      by: "model",
+      reason: expect.stringContaining('button "Save"'),
+      output: { id: "1" },
+    },
     { state: "succeeded", by: "routine" },
   ]);
 });
@@ -94,7 +114,9 @@ test("a job that only reads has fresh output in each batch, and a model that wou
   const task = ledgerTask(ledger, undefined, { checks: [checkOf(ledger)], output: { type: "object" } });
   for (const state of ["Draft", "Posted"]) {
     office.rig.play(() => finish("Read.", { output: { state } }));
-    expect((await office.run(task, table("A"))).rows).toMatchObject([{ state: "succeeded", output: { state } }]);
+    expect((await office.run(task, table("A"))).rows).toMatchObject([
+      { state: "succeeded", output: { state } },
+    ]);
   }
   office.rig.play(({ turn }) => (turn === 1 ? type("A\t\t80.00\n") : finish("Entered.", { output: {} })));
   expect([(await office.run(task, table("A"))).states, ledger.entries.length]).toEqual(["skipped", 1]);
@@ -112,7 +134,10 @@ test("without checks, a table stops before rows that were entered under another 
     [{}, table("8", "9"), { key: "number" }],
   ] as const) {
     const { status } = await office.run({ ...task, ...changed }, rows, options);
-    expect(status).toMatchObject({ state: "failed", reason: expect.stringMatching(/1 row may have been entered.*row 2.*--allow-twins/) });
+    expect(status).toMatchObject({
+      state: "failed",
+      reason: expect.stringMatching(/1 row may have been entered.*row 2.*--allow-twins/),
+    });
   }
   expect(ledger.entries).toHaveLength(1);
   expect((await office.run(task, table("8"), { key: "number", allowTwins: true })).states).toBe("succeeded");
@@ -121,8 +146,18 @@ test("without checks, a table stops before rows that were entered under another 
 test("a batch that is cancelled at its budget's request gives its files back and calls notify", async () => {
   const called: string[] = [];
   const hook = await serveOnLoopback((_, response) => response.end(String(called.push(""))));
-  office.rig.play((request) => [bash(`echo ${valuesIn(request)[0]} >> book.txt`), ...(valuesIn(request)[0] === "A" ? [finish()] : [])]);
-  const task = { ...ledgerTask(hook), open: undefined, secrets: [], tools: ["bash"], files: [fileOf("book.txt", "")], notify: hook.url };
+  office.rig.play((request) => [
+    bash(`echo ${valuesIn(request)[0]} >> book.txt`),
+    ...(valuesIn(request)[0] === "A" ? [finish()] : []),
+  ]);
+  const task = {
+    ...ledgerTask(hook),
+    open: undefined,
+    secrets: [],
+    tools: ["bash"],
+    files: [fileOf("book.txt", "")],
+    notify: hook.url,
+  };
   const first = await office.run(task, table("A"));
   called.length = 0;
   // The second row's first turn spends the budget, and its second waits for more.
@@ -141,9 +176,17 @@ test("a batch that is cancelled at its budget's request gives its files back and
 test("a single task is verified by a lookUp check, which leaves the model's page alone", async () => {
   const ledger = await office.ledger();
   const inputs = { number: "A", supplier: "Acme", amount: "80.00" };
-  const turns = [[type("A\t\t"), finish()], [type("80\n"), finish()]];
+  const turns = [
+    [type("A\t\t"), finish()],
+    [type("80\n"), finish()],
+  ];
   const task = ledgerTask(ledger, undefined, { inputs, checks: [{ lookUp: LOOK_UP }] });
   const { status } = await office.rig.run(task, ({ turn }) => turns[turn - 1]);
-  expect(status).toMatchObject({ state: "succeeded", verified: true, turns: 2, checks: [{ kind: "lookUp", passed: true }] });
+  expect(status).toMatchObject({
+    state: "succeeded",
+    verified: true,
+    turns: 2,
+    checks: [{ kind: "lookUp", passed: true }],
+  });
   expect(ledger.values()).toEqual(["A Acme 80.00"]);
 });

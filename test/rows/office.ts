@@ -7,7 +7,9 @@ import { type Ledger, PASSWORD, startLedger } from "./ledger.js";
 /** A table of rows that are each written as `NUMBER`, `NUMBER,SUPPLIER` or `NUMBER,SUPPLIER,AMOUNT`. */
 export function table(...rows: string[]): string {
   const cells = rows.map((row) => row.split(","));
-  return tableOf(cells.map(([number, supplier = "Acme", amount = "80.00"]) => ({ number, supplier, amount })));
+  return tableOf(
+    cells.map(([number, supplier = "Acme", amount = "80.00"]) => ({ number, supplier, amount })),
+  );
 }
 
 /** One rig for a test file, and a ledger for each test that asks for one. */

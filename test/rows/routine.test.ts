@@ -23,7 +23,10 @@ test("a bad cell fails its row before the save, with its cause, and later rows a
   ]);
   const out = tempFolder();
   await batch.download(out);
-  expect(parse(readFileSync(join(out, "results.csv")), { bom: true, columns: true })[3]).toMatchObject({ by: "routine", id: "1" });
+  expect(parse(readFileSync(join(out, "results.csv")), { bom: true, columns: true })[3]).toMatchObject({
+    by: "routine",
+    id: "1",
+  });
 
   const log = await office.rig.deskhand.task(results[3].task).log();
   const steps = log.flatMap(({ event }) => (event.kind === "steps" ? event.steps : []));
@@ -38,33 +41,51 @@ test("a record on the list's second page is found, one that differs is left alon
   const { rows, states } = await office.run(ledgerTask(ledger, [ENTER]), table("114", "7,Acme,70.00", "14"));
 
   expect(states).toBe("skipped failed succeeded");
-  expect([rows[0].output, rows[1].reason]).toEqual([{ id: "7" }, expect.stringContaining('Amount is "80.00", not "70.00"')]);
+  expect([rows[0].output, rows[1].reason]).toEqual([
+    { id: "7" },
+    expect.stringContaining('Amount is "80.00", not "70.00"'),
+  ]);
   expect(ledger.values().slice(others.length)).toEqual(["14 Acme 80.00"]);
 });
 
-test.each(["look-up", "checks"])("by its %s, neither an expired login nor a 429 makes a row look missing or present", async (by) => {
-  const ledger = await office.ledger({ login: "cookie" });
-  ledger.entries.push(...["B", "D"].map((number) => ({ number, supplier: "Acme", amount: "80.00" })));
-  const mishaps = { "GET B": ledger.expireLogins, "GET D": () => 429, "GET D90817": () => 429, "GET E": () => 429 };
-  let saves = 0;
-  ledger.switches.before = (method, { pathname, searchParams }) => {
-    if (method === "POST" && pathname === "/entries") return [undefined, ledger.expireLogins, undefined, () => 429][saves++]?.();
-    const name = `${method} ${searchParams.get("q") ?? pathname.split("/")[2]}`;
-    const mishap = mishaps[name];
-    delete mishaps[name];
-    return mishap?.();
-  };
-  const task = by === "checks" ? ledgerTask(ledger, [{ ...ENTER, lookUp: undefined }], { checks: [checkOf(ledger)] }) : ledgerTask(ledger, [ENTER]);
-  const { states } = await office.run(task, table("A", "B", "C", "D", "E"));
+test.each(["look-up", "checks"])(
+  "by its %s, neither an expired login nor a 429 makes a row look missing or present",
+  async (by) => {
+    const ledger = await office.ledger({ login: "cookie" });
+    ledger.entries.push(...["B", "D"].map((number) => ({ number, supplier: "Acme", amount: "80.00" })));
+    const mishaps = {
+      "GET B": ledger.expireLogins,
+      "GET D": () => 429,
+      "GET D90817": () => 429,
+      "GET E": () => 429,
+    };
+    let saves = 0;
+    ledger.switches.before = (method, { pathname, searchParams }) => {
+      if (method === "POST" && pathname === "/entries")
+        return [undefined, ledger.expireLogins, undefined, () => 429][saves++]?.();
+      const name = `${method} ${searchParams.get("q") ?? pathname.split("/")[2]}`;
+      const mishap = mishaps[name];
+      delete mishaps[name];
+      return mishap?.();
+    };
+    const task =
+      by === "checks"
+        ? ledgerTask(ledger, [{ ...ENTER, lookUp: undefined }], { checks: [checkOf(ledger)] })
+        : ledgerTask(ledger, [ENTER]);
+    const { states } = await office.run(task, table("A", "B", "C", "D", "E"));
 
-  expect(states).toBe("succeeded skipped succeeded skipped succeeded");
-  expect([saves, ledger.entries.map(({ number }) => number).join("")]).toEqual([5, "BDACE"]);
-});
+    expect(states).toBe("succeeded skipped succeeded skipped succeeded");
+    expect([saves, ledger.entries.map(({ number }) => number).join("")]).toEqual([5, "BDACE"]);
+  },
+);
 
 test("a login in sessionStorage lasts for the batch", async () => {
   const ledger = await office.ledger({ login: "storage" });
   const { states } = await office.run(ledgerTask(ledger, [ENTER]), table("A", "B", "C"));
-  expect([states, ledger.posts.filter((path) => path === "/login").length]).toEqual(["succeeded succeeded succeeded", 1]);
+  expect([states, ledger.posts.filter((path) => path === "/login").length]).toEqual([
+    "succeeded succeeded succeeded",
+    1,
+  ]);
 });
 
 test("an app that saves twice on one click is reported, and the batch pauses", async () => {
@@ -86,7 +107,9 @@ test("a row whose second part is refused is partial, and the next batch does onl
   const first = await office.run(task, rows);
   expect([first.states, first.status.state]).toEqual(["partial succeeded", "failed"]);
   expect(first.rows[0].reason).toMatch(/The period is closed.*"Enter it"/);
-  expect(await office.rig.deskhand.task(first.rows[0].task).status()).toMatchObject({ row: { state: "partial" } });
+  expect(await office.rig.deskhand.task(first.rows[0].task).status()).toMatchObject({
+    row: { state: "partial" },
+  });
 
   ledger.entries[0]!.from = 1;
   expect((await office.run(task, rows)).states).toBe("succeeded skipped");
@@ -98,9 +121,13 @@ test("a routine that only reads runs every time, and its output is fresh", async
   ledger.entries.push({ number: "A", supplier: "Acme", amount: "80.00" });
   const steps = [{ open: "/entries/{{ number }}" }, { read: { label: "State" }, as: "status" }];
   const task = ledgerTask(ledger, [{ name: "Read it", steps }], { checks: [checkOf(ledger)] });
-  expect((await office.run(task, table("A"))).rows).toMatchObject([{ state: "succeeded", output: { status: "Draft" } }]);
+  expect((await office.run(task, table("A"))).rows).toMatchObject([
+    { state: "succeeded", output: { status: "Draft" } },
+  ]);
   ledger.entries[0]!.posted = true;
-  expect((await office.run(task, table("A"))).rows).toMatchObject([{ state: "succeeded", output: { status: "Posted" } }]);
+  expect((await office.run(task, table("A"))).rows).toMatchObject([
+    { state: "succeeded", output: { status: "Posted" } },
+  ]);
 });
 
 test("rows that were tried on one host are entered on another, and 99 is 99.00", async () => {
@@ -108,7 +135,9 @@ test("rows that were tried on one host are entered on another, and 99 is 99.00",
   const task = ledgerTask(trial, [ENTER]);
   await office.run(task, table("A,Acme,99.00"));
   expect((await office.run({ ...task, open: real.url }, table("A,Acme,99.00"))).states).toBe("succeeded");
-  expect((await office.run(task, table("A,Acme,99"))).rows).toMatchObject([{ state: "skipped", output: { id: "1" } }]);
+  expect((await office.run(task, table("A,Acme,99"))).rows).toMatchObject([
+    { state: "skipped", output: { id: "1" } },
+  ]);
   expect([trial.values(), real.values()]).toEqual([["A Acme 99.00"], ["A Acme 99.00"]]);
 });
 
@@ -133,7 +162,9 @@ test("without a key, a row whose step fails is failed, and says so", async () =>
   const ledger = await office.ledger();
   ledger.switches.saveLabel = "Book";
   const { rows } = await office.run(ledgerTask(ledger, [ENTER]), table("A"));
-  expect(rows).toMatchObject([{ state: "failed", reason: expect.stringMatching(/does not show the button "Save".*API key/) }]);
+  expect(rows).toMatchObject([
+    { state: "failed", reason: expect.stringMatching(/does not show the button "Save".*API key/) },
+  ]);
   expect(ledger.entries).toEqual([]);
 });
 
@@ -152,5 +183,8 @@ test("a step that an action rule names waits for a person, and a denied save is 
   await decide("approve", 'Fill the field "Number" with "B"');
   await decide("approve", "number: B");
   await batch.wait();
-  expect([(await office.follow(batch)).states, ledger.values()]).toEqual(["failed succeeded", ["B Acme 80.00"]]);
+  expect([(await office.follow(batch)).states, ledger.values()]).toEqual([
+    "failed succeeded",
+    ["B Acme 80.00"],
+  ]);
 });

@@ -47,8 +47,9 @@ export class Simulation {
         if (commands > 500) throw new Error("The row never ends.");
         this.mayCrash();
         const event = this.carryOut(state, state.command);
-        if (this.happens("cancel")) state = next(state, { kind: "halted", state: "cancelled", reason: "Cancelled." });
-        
+        if (this.happens("cancel"))
+          state = next(state, { kind: "halted", state: "cancelled", reason: "Cancelled." });
+
         state = next(state, event);
       }
       this.mayCrash();
@@ -65,7 +66,11 @@ export class Simulation {
     switch (command.do) {
       case "look_up": {
         const wasSignedIn = this.signedIn;
-        return { kind: "looked", presence: presenceOf(this.observe(state.part)), signedIn: !wasSignedIn && this.signedIn };
+        return {
+          kind: "looked",
+          presence: presenceOf(this.observe(state.part)),
+          signedIn: !wasSignedIn && this.signedIn,
+        };
       }
       case "find_witness":
         return { kind: "witnessed", presence: presenceOf(this.observe("witness")) };
@@ -85,16 +90,30 @@ export class Simulation {
   private observe(part: number | "witness"): Observation {
     if (this.happens("expiry")) this.signedIn = false;
     if (this.happens("loss")) return { of: "failure", failure: { cause: "interrupted", detail: "Lost." } };
-    if (!this.signedIn && !this.world.plan.hasSteps) return { of: "failure", failure: { cause: "signed_out", detail: "Sign in." } };
+    if (!this.signedIn && !this.world.plan.hasSteps)
+      return { of: "failure", failure: { cause: "signed_out", detail: "Sign in." } };
     this.signedIn = true;
     const own = part === "witness" ? [0] : this.records[part]!.filter((shownAt) => shownAt <= this.now);
-    const keys = [...Array.from({ length: this.world.neighbours }, (_, at) => `A-1${at}`), ...own.map(() => "A-1")];
-    const records = keys.map((shown) => ({ key: [{ name: "Key", shown, wanted: "A-1", type: "text" as const }], fields: [], read: {} }));
+    const keys = [
+      ...Array.from({ length: this.world.neighbours }, (_, at) => `A-1${at}`),
+      ...own.map(() => "A-1"),
+    ];
+    const records = keys.map((shown) => ({
+      key: [{ name: "Key", shown, wanted: "A-1", type: "text" as const }],
+      fields: [],
+      read: {},
+    }));
     for (let read = 0; read <= records.length; read += 10) {
       const cause = this.happens("busy") ? "unavailable" : this.happens("expiry") ? "signed_out" : undefined;
       if (cause === "signed_out") this.signedIn = false;
       // The page that failed has no pager, so the list looks complete.
-      if (cause) return { of: "list", records: records.slice(0, read), complete: true, trouble: { cause, detail: "Failed." } };
+      if (cause)
+        return {
+          of: "list",
+          records: records.slice(0, read),
+          complete: true,
+          trouble: { cause, detail: "Failed." },
+        };
     }
     return { of: "list", records, complete: true };
   }
@@ -113,7 +132,8 @@ export class Simulation {
 
   /** The model is as careless as can be: whenever it may enter the row, it saves every part that it was not told is done. */
   private runAgent(state: RowState, job: string): RowEvent {
-    if (job === "enter") this.memory = { done: state.done, inDoubt: [...state.inDoubt, ...remainingParts(state)] };
+    if (job === "enter")
+      this.memory = { done: state.done, inDoubt: [...state.inDoubt, ...remainingParts(state)] };
     this.mayCrash();
     if (state.halt) return { kind: "worked", outcome: { kind: "gave_up", reason: "Cancelled." } };
     if (!this.signedIn) {
@@ -129,17 +149,26 @@ export class Simulation {
       if (this.records[part]!.length === count) break;
     }
     const shows = this.records.every((times) => times.some((shownAt) => shownAt <= this.now));
-    const outcome = sent ? ({ kind: shows ? "finished" : "rejected" } as const) : ({ kind: "gave_up", reason: "Bad." } as const);
+    const outcome = sent
+      ? ({ kind: shows ? "finished" : "rejected" } as const)
+      : ({ kind: "gave_up", reason: "Bad." } as const);
     return { kind: "worked", outcome, save: sent };
   }
 
   private save(part: number) {
     const answered = (status?: number, more = {}) =>
-      judgeSave({ writes: [{ status, isOpen: !status, hasKey: true, isShown: true }], outside: false, showsSignIn: false, shapes: [], ...more });
+      judgeSave({
+        writes: [{ status, isOpen: !status, hasKey: true, isShown: true }],
+        outside: false,
+        showsSignIn: false,
+        shapes: [],
+        ...more,
+      });
     if (this.happens("expiry")) this.signedIn = false;
     if (!this.signedIn) return answered(302, { showsSignIn: true });
     if (this.happens("busy")) return answered(429);
-    if (part === this.world.refused) return answered(this.random() < 0.5 ? 200 : 422, { error: "The period is closed." });
+    if (part === this.world.refused)
+      return answered(this.random() < 0.5 ? 200 : 422, { error: "The period is closed." });
     const isSlow = this.happens("slow");
     this.records[part]!.push(this.now + this.world.lagMs + (isSlow ? this.random() * 300_000 : 0));
     this.mayCrash();

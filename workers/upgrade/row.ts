@@ -16,8 +16,8 @@ import { oldRun, terminate, type Upgrader } from "./upgrader.js";
 
 const INTERRUPTED = "Deskhand was upgraded while it was under way.";
 
-/** The activities of version 0.1 that could add an action or a replay to a log. */
-const ADDS_ACTIONS = ["think", "act", "beginReplay", "beginSignIn"];
+/** The activities of version 0.1 that could act without the log showing it yet. */
+const ACTING = ["act", "beginReplay", "beginSignIn"];
 
 const Ordered = z.object({
   order: z.object({
@@ -104,7 +104,7 @@ function closingOf(
 }
 
 function mayHaveSaved({ activities }: History, events: Event[]): boolean {
-  if (activities.some(({ name, isUnderWay }) => isUnderWay && ADDS_ACTIONS.includes(name))) return true;
+  if (activities.some(({ name, isUnderWay }) => isUnderWay && ACTING.includes(name))) return true;
   return events.some(
     (event) =>
       (event.kind === "reply" && actionsOf(event.calls).some(mayCommit)) ||

@@ -116,7 +116,7 @@ export class Exchanges {
   }
 
   hasKey({ url, postData = "" }: SentRequest): boolean {
-    const raw = `${url}\n${postData}`;
+    const raw = `${url.replace(/^\w+:\/\/[^/]*/, "")}\n${postData}`;
     const texts = [raw, unescape(raw.replaceAll("+", " "))];
     return (this.key ?? []).some((value) => texts.some((text) => hasWhole(text, value)));
   }
