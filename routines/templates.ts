@@ -1,5 +1,6 @@
 import { type Context, defaultOperators, filters, Liquid, type LiquidOptions } from "liquidjs";
-import { isDate, isNumber, type ValueType } from "../task/values.js";
+import type { Target } from "../task/routine.js";
+import { isDate, isNumber, plainText, type ValueType } from "../task/values.js";
 
 /** What a routine's templates can name. */
 export interface Scope {
@@ -18,12 +19,19 @@ const COMPARISONS = ["==", "!=", "<", ">", "<=", ">="] as const;
 /** Numbers are kept as text, so that `1250.50` is typed with its zero. They are still compared as numbers. */
 function comparingNumbers(operator: (typeof COMPARISONS)[number]) {
   const compare = defaultOperators[operator];
-  const isNumeric = (value: unknown) =>
-    typeof value === "number" || (typeof value === "string" && isNumber(value));
   return (left: unknown, right: unknown, context: Context): boolean | Generator<unknown, boolean> => {
-    const operands = isNumeric(left) && isNumeric(right) ? [Number(left), Number(right)] : [left, right];
+    const texts = [left, right].map((value) => (typeof value === "number" ? String(value) : value));
+    const numbers = texts.filter((text) => typeof text === "string").filter(isNumber);
+    const operands = numbers.length === 2 ? asIntegers(numbers) : [left, right];
     return compare ? Reflect.apply(compare, undefined, [...operands, context]) : false;
   };
+}
+
+/** The numbers at one scale. Doubles would take two long account numbers for the same. */
+function asIntegers(numbers: string[]): bigint[] {
+  const parts = numbers.map((number) => number.split("."));
+  const places = Math.max(...parts.map(([, fraction = ""]) => fraction.length));
+  return parts.map(([whole = "", fraction = ""]) => BigInt(whole + fraction.padEnd(places, "0")));
 }
 
 function engine(outputEscape?: (value: unknown) => string): Liquid {
@@ -88,6 +96,17 @@ export function render(template: string, scope: Scope, into: keyof typeof ENGINE
     String(ENGINES.text.parseAndRenderSync(address, context)) +
     String(ENGINES[into].parseAndRenderSync(rest, context))
   );
+}
+
+export function renderTarget({ role, name, label, text, near, css, within }: Target, scope: Scope): Target {
+  const named = Object.entries({ role, name, label, text, near }).flatMap(([field, template]) =>
+    template === undefined ? [] : [[field, plainText(render(template, scope))]],
+  );
+  return {
+    ...Object.fromEntries(named),
+    css: css && render(css, scope, "css"),
+    within: within && renderTarget(within, scope),
+  };
 }
 
 export function hasSecret(template: string): boolean {

@@ -53,8 +53,8 @@ function numbersIn(text: string): string[] {
   if (digits === undefined || !/^[-−+() %]*(\p{L}{0,3}\p{Sc}?\.?)[-−+() ]*$/u.test(signs)) return [];
   const sign = /[-−]|\(.*\)/.test(signs) ? "-" : "";
   return [
-    /^(\d{1,3}(?:(?:[,'’ ]\d{2,3})*[,'’ ]\d{3})|\d*)(?:\.(\d+))?$/,
-    /^(\d{1,3}(?:[.'’ ]\d{3})+|\d*)(?:,(\d+))?$/,
+    /^([1-9]\d{0,2}(?:(?:[,'’ ]\d{2,3})*[,'’ ]\d{3})|\d*)(?:\.(\d+))?$/,
+    /^([1-9]\d{0,2}(?:[.'’ ]\d{3})+|\d*)(?:,(\d+))?$/,
   ].flatMap((spelling) => {
     const [, whole, fraction = "0"] = spelling.exec(digits) ?? [];
     if (whole === undefined) return [];
@@ -68,7 +68,7 @@ function datesIn(text: string): string[] {
   const [a = "", b = "", c = "", ...more] = date.match(/\d+/g) ?? [];
   const named = MONTHS.findIndex((month) => date.includes(month)) + 1;
   const iso = (year: string, month: string | number, day: string) =>
-    `${year.padStart(4, "20")}-${String(month).padStart(2, "0")}-${day.padStart(2, "0")}`;
+    `${year.length === 2 ? `20${year}` : year}-${String(month).padStart(2, "0")}-${day.padStart(2, "0")}`;
   if (named > 0) return c ? [] : [a.length === 4 ? iso(a, named, b) : iso(b, named, a)];
   if (!c || more.length > 0) return [];
   if (a.length === 4) return [iso(a, b, c)];
