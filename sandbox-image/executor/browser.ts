@@ -64,6 +64,15 @@ const MAX_TABS = 8;
 /** Long enough for a page's request to have begun. */
 const COMMIT_MS = 500;
 
+/** Opening a document anew removes its listeners and its window's. A frame of another origin throws. */
+const DEAFEN = `(function deafen(frame) {
+  Array.from({ length: frame.length }, (_, at) => frame[at]).forEach(deafen);
+  try { frame.document.open(); frame.document.close() } catch {}
+})(window)`;
+
+/** A page that shows an alert answers nothing. */
+const DEAFEN_MS = 2000;
+
 const BLANK = "about:blank";
 
 const Created = z.object({ targetId: z.string() });
@@ -102,6 +111,8 @@ async function leavePage(devtools: DevTools, session: string): Promise<void> {
     devtools.send("Page.handleJavaScriptDialog", { accept: true }, session).catch(() => {});
   const stop = devtools.on("Page.javascriptDialogOpening", z.unknown(), () => void accept());
   await devtools.send("Page.navigate", { url: BLANK }, session).finally(stop);
+  // That returns before the old page has gone, whereas this is answered by the new one.
+  await within(COMMIT_MS, devtools.send("Runtime.evaluate", { expression: "0" }, session)).catch(() => {});
 }
 
 async function loadAfresh(devtools: DevTools, session: string, url: string): Promise<void> {
@@ -169,8 +180,14 @@ export class Browser {
     await Promise.allSettled(others.map(({ id }) => devtools.send("Target.closeTarget", { targetId: id })));
   }
 
+  /** Leaves all pages without telling them, since what a page sends as it goes may come at any time after. */
   async leavePages(): Promise<void> {
     const running = await this.running();
+    const frames = [...running.targets.values()].filter(({ type }) => type === "page" || type === "iframe");
+    const deafening = frames.map(({ session }) =>
+      running.devtools.send("Runtime.evaluate", { expression: DEAFEN }, session),
+    );
+    await within(DEAFEN_MS, Promise.allSettled(deafening));
     await Promise.allSettled(tabsOf(running).map(({ session }) => leavePage(running.devtools, session)));
   }
 

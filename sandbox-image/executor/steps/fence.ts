@@ -24,9 +24,11 @@ export class WriteFence {
   ) {}
 
   async set(fence: Fence | null): Promise<void> {
-    if (isDeepStrictEqual(fence, this.fence)) return;
+    const isSame = isDeepStrictEqual(fence, this.fence);
+    // A browser that has started anew knows of no fence.
+    if (isSame && (!fence || this.listening === (await this.browser.running()).devtools)) return;
     // A page may save as it is left, or on a timer, so it goes before the fence does.
-    if (this.fence?.keeps === "unknown") await this.browser.leavePages();
+    if (!isSame && this.fence?.keeps === "unknown") await this.browser.leavePages();
     this.fence = fence;
     const { devtools: browser } = await this.browser.running();
     if (this.listening !== browser) this.listen(browser);
