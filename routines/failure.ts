@@ -1,4 +1,4 @@
-import type { StepReport } from "../task/page-step.js";
+import type { Obstacle, StepReport } from "../task/page-step.js";
 
 /** Why steps did not come to their end. */
 export interface StepFailure {
@@ -20,6 +20,15 @@ export interface StepFailure {
     | "interrupted";
   detail: string;
 }
+
+export const CAUSES: Record<Obstacle["cause"], StepFailure["cause"]> = {
+  missing: "broken",
+  ambiguous: "broken",
+  unusable: "broken",
+  error: "broken",
+  no_option: "bad_value",
+  timeout: "unavailable",
+};
 
 export class StepsStopped extends Error {
   constructor(readonly failure: StepFailure) {

@@ -3,21 +3,20 @@ import { messageOf } from "../task/errors.js";
 import {
   describeStep,
   type Fence,
-  type Obstacle,
   type PageStep,
   type SaveAnswer,
-  type Shown,
   type StepReport,
 } from "../task/page-step.js";
 import { describeTarget, type SignIn, type Step, type Target } from "../task/routine.js";
-import { brief } from "../task/text.js";
-import { hasWhole, plainText, sameValue } from "../task/values.js";
-import { type StepFailure, StepsStopped, stopFor } from "./failure.js";
+import { plainText, sameValue } from "../task/values.js";
+import { describeMismatch, EnteredValues, showsChoice } from "./entered.js";
+import { CAUSES, type StepFailure, StepsStopped, stopFor } from "./failure.js";
 import {
   conditionTemplate,
   hasSecret,
   render,
   renderAroundSecrets,
+  renderTarget,
   type Scope,
   typeOf,
 } from "./templates.js";
@@ -42,24 +41,6 @@ export interface Setting {
 
 type StepOf<Verb extends string> = Extract<Step, Record<Verb, unknown>>;
 
-/** A value that was entered, and must still be there before each click. */
-interface Entered {
-  target: Target;
-  wanted: string;
-  isShownIn(shown: Shown): boolean;
-  /** A click may have taken its field away since. */
-  mayBeGone: boolean;
-}
-
-const CAUSES: Record<Obstacle["cause"], StepFailure["cause"]> = {
-  missing: "broken",
-  ambiguous: "broken",
-  unusable: "broken",
-  error: "broken",
-  no_option: "bad_value",
-  timeout: "unavailable",
-};
-
 /** Runs the steps of routines, look-ups and checks. Whatever keeps it from going on is thrown as `StepsStopped`. */
 export class Interpreter {
   /** What `read` steps have read. */
@@ -69,7 +50,7 @@ export class Interpreter {
   latest: StepReport = {};
   /** The status of the page that was last opened. */
   status: number | undefined;
-  private entered: Entered[] = [];
+  private readonly entered = new EnteredValues();
   private line: Scope["line"];
 
   constructor(
@@ -119,19 +100,11 @@ export class Interpreter {
 
   /** Stops unless each value that was filled or chosen so far is still what was meant. */
   async readBack(): Promise<void> {
-    if (this.entered.length === 0) return;
-    const { shown = [] } = await this.perform({
-      do: "read",
-      targets: this.entered.map(({ target }) => target),
-    });
-    this.entered = this.entered.filter((entered, index) => {
-      const [first, ...others] = shown[index] ?? [];
-      const field = describeTarget(entered.target);
-      if (!first && !entered.mayBeGone) throw this.stop("mismatch", `The page no longer shows ${field}.`);
-      if (first && ![first, ...others].some((one) => entered.isShownIn(one)))
-        throw this.mismatch(field, first.value, entered.wanted);
-      return first !== undefined;
-    });
+    const { targets } = this.entered;
+    if (targets.length === 0) return;
+    const { shown = [] } = await this.perform({ do: "read", targets });
+    const fault = this.entered.faultIn(shown);
+    if (fault) throw this.stop("mismatch", fault);
   }
 
   /** Does one step in the page, without a line in the timeline. */
@@ -166,16 +139,8 @@ export class Interpreter {
     }
   }
 
-  target({ css, within, ...rest }: Target): Target {
-    const { role, name, label, text, near } = rest;
-    const named = Object.entries({ role, name, label, text, near }).flatMap(([field, template]) =>
-      template === undefined ? [] : [[field, plainText(this.render(template))]],
-    );
-    return {
-      ...Object.fromEntries(named),
-      css: css && this.render(css, "css"),
-      within: within && this.target(within),
-    };
+  target(target: Target): Target {
+    return this.rendering(() => renderTarget(target, this.scope));
   }
 
   render(template: string, into?: "url" | "css"): string {
@@ -204,16 +169,11 @@ export class Interpreter {
 
   private async commit(step: PageStep): Promise<void> {
     await this.noting(describeStep(step), () => this.readBack().then(() => this.perform(step)));
-    for (const entered of this.entered) entered.mayBeGone = true;
+    this.entered.noteClick();
   }
 
   private async forEachLine(steps: Step[]): Promise<void> {
-    for (this.line of this.setting.scope.lines) {
-      const before = new Set(this.entered);
-      await this.run(steps);
-      // Where no click has taken a line's values, they stay in the form and are read back with the rest.
-      this.entered = this.entered.filter((entered) => before.has(entered) || !entered.mayBeGone);
-    }
+    for (this.line of this.setting.scope.lines) await this.entered.forLine(() => this.run(steps));
     this.line = undefined;
   }
 
@@ -223,7 +183,7 @@ export class Interpreter {
     const url = URL.parse(written || (home ?? ""), home)?.href ?? written;
     const see = signIn.map(({ when }) => this.target(when));
     const load = async () => {
-      this.entered = [];
+      this.entered.clear();
       const { shown = [], status } = await this.noted({ do: "open", url, see });
       this.status = status;
       return shown.findIndex(({ length }) => length > 0);
@@ -248,7 +208,7 @@ export class Interpreter {
   }
 
   private async signInBy(steps: Step[]): Promise<void> {
-    this.entered = [];
+    this.entered.clear();
     await this.run(steps).catch((error: unknown) => {
       const isAmiss =
         error instanceof StepsStopped && ["broken", "mismatch", "bad_value"].includes(error.failure.cause);
@@ -268,15 +228,18 @@ export class Interpreter {
     }
     const text = this.render(template);
     const step = { do: "fill", target, text, key: then ?? "Tab" } as const;
-    this.forget(target);
+    this.entered.forget(target);
     if (then) return this.commit(step);
     await this.noted(step);
     const type = typeOf(template, this.scope);
-    this.remember(target, text, ({ value }) => sameValue(value, text, type));
+    this.entered.remember(target, text, ({ value }) => sameValue(value, text, type));
   }
 
   private async type(template: string): Promise<void> {
-    if (!hasSecret(template)) return void (await this.noted({ do: "type", text: this.render(template) }));
+    if (!hasSecret(template)) {
+      await this.noted({ do: "type", text: this.render(template) });
+      return;
+    }
     const text = this.rendering(() => renderAroundSecrets(template, this.scope));
     await this.noting(describeStep({ do: "type", text }), () => this.typeSecret(text));
   }
@@ -291,13 +254,13 @@ export class Interpreter {
     const target = this.target(step.choose);
     const { chosen = "" } = await this.noted({ do: "choose", target, option: this.render(step.option) });
     const [label, option] = [plainText(chosen), this.render(step.option)];
-    this.remember(target, label, (shown) => showsChoice(shown, label, option));
+    this.entered.remember(target, label, (shown) => showsChoice(shown, label, option));
   }
 
   private async tick(step: StepOf<"tick">): Promise<void> {
     const target = this.target(step.tick);
     await this.noted({ do: "tick", target });
-    this.remember(target, "true", ({ value }) => value === "true");
+    this.entered.remember(target, "true", ({ isTicked }) => isTicked === true);
   }
 
   private async expect(step: StepOf<"expect">): Promise<void> {
@@ -309,7 +272,7 @@ export class Interpreter {
       async () => {
         const value = await this.valueAt(target);
         if (wanted !== undefined && !sameValue(value, wanted, typeOf(step.is ?? "", this.scope)))
-          throw this.mismatch(what, value, wanted);
+          throw this.stop("mismatch", describeMismatch(what, value, wanted));
       },
     );
   }
@@ -322,23 +285,7 @@ export class Interpreter {
     this.read[step.as] = value.trim();
   }
 
-  private remember(target: Target, wanted: string, isShownIn: Entered["isShownIn"]): void {
-    this.forget(target);
-    this.entered.push({ target, wanted, isShownIn, mayBeGone: false });
-  }
-
-  private forget(target: Target): void {
-    this.entered = this.entered.filter(
-      (entered) => describeTarget(entered.target) !== describeTarget(target),
-    );
-  }
-
-  private mismatch(what: string, shown: string, wanted: string): StepsStopped {
-    const [holds, meant] = [shown, wanted].map((value) => JSON.stringify(brief(value, 200)));
-    return this.stop("mismatch", `${what.replace(/^t/, "T")} holds ${holds}, not ${meant}.`);
-  }
-
-  private rendering(fill: () => string): string {
+  private rendering<T>(fill: () => T): T {
     try {
       return fill();
     } catch (error) {
@@ -348,12 +295,4 @@ export class Interpreter {
       });
     }
   }
-}
-
-/** A dropdown may add an arrow to the label, keep only the option's name or code, or show it beside an empty input. */
-function showsChoice({ value, around = "" }: Shown, label: string, option: string): boolean {
-  const bare = (text: string) => plainText(text).replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
-  if (label === "" || plainText(value) !== "")
-    return value.split("\n").some((line) => [label, option].map(bare).includes(bare(line)));
-  return hasWhole(plainText(around), label);
 }

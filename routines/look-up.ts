@@ -4,7 +4,7 @@ import { type Comparison, describeTarget, type LookUp, type Place, type Target }
 import { plainText } from "../task/values.js";
 import { StepsStopped } from "./failure.js";
 import type { Interpreter } from "./interpreter.js";
-import { typeOf } from "./templates.js";
+import { typeOf, variablesIn } from "./templates.js";
 
 /** A look-up whose list is longer must search by the key. */
 const MAX_PAGES = 500;
@@ -16,7 +16,11 @@ export async function observe(steps: Interpreter, lookUp: LookUp): Promise<Obser
   try {
     for (const step of steps.fromFreshPage(lookUp.steps)) {
       await steps.run([step]);
-      if (GONE.includes(steps.status ?? 0)) return { of: "list", records: [], complete: true };
+      if (!("open" in step && GONE.includes(steps.status ?? 0))) continue;
+      // A list whose address is the same for every row has moved, which says nothing about this one.
+      if (lookUp.table && variablesIn(step.open).length === 0)
+        throw steps.stop("broken", `The page of the list was answered with ${steps.status}.`);
+      return { of: "list", records: [], complete: true };
     }
     const records = await (lookUp.table ? readList(steps, lookUp, lookUp.table) : readRecord(steps, lookUp));
     return { of: "list", ...records, trouble: steps.latest.trouble };
@@ -54,7 +58,7 @@ async function readList(steps: Interpreter, lookUp: LookUp, table: Target): Prom
   const records = rows.map((cells) =>
     recordOf((place) => onPage.get(place) ?? cells[columns.indexOf(place.column ?? "")] ?? ""),
   );
-  return { records, complete: list?.hasNext === false };
+  return { records, complete: list?.hasNext === false && !list.isPartial };
 }
 
 async function readRecord(steps: Interpreter, lookUp: LookUp): Promise<Records> {

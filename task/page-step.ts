@@ -65,7 +65,12 @@ export const Write = z.object({
 export type Write = z.infer<typeof Write>;
 
 /** What an element shows. `around` is the text beside an empty field, where some dropdowns show their choice. */
-export const Shown = z.object({ value: z.string(), around: z.string().optional() });
+export const Shown = z.object({
+  value: z.string(),
+  around: z.string().optional(),
+  /** Of a checkbox or a radio button, or of its label. */
+  isTicked: z.boolean().optional(),
+});
 export type Shown = z.infer<typeof Shown>;
 
 export const SaveAnswer = z.object({
@@ -84,6 +89,8 @@ export const ListPage = z.object({
   /** Each row's cells, in the order of the columns that were asked for. */
   rows: z.array(texts),
   hasNext: z.boolean(),
+  /** It has no pager, and yet says that it has more rows than it has drawn. */
+  isPartial: z.boolean().optional(),
 });
 export type ListPage = z.infer<typeof ListPage>;
 

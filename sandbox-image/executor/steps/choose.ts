@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { describeTarget, type Target } from "../../../task/routine.js";
 import { matchOptions, plainText } from "../../../task/values.js";
-import { selectAll, selectOption } from "./dom/elements.js";
+import { blur, selectAll, selectOption } from "./dom/elements.js";
 import { findOffers, offerAt, scrollOffers } from "./dom/offers.js";
 import { click, enter, insert, press } from "./input.js";
 import { Obstructed } from "./obstacle.js";
@@ -12,8 +12,8 @@ const NEAREST_SHOWN = 5;
 /** Enough for some thousand options. */
 const MAX_SCROLLS = 300;
 
-/** Where the whole text finds nothing, a search for this many characters shows what there is. */
-const STEM_LENGTH = 3;
+/** Where the whole text finds nothing, searches for its first few characters show what there is. */
+const STEM_LENGTHS = [3, 1];
 
 /** Chooses in a select, an autocomplete or a dropdown that opens on a click. Returns the option's label. */
 export async function choose(scene: Scene, target: Target, option: string): Promise<string> {
@@ -25,6 +25,7 @@ export async function choose(scene: Scene, target: Target, option: string): Prom
 class Choice {
   /** Every label that was on offer. */
   private readonly offered = new Set<string>();
+  private readonly searched: string[] = [];
 
   constructor(
     private readonly scene: Scene,
@@ -56,14 +57,17 @@ class Choice {
     if (field.kind === "text") {
       await enter(scene, field, this.target);
     } else {
+      // A dropdown may leave the keyboard where it is, and that field must not be taken for its search box.
+      await field.frame.evaluate(blur);
       // A group of radio buttons shows its options already.
       const label =
         (await this.takeOffer()) ?? (await click(scene, field.locator).then(() => this.takeOffer()));
       if (label !== undefined) return label;
     }
     // A dropdown that has opened may have a search box.
-    for (const text of new Set([option, option.slice(0, STEM_LENGTH)])) {
+    for (const text of new Set([option, ...STEM_LENGTHS.map((length) => option.slice(0, length))])) {
       if (!(await field.frame.evaluate(selectAll))) break;
+      this.searched.push(plainText(text));
       await insert(scene, text, { lastAsKey: true });
       await scene.settle(2);
       const label = await this.takeOffer();
@@ -112,6 +116,16 @@ class Choice {
     );
   }
 
+  /** An entry such as "Create X" repeats whatever was typed, and is no option to suggest. */
+  private isEcho(label: string): boolean {
+    const { searched, offered } = this;
+    return searched.some(
+      (text) =>
+        label.includes(text) &&
+        searched.some((other) => other !== text && offered.has(label.replace(text, () => other))),
+    );
+  }
+
   private notOnOffer(): Obstructed {
     const wanted = plainText(this.option).toLowerCase();
     // A label may be near as a whole, by its code or by its name.
@@ -122,7 +136,7 @@ class Choice {
         ),
       );
     const nearest = [...this.offered]
-      .filter(Boolean)
+      .filter((label) => label !== "" && !this.isEcho(label))
       .map((label) => ({ label, away: away(label) }))
       .toSorted((a, b) => a.away - b.away)
       .slice(0, NEAREST_SHOWN)

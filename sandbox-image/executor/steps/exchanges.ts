@@ -5,14 +5,9 @@ import type { Trouble, Write } from "../../../task/page-step.js";
 import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
+import { AWAITED, DATA, type Exchange, isIncidental, troubleWith } from "./exchange.js";
+import { LongPolls } from "./polls.js";
 import { type SentRequest, shapeOf } from "./shape.js";
-
-/** Requests whose answers a page's content comes from, and those that it merely needs in order to work. */
-const DATA = ["Document", "XHR", "Fetch"];
-const AWAITED = [...DATA, "Script", "Stylesheet"];
-
-/** Besides the standard one, Laravel's and IIS's for a session that has expired. */
-const SIGNED_OUT = [401, 419, 440];
 
 /** A request that has failed or hung on this many pages, and has never worked, does so in healthy runs too. */
 const USUAL_AFTER_PAGES = 3;
@@ -23,8 +18,12 @@ const NAVIGATION_MS = 1000;
 /** A page that polls for hours must not fill the memory. */
 const REMEMBERED = 2000;
 
+/** Pages fetch icons, styles and code by script too. No record is in those, so the cache may answer. */
+const ASSET = /^(image|font)\/|\/(css|javascript|wasm)$/;
+
 const Response = z.object({
   status: z.int(),
+  mimeType: z.string().default(""),
   fromDiskCache: z.boolean().optional(),
   headers: z.record(z.string(), z.string()),
 });
@@ -40,28 +39,6 @@ const Sent = Identified.extend({
 const Answered = Identified.extend({ response: Response });
 const Failed = Identified.extend({ errorText: z.string(), canceled: z.boolean().optional() });
 
-interface Exchange {
-  /** Its method and its address without the query, for messages. */
-  name: string;
-  shape: string;
-  type: string;
-  frame: string;
-  isRead: boolean;
-  hasKey: boolean;
-  mayBeSave: boolean;
-  /** It goes to the host of its page. */
-  isOwn: boolean;
-  began: number;
-  /** Of its own answer, and of the answer after all redirects. */
-  firstStatus?: number;
-  status?: number;
-  redirects: number;
-  /** `stale`: the browser's cache answered it. */
-  state: "open" | "done" | "failed" | "stale" | "dropped";
-  /** Steps have stopped waiting for it. */
-  isOverdue?: boolean;
-}
-
 /** The browser's requests as a row sees them: which are open, which went wrong, and what a save sent. */
 export class Exchanges {
   /** The values that identify the row. Nothing is recorded until they are set. */
@@ -72,6 +49,7 @@ export class Exchanges {
   readonly shapes = new Set<string>();
   /** The status of the last page that was loaded. */
   pageStatus: number | undefined;
+  readonly polls = new LongPolls();
   private readonly open = new Map<string, Exchange>();
   private readonly navigating = new Map<string, number>();
   private sincePage: Exchange[] = [];
@@ -90,7 +68,7 @@ export class Exchanges {
       const exchange = this.open.get(requestId);
       if (!exchange) return;
       this.answered(exchange, response.status);
-      if (response.fromDiskCache && DATA.includes(exchange.type)) {
+      if (response.fromDiskCache && DATA.includes(exchange.type) && !ASSET.test(response.mimeType)) {
         // A look-up is evidence only if the server answers it. Its next try will be.
         devtools.send("Network.setCacheDisabled", { cacheDisabled: true }, session).catch(() => {});
         this.end(requestId, "stale");
@@ -145,18 +123,18 @@ export class Exchanges {
     this.changes.emit("change");
   }
 
-  /** Waits for the open requests. One that takes longer than its `patience` may be a long poll, and is given up on. */
-  async untilAnswered(
-    patience: (exchange: Pick<Exchange, "type" | "hasKey">) => number,
-    signal: AbortSignal,
-  ) {
+  /** Waits for the open requests. One that takes longer than `patienceMs` may be a long poll, and is given up on. */
+  async untilAnswered(patienceMs: number, signal: AbortSignal) {
     for (;;) {
       const now = performance.now();
       const ends = [...this.navigating.values()].map((since) => since + NAVIGATION_MS);
       for (const exchange of this.open.values()) {
         if (exchange.isOverdue) continue;
-        const end = exchange.began + patience(exchange);
-        if (end <= now) exchange.isOverdue = true;
+        const end = exchange.began + patienceMs;
+        if (end <= now) {
+          exchange.isOverdue = true;
+          this.polls.noteHung(exchange.shape);
+        }
         ends.push(end);
       }
       const wait = Math.min(...ends.filter((end) => end > now)) - now;
@@ -172,7 +150,7 @@ export class Exchanges {
       one.state === "open" &&
       one.status === undefined &&
       (!one.isRead || one.type === "Document") &&
-      !this.isPoll(one);
+      !this.isBackground(one);
     while (this.sinceWatch.some(isAwaited) && !isHeld() && performance.now() < deadline)
       await this.nextChange(deadline - performance.now(), signal);
   }
@@ -181,15 +159,25 @@ export class Exchanges {
   trouble(): Trouble | undefined {
     for (const exchange of this.sincePage) {
       const trouble = troubleWith(exchange);
-      const isIncidental = !exchange.hasKey && exchange.type !== "Document" && exchange.status !== 429;
-      if (trouble && !(isIncidental && this.hasNeverWorked(exchange, USUAL_AFTER_PAGES))) return trouble;
+      const isUsual =
+        this.polls.isCertain(exchange.shape) || this.hasNeverWorked(exchange, USUAL_AFTER_PAGES);
+      if (trouble && !(isUsual && isIncidental(exchange) && exchange.status !== 429)) return trouble;
     }
     return undefined;
   }
 
+  /** Makes a function that tells how many requests for data the page has made from now on, and one that did not work. */
+  fromNow(): () => { count: number; failed: string | undefined } {
+    const now = performance.now();
+    return () => {
+      const sent = this.sincePage.filter((one) => one.began >= now && one.isOwn && DATA.includes(one.type));
+      return { count: sent.length, failed: sent.find(({ status = 500 }) => status >= 400)?.name };
+    };
+  }
+
   /** What was sent since `watch`. With `reads`, a GET counts where nothing else was sent, as some forms save so. */
   writes(reads: boolean): Write[] {
-    const sent = this.sinceWatch.filter((exchange) => !this.isPoll(exchange));
+    const sent = this.sinceWatch.filter((exchange) => !this.isBackground(exchange));
     const others = sent.filter(({ isRead }) => !isRead);
     const writes = (
       others.length > 0 || !reads ? others : sent.filter(({ type }) => DATA.includes(type))
@@ -226,6 +214,7 @@ export class Exchanges {
       redirects: 0,
       state: "open",
     };
+    this.polls.noteSent(exchange.shape);
     exchange.isOverdue = !AWAITED.includes(type) || this.isPoll(exchange);
     if (type === "Document") this.navigating.delete(frameId);
     if (!exchange.isOverdue) this.count++;
@@ -238,6 +227,7 @@ export class Exchanges {
   private answered(exchange: Exchange, status: number): void {
     exchange.firstStatus ??= status;
     exchange.status = status;
+    if (status < 400) this.polls.noteAnswered(exchange.shape, performance.now() - exchange.began);
     if (status < 400 && !exchange.isOverdue) this.worked.add(exchange.shape);
     if (status < 400 && !exchange.isRead && !exchange.mayBeSave) this.shapes.add(exchange.shape);
     if (exchange.type === "Document") {
@@ -262,7 +252,12 @@ export class Exchanges {
   }
 
   private isPoll(exchange: Exchange): boolean {
-    return !exchange.hasKey && exchange.type !== "Document" && this.hasNeverWorked(exchange, 1);
+    return isIncidental(exchange) && this.polls.isLikely(exchange.shape);
+  }
+
+  /** It says nothing about a save, although it may be sent beside one. */
+  private isBackground(exchange: Exchange): boolean {
+    return this.isPoll(exchange) || (isIncidental(exchange) && this.hasNeverWorked(exchange, 1));
   }
 
   private hasNeverWorked({ shape }: Exchange, pages: number): boolean {
@@ -274,20 +269,4 @@ export class Exchanges {
     const changed = once(this.changes, "change", { signal: AbortSignal.any([signal, over.signal]) });
     await within(limitMs, changed).finally(() => over.abort());
   }
-}
-
-function troubleWith({ name, type, state, status, hasKey, isOwn }: Exchange): Trouble | undefined {
-  const unavailable = (what: string): Trouble => ({ cause: "unavailable", detail: `${name} ${what}.` });
-  if (!DATA.includes(type)) return undefined;
-  if (status === 429) return unavailable("was answered with 429");
-  // What a page asks of other hosts is mostly advertising and statistics, which the allowlist refuses.
-  if (!isOwn && !hasKey && (status ?? 0) < 500) return undefined;
-  if (state === "stale") return unavailable("was answered from the browser's cache");
-  if (status === undefined) return state === "dropped" ? undefined : unavailable("got no answer");
-  if (SIGNED_OUT.includes(status))
-    return { cause: "signed_out", detail: `${name} was answered with ${status}.` };
-  // These say that there is no such thing, which a second try does not change.
-  const isAnswer =
-    status < 400 || [404, 410, 501].includes(status) || (status < 500 && !hasKey && type !== "Document");
-  return isAnswer ? undefined : unavailable(`was answered with ${status}`);
 }

@@ -11,7 +11,12 @@ import { PAGE_MS, type Scene } from "./scene.js";
 /** Within the time that the guard gives a call. */
 const DOWNLOAD_MS = 10 * 60_000;
 
-const Progress = z.object({ guid: z.string(), state: z.string(), filePath: z.string().optional() });
+const Progress = z.object({
+  guid: z.string(),
+  state: z.string(),
+  receivedBytes: z.number(),
+  filePath: z.string().optional(),
+});
 
 export async function upload(
   scene: Scene,
@@ -49,13 +54,27 @@ export async function download(
     );
   try {
     const begun = next("Browser.downloadWillBegin", z.unknown());
-    const ended = next("Browser.downloadProgress", Progress, ({ state }) => state !== "inProgress");
+    let received = 0;
+    const ended = next("Browser.downloadProgress", Progress, ({ state, receivedBytes }) => {
+      received = receivedBytes;
+      return state !== "inProgress";
+    });
     await click(scene, link.locator);
     if (!(await within(PAGE_MS, begun)))
       throw new Obstructed("unusable", `A click on ${describeTarget(target)} downloaded nothing.`);
-    const { filePath } = (await within(DOWNLOAD_MS, ended)) ?? {};
-    if (!filePath) throw new Obstructed("timeout", `The download of ${file} did not come to its end.`);
-    await rename(await inWork(filePath), path);
+    let end: z.infer<typeof Progress> | undefined;
+    // Chromium does not say that it is asking whether to keep a file, so a download must be seen to advance.
+    for (let [had, left] = [-1, DOWNLOAD_MS]; !end && received > had && left > 0; left -= PAGE_MS) {
+      scene.signal.throwIfAborted();
+      had = received;
+      end = await within(PAGE_MS, ended);
+    }
+    if (!end?.filePath)
+      throw new Obstructed(
+        "timeout",
+        `The download of ${file} did not come to its end. The browser holds back programs, and some files from http addresses.`,
+      );
+    await rename(await inWork(end.filePath), path);
   } finally {
     for (const stop of listeners) stop();
   }

@@ -90,5 +90,5 @@ export async function fill(
 
 export async function tick(scene: Scene, target: Target): Promise<void> {
   const box = await scene.one(target);
-  if (box.value !== "true") await click(scene, box.locator);
+  if (!box.isTicked) await click(scene, box.locator);
 }

@@ -1,15 +1,19 @@
+import { isDeepStrictEqual } from "node:util";
 import { didYouMean } from "../../../task/errors.js";
 import type { ListPage, PageStep } from "../../../task/page-step.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
 import { plainText } from "../../../task/values.js";
+import { inspect } from "./dom/elements.js";
 import { isLive, readGrid } from "./dom/table.js";
 import { click } from "./input.js";
 import { Obstructed } from "./obstacle.js";
 import type { Match, Scene } from "./scene.js";
 
+const SAYS_NEXT = String.raw`:text-matches("^\\W*next( page)?\\W*$", "i")`;
+
 /** A look-up that names no `next` still follows a pager's link, since a list is evidence only when read to its end. */
 const USUAL_NEXT: Target = {
-  css: String.raw`a[href]:is([rel~=next], [aria-label="next page" i], :text-matches("^\\W*next( page)?\\W*$", "i"))`,
+  css: `a[href]:is([rel~=next], ${SAYS_NEXT}, :has(${SAYS_NEXT})), :is(a, button):is([aria-label$="next page" i], [title$="next page" i])`,
 };
 
 /** Headings carry arrows for sorting, and CSS may have changed their case. */
@@ -17,11 +21,37 @@ function headingOf(text: string): string {
   return plainText(text.replace(/[←-⇿▲-◅⌃⌄⬆⬇\p{Co}]/gu, "")).toLowerCase();
 }
 
-export async function readList(scene: Scene, step: Extract<PageStep, { do: "list" }>): Promise<ListPage> {
-  const { table, none, columns, next = USUAL_NEXT } = step;
-  const link = step.turn ? await liveLink(scene, next) : undefined;
-  if (link) await click(scene, link.locator);
+type ListStep = Extract<PageStep, { do: "list" }>;
 
+export async function readList(scene: Scene, step: ListStep): Promise<ListPage> {
+  const link = step.turn ? await liveLink(scene, step.next ?? USUAL_NEXT) : undefined;
+  if (!link) return readPage(scene, step);
+  const before = await readPage(scene, step);
+  const sent = scene.exchanges.fromNow();
+  await click(scene, link.locator);
+  const after = await readPage(scene, step);
+  if (!isDeepStrictEqual(after.rows, before.rows)) return after;
+
+  // The same rows end the list, so the page must not merely have failed to turn, or be yet to do so.
+  if (sent().count === 0) {
+    const turned = await scene.patiently(async () => {
+      const page = await readPage(scene, step);
+      return isDeepStrictEqual(page.rows, before.rows) ? undefined : page;
+    });
+    if (turned) return turned;
+  }
+  const { failed } = sent();
+  if (failed) throw new Obstructed("timeout", `The list's next page did not come, as ${failed} failed.`);
+  const [{ hindrance } = { hindrance: undefined }] = await link.locator.evaluateAll(inspect, true);
+  if (hindrance && after.hasNext)
+    throw new Obstructed("unusable", `Could not use the list's pager, which ${hindrance}.`);
+  return after;
+}
+
+async function readPage(
+  scene: Scene,
+  { table, none, columns, next = USUAL_NEXT }: ListStep,
+): Promise<ListPage> {
   const tables = await scene.patiently(async () => {
     const found = await scene.all(table);
     return found.length > 0 || (none && (await scene.all(none)).length > 0) ? found : undefined;
@@ -36,16 +66,18 @@ export async function readList(scene: Scene, step: Extract<PageStep, { do: "list
   if (tables.length === 0) return { rows: [], hasNext: false };
 
   const grids = await Promise.all(tables.map(({ locator }) => locator.evaluateAll(readGrid)));
-  const placed = grids.map(({ headings, rows }) => {
-    const plain = headings.map(headingOf);
-    return { headings, rows, places: columns.map((column) => plain.indexOf(headingOf(column))) };
+  const placed = grids.map((one) => {
+    const plain = one.headings.map(headingOf);
+    return { ...one, places: columns.map((column) => plain.indexOf(headingOf(column))) };
   });
   const [grid, second] = placed.filter(({ places }) => !places.includes(-1));
   if (second)
     throw new Obstructed("ambiguous", `The page shows ${what} more than once. Add "near" or "within".`);
   if (grid) {
     const rows = grid.rows.map((cells) => grid.places.map((place) => cells[place] ?? ""));
-    return { rows, hasNext: (await liveLink(scene, next)) !== undefined };
+    const [link] = await scene.all(next);
+    // A grid with pages counts the rows of them all.
+    return { rows, hasNext: await leadsOn(link), isPartial: grid.isPartial && !link };
   }
   if (none && (await scene.all(none)).length > 0) return { rows: [], hasNext: false };
   const lacking = columns[placed[0]?.places.indexOf(-1) ?? 0] ?? "";
@@ -56,5 +88,9 @@ export async function readList(scene: Scene, step: Extract<PageStep, { do: "list
 /** A list may have its pager both above and below. */
 async function liveLink(scene: Scene, next: Target): Promise<Match | undefined> {
   const [link] = await scene.all(next);
-  return link && (await link.locator.evaluateAll(isLive)) ? link : undefined;
+  return (await leadsOn(link)) ? link : undefined;
+}
+
+async function leadsOn(link: Match | undefined): Promise<boolean> {
+  return link !== undefined && link.locator.evaluateAll(isLive);
 }

@@ -9,9 +9,6 @@ import { Obstructed } from "./obstacle.js";
 /** As long as a person would wait for a page. */
 export const PAGE_MS = 30_000;
 
-/** What a page asks for as it loads may be a long poll, and gets less time unless it has the row's key. */
-const LOADING_MS = 6000;
-
 /** A page that is at rest may still be waiting for what we cannot see, such as a worker. */
 const LATE_MS = 3000;
 
@@ -30,19 +27,17 @@ interface Search {
 export class Scene {
   constructor(
     readonly page: Page,
-    private readonly exchanges: Exchanges,
+    readonly exchanges: Exchanges,
     readonly signal: AbortSignal,
   ) {}
 
   /** Waits until no request is open and every frame has been at rest for this many frames, or more if it stirred. */
-  async settle(frames: number, { loading = false } = {}): Promise<void> {
+  async settle(frames: number): Promise<void> {
     const { page, exchanges, signal } = this;
     const deadline = performance.now() + PAGE_MS;
-    const patience = ({ type, hasKey }: { type: string; hasKey: boolean }) =>
-      loading && !hasKey && type !== "Document" ? LOADING_MS : PAGE_MS;
     while (performance.now() < deadline && !page.isClosed()) {
       const { count } = exchanges;
-      await exchanges.untilAnswered(patience, signal);
+      await exchanges.untilAnswered(PAGE_MS, signal);
       // A frame that navigates meanwhile gives no answer.
       const resting = page.frames().map((frame) =>
         frame.evaluate(comeToRest, frames).then(
@@ -51,7 +46,7 @@ export class Scene {
         ),
       );
       const rested = await within(deadline - performance.now(), Promise.all(resting));
-      await exchanges.untilAnswered(patience, signal);
+      await exchanges.untilAnswered(PAGE_MS, signal);
       if (exchanges.count === count && rested?.every(Boolean)) return;
       frames = 1;
     }

@@ -89,6 +89,7 @@ export class PageSteps {
   ): Promise<StepReport> {
     const { tabs, exchanges } = this;
     exchanges.key = key;
+    exchanges.polls.noteStep();
     let scene: Scene | undefined;
     let report: StepReport;
     tabs.dialogs = this.watched.dialogs;
@@ -182,7 +183,7 @@ export class PageSteps {
       if (this.exchanges.pageStatus === undefined)
         throw new Obstructed("timeout", `${url} did not load: ${causeOf(error)}`);
     });
-    await scene.settle(1, { loading: true });
+    await scene.settle(1);
   }
 
   private beginWatching(bySave: boolean, errorsBefore: string[]): void {
@@ -211,7 +212,9 @@ export class PageSteps {
 
 async function read(scene: Scene, targets: Target[]) {
   const matches = await Promise.all(targets.map((target) => scene.all(target)));
-  return matches.map((all) => all.slice(0, 20).map(({ value, around }) => ({ value, around })));
+  return matches.map((all) =>
+    all.slice(0, 20).map(({ value, around, isTicked }) => ({ value, around, isTicked })),
+  );
 }
 
 async function alertsIn(scene: Scene | undefined): Promise<Alerts> {

@@ -111,13 +111,23 @@ export function noteActivity(): void {
   // A tab in the background draws no frames.
   const frame = () => new Promise((resolve) => [nextFrame(resolve), later(resolve, 50)]);
 
+  // A frame of another origin that is out of sight draws nothing, and its timers fire once a second.
+  let isInSight = true;
+  const noteSight = () =>
+    new IntersectionObserver((entries) => (isInSight = entries.at(-1)?.isIntersecting ?? true)).observe(
+      document.documentElement,
+    );
+  if (window !== top) addEventListener("DOMContentLoaded", noteSight);
+
   async function rest(frames: number): Promise<void> {
+    if (window !== top && innerWidth * innerHeight === 0) return;
     const deadline = performance.now() + RESTLESS_MS;
     await nextTask();
     for (let wanted = frames, still = 0; performance.now() < deadline; ) {
       const isWaiting = pending.size > 0 || awaitsEcho() || document.readyState !== "complete";
       const isBusy = isWaiting || (!restless && (changed || isAnimating()));
       changed = false;
+      if (!isInSight && !isWaiting) return;
       if (isBusy) [wanted, still] = [Math.max(wanted, 1), 0];
       else if (still++ >= wanted) return fired.clear();
       await frame();

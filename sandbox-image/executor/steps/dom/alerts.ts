@@ -9,6 +9,7 @@ export function readAlerts(wording: string): Alerts {
   const NAMED =
     "[class*=error i], [id*=error i], [class*=danger i], [class*=invalid i], [class*=err_ i], [class*=warning i]";
   const ANNOUNCED = "[role=alert], [role=alertdialog], [role=status], [role=dialog], dialog";
+  const WELL = "[class*=success i]";
   const allIn = (root: ParentNode): Element[] =>
     [...root.querySelectorAll("*")].flatMap((one) =>
       one.shadowRoot ? [one, ...allIn(one.shadowRoot)] : one,
@@ -21,10 +22,10 @@ export function readAlerts(wording: string): Alerts {
     const [red = 0, green = 0, blue = 0, alpha = 1] = colour.match(/[\d.]+/g)?.map(Number) ?? [];
     return alpha > 0 && red > 110 && red > green * 1.8 && red > blue * 1.5;
   };
-  // An alert may as well say that all went well.
+  // An alert may as well say that all went well, and then quote a record that has any words.
   const isError = (one: HTMLElement) =>
     one.matches(NAMED) ||
-    new RegExp(wording, "i").test(one.innerText) ||
+    (!one.matches(WELL) && !one.querySelector(WELL) && new RegExp(wording, "i").test(one.innerText)) ||
     [getComputedStyle(one).color, getComputedStyle(one).backgroundColor].some(isRed);
   const messages = visible(`:is(${NAMED}, ${ANNOUNCED}):not(html, body, button, a, input, label, tr, td)`)
     .filter((one) => one instanceof HTMLElement)

@@ -11,6 +11,7 @@ export interface Inspected extends Shown {
 
 /** What each element is and shows. With `use`, it is also scrolled into view and tested for what covers it. */
 export function inspect(elements: Element[], use: boolean): Inspected[] {
+  const TRIM_PX = 48;
   const textOf = (element: Element) =>
     element instanceof HTMLElement ? element.innerText : element.textContent;
 
@@ -21,7 +22,26 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
       return String(element.checked);
     if (element instanceof HTMLInputElement && element.type === "password") return "";
     if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
-    return element.getAttribute("aria-checked") ?? textOf(element) ?? "";
+    return element.getAttribute("aria-checked") ?? choiceIn(element) ?? textOf(element) ?? "";
+  }
+
+  /** A group of radio buttons has the text of all its options, whichever is chosen. */
+  function choiceIn(group: Element): string | undefined {
+    const controls = [...group.querySelectorAll("input:not([type=hidden]), select, textarea, [role=radio]")];
+    if (controls.length < 2 || !controls.every((one) => one.matches("[type=radio], [role=radio]")))
+      return undefined;
+    const chosen = controls.find(isTicked);
+    if (!chosen) return "";
+    return (
+      (chosen instanceof HTMLInputElement
+        ? (chosen.labels?.[0]?.textContent ?? chosen.value)
+        : chosen.textContent) ?? ""
+    );
+  }
+
+  /** A styled checkbox is hidden, and its label stands in for it. */
+  function isTicked(element: Element): boolean {
+    return (element.closest("label")?.control ?? element).matches(":checked, [aria-checked=true]");
   }
 
   function around(element: Element): string | undefined {
@@ -48,10 +68,13 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
       const [box] = [...element.getClientRects()].filter(({ width, height }) => width > 1 && height > 1);
       if (!box || !(root instanceof Document || root instanceof ShadowRoot)) return undefined;
       const top = root.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-      // A label, a placeholder or an icon may lie on its own field.
+      if (!top) return top;
+      // A label, a placeholder or an icon may lie on its own field. A veil over the form is far higher than those.
+      const isTrim =
+        element.parentElement?.contains(top) && top.getBoundingClientRect().height < box.height + TRIM_PX;
       const isOwn =
-        top && (top.closest("label")?.control === element || element.parentElement?.contains(top));
-      return isOwn ? undefined : top;
+        element.contains(top) || top === element.parentElement || top.closest("label")?.control === element;
+      return isOwn || isTrim ? undefined : top;
     };
     if (coverOf() === undefined) return undefined;
     element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
@@ -69,6 +92,7 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
     return {
       value: value.slice(0, 100_000),
       around: value ? undefined : around(element),
+      isTicked: isTicked(element),
       kind: kindOf(element),
       options:
         element instanceof HTMLSelectElement
@@ -100,13 +124,18 @@ export function focus([element]: Element[]): boolean {
   return document.hasFocus() && element.matches(":focus");
 }
 
+/** Takes the keyboard from whichever field has it. */
+export function blur(): void {
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+}
+
 /** Selects all that the field with the keyboard holds, which may not be the field that was given it. */
 export function selectAll(): boolean {
   let field = document.activeElement;
   while (field?.shadowRoot?.activeElement) field = field.shadowRoot.activeElement;
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
     field.select();
-    return !field.readOnly;
+    return !field.readOnly && !/^(checkbox|radio|button|submit|reset|image|file)$/.test(field.type);
   }
   if (!(field instanceof HTMLElement && field.isContentEditable)) return false;
   getSelection()?.selectAllChildren(field);

@@ -8,11 +8,15 @@ declare global {
 
 /**
  * With `before`, notes what the page shows. Afterwards, returns the labels of the options that `field` has
- * brought up: the items that are new or are its own, or failing those any new text.
+ * brought up: the items that are its own or are new beside it, or failing those any new line of text beside it.
  */
 export function findOffers([field]: Element[], before: boolean): string[] {
-  const ITEM =
-    "li, option, [role=option], [role^=menuitem], [role=treeitem], [role=radio], label:has([type=radio])";
+  const OPTION = "option, [role=option], [role^=menuitem], [role=treeitem], [role=radio]";
+  const ITEM = `${OPTION}, li, label:has([type=radio]), [type=radio] + label`;
+  const NEWS =
+    "[role=status], [role=alert], [role=log], [role=timer], [role=marquee], [aria-live]:not([aria-live=off])";
+  /** Room for a margin and a search box between a field and its list. */
+  const GAP_PX = 80;
   const allIn = (root: ParentNode): Element[] =>
     [...root.querySelectorAll("*")].flatMap((one) =>
       one.shadowRoot ? [one, ...allIn(one.shadowRoot)] : one,
@@ -31,9 +35,45 @@ export function findOffers([field]: Element[], before: boolean): string[] {
   const isOwn = (one: Element) =>
     field?.contains(one) || owned.some((id) => id !== "" && one.closest(`#${CSS.escape(id)}`));
   const isNew = (one: Element) => window.deskhandBefore?.get(one) !== (one.textContent ?? "");
-  const items = visible.filter((one) => one.matches(ITEM) && (isNew(one) || isOwn(one)));
-  const innermost = items.filter((one) => !one.querySelector(ITEM));
-  window.deskhandOffers = items.length > 0 ? innermost : visible.filter((one) => isNew(one) && one !== field);
+  const isNews = (one: Element) => one.closest(NEWS)?.contains(field ?? null) === false;
+
+  /** Those that hang on the field, or on each other from there. A toast or a clock elsewhere does not. */
+  function beside(elements: Element[]): Element[] {
+    if (!field) return [];
+    // A dropdown's own input may be a sliver of its box.
+    const { left, right } = (
+      field.parentElement?.children.length === 1 ? field.parentElement : field
+    ).getBoundingClientRect();
+    let { top, bottom } = field.getBoundingClientRect();
+    const away = (box: DOMRect) => Math.max(box.top - bottom, top - box.bottom);
+    const near = new Set<Element>();
+    const boxes = elements
+      .filter((one) => !isNews(one))
+      .map((one) => ({ one, box: one.getBoundingClientRect() }));
+    for (const { one, box } of boxes.toSorted((a, b) => away(a.box) - away(b.box))) {
+      if (away(box) > GAP_PX || box.left > right + GAP_PX || box.right < left - GAP_PX) continue;
+      [top, bottom] = [Math.min(top, box.top), Math.max(bottom, box.bottom)];
+      near.add(one);
+    }
+    return elements.filter((one) => near.has(one));
+  }
+
+  /** The whole line that a text is part of, so that `Create <b>X</b>` does not offer X. */
+  function lineOf(one: Element): Element {
+    const parent = one.parentElement;
+    if (!parent || parent.contains(field ?? null)) return one;
+    const { display, flexDirection, flexWrap } = getComputedStyle(parent);
+    const isRow = display.endsWith("flex") && flexDirection === "row" && flexWrap === "nowrap";
+    return isRow || getComputedStyle(one).display === "inline" ? lineOf(parent) : one;
+  }
+
+  const items = visible.filter(
+    (one) => one.matches(ITEM) && (isNew(one) || isOwn(one)) && !one.querySelector(ITEM),
+  );
+  const near = new Set(beside(items));
+  const offers = items.filter((one) => isOwn(one) || one.matches(OPTION) || near.has(one));
+  const lines = () => new Set(visible.filter((one) => isNew(one) && one !== field).map(lineOf));
+  window.deskhandOffers = offers.length > 0 ? offers : beside([...lines()]);
   // Not innerText, which CSS may have put into capitals.
   return window.deskhandOffers.map(({ textContent }) => textContent ?? "");
 }

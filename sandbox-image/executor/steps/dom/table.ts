@@ -1,13 +1,15 @@
 export interface Grid {
   headings: string[];
   rows: string[][];
+  /** It says that it has more rows than it has drawn. */
+  isPartial: boolean;
 }
 
 /** The visible rows of a table or an ARIA grid, without those of tables inside it. */
 export function readGrid([element]: Element[]): Grid {
   const TABLE = "table, [role=table], [role=grid], [role=treegrid]";
   const HEADING = "thead *, th:not([scope=row]), [role=columnheader]";
-  if (!element) return { headings: [], rows: [] };
+  if (!element) return { headings: [], rows: [], isPartial: false };
   // Some lists keep their headings in one table and their rows in another, inside one box.
   const isOwn = (row: Element) => {
     const outer = row.closest(TABLE)?.parentElement?.closest("td, [role=cell], [role=gridcell]");
@@ -43,7 +45,9 @@ export function readGrid([element]: Element[]): Grid {
   const isHeader = (row: Element) =>
     cellsOf(row).length > 0 && cellsOf(row).every((cell) => cell.matches(HEADING));
   const [header = rows[0]] = rows.filter(isHeader).toSorted((a, b) => cellsOf(b).length - cellsOf(a).length);
+  const counted = element.closest("[aria-rowcount]") ?? element.querySelector("[aria-rowcount]");
   return {
+    isPartial: Number(counted?.getAttribute("aria-rowcount")) > rows.length,
     headings: header ? spread(cellsOf(header), shownIn) : [],
     rows: rows.filter((row) => row !== header && !isHeader(row)).map((row) => spread(cellsOf(row), shownIn)),
   };

@@ -1,0 +1,72 @@
+import type { Shown } from "../task/page-step.js";
+import { describeTarget, type Target } from "../task/routine.js";
+import { brief } from "../task/text.js";
+import { hasWhole, plainText } from "../task/values.js";
+
+/** A value that was entered, and must still be there before each click. */
+interface Entered {
+  target: Target;
+  wanted: string;
+  isShownIn(shown: Shown): boolean;
+  /** A click may have taken its field away since. */
+  mayBeGone: boolean;
+}
+
+/** What steps have put into a form, for the read-back. */
+export class EnteredValues {
+  private all: Entered[] = [];
+
+  get targets(): Target[] {
+    return this.all.map(({ target }) => target);
+  }
+
+  remember(target: Target, wanted: string, isShownIn: Entered["isShownIn"]): void {
+    this.forget(target);
+    this.all.push({ target, wanted, isShownIn, mayBeGone: false });
+  }
+
+  forget(target: Target): void {
+    this.all = this.all.filter((entered) => describeTarget(entered.target) !== describeTarget(target));
+  }
+
+  clear(): void {
+    this.all = [];
+  }
+
+  noteClick(): void {
+    for (const entered of this.all) entered.mayBeGone = true;
+  }
+
+  /** Where no click has taken a line's values, they stay in the form and are read back with the rest. */
+  async forLine(enter: () => Promise<void>): Promise<void> {
+    const before = new Set(this.all);
+    await enter();
+    this.all = this.all.filter((entered) => before.has(entered) || !entered.mayBeGone);
+  }
+
+  /** What is wrong with what the page shows at `targets`. Fields that a click has taken away are forgotten. */
+  faultIn(shown: Shown[][]): string | undefined {
+    for (const [index, entered] of this.all.entries()) {
+      const matches = shown[index] ?? [];
+      const field = describeTarget(entered.target);
+      if (!matches[0] && !entered.mayBeGone) return `The page no longer shows ${field}.`;
+      if (matches[0] && !matches.some((one) => entered.isShownIn(one)))
+        return describeMismatch(field, matches[0].value, entered.wanted);
+    }
+    this.all = this.all.filter((_, index) => shown[index]?.length);
+    return undefined;
+  }
+}
+
+export function describeMismatch(what: string, shown: string, wanted: string): string {
+  const [holds, meant] = [shown, wanted].map((value) => JSON.stringify(brief(value, 200)));
+  return `${what.replace(/^t/, "T")} holds ${holds}, not ${meant}.`;
+}
+
+/** A dropdown may add an arrow to the label, keep only the option's name or code, or show it beside an empty input. */
+export function showsChoice({ value, around = "" }: Shown, label: string, option: string): boolean {
+  const bare = (text: string) => plainText(text).replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
+  if (label === "" || plainText(value) !== "")
+    return value.split("\n").some((line) => [label, option].map(bare).includes(bare(line)));
+  return hasWhole(plainText(around), label);
+}
