@@ -81,8 +81,8 @@ export class Mouse {
   }
 
   /**
-   * Two clicks on one spot must not become a double click just because we are quick: a routine would then do
-   * something other than what it was learned from.
+   * Two clicks on one spot must not become a double click just because we are quick: their effect would then
+   * depend on the machine's speed.
    */
   private async keepApart(): Promise<void> {
     const { pointer } = await this.display.state();
