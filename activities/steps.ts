@@ -100,7 +100,10 @@ export class GuardedDriver implements Driver {
   }
 
   note(text: string, failure?: StepFailure): void {
-    if (this.skipped < this.order.logged) return void this.skipped++;
+    if (this.skipped < this.order.logged) {
+      this.skipped++;
+      return;
+    }
     const image = this.isLive ? this.screenshot() : Promise.resolve(undefined);
     this.steps.push(image.then((image) => ({ text: brief(text, 2000), failure: failure?.detail, image })));
   }

@@ -11,12 +11,12 @@ import type { Spec, TaskFile } from "../task/spec.js";
 export function withRoutine(task: TaskFile): { spec: Spec; placeOf?: PlaceOf } {
   const spec = parseFields(task);
   if (typeof spec.routine !== "string") return { spec };
-  const { value, lineAt, lineOf } = readYamlWithLines(spec.routine);
+  const file = readYamlWithLines(spec.routine);
   const name = relative("", spec.routine).startsWith("..") ? spec.routine : relative("", spec.routine);
-  const parsed = Routine.safeParse(value, { reportInput: true });
+  const parsed = Routine.safeParse(file.value, { reportInput: true });
   if (!parsed.success) {
     const { path, message } = mistakeIn(Routine, "routine", parsed.error.issues);
-    throw new InputError(`${name}:${lineAt(path)}: ${message}`);
+    throw new InputError(`${name}:${file.lineAt(path)}: ${message}`);
   }
-  return { spec: { ...spec, routine: parsed.data }, placeOf: (text) => `${name}:${lineOf(text)}` };
+  return { spec: { ...spec, routine: parsed.data }, placeOf: (text) => `${name}:${file.lineOf(text)}` };
 }

@@ -10,7 +10,13 @@ import { ROOT, STAMP_FILE, sourceStamp } from "./stamp.js";
 
 /** What the executor needs of playwright-core, and its licences. */
 const PLAYWRIGHT = [
-  ...["index.js", "index.mjs", "package.json", "browsers.json", "LICENSE", "NOTICE", "ThirdPartyNotices.txt"],
+  "index.js",
+  "index.mjs",
+  "package.json",
+  "browsers.json",
+  "LICENSE",
+  "NOTICE",
+  "ThirdPartyNotices.txt",
   ...["bootstrap.js", "coreBundle.js", "utilsBundle.js", "utilsBundle.js.LICENSE"].map(
     (name) => `lib/${name}`,
   ),

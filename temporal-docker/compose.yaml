@@ -30,7 +30,7 @@ x-worker: &worker
   restart: unless-stopped
   environment:
     <<: *services
-    ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:?set it in your shell or in .env}
+    ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
     ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-}
     DESKHAND_CAPACITY: ${DESKHAND_CAPACITY:-2}
     DESKHAND_RETENTION: ${DESKHAND_RETENTION:-}

@@ -70,8 +70,8 @@ export function createEnter(dependencies: Dependencies) {
         if (!save) return { outcome: { kind: "ran", read: steps.read } };
 
         const step = steps.commitStep(save);
-        const recording = dryRun || remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
-        await steps.noting("Read the form back", () => Promise.all([steps.readBack(), recording]));
+        const remembered = dryRun || remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
+        await steps.noting("Read the form back", () => Promise.all([steps.readBack(), remembered]));
         if (dryRun) return { outcome: { kind: "ran", read: steps.read } };
         return await steps.noting(describeStep(step), () => send(desk.sandbox, steps, step, name));
       } catch (error) {

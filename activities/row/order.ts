@@ -53,13 +53,13 @@ export async function openRow(store: Store, order: RowOrder) {
     row,
     app,
     recall: async () => (await rows.read(row.id, app)).record,
-    /** Without a `standing`, only the attempt is put on record. */
-    remember: (standing?: RowMemory & Pick<AppRecord, "state" | "copy">) =>
+    /** Without a `progress`, only the attempt is put on record. */
+    remember: (progress?: RowMemory & Pick<AppRecord, "state" | "copy">) =>
       rows.write(
         row.id,
         app,
         attempt,
-        standing && { ...standing, attempt, batch: order.batch, index, values: hashValues(row) },
+        progress && { ...progress, attempt, batch: order.batch, index, values: hashValues(row) },
       ),
   };
 }

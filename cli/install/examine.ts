@@ -94,7 +94,7 @@ function disk({ home }: Settings): Outcome {
 function key({ env, catalog }: Settings): Outcome {
   if (catalog.provider !== "anthropic") return undefined;
   if (hasModelKey(env)) return ["ok", "ANTHROPIC_API_KEY is set"];
-  return ["note", "ANTHROPIC_API_KEY is not set. A worker needs it for every task but the demo."];
+  return ["note", "ANTHROPIC_API_KEY is not set. Without it, only the demo and routines run."];
 }
 
 async function secrets({ secretsFile: file, env }: Settings): Promise<Outcome> {

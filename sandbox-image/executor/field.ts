@@ -19,7 +19,8 @@ const Described = z.object({
 });
 
 // These run in a world of our own, which shares the page's DOM but none of its variables or prototypes.
-const FOCUSED_IN_DOCUMENT = `Document.prototype.hasFocus.call(document)
+// A tab that steps have used goes on believing that it has the keyboard after another has covered it.
+const FOCUSED_IN_DOCUMENT = `Document.prototype.hasFocus.call(document) && !Reflect.get(Document.prototype, "hidden", document)
   ? Reflect.get(Document.prototype, "activeElement", document) : null`;
 const FOCUSED_IN_SHADOW = "function () { return this.activeElement }";
 const REPORT = `function () {

@@ -102,10 +102,10 @@ interface Options {
   badCells: number;
   kills: number;
   /** Picks the moment of each kill. */
-  random(): number;
+  random: () => number;
   /** The longest wait between a save and the kill that follows it. */
   spreadMs: number;
-  onKill?(victim: string): void;
+  onKill?: (victim: string) => void;
 }
 
 export async function enterThroughMishaps(

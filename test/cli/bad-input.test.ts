@@ -7,6 +7,41 @@ import { deskhand } from "./cli.js";
 const cwd = tempFolder();
 writeFileSync(join(cwd, "misspelt.yaml"), "goal: Do it\nalow: [example.com]\n");
 
+const routine = (step: string) => `parts:
+  - name: Enter it
+    lookUp:
+      steps: [{ open: "http://erp.example.com/invoices/{{ number }}" }]
+      ready: { text: Invoices }
+      found: { text: Saved }
+    steps:
+      - open: http://erp.example.com/new
+      - ${step}
+      - save: { role: button, name: Save }
+`;
+const STEPS = {
+  good: '{ fill: { label: Number }, with: "{{ number }}" }',
+  step: '{ fil: { label: Number }, with: "{{ number }}" }',
+  column: '{ fill: { label: Number }, with: "{{ numbr }}" }',
+};
+for (const [name, step] of Object.entries(STEPS)) {
+  writeFileSync(join(cwd, `${name}.routine.yaml`), routine(step));
+  writeFileSync(
+    join(cwd, `${name}.yaml`),
+    `goal: Enter {{number}}
+routine: ${name}.routine.yaml
+table: { key: number, lines: [amount], types: { date: date, pdf: file } }`,
+  );
+}
+writeFileSync(join(cwd, "a.pdf"), "%PDF");
+const TABLES = {
+  good: ["A,2026-12-03,1,a.pdf"],
+  date: ["A,03/12/2026,1,a.pdf"],
+  lines: ["A,2026-12-03,1,a.pdf", "A,2026-12-04,2,a.pdf"],
+  pdf: ["A,2026-12-03,1,a.pdf", "B,2026-12-03,1,b.pdf"],
+};
+for (const [name, rows] of Object.entries(TABLES))
+  writeFileSync(join(cwd, `${name}.csv`), ["Number,Date,Amount,PDF", ...rows].join("\n"));
+
 test.each([
   [["run", "Do it"], { ANTHROPIC_API_KEY: "" }, /ANTHROPIC_API_KEY is not set/],
   [["run", "Do it"], { DESKHAND_SANDBOX: "none" }, /DESKHAND_SANDBOX must be one of/],
@@ -21,6 +56,11 @@ test.each([
   [["run", "Do it", "--id", "../up"], {}, /\.\.\/up/],
   [["run", "Do it", "--secret", "password"], {}, /no secret "password"/],
   [["run", "Do it", "--modle", "x"], {}, /unknown option.*--model/],
+  [["batch", "step.yaml", "good.csv"], {}, /step\.routine\.yaml:9: .*"fil".*"fill"/],
+  [["batch", "column.yaml", "good.csv"], {}, /column\.routine\.yaml:9: .*numbr.*number/],
+  [["batch", "good.yaml", "date.csv"], {}, /date\.csv.*03\/12\/2026/],
+  [["batch", "good.yaml", "lines.csv"], {}, /lines\.csv.*2.*3.*2026-12-04/],
+  [["batch", "good.yaml", "pdf.csv"], {}, /pdf\.csv.*3.*b\.pdf/],
   [["approve", "task"], {}, /missing required argument 'request'/],
 ])("%j with %j gets one line and status 2, and starts nothing", async (args, more, message) => {
   const folder = tempFolder();

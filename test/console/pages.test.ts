@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import type { Browser, Page } from "playwright-core";
-import { clerk } from "../../demo/clerk.js";
 import { startInvoiceApp } from "../../demo/invoice-app/index.js";
 import {
   askHuman,

@@ -41,7 +41,7 @@ test("the tarball holds each entry point, and each file that the code loads", ()
 
 test("it holds no tests, sources, hidden files or output of a run", () => {
   const wanted =
-    /^((dist|docs|examples|sandbox-image)\/|(package\.json|task\.schema\.json|README\.md|LICENSE)$)/;
+    /^((dist|docs|examples|sandbox-image)\/|(package\.json|(task|routine)\.schema\.json|(README|CHANGELOG)\.md|LICENSE)$)/;
   const junk = /(^|\/)(\.|test\/|out\/|node_modules\/)|(?<!\.d)\.tsx?$|\.(tgz|log)$/;
   expect(files.filter((path) => !wanted.test(path) || junk.test(path))).toEqual([]);
 });

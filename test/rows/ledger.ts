@@ -34,7 +34,7 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
   };
   const shown = () => entries.filter(({ from = 0 }) => from <= Date.now());
 
-  const signInForm = html`<form method="post" action="/login">
+  const signInForm = `<form method="post" action="/login">
     <label>User <input name="user" autofocus></label> <label>Password <input name="password" type="password"></label>
     <button>Sign in</button></form>`;
   const options = SUPPLIERS.map((name, id) => html`<option value="${id}">${name}</option>`);
@@ -100,7 +100,7 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
   async function answer(request, response) {
     const url = new URL(request.url, "http://ledger");
     const fields = new URLSearchParams(await text(request));
-    const send = (status: number, body: unknown, headers = {}) =>
+    const send = (status: number, body, headers = {}) =>
       response
         .writeHead(status, { "content-type": "text/html; charset=utf-8", ...headers })
         .end(`<!doctype html>${body}`);
@@ -118,7 +118,7 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
     if (login === "cookie" && !sessions.has(request.headers.cookie?.split("=")[1]))
       return send(200, signInForm);
     const page = await route(request.method, url, fields);
-    const gate = `<script>if (!sessionStorage.user) document.body.innerHTML = ${JSON.stringify(String(signInForm))}</script>`;
+    const gate = `<script>if (!sessionStorage.user) document.body.innerHTML = ${JSON.stringify(signInForm)}</script>`;
     send(page ? 200 : 404, `<body>${page ?? "There is no such entry."}${login === "storage" ? gate : ""}`);
   }
 

@@ -141,7 +141,7 @@ describe("a form", () => {
     expect(bodies[0]).toMatch(/first file.*second file/s);
   });
 
-  test("gives a download the name that was asked for", async () => {
+  test.each(["http", "https"])("gives a download over %s the name that was asked for", async (scheme) => {
     const { goOn, route, home } = app("<a href=/file>Get</a>");
     route(
       "/file",
@@ -149,11 +149,11 @@ describe("a form", () => {
     );
     expect(
       await goOn(
-        { open: home.replace("http", "https") },
-        { download: { text: "Get" }, as: "{{ number }}.pdf" },
+        { open: home.replace("http", scheme) },
+        { download: { text: "Get" }, as: `{{ number }}-${scheme}.pdf` },
       ),
     ).toBeUndefined();
-    expect(readFileSync(join(desk().work, "INV-7.pdf"), "utf8")).toBe("report");
+    expect(readFileSync(join(desk().work, `INV-7-${scheme}.pdf`), "utf8")).toBe("report");
   });
 
   test("is left and saved although the page asks first", async () => {

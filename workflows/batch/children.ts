@@ -40,7 +40,10 @@ export class Children {
     const { run } = this;
     for (;;) {
       const claim = await shared("Claim a row").claim(run.ref, index);
-      if (typeof claim === "string") return void run.count(claim);
+      if (typeof claim === "string") {
+        run.count(claim);
+        return;
+      }
       const child = await this.startWorkflow(index, claim);
       if (!child) continue;
       const row: Started = { ...claim, index, leases: 0, isOver: false };

@@ -72,7 +72,7 @@ export async function download(
     if (!end?.filePath)
       throw new Obstructed(
         "timeout",
-        `The download of ${file} did not come to its end. The browser holds back programs, and some files from http addresses.`,
+        `The download of ${file} did not come to its end. The browser holds back programs, and files that an https page fetches over http.`,
       );
     await rename(await inWork(end.filePath), path);
   } finally {
