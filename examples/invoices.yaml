@@ -1,26 +1,28 @@
 # yaml-language-server: $schema=../task.schema.json
 #
-# Enters each row of a table in a web app behind a login with 2FA. Put your app's addresses in, and name the
-# two secrets in the worker's secrets file (docs/secrets.md). Then:
+# Enters each row of a table in a web app behind a login with 2FA. Put your app's address here and its labels in the
+# routine, and name the two secrets in the worker's secrets file (docs/secrets.md). Then:
 #
-#   deskhand batch examples/invoices.yaml examples/invoices.csv --key number --usd 5 --out out/invoices
+#   deskhand batch examples/invoices.yaml examples/invoices.csv --dry-run
+#   deskhand batch examples/invoices.yaml examples/invoices.csv --out out/invoices
 #
 # Rows are remembered under this name, so running the command again enters only what is new.
 name: enter-invoices
+# The model reads this where the routine cannot do a row.
 goal: |
   Enter invoice {{number}} from {{vendor}} for {{amount}} euros, and save it once.
   If you have to log in, the user is clerk, the password is {{secret:password}} and the code is {{secret:otp}}.
 open: https://erp.example.com/invoices/new
 secrets: [password, otp]
 
+table:
+  key: number
+  types: { amount: number }
+routine: invoices.routine.yaml
+
 # A person approves the table once. Each row may then send one such request, if it holds the row's values.
 approve:
   requests: ["POST erp.example.com/invoices*"]
 
-# A check that names the key finds rows that are there already, settles doubts, and lets a routine be learned.
-checks:
-  - http: https://erp.example.com/api/invoices/{{number}}
-    contains: ["{{vendor}}", "{{amount}}"]
-
-# These hold for each row.
+# These hold for each row that the model does.
 limits: { turns: 40, usd: 1 }

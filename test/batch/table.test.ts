@@ -3,8 +3,6 @@ import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
 import iconv from "iconv-lite";
-import { readTaskFile } from "../../client/task-file.js";
-import { packageFile } from "../../settings/package.js";
 import { readTable } from "../../tables/read.js";
 import { resultsCsv } from "../../tables/results.js";
 import { InputError } from "../../task/errors.js";
@@ -160,15 +158,6 @@ test("a default of the task file never stands in for a column, though --input do
   await expect(read("number,net amount\n1,", {}, task)).rejects.toThrow("--input vendor=");
   const { spec, rows } = await read("number,net amount\n1,", { inputs: { vendor: "Zed" } }, task);
   expect([spec.inputs, rows[0]!.values]).toEqual([{ vendor: "Zed" }, { number: "1", "net amount": "" }]);
-});
-
-test("the example's table fits its task", async () => {
-  const task = await readTaskFile(packageFile("examples/invoices.yaml"));
-  const { rows } = await readTable(task, packageFile("examples/invoices.csv"), { key: "number" });
-  expect(rows[1]).toMatchObject({
-    values: { number: "A-0018", vendor: "Acme, Inc.", amount: "99.00" },
-    marks: ["number"],
-  });
 });
 
 test("a column that only a run check reads is an input too", async () => {

@@ -56,10 +56,10 @@ test.each([
   [["run", "Do it", "--id", "../up"], {}, /\.\.\/up/],
   [["run", "Do it", "--secret", "password"], {}, /no secret "password"/],
   [["run", "Do it", "--modle", "x"], {}, /unknown option.*--model/],
-  [["batch", "step.yaml", "good.csv"], {}, /step\.routine\.yaml:9: .*"fil".*"fill"/],
-  [["batch", "column.yaml", "good.csv"], {}, /column\.routine\.yaml:9: .*numbr.*number/],
+  [["batch", "step.yaml", "good.csv"], {}, /step\.routine\.yaml:9: .*\.fil".*"fill"/],
+  [["batch", "column.yaml", "good.csv"], {}, /column\.routine\.yaml:9: .*"numbr".*"Number"/],
   [["batch", "good.yaml", "date.csv"], {}, /date\.csv.*03\/12\/2026/],
-  [["batch", "good.yaml", "lines.csv"], {}, /lines\.csv.*2.*3.*2026-12-04/],
+  [["batch", "good.yaml", "lines.csv"], {}, /lines\.csv: Row 3 has "2026-12-04".*row 2/],
   [["batch", "good.yaml", "pdf.csv"], {}, /pdf\.csv.*3.*b\.pdf/],
   [["approve", "task"], {}, /missing required argument 'request'/],
 ])("%j with %j gets one line and status 2, and starts nothing", async (args, more, message) => {

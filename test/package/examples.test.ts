@@ -6,7 +6,7 @@ import { read } from "@e965/xlsx";
 import { describe, expect, test } from "@jest/globals";
 import { Client } from "@temporalio/client";
 import { encryptionCodec, readTaskFile } from "../../client/index.js";
-import { preflight } from "../../client/preflight.js";
+import { preflight, preflightBatch } from "../../client/preflight.js";
 import { askHuman, finish, inOrder, key, type } from "../../demo/scripted-model/index.js";
 import { packageFile } from "../../settings/package.js";
 import { eventually } from "../support/eventually.js";
@@ -31,6 +31,13 @@ test("the web form's task file could start as it is", async () => {
   const task = await readTaskFile(packageFile("examples/web-form.yaml"));
   const spec = await preflight(task, {}, { provider: "anthropic", custom: {} });
   expect(spec.inputs.amount).toBe("1480.50");
+});
+
+test("the invoices' task file, routine and table could start as they are", async () => {
+  const task = await readTaskFile(packageFile("examples/invoices.yaml"));
+  const table = packageFile("examples/invoices.csv");
+  const { rows } = await preflightBatch(task, table, {}, { provider: "anthropic", custom: {} });
+  expect(rows.map(({ key }) => key)).toEqual(["A-0017", "A-0018", "A-0019", "A-0020", "A-0021"]);
 });
 
 test("the client script runs the workbook's task file, whose check reads the saved formula", async () => {
