@@ -8,7 +8,8 @@ import { packageFile } from "../../settings/package.js";
 import { parseFields } from "../../task/parse.js";
 import { Spec } from "../../task/spec.js";
 
-const schema = JSON.parse(readFileSync(packageFile("task.schema.json"), "utf8"));
+const schemaOf = (name: string) => JSON.parse(readFileSync(packageFile(`${name}.schema.json`), "utf8"));
+const schema = schemaOf("task");
 const fits = new Ajv({ allowUnionTypes: true }).compile(schema);
 
 function parses(task: unknown) {
@@ -19,9 +20,11 @@ function parses(task: unknown) {
   }
 }
 
-test("task.schema.json is what `npm run schema` writes", () => {
-  const written = execFileSync(process.execPath, [packageFile("scripts/schema.js")], { encoding: "utf8" });
-  expect(schema).toEqual(JSON.parse(written));
+test.each(["task", "routine"])("%s.schema.json is what `npm run schema` writes", (name) => {
+  const written = execFileSync(process.execPath, [packageFile("scripts/schema.js"), name], {
+    encoding: "utf8",
+  });
+  expect(schemaOf(name)).toEqual(JSON.parse(written));
 });
 
 test("every field has a description, at any depth", () => {
@@ -32,14 +35,29 @@ test("every field has a description, at any depth", () => {
   expect(fields(schema).map(([name]) => name)).toEqual(
     expect.arrayContaining(["goal", "usd", "contains", "window"]),
   );
-  expect(fields(schema).filter(([, field]) => !field.description)).toEqual([]);
+  const followed = (field) => (field.$ref ? schema.definitions[field.$ref.split("/").at(-1)] : field);
+  expect(fields(schema).filter(([, field]) => !field.description && !followed(field).description)).toEqual(
+    [],
+  );
 });
 
 const examples = readdirSync(packageFile("examples"), { recursive: true, encoding: "utf8" });
-test.each(examples.filter((path) => path.endsWith(".yaml")))("examples/%s fits the schema", (path) => {
-  const task = parse(readFileSync(packageFile(`examples/${path}`), "utf8"));
-  expect([fits(task), fits.errors, parses(task)]).toEqual([true, null, true]);
-});
+test.each(examples.filter((path) => /(?<!\.routine)\.yaml$/.test(path)))(
+  "examples/%s fits the schema",
+  (path) => {
+    const task = parse(readFileSync(packageFile(`examples/${path}`), "utf8"));
+    expect([fits(task), fits.errors, parses(task)]).toEqual([true, null, true]);
+  },
+);
+
+test.each(["examples/invoices", "test/apps/redmine", "test/apps/tryton"])(
+  "%s.routine.yaml fits its schema",
+  (path) => {
+    const fitsRoutine = new Ajv({ allowUnionTypes: true }).compile(schemaOf("routine"));
+    const routine = parse(readFileSync(packageFile(`${path}.routine.yaml`), "utf8"));
+    expect([fitsRoutine(routine), fitsRoutine.errors]).toEqual([true, null]);
+  },
+);
 
 test("the schema and the parser agree on which values each field takes", () => {
   const texts = [
