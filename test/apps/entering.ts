@@ -36,8 +36,7 @@ export const TRIALS = {
       // The field takes 255 characters.
       () => ({ title: "Long ".repeat(60).trim() }),
       () => ({ tracker: "Bugs" }),
-      // It is before the start date, which only the server checks.
-      () => ({ due: "2001-01-01" }),
+      () => ({ assignee: "Jurgen Muller" }),
     ];
     const { rows, isBad } = spoil(ticketRows(count), spoilers.slice(0, badCells));
     const compare = () =>
@@ -122,7 +121,7 @@ export async function enterThroughMishaps(
     let isOver = false;
     let killed = 0;
     const after = async (share: number) => {
-      while (!isOver && progress() < share) await sleep(200);
+      while (!isOver && progress() < share) await sleep(500);
       await sleep(random() * spreadMs);
     };
     async function killInTurn() {
