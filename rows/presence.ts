@@ -88,12 +88,12 @@ function inList({ records, complete, trouble }: ListObservation): Presence {
   if (others.length > 0)
     return { kind: "several", detail: `The app has ${others.length + 1} records with this key.` };
   if (record && wrong.length === 0)
-    return { kind: "present", read: record.read, detail: "The app has the record." };
+    return { kind: "present", read: record.read, detail: "The look-up finds it." };
   // A record that was found is evidence by itself. That one is missing or wrong may be a failed request's doing.
   if (trouble) return { kind: "unknown", ...trouble };
   if (record)
     return { kind: "differs", detail: `The app's record differs: ${wrong.map(describeWrong).join("; ")}.` };
-  if (complete) return { kind: "absent", detail: "The app does not have the record." };
+  if (complete) return { kind: "absent", detail: "The look-up does not find it." };
   return {
     kind: "unknown",
     cause: "broken",
