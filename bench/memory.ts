@@ -2,10 +2,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { folderAt } from "../sandbox/folder.js";
+import { livePid } from "../sandbox/processes.js";
 import { secretsOf, ticketJob } from "../test/apps/jobs.js";
 import { startRedmine, ticketRows } from "../test/apps/redmine.js";
+import { processesOf } from "../test/support/desktop.js";
 import { startRig } from "../test/support/rig.js";
-import { processesIn } from "../test/support/victims.js";
 import { median } from "./support/numbers.js";
 import { megabytes } from "./support/processes.js";
 import { table } from "./support/report.js";
@@ -19,15 +21,10 @@ const rig = await startRig({ secrets: secretsOf(app) });
 
 function sample() {
   const root = join(rig.worker.home, "sandboxes");
-  const processes = readdirSync(root).flatMap((name) => processesIn(join(root, name)));
-  const of = (test: (process: (typeof processes)[number]) => boolean) =>
-    megabytes(...processes.filter(test).map(({ pid }) => pid));
-  return [
-    of(({ inside }) => inside),
-    of(({ inside, command }) => inside && command.includes("chromium")),
-    of(({ inside, command }) => inside && /^\S*node .*executor/.test(command)),
-    of(({ inside, command }) => !inside && command.includes("guard.mjs")),
-  ];
+  const folder = folderAt(join(root, readdirSync(root)[0]!));
+  const of = (program: RegExp) =>
+    megabytes(...processesOf(folder).flatMap(({ pid, command }) => (program.test(command) ? pid : [])));
+  return [of(/./), of(/chromium/), of(/^\S*node .*executor/), megabytes(livePid(folder.guardProcess)!)];
 }
 
 try {

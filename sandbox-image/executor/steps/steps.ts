@@ -31,6 +31,9 @@ const SAVE_MS = 120_000;
 const FRAME_MS = 2000;
 const DRAWING_MS = 500;
 
+/** On a host with memory to spare, Chromium keeps hundreds of megabytes of pages that have been left. */
+const OPENS_A_COLLECTION = 4;
+
 const ERROR_WORDING = String.raw`\b(error|invalid|fail|cannot|can't|can not|could not|unable|must|required|not allowed|denied|already)`;
 
 /** What has happened since the last save or `watch`, and how things stood then. */
@@ -46,6 +49,7 @@ export class PageSteps {
   private readonly fence: WriteFence;
   private watched: Watched = { bySave: false, outside: false, errorsBefore: [], dialogs: [], shapes: [] };
   private isHeld = false;
+  private opens = 0;
   private lastPage: Page | undefined;
 
   constructor(
@@ -176,6 +180,7 @@ export class PageSteps {
     const { page } = scene;
     // A URL with a fragment would only move within the page that is there.
     if (url.includes("#")) await page.goto("about:blank");
+    if (++this.opens % OPENS_A_COLLECTION === 0) await within(FRAME_MS, page.requestGC()).catch(() => {});
     this.exchanges.newPage();
     this.fence.kept = undefined;
     await page.goto(url, { waitUntil: "commit", timeout: PAGE_MS }).catch((error: unknown) => {
