@@ -45,6 +45,8 @@ type StepOf<Verb extends string> = Extract<Step, Record<Verb, unknown>>;
 export class Interpreter {
   /** What `read` steps have read. */
   readonly read: Record<string, string> = {};
+  /** The `if` steps whose condition has held. */
+  readonly branches = new Set<Step>();
   signedIn = false;
   /** The executor's latest report. */
   latest: StepReport = {};
@@ -72,7 +74,7 @@ export class Interpreter {
   async run(steps: Step[]): Promise<void> {
     for (const step of steps) {
       if ("each" in step) await this.forEachLine(step.steps);
-      else if ("if" in step) await this.run(this.render(conditionTemplate(step.if)) ? step.steps : []);
+      else if ("if" in step) await this.branch(step);
       else if ("open" in step) await this.open(step.open);
       else if ("fill" in step) await this.fill(step);
       else if ("choose" in step) await this.choose(step);
@@ -170,6 +172,12 @@ export class Interpreter {
   private async commit(step: PageStep): Promise<void> {
     await this.noting(describeStep(step), () => this.readBack().then(() => this.perform(step)));
     this.entered.noteClick();
+  }
+
+  private async branch(step: StepOf<"if">): Promise<void> {
+    if (!this.render(conditionTemplate(step.if))) return;
+    this.branches.add(step);
+    await this.run(step.steps);
   }
 
   private async forEachLine(steps: Step[]): Promise<void> {

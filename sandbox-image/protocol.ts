@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Action, Point, Size } from "../task/action.js";
+import { Form } from "../task/form.js";
 import { Fence, StepReport } from "../task/page-step.js";
 import { Window } from "../task/screen.js";
 import { Stamped, Stamps } from "./frames.js";
@@ -129,6 +130,8 @@ export const EXECUTOR = {
   fetch: { input: z.object({ url: z.string() }), output: Fetched },
   /** Notes the writes from now on for an `answer` step, and sets or lifts the fence. `key` identifies the row. */
   watch: { input: z.object({ key: z.array(z.string()), fence: Fence.nullable() }), output: z.null() },
+  /** The form as it was at the latest click, key or change in a page. It answers at once, without asking the page. */
+  lastForm: { input: z.null(), output: Form.nullable() },
   /** Removes files from ~/work, ends the shell, and closes all tabs but one. Lists the windows. */
   tidy: { input: z.array(z.string()), output: z.array(Window) },
   /** Lets go of every key and button, one that `left_mouse_down` holds too. */

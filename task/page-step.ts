@@ -1,5 +1,6 @@
 // What the executor does in a page for a routine, with the row's values filled in, and what it reports.
 import { z } from "zod";
+import { Form } from "./form.js";
 import { describeTarget, Target } from "./routine.js";
 
 const target = Target;
@@ -31,13 +32,17 @@ export const PageStep = z.discriminatedUnion("do", [
     next: target.optional(),
     turn: z.boolean(),
   }),
+  /** Describes the page to the model. */
+  z.object({ do: z.literal("outline") }),
+  /** Reads the form for a person, with the `target` in view as its control. */
+  z.object({ do: z.literal("form"), target: target.optional() }),
   /** Waits for the answers to all that was sent since the last save or `watch`, and reports them. */
   z.object({ do: z.literal("answer"), signIn: z.array(target) }),
 ]);
 export type PageStep = z.infer<typeof PageStep>;
 
 export function stepOnlyLooks(step: PageStep): boolean {
-  return step.do === "read" || step.do === "answer" || (step.do === "list" && !step.turn);
+  return ["read", "answer", "outline", "form"].includes(step.do) || (step.do === "list" && !step.turn);
 }
 
 /** Why a step could not be done. */
@@ -109,6 +114,8 @@ export const StepReport = z.object({
   chosen: z.string().optional(),
   list: ListPage.optional(),
   answer: SaveAnswer.optional(),
+  outline: z.string().optional(),
+  form: Form.optional(),
 });
 export type StepReport = z.infer<typeof StepReport>;
 
@@ -149,6 +156,10 @@ export function describeStep(step: PageStep): string {
       return `Read ${step.targets.map(describeTarget).join(", ")}`;
     case "list":
       return step.turn ? "Read the list's next page" : "Read the list";
+    case "outline":
+      return "Read the page";
+    case "form":
+      return "Read the form";
     case "answer":
       return "Wait for the app's answer";
   }

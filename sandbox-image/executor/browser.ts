@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { cp, rm } from "node:fs/promises";
 import { Readable, Writable } from "node:stream";
 import { z } from "zod";
+import type { Form } from "../../task/form.js";
 import { INSIDE } from "../protocol.js";
 import { oneAtATime, within } from "../waiting.js";
 import { DevTools } from "./devtools.js";
@@ -129,6 +130,7 @@ function tabsOf({ targets, hidden }: Running): Target[] {
 
 /** Chromium, started when it is first needed and again after it has quit. */
 export class Browser {
+  lastForm: Form | null = null;
   private current: Promise<Running> | undefined;
   /** The tab that the last row left, in which the next `open` loads its page. */
   private reusable: Target | undefined;

@@ -160,6 +160,8 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       return null;
     },
 
+    lastForm: async () => browser.lastForm,
+
     async tidy(files) {
       for (const file of files) await rm(join(INSIDE.work, file), { force: true });
       shell.stop();

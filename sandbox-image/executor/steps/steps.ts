@@ -140,6 +140,9 @@ export class PageSteps {
         return { list: await readList(scene, step) };
       case "choose":
         return { chosen: await choose(scene, step.target, step.option) };
+      case "outline":
+      case "form":
+        return {};
       case "answer":
         return { answer: await this.answer(scene, step.signIn) };
       default:
@@ -150,7 +153,7 @@ export class PageSteps {
 
   private async act(
     scene: Scene,
-    step: Exclude<PageStep, { do: "open" | "read" | "list" | "choose" | "answer" }>,
+    step: Exclude<PageStep, { do: "open" | "read" | "list" | "choose" | "answer" | "outline" | "form" }>,
   ) {
     switch (step.do) {
       case "fill":
