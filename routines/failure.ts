@@ -14,6 +14,8 @@ export interface StepFailure {
     | "sign_in_refused"
     /** The app is slow, overloaded or away. */
     | "unavailable"
+    /** The steps have filled a form in a way that the model has yet to see. */
+    | "unsupervised"
     /** A person would not have a step done. */
     | "denied"
     /** A part of Deskhand died, or a person stepped in. */

@@ -17,6 +17,7 @@ const LOOK_UP_RETRIES: Record<StepFailure["cause"], number> = {
   mismatch: 1,
   bad_value: 0,
   denied: 0,
+  unsupervised: 0,
   sign_in_refused: 0,
 };
 

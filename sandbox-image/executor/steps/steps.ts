@@ -18,9 +18,11 @@ import { type Alerts, readAlerts } from "./dom/alerts.js";
 import type { Exchanges } from "./exchanges.js";
 import { WriteFence } from "./fence.js";
 import { download, upload } from "./files.js";
+import { readForm } from "./form.js";
 import { click, fill, press, tick } from "./input.js";
 import { readList } from "./list.js";
 import { Obstructed } from "./obstacle.js";
+import { outline } from "./outline.js";
 import { PAGE_MS, Scene } from "./scene.js";
 import { Tabs } from "./tabs.js";
 
@@ -141,8 +143,9 @@ export class PageSteps {
       case "choose":
         return { chosen: await choose(scene, step.target, step.option) };
       case "outline":
+        return { outline: await outline(scene) };
       case "form":
-        return {};
+        return { form: await readForm(scene, step.target) };
       case "answer":
         return { answer: await this.answer(scene, step.signIn) };
       default:
