@@ -38,11 +38,9 @@ export function createCheck(dependencies: Dependencies) {
         name: `${workflowExecution?.runId}:${activityId}`,
         epoch,
         logged: 0,
-        verdicts: [],
         halted: false,
       };
-      // The steps of a check are the user's own and only read, so no action rule is about them.
-      const driver = new GuardedDriver(desk, order, []);
+      const driver = new GuardedDriver(desk, order, "check");
       const subject = desk.log.origin;
       const observing = {
         subject,

@@ -1,11 +1,12 @@
 import { cancellationSignal } from "@temporalio/activity";
 import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
 import { InputError, messageOf } from "../task/errors.js";
-import { type EventOf, textPart } from "../task/log.js";
+import { type EventOf, type Question, textPart } from "../task/log.js";
 import { showsDocument } from "../task/screen.js";
 import { displaySize, milliseconds } from "../task/spec.js";
 import { allowedHosts, isUrl } from "../task/template.js";
 import { checkpoint, filesToRestore } from "./checkpoint.js";
+import { updateAlwaysAllowed } from "./held.js";
 import { encode, keepSight, show } from "./screenshots.js";
 import { atDesk, type Dependencies, type Desk, lease, sessionOf } from "./step.js";
 
@@ -59,6 +60,7 @@ export function createDesktopActivities(dependencies: Dependencies) {
           display: displaySize(spec.display),
           allow: allowedHosts(spec),
           hold: spec.approve.requests,
+          except: spec.approve.except,
           secrets: spec.secrets,
           profile: spec.profile ? { name: spec.profile, disposable } : undefined,
         };
@@ -66,6 +68,7 @@ export function createDesktopActivities(dependencies: Dependencies) {
           if (error instanceof HostBusy || error instanceof InputError) throw error;
           throw new SandboxLost(`The desktop did not start: ${messageOf(error)}`, { cause: error });
         });
+        await updateAlwaysAllowed({ log, spec, sandbox });
         if (bare || !spec.open) return undefined;
         await sandbox.renew(lease(hostLostMs));
         return showTarget({ log, spec, sandbox }, { key, epoch });
@@ -75,12 +78,15 @@ export function createDesktopActivities(dependencies: Dependencies) {
     /** Logs a request with the screen that it is about, and keeps the sandbox for as long as it may wait. */
     raise: atDesk(
       dependencies,
-      async ({ log, spec, sandbox }, asked: Omit<EventOf<"request">, "kind" | "sight">) => {
+      async (
+        { log, spec, sandbox },
+        { mark, ...asked }: Omit<EventOf<"request">, "kind" | "sight"> & Pick<Question, "mark">,
+      ) => {
         const frame = await sandbox
           .renew(lease(hostLostMs, milliseconds(spec.limits.wait)))
           .then(() => sandbox.look("settled"))
           .catch(unlessLost);
-        const sight = frame && (await keepSight(log, frame));
+        const sight = frame && (await keepSight(log, frame, mark));
         log.add({ kind: "request", ...asked, sight });
         return sight?.image.hash;
       },

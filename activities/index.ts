@@ -5,11 +5,13 @@ import { createDesktopActivities } from "./desktop.js";
 import { createLifecycleActivities } from "./lifecycle.js";
 import { createNotify } from "./notify.js";
 import { createAgentActivities } from "./row/agent.js";
-import { createBeginRow } from "./row/begin.js";
+import { createBeginActivities } from "./row/begin.js";
 import { createCloseRow } from "./row/close.js";
 import { createRowDesktopActivities } from "./row/desktop.js";
 import { createEnter } from "./row/enter.js";
 import { createLookUpActivities } from "./row/look-up.js";
+import { createProbeLookUp } from "./row/probe.js";
+import { createTeachingActivities } from "./row/teaching.js";
 import { createStartSession } from "./session.js";
 import type { Dependencies } from "./step.js";
 import { createAct } from "./turn/act.js";
@@ -20,7 +22,7 @@ export function createSharedActivities(dependencies: Dependencies) {
   return {
     ...createLifecycleActivities(dependencies),
     ...createBatchActivities(dependencies),
-    beginRow: createBeginRow(dependencies),
+    ...createBeginActivities(dependencies),
     closeRow: createCloseRow(dependencies),
     think: createThink(dependencies),
     notify: createNotify(dependencies),
@@ -36,6 +38,8 @@ export function createHostActivities(dependencies: Dependencies) {
     ...createLookUpActivities(dependencies),
     ...createAgentActivities(dependencies),
     ...createScheduleActivities(dependencies),
+    ...createTeachingActivities(dependencies),
+    probeLookUp: createProbeLookUp(dependencies),
     enter: createEnter(dependencies),
     startSession: createStartSession(dependencies),
     act: createAct(dependencies),

@@ -2,7 +2,7 @@ import { ApplicationFailure, cancellationSignal } from "@temporalio/activity";
 import { z } from "zod";
 import { notifyUrl } from "../store/notify.js";
 import type { Cursor } from "../task/log.js";
-import { type Status, wantsAnswer } from "../task/status.js";
+import { describeRequest, type Status, wantsAnswer } from "../task/status.js";
 import { clip } from "../task/text.js";
 import type { Dependencies } from "./step.js";
 
@@ -18,7 +18,7 @@ function escapeForSlack(text: string): string {
 function headline({ id, state, pending, reason, summary, verified }: News): string {
   if (pending) {
     const how = wantsAnswer(pending) ? `answer ${id} ${pending.id} TEXT` : `approve ${id} ${pending.id}`;
-    return `Task ${id} needs a person (${pending.kind}):\n${clip(pending.text, 2000)}\nTo go on: deskhand ${how}`;
+    return `Task ${id} needs a person (${pending.kind}):\n${clip(describeRequest(pending), 2000)}\nTo go on: deskhand ${how}`;
   }
   return `Task ${id} ${state === "paused" ? "is paused" : state}${verified ? " and is verified" : ""}. ${clip(reason ?? summary ?? "", 2000)}`.trim();
 }

@@ -13,7 +13,7 @@ import type { Desk } from "./step.js";
 import type { Subject } from "./steps.js";
 
 /** Added to a row's key, it makes up a row that nobody has entered. Digits suit names and numbers alike. */
-const MADE_UP = "90817";
+export const MADE_UP = "90817";
 
 const DETAIL_LENGTH = 1500;
 
@@ -24,6 +24,8 @@ export interface Observing {
   steps: Interpreter;
   /** A look-up must leave the front tab as it is. */
   aside: boolean;
+  /** A write that the fence has kept back is the look-up's own, and spoils it. */
+  mustOnlyRead?: boolean;
   /** Whether a check that passes is also run for a made-up row. One that fails is so wherever that tells anything. */
   questionsPasses: boolean;
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import sharp, { type Sharp } from "sharp";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { hashOf } from "../store/blobs.js";
@@ -14,6 +15,9 @@ const PICTURE_COLOURS = 512;
 
 /** A glance must not add much to the cap on waiting. After a longer wait, encoding is a small part of the turn. */
 const GLANCE_MS = 500;
+
+/** Whatever moves by itself does so within this, even a clock that shows seconds. */
+const CLOCK_TICK_MS = 1100;
 
 const STILL_CHANGING = "The screen was still changing when this screenshot was taken.";
 
@@ -91,22 +95,38 @@ export function show(log: LogWriter, { image, bytes }: Encoded, frame: Frame): P
 }
 
 /** Stores the screen for a person: at native size and without loss, since it is compared again after the decision. */
-export async function keepSight(log: LogWriter, frame: Frame): Promise<Sight> {
-  const { image, bytes } = await toImage(raw(frame).png({ compressionLevel: 3 }), "image/png");
-  log.addBlob(bytes, image.hash);
-  return { image, window: frame.window };
+export async function keepSight(log: LogWriter, frame: Frame, mark?: Region): Promise<Sight> {
+  const keep = async (pipeline: Sharp) => {
+    const { image, bytes } = await toImage(pipeline.png({ compressionLevel: 3 }), "image/png");
+    log.addBlob(bytes, image.hash);
+    return image;
+  };
+  const marked = mark && (await keep(raw(frame).composite([{ input: frameAround(mark, frame) }])));
+  return { image: await keep(raw(frame)), window: frame.window, marked };
+}
+
+function frameAround([left, top, right, bottom]: Region, { width, height }: Pixels): Buffer {
+  const box = `x="${left - 5}" y="${top - 5}" width="${right - left + 10}" height="${bottom - top + 10}" rx="6" fill="none"`;
+  return Buffer.from(
+    `<svg width="${width}" height="${height}"><rect ${box} stroke="#fff" stroke-width="8"/><rect ${box} stroke="#e11d48" stroke-width="4"/></svg>`,
+  );
 }
 
 /** Whether the screen is still what a person saw, above all around the points that an action aims at. */
 export async function stillAsSeen(
-  log: LogWriter,
+  { log, sandbox }: { log: LogWriter; sandbox: Sandbox },
   sight: Sight,
-  now: Frame,
   targets: Point[],
 ): Promise<boolean> {
+  const now = await sandbox.look("settled");
   if (sight.window.title !== now.window.title || sight.window.app !== now.window.app) return false;
   const pixels = await sharp(await log.store.blobs.get(sight.image.hash))
     .raw()
     .toBuffer();
-  return sameScreen({ ...sight.image, pixels }, now, targets);
+  const seen = { ...sight.image, pixels };
+  if (sameScreen(seen, now, targets)) return true;
+  // The next frame is put together in the memory of this one.
+  const earlier = { ...now, pixels: Uint8Array.from(now.pixels) };
+  await sleep(CLOCK_TICK_MS);
+  return sameScreen(seen, earlier, targets, await sandbox.look("glance"));
 }

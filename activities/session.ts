@@ -1,6 +1,7 @@
 import { deriveNotes, openingText } from "../conversation/notices.js";
 import { freezeTerms } from "../conversation/terms.js";
 import type { LogWriter } from "../store/log-writer.js";
+import type { DelegatedTool } from "../task/call.js";
 import { type Entry, type Event, type Session, textPart } from "../task/log.js";
 import type { CheckResult } from "../task/status.js";
 import { brief } from "../task/text.js";
@@ -15,31 +16,35 @@ export interface Opening {
   checks: CheckResult[];
   /** What the model must know of how the last session ended. */
   interruption?: string;
+  delegated?: DelegatedTool[];
 }
 
 /** Begins a conversation from the goal, the people's words, the notes, the checks and a new screenshot. */
 export function createStartSession(dependencies: Dependencies) {
-  return atDesk(dependencies, async ({ log, spec, sandbox }, { number, checks, interruption }: Opening) => {
-    const { words, notes } = carriedOver(log);
-    const files = (await storedWork(log)).map(({ path }) => path);
-    const text = openingText({
-      goal: spec.goal,
-      now: new Date(),
-      files,
-      session: number,
-      words,
-      notes,
-      checks,
-      interruption,
-    });
+  return atDesk(
+    dependencies,
+    async ({ log, spec, sandbox }, { number, checks, interruption, delegated }: Opening) => {
+      const { words, notes } = carriedOver(log);
+      const files = (await storedWork(log)).map(({ path }) => path);
+      const text = openingText({
+        goal: spec.goal,
+        now: new Date(),
+        files,
+        session: number,
+        words,
+        notes,
+        checks,
+        interruption,
+      });
 
-    const terms = freezeTerms(spec, dependencies.catalog);
-    const frame = await sandbox.look("settled");
-    const parts = [textPart(text), ...show(log, await encode(frame, terms), frame)];
-    log.add({ kind: "session", number, terms, parts, words, notes });
-    const refusals = reportRefusals(log, await sandbox.traffic());
-    if (refusals.length > 0) log.add({ kind: "notice", parts: refusals });
-  });
+      const terms = freezeTerms(spec, dependencies.catalog, delegated);
+      const frame = await sandbox.look("settled");
+      const parts = [textPart(text), ...show(log, await encode(frame, terms), frame)];
+      log.add({ kind: "session", number, terms, parts, words, notes });
+      const refusals = reportRefusals(log, await sandbox.traffic());
+      if (refusals.length > 0) log.add({ kind: "notice", parts: refusals });
+    },
+  );
 }
 
 /** What a new session takes over from the log: all that people have said, and notes on the last session. */

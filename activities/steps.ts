@@ -3,28 +3,20 @@ import { type StepFailure, StepsStopped } from "../routines/failure.js";
 import { type Driver, Interpreter } from "../routines/interpreter.js";
 import { hashOf } from "../store/blobs.js";
 import { type Action, describeAction, onlyLooks } from "../task/action.js";
-import type { EventOf, Image, LoggedStep } from "../task/log.js";
+import type { EventOf, Image, LoggedStep, Question } from "../task/log.js";
 import type { Fence } from "../task/page-step.js";
-import { needsApproval } from "../task/rules.js";
+import { disabledIn, needsApproval } from "../task/rules.js";
 import { routineOf } from "../task/spec.js";
 import { fillSpec, isUrl } from "../task/template.js";
 import { brief } from "../task/text.js";
+import { questionAbout, releaseHeld } from "./held.js";
 import { stillAsSeen } from "./screenshots.js";
 import type { Desk } from "./step.js";
-import { describeHeld, reportRefusals } from "./turn/traffic.js";
-import { rulingsIn } from "./turn/turn.js";
+import { reportRefusals } from "./turn/traffic.js";
+import { type Ruling, rulingsIn } from "./turn/turn.js";
 
 /** What steps and checks are run for: a task, or a row of a table. */
 export type Subject = Pick<EventOf<"task">, "spec" | "row">;
-
-/** A person's decision on a held request or on a call, by the guard's name for it. */
-export interface Verdict {
-  about: string;
-  /** The id of the request that they were asked. */
-  request: string;
-  isHeld: boolean;
-  approved: boolean;
-}
 
 /** One run of steps. It may take several activities, each of which finds the earlier calls in the guard's journal. */
 export interface StepsOrder {
@@ -33,16 +25,14 @@ export interface StepsOrder {
   epoch: number;
   /** How many steps earlier activities have logged. */
   logged: number;
-  verdicts: Verdict[];
+  /** People have been asked about these steps. Their decisions are in the log. */
+  requests?: string[];
   /** No new input may begin, and nothing that is held may leave. */
   halted: boolean;
 }
 
 /** Why steps cannot go on before the workflow has done something. */
-export type StepsNeed = { logged: number } & (
-  | { kind: "person"; request: "action" | "request"; text: string; about: string }
-  | { kind: "resume" }
-);
+export type StepsNeed = { logged: number } & ({ kind: "person"; question: Question } | { kind: "resume" });
 
 export class Suspended extends Error {
   constructor(readonly need: StepsNeed) {
@@ -54,18 +44,22 @@ const interrupted = (detail: string) => new StepsStopped({ cause: "interrupted",
 
 /** Takes steps through the guard as the model's calls are taken, and puts each into the timeline with its screenshot. */
 export class GuardedDriver implements Driver {
+  /** The steps so far, also those that an earlier activity has logged. */
+  readonly words: string[] = [];
   private calls = 0;
   private readonly steps: Promise<LoggedStep>[] = [];
   private skipped = 0;
   /** The latest call was made just now, so the screen shows what it left. */
   private isLive = true;
   private drawn: Promise<unknown> = Promise.resolve();
+  private hasPageGivenUp = false;
   private lastHash: string | undefined;
 
   constructor(
     private readonly desk: Desk,
     private readonly order: StepsOrder,
-    private readonly rules: Desk["spec"]["approve"]["actions"],
+    /** Whose steps they are. A check's are the user's own and only read, so no action rule is about them. */
+    private readonly author: "routine" | "model" | "check",
   ) {}
 
   interpreterFor({ spec, row }: Subject, read: Record<string, string> = {}, fence?: Fence): Interpreter {
@@ -85,13 +79,33 @@ export class GuardedDriver implements Driver {
     });
   }
 
-  /** Carries out what people have decided on held requests. Deciding twice changes nothing. */
-  async release(): Promise<void> {
-    for (const { about, isHeld, approved } of this.order.verdicts)
-      if (isHeld) await this.desk.sandbox.decide(about, approved);
+  /** Whether the save has begun, in this activity or an earlier one. */
+  hasBegunSave(): Promise<boolean> {
+    return this.desk.sandbox.hasBegun(this.saveKey);
   }
 
-  async perform(action: Action) {
+  /** Carries out what people have decided on held requests. Deciding twice changes nothing. */
+  async release(): Promise<void> {
+    for (const ruling of this.rulings.filter(({ request }) => this.order.requests?.includes(request.id))) {
+      const release =
+        ruling.held === undefined ? undefined : await releaseHeld(this.desk, ruling.held, ruling);
+      this.hasPageGivenUp ||= release?.fate === "abandoned";
+    }
+  }
+
+  /** Returns what a person has decided. They are asked only once for each `step`. */
+  async askPerson(step: string, question: () => Promise<Question>): Promise<Ruling> {
+    const key = `${this.order.name}:${step}`;
+    const ruling = this.rulings.find((one) => one.step === key);
+    if (ruling) return ruling;
+    if (this.order.halted) throw interrupted("The steps were stopped.");
+    throw this.suspend({ kind: "person", question: { ...(await question()), step: key } });
+  }
+
+  async perform(given: Action) {
+    const action = this.author === "model" ? asModels(given) : given;
+    // Whichever way a retry takes to the save, it must find that in the journal.
+    if (isSave(action)) return this.call(this.saveKey, action);
     // With the action in the key, a retry that takes another way cannot be given the outcome of another step.
     return this.call(
       `${this.order.name}:${this.calls++}:${hashOf(JSON.stringify(action)).slice(0, 16)}`,
@@ -100,6 +114,7 @@ export class GuardedDriver implements Driver {
   }
 
   note(text: string, failure?: StepFailure): void {
+    this.words.push(text);
     if (this.skipped < this.order.logged) {
       this.skipped++;
       return;
@@ -112,7 +127,14 @@ export class GuardedDriver implements Driver {
   async log(title: string, outcome?: string): Promise<void> {
     const { log, sandbox } = this.desk;
     const steps = await Promise.all(this.steps);
-    if (steps.length > 0 || outcome) log.add({ kind: "steps", title, steps, outcome });
+    if (steps.length > 0 || outcome)
+      log.add({
+        kind: "steps",
+        title,
+        steps,
+        outcome,
+        call: this.author === "model" ? this.order.name : undefined,
+      });
     if (steps.some(({ failure }) => failure))
       await sandbox.traffic().then(
         (traffic) => reportRefusals(log, traffic),
@@ -120,16 +142,27 @@ export class GuardedDriver implements Driver {
       );
   }
 
+  private get saveKey(): string {
+    return `${this.order.name}:save`;
+  }
+
+  private get rulings(): Ruling[] {
+    return rulingsIn(this.desk.log.entries.map(({ event }) => event));
+  }
+
   private async call(key: string, action: Action): ReturnType<Driver["perform"]> {
     const { sandbox } = this.desk;
-    const { epoch, halted, verdicts } = this.order;
-    const mayHaveBegun = activityInfo().attempt > 1 || halted || verdicts.length > 0 || this.order.logged > 0;
+    const { epoch, halted, requests, logged } = this.order;
+    const mayHaveBegun = activityInfo().attempt > 1 || halted || Boolean(requests?.length) || logged > 0;
     this.isLive = !(mayHaveBegun && (await sandbox.hasBegun(key)));
     if (this.isLive && !onlyLooks(action)) await this.requireLeave(key, action);
     // A field's screenshot may show the next field filled too, but never the next page.
     if (!keepsThePage(action)) await this.drawn;
 
-    const outcome = await sandbox.run({ key, epoch, action }, cancellationSignal());
+    const outcome = await sandbox.run(
+      { key, epoch, action, byRoutine: this.author === "routine" },
+      cancellationSignal(),
+    );
     switch (outcome.kind) {
       case "done":
         return outcome;
@@ -139,13 +172,7 @@ export class GuardedDriver implements Driver {
         throw this.suspend({ kind: "resume" });
       case "blocked": {
         const [held] = (await sandbox.traffic()).held;
-        if (held && !halted)
-          throw this.suspend({
-            kind: "person",
-            request: "request",
-            text: describeHeld(held),
-            about: held.id,
-          });
+        if (held && !halted) throw this.suspend({ kind: "person", question: questionAbout(held) });
         if (held) await sandbox.decide(held.id, false);
         return this.call(key, action);
       }
@@ -153,26 +180,25 @@ export class GuardedDriver implements Driver {
   }
 
   private async requireLeave(key: string, action: Action): Promise<void> {
-    const { log, sandbox } = this.desk;
+    const { desk, author } = this;
     if (this.order.halted) throw interrupted("The steps were stopped.");
-    const verdict = this.order.verdicts.find(({ about }) => about === key);
-    if (verdict && !verdict.approved)
-      throw new StepsStopped({
-        cause: "denied",
-        detail: `A person denied this: ${brief(describeAction(action), 200)}.`,
-      });
-    if (verdict) {
-      const { sight } =
-        rulingsIn(log.entries.map(({ event }) => event)).find(
-          ({ request }) => request.id === verdict.request,
-        ) ?? {};
-      if (sight && (await stillAsSeen(log, sight, await sandbox.look("settled"), []))) return;
+    // The form may lack what that request was to bring, such as a due date, and no read-back would show it.
+    if (this.hasPageGivenUp) throw interrupted("The page gave up a request while that waited for a person.");
+    if (author === "check") return;
+    const denied = (why: string) =>
+      new StepsStopped({ cause: "denied", detail: `${why}: ${brief(describeAction(action), 200)}.` });
+    const disabled = author === "model" && disabledIn(action, desk.spec.disable);
+    if (disabled) throw denied(`The task has switched ${disabled} off, which this takes`);
+
+    const title = async () => (await desk.sandbox.focus()).window.title;
+    const ruling = this.rulings.find(({ step }) => step === key);
+    if (ruling?.decision.verdict === "deny") throw denied("A person denied this");
+    if (ruling?.sight && (await stillAsSeen(desk, ruling.sight, []))) return;
+    if (ruling)
       throw interrupted("The screen has changed since a person approved a step, so the approval is void.");
-    }
-    const title = async () => (await sandbox.focus()).window.title;
-    if (!(await needsApproval(this.rules, action, title))) return;
+    if (!(await needsApproval(desk.spec.approve.actions, action, title))) return;
     const text = `${describeAction(action)} in ${JSON.stringify(await title())}`;
-    throw this.suspend({ kind: "person", request: "action", text, about: key });
+    throw this.suspend({ kind: "person", question: { kind: "action", text, step: key } });
   }
 
   private suspend(need: DistributiveOmit<StepsNeed, "logged">): Suspended {
@@ -194,6 +220,17 @@ export class GuardedDriver implements Driver {
 }
 
 type DistributiveOmit<Union, Key extends PropertyKey> = Union extends unknown ? Omit<Union, Key> : never;
+
+function isSave(action: Action): boolean {
+  return action.action === "step" && "saves" in action.step && action.step.saves === true;
+}
+
+/** All that the model sends is counted together, so its saves are clicks like any other. */
+function asModels(action: Action): Action {
+  if (action.action !== "step") return action;
+  const { step } = action;
+  return { ...action, step: "saves" in step ? { ...step, saves: undefined } : step, byModel: true };
+}
 
 function keepsThePage(action: Action): boolean {
   if (action.action !== "step") return false;

@@ -22,7 +22,10 @@ export function howToDecide(settings: Settings, id: string, request: Request): s
   const first = wantsAnswer(request)
     ? ["answer", id, request.id, "your answer"]
     : ["approve", id, request.id];
-  return [first, ["deny", id, request.id]].map((words) => commandLine(settings, ...words)).join("\n");
+  const always = request.always ? [[...first, "--always"]] : [];
+  return [first, ...always, ["deny", id, request.id]]
+    .map((words) => commandLine(settings, ...words))
+    .join("\n");
 }
 
 /** Says where a task or a batch can be watched, where a console is known. */

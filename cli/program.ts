@@ -119,9 +119,30 @@ command("remove <id>", "remove a schedule; a run under way goes on", schedule).a
   lazy(async () => (await scheduling()).remove),
 );
 
+const routine = program
+  .command("routine")
+  .description("show or forget the routine that the model has written");
+const routines = () => import("./commands/routine.js");
+command("show <file>", "print a task file's routine as YAML", routine).action(
+  lazy(async () => (await routines()).show),
+);
+command("forget <file>", "drop it, and the approvals of its saves", routine).action(
+  lazy(async () => (await routines()).forget),
+);
+
 program.commandsGroup("Deciding and steering:");
+const allowed = program
+  .command("allowed")
+  .description("list and take back what approve --always has let through");
+command("list <file>", "show what is always allowed for a task file", allowed).action(
+  lazy(async () => (await routines()).listAllowed),
+);
+command("remove <file> <id>", "have such requests wait for a person again", allowed).action(
+  lazy(async () => (await routines()).removeAllowed),
+);
 const steering = () => import("./commands/steer.js");
 command("approve <id> <request>", "approve a pending request")
+  .option("--always", "also let requests of its kind through from now on")
   .option(...NOTE)
   .option(...BY)
   .action(lazy(async () => (await steering()).approve));

@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import type { Audit } from "../task/audit.js";
 import type { Row, TableOptions } from "../task/batch.js";
 import type { Entry, Hash, StoredFile } from "../task/log.js";
+import type { Routine } from "../task/routine.js";
 import type { Signal } from "../task/signals.js";
 import type { TaskFile } from "../task/spec.js";
 import type { Request, State, Status, Tally } from "../task/status.js";
@@ -36,7 +37,7 @@ export interface Task {
   /** Writes the files that the task created or changed under `folder`, and returns their paths. */
   download(folder: string): Promise<string[]>;
   /** These three throw where the request is not pending or is of another kind. */
-  approve(request: string, options?: { by?: string; note?: string }): Promise<void>;
+  approve(request: string, options?: { by?: string; note?: string; always?: boolean }): Promise<void>;
   deny(request: string, options?: { by?: string; note?: string }): Promise<void>;
   answer(request: string, text: string, options?: { by?: string }): Promise<void>;
   tell(text: string, options?: { by?: string }): Promise<void>;
@@ -116,6 +117,17 @@ export interface Listed {
   batch?: Tally;
 }
 
+/** What is kept for a task's name in its app. */
+export interface TaskRecords {
+  /** The task's own routine, or else the one that the model has written. A draft is not replayed yet. */
+  routine(): Promise<{ routine: Routine; yaml: string; isDraft: boolean } | undefined>;
+  /** Drops the model's routine, and the approvals of the task's saves. */
+  forgetRoutine(): Promise<void>;
+  /** The requests that people have allowed with `always`. */
+  allowed(): Promise<{ id: string; description: string; by?: string | undefined; at: string }[]>;
+  withdraw(id: string): Promise<void>;
+}
+
 export interface Deskhand {
   /** Checks the task, stores its files (paths relative to the working directory) and starts it. */
   start(task: TaskFile, options?: StartOptions): Promise<Task>;
@@ -123,6 +135,7 @@ export interface Deskhand {
   /** Checks a CSV or XLSX file against the task, stores it, and runs the task once for each row that is not done. */
   startBatch(task: TaskFile, table: string, options?: BatchOptions): Promise<Batch>;
   batch(id: string): Batch;
+  records(task: TaskFile): Promise<TaskRecords>;
   /** Tasks that wait for a person, then the other open ones, then those that have ended, each newest first. */
   list(options?: ListOptions): Promise<{ tasks: Listed[]; next?: string }>;
   /** Deletes every task that ended before `time`, and yields each one's id. */

@@ -31,6 +31,7 @@ export type {
   ScheduleOptions,
   StartOptions,
   Task,
+  TaskRecords,
   Update,
 } from "./client.js";
 export { Refused, UnknownTask } from "./errors.js";
@@ -80,6 +81,7 @@ export async function connect({ services, catalog }: ConnectOptions = fromEnviro
       return new BatchHandle(backend, await startBatch(backend, task, table, options));
     },
     batch: (id) => new BatchHandle(backend, id),
+    records: async (task) => (await import("./routines.js")).recordsOf(backend, task),
     list: (options) => listTasks(backend, options),
     async *deleteEndedBefore(time, signal) {
       yield* (await import("./delete.js")).deleteEndedBefore(backend, time, signal);

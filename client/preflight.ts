@@ -5,9 +5,12 @@ import type { CheckedTable } from "../tables/read.js";
 import { specOfRow, type TableOptions } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
 import { parseSpec } from "../task/parse.js";
-import { routineOf, type Spec, type TaskFile } from "../task/spec.js";
+import type { Spec, TaskFile } from "../task/spec.js";
 import { isDate as looksLikeDate } from "../task/values.js";
 import { withRoutine } from "./routine-file.js";
+
+export const NO_DRY_RUN =
+  '--dry-run needs a routine, since the model cannot be kept from saving. Give the task a "routine", or have the model write one with --limit 1.';
 
 /** Finds every mistake that can be found without connecting to anything, and throws the first as an `InputError`. */
 export async function preflight(
@@ -54,10 +57,7 @@ export async function preflightBatch(
     throw new InputError(
       `${untyped.place}: "${untyped.name}" is spelt as a date, so it needs that type: table: { types: { ${untyped.name}: date } }`,
     );
-  if (table.rules.dryRun && !(routineOf(spec) && table.rules.routine))
-    throw new InputError(
-      '--dry-run needs a "routine" in the task file, since the model cannot be kept from saving.',
-    );
+  if (table.rules.dryRun && !table.rules.routine) throw new InputError(NO_DRY_RUN);
   await checkModelAndFiles(first ? specOfRow(table, first) : table.spec, catalog);
   return table;
 }

@@ -1,15 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
 import { stageBatch, stageTask } from "../store/staging.js";
-import { initialTally } from "../task/batch.js";
+import type { TaskStore } from "../store/store.js";
+import type { CheckedTable } from "../tables/read.js";
+import { initialTally, specOfRow } from "../task/batch.js";
+import { InputError } from "../task/errors.js";
 import { checkId, stemOf } from "../task/id.js";
-import type { TaskFile } from "../task/spec.js";
+import { routineOf, type TaskFile } from "../task/spec.js";
 import { initialStatus, type Status } from "../task/status.js";
-import { fillSpec } from "../task/template.js";
+import { appOf, fillSpec } from "../task/template.js";
 import { startOptions } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import type { BatchOptions, StartOptions } from "./client.js";
-import { preflight, preflightBatch } from "./preflight.js";
+import { NO_DRY_RUN, preflight, preflightBatch } from "./preflight.js";
 
 /** Returns the task's id. Where that id has ever been used, nothing is started. */
 export async function startTask(backend: Backend, file: TaskFile, options: StartOptions): Promise<string> {
@@ -30,6 +33,7 @@ export async function startBatch(
   const table = await preflightBatch(file, path, options, backend.catalog);
   const id = options.id ?? newId(`batch ${table.spec.name}`);
   if (await isTaken(backend, options.id)) return id;
+  if (table.rules.dryRun) await requireRoutine(await backend.store(id), table);
   const input = await stageBatch(await backend.store(id), table);
   return launch(
     backend,
@@ -38,6 +42,14 @@ export async function startBatch(
     { ...initialStatus(id), batch: initialTally(input) },
     table.spec.goal,
   );
+}
+
+async function requireRoutine(store: TaskStore, table: CheckedTable): Promise<void> {
+  const { spec, rows } = table;
+  if (routineOf(spec) || !rows[0]) return;
+  const learned = await store.routines(spec.name, appOf(fillSpec(specOfRow(table, rows[0])))).latest();
+  const { basisOf } = await import("../routines/proposal.js");
+  if (learned?.stage !== "kept" || learned.basis !== basisOf(table)) throw new InputError(NO_DRY_RUN);
 }
 
 function newId(name: string | undefined): string {

@@ -96,7 +96,7 @@ export class TaskHandle implements Task {
     return downloadFiles((await this.backend.store(this.id)).blobs, end?.files ?? [], folder);
   }
 
-  approve(request: string, options?: { by?: string; note?: string }): Promise<void> {
+  approve(request: string, options?: { by?: string; note?: string; always?: boolean }): Promise<void> {
     return this.decide("approve", { request, ...options });
   }
 
@@ -159,7 +159,8 @@ export class TaskHandle implements Task {
 
   private async decide<Name extends Decision["verdict"]>(name: Name, signal: Signal<Name>): Promise<void> {
     refuseMalformed(name, signal);
-    const why = whyNotSettled((await this.whileOpen()).pending, signal.request, name);
+    const always = "always" in signal && signal.always === true;
+    const why = whyNotSettled((await this.whileOpen()).pending, signal.request, name, always);
     if (why) throw new Refused(why);
     await this.handle.signal(name, signal);
   }

@@ -4,8 +4,10 @@ import { type Action, CLICKS, Edit, Member, type Size } from "../task/action.js"
 import type { Call, Intent } from "../task/call.js";
 import type { Terms } from "../task/terms.js";
 import { brief } from "../task/text.js";
-import { outputProblem } from "./output.js";
+import { excessOf, outputProblem } from "./output.js";
 import { EDITOR, INPUTS, TOOLSET } from "./tools.js";
+
+const STEPS_BYTES = 256 * 1024;
 
 type Input = Record<string, unknown>;
 
@@ -36,6 +38,16 @@ const TOOLS: Record<string, (input: Input, terms: Terms) => Intent> = {
   request_approval: (input) => ({ kind: "request_approval", ...parse(INPUTS.request_approval, input) }),
   ask_human: (input) => ({ kind: "ask_human", ...parse(INPUTS.ask_human, input) }),
   save_progress: (input) => ({ kind: "save_progress", ...parse(INPUTS.save_progress, input) }),
+  read_page: () => ({ kind: "read_page" }),
+  run_steps: (input) => ({ kind: "run_steps", steps: readSteps(input) }),
+  try_routine: ({ routine, ...input }) => ({
+    kind: "try_routine",
+    // JSON is YAML too.
+    ...parse(INPUTS.try_routine, {
+      ...input,
+      routine: typeof routine === "object" ? JSON.stringify(routine) : routine,
+    }),
+  }),
   open: (input) => act({ action: "open", ...parse(INPUTS.open, input) }),
   bash: (input) =>
     input.restart === true
@@ -106,6 +118,16 @@ function checkPlace(member: Member, view: Size): void {
 
 function bounds({ width, height }: Size): string {
   return `The screen is ${width}x${height}: x is a whole number from 0 to ${width - 1}, and y from 0 to ${height - 1}.`;
+}
+
+/** Their form is checked when they run, which takes the screen. A list inside the list runs in its place. */
+function readSteps({ steps }: Input) {
+  const excess = excessOf(steps ?? null, STEPS_BYTES);
+  if (excess) throw new Invalid(`steps ${excess}.`);
+  return parse(
+    z.json(),
+    parse(INPUTS.run_steps, { steps: Array.isArray(steps) ? steps.flat() : steps }).steps,
+  );
 }
 
 function readFinish(input: Input, terms: Terms): Intent {

@@ -59,7 +59,7 @@ function withoutIdentity({ $schema: _draft, $id: _id, ...schema }: JsonObject): 
   return schema;
 }
 
-function excessOf(value: unknown, bytes: number): string | undefined {
+export function excessOf(value: unknown, bytes: number): string | undefined {
   if (isDeeper(value, DEPTH)) return `is nested more than ${DEPTH} levels deep`;
   return Buffer.byteLength(JSON.stringify(value)) > bytes ? `is larger than ${bytes / 1024} KB` : undefined;
 }

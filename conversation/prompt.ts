@@ -1,5 +1,7 @@
 import { APPS } from "../task/action.js";
+import type { DelegatedTool } from "../task/call.js";
 import type { Spec } from "../task/spec.js";
+import { ROUTINES, STEPS } from "./steps-prompt.js";
 
 const ROLE = `You do office work on a Linux desktop for a person who is not watching and will rely on the result. \
 Getting it right matters more than getting it done: a wrong or duplicated record is worse than an honest failure.`;
@@ -67,13 +69,14 @@ to. Never try to reveal one.`;
 }
 
 /** It holds nothing of the goal or the inputs, so that the rows of a table share one cached prefix. */
-export function taskPrompt(spec: Spec, members: string[]): string {
+export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTool[]): string {
   return paragraphs(
     ROLE,
     DESKTOP,
     TRUST,
     spec.batching ? BATCHES : SINGLE_STEPS,
     HANDS,
+    STEPS,
     APP_HABITS,
     members.includes("zoom") && ZOOM,
     members.includes("key") && COPY,
@@ -83,6 +86,7 @@ export function taskPrompt(spec: Spec, members: string[]): string {
     spec.approve.requests.length > 0 && HELD,
     spec.approve.actions.length > 0 && GATED,
     spec.secrets.length > 0 && secrets(spec.secrets),
+    delegated.includes("try_routine") && ROUTINES,
     ENDING,
   );
 }

@@ -2,6 +2,7 @@ import type {
   BetaContextManagementConfig,
   MessageCreateParamsBase,
 } from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import type { DelegatedTool } from "../task/call.js";
 import { InputError } from "../task/errors.js";
 import { displaySize, type Spec } from "../task/spec.js";
 import { Terms } from "../task/terms.js";
@@ -36,12 +37,12 @@ interface Role {
 }
 
 /** The terms of a task's session. Throws an `InputError` for whatever the model would reject. */
-export function freezeTerms(spec: Spec, catalog: Catalog): Terms {
+export function freezeTerms(spec: Spec, catalog: Catalog, delegated: DelegatedTool[] = []): Terms {
   if (spec.output) checkSchema(spec.output);
   return freeze(spec, catalog, {
     may: (member) => !spec.disable.includes(member),
-    prompt: (members) => taskPrompt(spec, members),
-    tools: taskTools(spec),
+    prompt: (members) => taskPrompt(spec, members, delegated),
+    tools: taskTools(spec, delegated),
   });
 }
 

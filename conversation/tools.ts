@@ -1,6 +1,7 @@
 import type { BetaTool, BetaToolUnion } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import { z } from "zod";
 import { APPS, MEMBERS, type Size } from "../task/action.js";
+import type { DelegatedTool } from "../task/call.js";
 import type { Spec } from "../task/spec.js";
 import type { Terms } from "../task/terms.js";
 import { asProperty } from "./output.js";
@@ -49,6 +50,9 @@ export const DIALECTS: Record<Terms["computer"], Dialect> = {
 const MESSAGE_LENGTH = 10_000;
 export const NOTES_LENGTH = 20_000;
 
+const MAX_STEPS = 200;
+const ROUTINE_LENGTH = 100_000;
+
 const words = (length: number) => z.string().trim().min(1).max(length);
 
 /** The inputs of our own tools. The model's schemas are made from these, so the two cannot differ. */
@@ -63,6 +67,17 @@ export const INPUTS = {
   }),
   ask_human: z.object({ question: words(MESSAGE_LENGTH) }),
   save_progress: z.object({ notes: words(NOTES_LENGTH) }),
+  read_page: z.object({}),
+  run_steps: z.object({ steps: z.array(z.looseObject({})).min(1).max(MAX_STEPS) }),
+  try_routine: z.object({
+    routine: words(ROUTINE_LENGTH)
+      .optional()
+      .describe("The whole routine, as YAML. Leave it out to run the latest one again."),
+    save: z
+      .boolean()
+      .default(false)
+      .describe("False stops before the next save and shows you the form. True does all parts."),
+  }),
   open: z.object({
     target: words(MESSAGE_LENGTH).describe(
       `A URL, the path of a file in ~/work, or one of: ${APPS.join(", ")}.`,
@@ -82,13 +97,30 @@ function ownTool(name: string, input: z.ZodObject, description: string, override
 type NamedTool = Extract<BetaToolUnion, { name: string }>;
 
 /** The tools of a task, besides the computer. */
-export function taskTools({ tools, output }: Spec): NamedTool[] {
+export function taskTools({ tools, output }: Spec, delegated: DelegatedTool[]): NamedTool[] {
   const bash: NamedTool = { type: "bash_20250124", name: "bash" };
   const editor: NamedTool = { type: "text_editor_20250728", name: EDITOR };
   return [
     ...(tools.includes("bash") ? [bash] : []),
     ...(tools.includes("editor") ? [editor] : []),
     ownTool("open", INPUTS.open, "Opens a web page, a file or an app, and returns a screenshot."),
+    ownTool(
+      "read_page",
+      INPUTS.read_page,
+      "Gives the web page's text, controls and tables, each with a target for run_steps.",
+    ),
+    ownTool(
+      "run_steps",
+      INPUTS.run_steps,
+      "Runs steps in order until one fails, and gives the page that they leave, as read_page does.",
+    ),
+    ...delegated.map((name) =>
+      ownTool(
+        name,
+        INPUTS[name],
+        "Checks a routine, and runs it on this row from a fresh page. It passes over the parts that are done.",
+      ),
+    ),
     ownTool(
       "request_approval",
       INPUTS.request_approval,

@@ -16,6 +16,8 @@ export interface StepFailure {
     | "unavailable"
     /** The steps have filled a form in a way that the model has yet to see. */
     | "unsupervised"
+    /** A person would not approve the routine. */
+    | "disapproved"
     /** A person would not have a step done. */
     | "denied"
     /** A part of Deskhand died, or a person stepped in. */

@@ -37,7 +37,7 @@ export function tried(state: RowState): RowState {
 export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "suspect"): RowState {
   const { plan, inDoubt, done, halt, save, hadDoubt } = state;
   // What an earlier batch left behind, and a person's own decision, say nothing of the next row.
-  const ending = { omen: (hadDoubt && !save) || halt?.state === "cancelled" ? "none" : omen } as const;
+  const ending = { omen: (hadDoubt && !save) || halt?.state === "cancelled" ? "none" : omen, why } as const;
   const names = (parts: string[]) => parts.map((name) => JSON.stringify(name)).join(", ");
   if (inDoubt.length > 0) {
     const what =

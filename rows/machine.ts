@@ -1,5 +1,6 @@
 // A row's every decision, as one pure function. workflows/row.ts carries out its commands.
 import type { StepFailure } from "../routines/failure.js";
+import { afterTrial } from "./adoption.js";
 import { complete, giveUp, tried } from "./endings.js";
 import type { Presence } from "./presence.js";
 import { combine, type Save, wasRefused } from "./save.js";
@@ -18,6 +19,7 @@ const LOOK_UP_RETRIES: Record<StepFailure["cause"], number> = {
   bad_value: 0,
   denied: 0,
   unsupervised: 0,
+  disapproved: 0,
   sign_in_refused: 0,
 };
 
@@ -33,14 +35,20 @@ const MAX_SIGN_IN_TURNS = 20;
 export function start(plan: RowPlan, memory: RowMemory): RowState {
   const names = plan.parts.filter(({ saves }) => saves).map(({ name }) => name);
   // A part that the routine no longer has may be any of those that it has now.
-  const inDoubt = memory.inDoubt.every((name) => names.includes(name)) ? memory.inDoubt : names;
+  const isKnown = (name: string) => names.includes(name);
+  // Without look-ups, nothing shows how much of the row an earlier routine's parts were.
+  const isLost = !memory.done.every(isKnown) && !plan.parts.some(({ hasLookUp }) => hasLookUp);
+  const inDoubt = memory.inDoubt.every(isKnown) && !isLost ? memory.inDoubt : names;
   return beginPart({
     plan,
-    done: memory.done.filter((name) => names.includes(name)),
+    done: memory.done.filter(isKnown),
     inDoubt,
     command: { do: "look_up", afterMs: 0, aside: false },
     part: 0,
     read: {},
+    ran: [],
+    entered: [],
+    routineFault: plan.fault,
     hadDoubt: inDoubt.length > 0,
     wasAbsent: false,
     lacksFiles: false,
@@ -64,6 +72,14 @@ export function next(state: RowState, event: RowEvent): RowState {
       return afterSteps(state, event.outcome);
     case "worked":
       return afterAgent(state, event);
+    case "tried": {
+      const tried = event.trial ? afterTrial(state, event.trial) : state;
+      return tried.halt ? restartPart(tried) : runAgent(tried, tried.agent?.job ?? "enter");
+    }
+    case "replanned": {
+      const { halt, by, entered, wastedSaves } = state;
+      return { ...start(event.plan, event.memory), halt, by, entered, wastedSaves };
+    }
     case "verified":
       return event.failure === undefined ? complete(state) : afterFailedChecks(state, event.failure);
     case "resumed":
@@ -102,7 +118,12 @@ function nextPart(state: RowState, read: RowState["read"]): RowState {
 }
 
 function lookUp(state: RowState, afterMs = 0): RowState {
-  return { ...state, command: { do: "look_up", afterMs, aside: isAgentAtWork(state) } };
+  return { ...state, command: { do: "look_up", afterMs, aside: isAgentAtWork(state) || showsFault(state) } };
+}
+
+/** The page on which the model's routine stopped is what the model needs in order to mend it. */
+function showsFault({ plan, routineFault, agent }: RowState): boolean {
+  return Boolean(plan.learns) && routineFault !== undefined && agent === undefined;
 }
 
 /** The model has paused in the middle of the row, and its page is as it left it. */
@@ -162,6 +183,7 @@ function whenPresent(
     ...before,
     inDoubt,
     done: [...new Set([...before.done, name])],
+    entered: before.wasAbsent ? [...before.entered, name] : before.entered,
     by: isOurs && before.by !== "model" ? (before.actor ?? before.by) : before.by,
     save: inDoubt.length > 0 ? before.save : undefined,
     lacksFiles,
@@ -229,6 +251,9 @@ function withoutAnswer(state: RowState, { cause, detail }: Extract<Presence, { k
   if (cause === "signed_out" && canAgentGoOn(state)) return signInByAgent(state, detail);
   const [again, waitMs] = counted(state, `lookUp:${cause}`, BACKOFF_MS.slice(0, LOOK_UP_RETRIES[cause]));
   if (waitMs !== undefined) return lookUp(again, waitMs);
+  const isMendable =
+    state.plan.learns && partOf(state).hasLookUp && (cause === "broken" || cause === "mismatch");
+  if (isMendable && canAgentGoOn(state)) return runAgent({ ...state, routineFault: detail }, "mend");
   // Other rows may renew the login, and the app may come back.
   if (state.save && !state.wasDeferred && !state.halt) return defer(state, LATE_SAVE_MS.otherwise);
   return giveUp(state, whyUndone(state, `It could not be looked up. ${detail}`));
@@ -237,8 +262,10 @@ function withoutAnswer(state: RowState, { cause, detail }: Extract<Presence, { k
 /** No look-up can tell, so the model's word and the task's checks are all that there is. */
 function withoutEvidence(state: RowState, detail: string): RowState {
   const { agent, plan } = state;
+  // A routine that the model has tried may have found all of the row there already.
+  const wasThere = state.done.length > 0 && !state.by && !state.save;
   if (agent?.job === "enter" && agent.outcome.kind === "finished")
-    return complete({ ...state, inDoubt: [], by: "model" });
+    return complete({ ...state, inDoubt: [], by: wasThere ? undefined : "model" });
   if (agent?.job === "enter" && isAgentAtWork(state)) return runAgent(state, "enter");
   if (state.inDoubt.length > 0) return giveUp(state, whyUndone(state, `Its task was interrupted. ${detail}`));
   return plan.hasSteps ? giveUp(state, detail) : work(state);
@@ -291,7 +318,7 @@ function work(state: RowState): RowState {
   const lacksKey = routineFault
     ? `${routineFault} Without an API key, the model cannot take over.`
     : "It needs the model, and the worker has no API key.";
-  return giveUp(state, whyUndone(state, plan.dryRun ? (routineFault ?? "") : lacksKey));
+  return giveUp(state, whyUndone(state, plan.dryRun || plan.isTrial ? (routineFault ?? "") : lacksKey));
 }
 
 function runAgent(state: RowState, job: AgentJob, turnByTurn = false): RowState {
@@ -305,12 +332,17 @@ function afterSteps(before: RowState, outcome: StepsOutcome): RowState {
   if (outcome.kind === "saved")
     return lookUp({
       ...doubting(state, [name]),
+      ran: [...state.ran, name],
       save: outcome.save,
       read: { ...state.read, ...outcome.read },
     });
   if (saves) return tried(state);
   return nextPart(
-    { ...state, by: state.plan.parts.some((part) => part.saves) ? state.by : "routine" },
+    {
+      ...state,
+      ran: [...state.ran, name],
+      by: state.plan.parts.some((part) => part.saves) ? state.by : "routine",
+    },
     outcome.read,
   );
 }
@@ -319,6 +351,9 @@ function afterSteps(before: RowState, outcome: StepsOutcome): RowState {
 function afterFailedStep(before: RowState, { cause, detail }: StepFailure): RowState {
   if (cause === "bad_value" || cause === "denied") return giveUp(before, detail, "none");
   if (cause === "sign_in_refused") return giveUp(before, detail);
+  if (cause === "disapproved") return giveUp(before, detail, "fatal");
+  if (cause === "unsupervised" || (cause === "broken" && before.plan.isTrial))
+    return restartPart({ ...before, routineFault: detail });
   // A redraw that came late, or a notice that shows once, is gone on a second try.
   const isPassing = cause !== "mismatch" && cause !== "broken";
   const [state, waitMs] = counted(before, `steps:${cause}`, isPassing ? BACKOFF_MS : [0]);
@@ -335,13 +370,17 @@ function afterAgent(
   const { job, turnByTurn } = before.command;
   const agent = { job, outcome, wasFenced: wasFenced || before.agent?.wasFenced };
   const state: RowState = { ...before, agent, actor: job === "enter" ? "model" : before.actor };
-  if (job === "read") return afterReading(state);
-  if (job === "enter" && outcome.kind === "finished" && !partOf(state).saves) return work(state);
   // What the model sends while it signs in is no save, unless it has the row's key.
   const isSave = job === "enter" && save !== undefined && (save.hasKey || !turnByTurn);
-  return restartPart(
-    isSave ? { ...doubting(state, remainingParts(state)), save: combine(state.save, save) } : state,
-  );
+  const sent = isSave
+    ? { ...doubting(state, remainingParts(state)), save: combine(state.save, save) }
+    : state;
+  if (outcome.kind === "proposed" && !state.halt) return { ...sent, command: { do: "try_routine" } };
+  if (job === "read") return afterReading(state);
+  if (job === "enter" && outcome.kind === "finished" && !partOf(state).saves) return work(state);
+  // While the model works on a routine, its look-ups are not to be relied on, and each trial runs them anyway.
+  const isWriting = (state.hasTried || job === "mend") && isAgentAtWork(state) && outcome.kind === "paused";
+  return isWriting ? runAgent(sent, job) : restartPart(sent);
 }
 
 function afterLastPart(state: RowState): RowState {

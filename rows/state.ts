@@ -4,9 +4,24 @@ import type { RowResult } from "../task/batch.js";
 import type { Presence } from "./presence.js";
 import type { Save } from "./save.js";
 
+/** The hashes of a part's steps, of those of its look-up, and of how that reads its page. */
+export interface PartId {
+  steps: string;
+  way: string;
+  reading: string;
+}
+
 /** What is fixed for a row. One without a routine has a single part, whose look-up is the task's checks. */
 export interface RowPlan {
-  parts: { name: string; saves: boolean; hasLookUp: boolean }[];
+  parts: { name: string; saves: boolean; hasLookUp: boolean; id?: PartId }[];
+  /** The hash of the routine whose parts these are, where the model has written it. */
+  routine?: string | undefined;
+  /** Why that routine does not fit this row. */
+  fault?: string | undefined;
+  /** The model writes and mends the routine. */
+  learns?: boolean;
+  /** It is trying one, and hears of the first thing that goes wrong. */
+  isTrial?: boolean;
   /** The parts have steps, and they are to be run. */
   hasSteps: boolean;
   hasModel: boolean;
@@ -25,17 +40,19 @@ export interface RowMemory {
   inDoubt: string[];
 }
 
-/** `sign_in` and `read`: the model may not save the row. */
-export type AgentJob = "enter" | "sign_in" | "read";
+/** Only in `enter` may the model save the row by hand. `mend`: the routine's look-up does not work. */
+export type AgentJob = "enter" | "sign_in" | "read" | "mend";
 
 export interface RowEnding extends Pick<RowResult, "state" | "reason" | "by"> {
+  /** What has stopped it, without what follows for the row. */
+  why?: string;
   /** Nothing need be remembered, since the row only read or was only tried. */
   isRepeatable: boolean;
   /**
    * What this says of the rows to come. `suspect`: if it happens a few times in a row, the fault is not the rows'.
-   * `alarming`: the batch must pause at once.
+   * `alarming`: the batch must pause at once. `fatal`: it must end.
    */
-  omen: "good" | "none" | "suspect" | "alarming";
+  omen: "good" | "none" | "suspect" | "alarming" | "fatal";
 }
 
 export type RowCommand =
@@ -47,6 +64,8 @@ export type RowCommand =
   | { do: "run_steps" }
   /** Puts on record that all remaining parts are in doubt, and lets the model work. With `turnByTurn`, for one turn. */
   | { do: "run_agent"; job: AgentJob; turnByTurn: boolean }
+  /** Tries the routine that the model has handed in. */
+  | { do: "try_routine" }
   /** Runs all of the task's checks. */
   | { do: "verify"; afterMs: number }
   /** Gives the desktop up until the batch's other rows are done, and at least this long has passed. */
@@ -61,8 +80,8 @@ export type StepsOutcome =
   | { kind: "stopped"; failure: StepFailure };
 
 export type AgentOutcome =
-  /** `rejected`: it said that it was done, and the checks said otherwise. `lost`: its desktop is gone. */
-  { kind: "paused" | "rejected" | "finished" | "lost" } | { kind: "gave_up"; reason: string };
+  /** `rejected`: it said that it was done, and the checks said otherwise. `lost`: its desktop is gone. `proposed`: it waits for a routine to be tried. */
+  { kind: "paused" | "rejected" | "finished" | "lost" | "proposed" } | { kind: "gave_up"; reason: string };
 
 export type RowEvent =
   | { kind: "looked"; presence: Presence; signedIn: boolean }
@@ -71,6 +90,10 @@ export type RowEvent =
   | { kind: "stepped"; outcome: StepsOutcome }
   /** `save` is all that the model sent meanwhile, if anything. `wasFenced`: it tried to save in a job that may not. */
   | { kind: "worked"; outcome: AgentOutcome; save?: Save | undefined; wasFenced?: boolean }
+  /** Without a `trial`, the routine was refused before it ran. */
+  | { kind: "tried"; trial?: TriedState }
+  /** Another row has written or mended the routine. */
+  | { kind: "replanned"; plan: RowPlan; memory: RowMemory }
   | { kind: "verified"; failure?: string | undefined }
   | { kind: "resumed" }
   /** The row must end as soon as it knows how it stands. This comes before the event of the command under way. */
@@ -84,6 +107,11 @@ export interface RowState extends RowMemory {
   /** The index of the part that it is about. */
   part: number;
   read: Record<string, string>;
+  /** The parts whose steps have run to their end in this task, and those that it has seen go from absent to present. */
+  ran: string[];
+  entered: string[];
+  /** The model has tried a routine. */
+  hasTried?: boolean;
   /** Who has last worked on the row, and who has entered something in this task. */
   actor?: "routine" | "model" | undefined;
   by?: "routine" | "model" | undefined;
@@ -112,3 +140,6 @@ export interface RowState extends RowMemory {
   agent?: { job: AgentJob; outcome: AgentOutcome; wasFenced?: boolean | undefined } | undefined;
   halt?: { state: "cancelled" | "failed"; reason: string } | undefined;
 }
+
+/** How a trial's machine has ended. `isFlawed`: its look-up would have found any row, so what it found is no evidence. */
+export type TriedState = RowState & { isRepair: boolean; isFlawed: boolean };

@@ -93,6 +93,11 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
     screen: () => connectTo(join(folder.run, "vnc.sock")),
     traffic: () => call("traffic", null),
     decide: (request, approved) => call("decide", { request, approved }),
+    allowAlways: (request, kind) => call("allowAlways", { request, kind }),
+    passed: (row) => call("passed", row),
+    async setAlways(kinds) {
+      await call("setAlways", kinds);
+    },
     fetch: (url, signal) => call("fetch", { url }, signal),
     tidy: (files) => call("tidy", files),
     async halt(epoch) {

@@ -16,6 +16,7 @@ const Manifest = z.object({
     display: Size,
     allow: z.array(z.string()),
     hold: z.union([z.literal("writes"), z.array(z.string())]),
+    except: z.array(z.string()).optional(),
     secrets: z.array(z.string()),
     profile: z.object({ name: z.string(), disposable: z.boolean() }).optional(),
   }),

@@ -1,7 +1,9 @@
 import type { Duplex } from "node:stream";
 import type { Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
 import type { Action, Size } from "../task/action.js";
+import type { Form } from "../task/form.js";
 import type { Fence } from "../task/page-step.js";
+import type { Allowance, Grant, Passed } from "../task/requests/grant.js";
 import type { Frame, Window } from "../task/screen.js";
 import type { Secret } from "../task/secret.js";
 
@@ -23,6 +25,8 @@ export interface Setup {
   allow: string[];
   /** The task's `approve.requests`. */
   hold: "writes" | string[];
+  /** The task's `approve.except`. */
+  except?: string[] | undefined;
   /** Names only: the host looks their values up whenever it starts a guard. */
   secrets: string[];
   /** A `disposable` profile is a copy that is thrown away, and takes no lock. */
@@ -41,24 +45,26 @@ export interface HeldRequest {
   /** With secrets masked, as are the fields. */
   url: string;
   fields: { name: string; value: string }[];
+  /** Those of the fields that the form shows, by their labels. */
+  labelled?: { name: string; value: string }[] | undefined;
+  /** What was last used in the page, and so has likely sent it. */
+  control?: Omit<NonNullable<Form["control"]>, "name"> | undefined;
+  /** Why the table's approval does not cover it. */
+  why?: string | undefined;
+  /** What a person can allow for good along with it. A save has none. */
+  allowance?: Allowance | undefined;
 }
 
 /** What became of a held request after its decision. */
 export type Release =
   | { fate: "answered"; status: number }
   | { fate: "denied" }
+  /** It went on as one that needs no approval. */
+  | { fate: "allowed" }
   /** Nothing was sent: the page had given up, or the server was down. The approval passes to one identical resend. */
   | { fate: "abandoned" }
   /** It was being sent when the guard or the connection died. */
   | { fate: "unknown" };
-
-/** Approval in advance for one write that matches a rule and has each of `values` as a field's whole value. */
-export interface Grant {
-  /** It is used once, however often it is given. */
-  id: string;
-  /** By the name of their input. */
-  values: Record<string, string>;
-}
 
 /** A host that the sandbox asked for and did not get. */
 export interface Refusal {
@@ -100,10 +106,10 @@ export interface Sandbox {
    * Runs an action at most once per `key`: asking again joins the running call or returns its recorded
    * outcome, whatever the epoch. Aborting `signal` only stops waiting for it. `{{secret:name}}` in `type`
    * is filled in by the guard, and secrets are masked in what comes back. A `frameless` call returns without
-   * waiting for the screen.
+   * waiting for the screen. Any input that is not `byRoutine` keeps a routine's save from passing.
    */
   run(
-    call: { key: string; epoch: number; action: Action; frameless?: boolean },
+    call: { key: string; epoch: number; action: Action; frameless?: boolean; byRoutine?: boolean },
     signal?: AbortSignal,
   ): Promise<Outcome>;
   /** Whether `run` has ever begun the call with this key. */
@@ -125,6 +131,12 @@ export interface Sandbox {
   traffic(): Promise<Traffic>;
   /** Waits up to a minute for the server. Idempotent: deciding again returns the first fate. */
   decide(request: string, approved: boolean): Promise<Release>;
+  /** Approves a held request, and from now on all that have the id `kind`. It does not wait for the server. */
+  allowAlways(request: string, kind: string): Promise<Release>;
+  /** Replaces the ids of the requests that are always allowed. */
+  setAlways(kinds: string[]): Promise<void>;
+  /** What has passed under the grants of a row's task. */
+  passed(row: string): Promise<Passed>;
   /** Replaces the grant in force, which outlasts the guard; null withdraws it. */
   grant(grant: Grant | null): Promise<void>;
   /** Has the executor note the browser's writes from now on, and sets or lifts its fence. `key` identifies the row. */

@@ -8,6 +8,7 @@ import {
   isPair,
   isScalar,
   LineCounter,
+  parse,
   parseDocument,
   visit,
 } from "yaml";
@@ -41,6 +42,15 @@ export function readYamlWithLines(file: string) {
       return lineOfNode(found);
     },
   };
+}
+
+/** Reads text that holds no secret, so that an error can quote it. Every scalar is text as it was written. */
+export function parseVerbatimYaml(text: string): unknown {
+  try {
+    return parse(text, { schema: "failsafe", logLevel: "error" });
+  } catch (error) {
+    throw new InputError(`That is not valid YAML: ${messageOf(error).slice(0, 500)}`);
+  }
 }
 
 function nodeAt(document: Document, node: unknown, [key, ...rest]: PropertyKey[]): unknown {

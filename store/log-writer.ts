@@ -41,6 +41,10 @@ export class LogWriter {
     return new LogWriter(store, origin, cursor, current.reverse());
   }
 
+  get task(): string {
+    return this.cursor.task;
+  }
+
   /** From the start of the current session, or of the task where there is none yet. */
   get entries(): readonly Entry[] {
     return this.current;

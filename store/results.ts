@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { CHUNK_ROWS, type Row, RowResult, type TableRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
+import { parseLearned } from "../task/learned.js";
 import { hasEnded, type Status } from "../task/status.js";
 import { downloadFiles, mapFiles } from "./files.js";
 import type { TaskStore } from "./store.js";
@@ -64,7 +65,11 @@ export async function* resultsTable(store: Opener, status: Status): AsyncGenerat
     import("../routines/output.js"),
   ]);
   const { columns, spec } = (await open(store, status)).table;
-  yield* resultsCsv({ columns, outputs: outputNames(spec) }, rowsOf(store, status));
+  const learned = status.batch?.routine;
+  const routine = learned
+    ? parseLearned(await (await store(status.id)).blobs.get(learned)).routine
+    : spec.routine;
+  yield* resultsCsv({ columns, outputs: outputNames({ ...spec, routine }) }, rowsOf(store, status));
 }
 
 async function open(store: Opener, { id, batch: tally }: Status) {

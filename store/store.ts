@@ -7,6 +7,7 @@ import type { Bucket } from "./bucket.js";
 import { Entries } from "./entries.js";
 import { migrateRowRecord } from "./migrations.js";
 import { Records } from "./records.js";
+import { RoutineRecords } from "./routines.js";
 import { RowRecords } from "./rows.js";
 
 /** All that is stored of one task. */
@@ -18,6 +19,7 @@ export interface TaskStore {
   batch: BatchStore;
   /** What is remembered of rows, which all batches share. */
   rows: RowRecords;
+  routines(name: string, app: string): RoutineRecords;
   /** Is told of each event once its entry is stored. */
   onStored(event: Event): void;
   /** Removes all of it. */
@@ -50,6 +52,7 @@ export function createStore(bucket: Bucket, onStored?: (task: string, event: Eve
       records,
       batch: new BatchStore(bucket, prefix, blobs),
       rows: new RowRecords(bucket, (record) => migrateRowRecord(store, record)),
+      routines: (name, app) => new RoutineRecords(bucket, name, app),
       archive: new Archive(bucket, prefix),
       onStored: (event) => onStored?.(task, event),
       delete: () => bucket.deletePrefix(prefix),

@@ -70,7 +70,14 @@ export const Action = z.discriminatedUnion("action", [
   z.object({ action: z.literal("bash_restart") }),
   z.object({ action: z.literal("edit"), edit: Edit }),
   /** `key` has the values that identify the row, by which the executor knows the requests that are about it. */
-  z.object({ action: z.literal("step"), step: PageStep, key: z.array(z.string()), fence: Fence.optional() }),
+  z.object({
+    action: z.literal("step"),
+    step: PageStep,
+    key: z.array(z.string()),
+    fence: Fence.optional(),
+    /** It leaves the fence, and the count of what the model has sent, as they are. */
+    byModel: z.boolean().optional(),
+  }),
 ]);
 export type Action = z.infer<typeof Action>;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Action, describeAction } from "./action.js";
+import { Action, describeAction, mayCommit, onlyLooks } from "./action.js";
 
 /** What the model asks for in one `tool_use` block, whichever tool version it used. */
 export const Intent = z.discriminatedUnion("kind", [
@@ -16,11 +16,18 @@ export const Intent = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("request_approval"), action: z.string() }),
   z.object({ kind: z.literal("ask_human"), question: z.string() }),
   z.object({ kind: z.literal("save_progress"), notes: z.string() }),
+  z.object({ kind: z.literal("read_page") }),
+  /** The steps are as the model wrote them. */
+  z.object({ kind: z.literal("run_steps"), steps: z.json() }),
+  z.object({ kind: z.literal("try_routine"), routine: z.string().optional(), save: z.boolean() }),
   /** `problem` tells the model what is allowed. */
   z.object({ kind: z.literal("invalid"), problem: z.string() }),
 ]);
 export type Intent = z.infer<typeof Intent>;
 export type Finish = Extract<Intent, { kind: "finish" }>;
+
+/** The tools that a session has only where whoever runs it can answer them. */
+export type DelegatedTool = "try_routine";
 
 export const Call = z.object({
   id: z.string(),
@@ -38,6 +45,15 @@ export function describeCall({ name, intent }: Call): string {
 /** The actions among these calls, in order. */
 export function actionsOf(calls: readonly Call[]): Action[] {
   return calls.flatMap(({ intent }) => (intent.kind === "action" ? [intent.action] : []));
+}
+
+export function givesInput({ intent }: Call): boolean {
+  return intent.kind === "run_steps" || (intent.kind === "action" && !onlyLooks(intent.action));
+}
+
+/** Whether a call can make an application save or send something. */
+export function callMayCommit({ intent }: Call): boolean {
+  return intent.kind === "run_steps" || (intent.kind === "action" && mayCommit(intent.action));
 }
 
 export function isZoom({ intent }: Call): boolean {

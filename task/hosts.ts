@@ -21,20 +21,21 @@ export const HostPattern = z.string().transform((text, context) => {
 /** The methods that a rule can name. */
 const METHODS = "GET HEAD POST PUT PATCH DELETE OPTIONS MERGE COPY MOVE MKCOL PROPPATCH".split(" ");
 
-/** An entry of `approve.requests`: `POST erp.example.com/invoices*`. Without a method it holds every write. */
+/** An entry of `approve.requests`: `POST erp.example.com/invoices*`. Without a method it holds every write. It may end in `FIELD=PATTERN`. */
 export const RequestRule = z.string().transform((text, context) => {
   const refuse = (why: string) => {
     context.addIssue(`${JSON.stringify(text)} ${why}`);
     return z.NEVER;
   };
-  const [target = "", method, ...extra] = text.trim().split(/\s+/).reverse();
+  const [rule, field] = splitField(text.trim());
+  const ending = field === undefined ? "" : ` ${field}`;
+  const [target = "", method, ...extra] = rule.split(/\s+/).reverse();
   const [authority, path] = splitPath(target);
   const host = spellPattern(authority.replace(/(?<=\w)\*$/, "") || (target.startsWith("/") ? "*" : ""));
-  if (text.trim().toLowerCase() === "writes") return "*/*";
-  if (METHODS.includes(text.trim().toUpperCase()))
-    return refuse(`has no host; write "${target} */*" for all`);
+  if (rule.toLowerCase() === "writes") return `*/*${ending}`;
+  if (METHODS.includes(rule.toUpperCase())) return refuse(`has no host; write "${target} */*" for all`);
   // Taken for a host, a misspelt keyword would hold nothing.
-  if (/^\w+$/.test(text.trim())) return refuse('is not a rule; write "writes" to hold every write');
+  if (/^\w+$/.test(rule)) return refuse('is not a rule; write "writes" to hold every write');
   if (host === undefined || extra.length > 0) {
     return refuse('is not a rule; write a method, a host and a path, like "POST erp.example.com/invoices*"');
   }
@@ -42,14 +43,22 @@ export const RequestRule = z.string().transform((text, context) => {
     return refuse(`has an unknown method; write * or one of ${METHODS.join(", ")}`);
   }
   if (path.includes("#")) return refuse("has a # part, which a browser never sends; leave it out");
-  return `${method === undefined ? "" : `${method.toUpperCase()} `}${host}${path.length > 1 ? path : "/*"}`;
+  return `${method === undefined ? "" : `${method.toUpperCase()} `}${host}${path.length > 1 ? path : "/*"}${ending}`;
 });
 
 /** The parts of what `RequestRule` returned. `path` may end in a query. */
-export function partsOfRule(rule: string): { method: string | undefined; host: string; path: string } {
+export function partsOfRule(text: string) {
+  const [rule, pair] = splitField(text);
   const [target = "", method] = rule.split(" ").reverse();
   const [host, path] = splitPath(target);
-  return { method, host, path };
+  const [name = "", value = ""] = pair?.split(/=(.*)/s, 2) ?? [];
+  return { method, host, path, field: pair === undefined ? undefined : { name, value } };
+}
+
+/** An address has a slash or a question mark before any equals sign, and a field's name has neither. */
+function splitField(text: string): [rule: string, field: string | undefined] {
+  const [, rule = text, field] = /^(.*?\S)\s+([^\s=/?]+=.*)$/s.exec(text) ?? [];
+  return [rule, field];
 }
 
 /** Whether a pattern covers a host, however either is spelt. A pattern without a port covers every port. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Size } from "./action.js";
+import { type Region, Size } from "./action.js";
 import { Call } from "./call.js";
 import { Window } from "./screen.js";
 import { Spec } from "./spec.js";
@@ -46,8 +46,8 @@ export const Result = z.object({
 });
 export type Result = z.infer<typeof Result>;
 
-/** The screen as a person was shown it. */
-export const Sight = z.object({ image: Image, window: Window });
+/** The screen as a person was shown it. `marked` is the same with a frame around the control that it is about. */
+export const Sight = z.object({ image: Image, window: Window, marked: Image.optional() });
 export type Sight = z.infer<typeof Sight>;
 
 export const Decision = z.object({
@@ -56,8 +56,16 @@ export const Decision = z.object({
   /** The answer, or the note on an approval or a denial. */
   text: z.string().optional(),
   by: z.string().optional(),
+  always: z.boolean().optional(),
 });
 export type Decision = z.infer<typeof Decision>;
+
+/** A request before it has its id. `held` and `step` are as in its event, and `mark` is a place on the screen. */
+export interface Question extends Omit<Request, "id"> {
+  held?: string | undefined;
+  step?: string | undefined;
+  mark?: Region | undefined;
+}
 
 /** One step of a routine or a look-up, in words. It has no screenshot where a retry found it done already. */
 export const LoggedStep = z.object({
@@ -127,12 +135,13 @@ export const Event = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("notice"), parts: z.array(Part) }),
   /** A person's words, sent after the turn's results. */
   z.object({ kind: z.literal("tell"), text: z.string(), by: z.string().optional() }),
-  /** `held` is the guard's name for a request that it keeps back. */
+  /** `held` is the guard's name for a request that it keeps back, and `step` that for a step which waits. */
   z.object({
     kind: z.literal("request"),
     request: Request,
     sight: Sight.optional(),
     held: z.string().optional(),
+    step: z.string().optional(),
   }),
   Decision.extend({ kind: z.literal("decision"), image: Hash.optional() }),
   z.object({ kind: z.literal("pause"), by: z.string().optional(), takeOver: z.boolean().optional() }),
@@ -157,7 +166,13 @@ export const Event = z.discriminatedUnion("kind", [
     title: z.string(),
     steps: z.array(LoggedStep),
     outcome: z.string().optional(),
+    /** The guard's name for the model's call, where they are its steps. */
+    call: z.string().optional(),
   }),
+  /** The result of a call that the model's workflow has carried out. It is sent as that. */
+  Result.omit({ call: true }).extend({ kind: z.literal("delegated") }),
+  /** What a batch has to say about its routine. */
+  z.object({ kind: z.literal("note"), text: z.string() }),
   /** All of ~/work. A file is read again only when its `stamp` changes. `skipped` names what was past a limit. */
   z.object({
     kind: z.literal("checkpoint"),
@@ -204,11 +219,12 @@ export function imagesOf(event: Event): Image[] {
   switch (event.kind) {
     case "session":
     case "notice":
+    case "delegated":
       return images(event.parts);
     case "results":
       return event.results.flatMap((result) => images(result.parts));
     case "request":
-      return event.sight ? [event.sight.image] : [];
+      return [event.sight?.image, event.sight?.marked].flatMap((image) => image ?? []);
     case "checks":
       return event.images;
     case "steps":

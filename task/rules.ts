@@ -39,6 +39,11 @@ function equivalentsOf(action: Action): Action[] {
   ];
 }
 
+/** The switched-off member of the toolset that a step would stand in for. */
+export function disabledIn(action: Action, disable: string[]): string | undefined {
+  return equivalentsOf(action).find((one) => disable.includes(one.action))?.action;
+}
+
 /** Whether a person must approve an action first. The window's title is fetched only where a rule turns on it. */
 export async function needsApproval(
   rules: Spec["approve"]["actions"],

@@ -7,7 +7,8 @@ const verdict = z.object({ request, by, note: z.string().max(20_000).optional() 
 
 /** Each signal takes one JSON object, so that it can be sent from Temporal's Web UI and CLI. */
 export const SIGNALS = {
-  approve: verdict,
+  /** `always`: requests of its kind pass from now on, for this task's name and app. */
+  approve: verdict.extend({ always: z.boolean().optional() }),
   deny: verdict,
   answer: z.object({ request, text, by }),
   tell: z.object({ text, by }),

@@ -164,6 +164,11 @@ export const Spec = z.strictObject({
         .union([z.literal("writes"), list(RequestRule)])
         .default([])
         .describe("Browser requests to hold: writes, or rules such as POST erp.example.com/invoices*."),
+      except: list(RequestRule)
+        .optional()
+        .describe(
+          "Requests that are no saves and never wait, such as POST erp.example.com/db/ method=*.read.",
+        ),
       actions: z
         .union([z.literal("all"), list(ActionRule)])
         .default([])

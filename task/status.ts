@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { Card, describeCard } from "./card.js";
+import { Allowance } from "./requests/grant.js";
 
 /** Tokens as the API reported them, and their price. */
 export const Usage = z.object({
@@ -32,8 +34,11 @@ export type CheckResult = z.infer<typeof CheckResult>;
 /** Something that only a person can settle. */
 export const Request = z.object({
   id: z.string(),
-  kind: z.enum(["approval", "question", "request", "action", "limit", "stuck"]),
+  kind: z.enum(["approval", "question", "request", "action", "limit", "stuck", "routine"]),
   text: z.string(),
+  card: Card.optional(),
+  /** What an approval with `always` lets through from then on. Without this, it is refused. */
+  always: Allowance.optional(),
 });
 export type Request = z.infer<typeof Request>;
 
@@ -66,6 +71,10 @@ export const Tally = z.object({
   active: z.array(z.object({ row: z.int(), key: z.string(), task: z.string(), state: State })),
   /** By the pace of the latest rows. */
   secondsLeft: z.number().nullable(),
+  /** The hash of the routine that the model has written, in the batch's store. */
+  routine: z.string().optional(),
+  /** The latest news of whether rows are replayed. */
+  note: z.string().optional(),
 });
 export type Tally = z.infer<typeof Tally>;
 
@@ -109,6 +118,17 @@ export function initialStatus(id: string): Status {
   };
 }
 
+/** A request for a person to read: what it means first, and a held request's own text last. */
+export function describeRequest({ text, card, always }: Request): string {
+  return [
+    card ? describeCard(card) : text,
+    always && `If it saves nothing, you can always allow ${always.description}.`,
+    card?.raw && `The request itself:\n${card.raw.replace(/^/gm, "  ")}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
 /** Whether a request is settled by an answer in words, as opposed to an approval. Any can be denied. */
 export function wantsAnswer({ kind }: Request): boolean {
   return kind === "question" || kind === "stuck";
@@ -119,10 +139,13 @@ export function whyNotSettled(
   pending: Request | null,
   request: string,
   verdict: "approve" | "deny" | "answer",
+  always = false,
 ): string | undefined {
   if (pending?.id !== request) {
     return `Request ${request} is not pending${pending ? `; ${pending.id} is` : ""}.`;
   }
+  if (always && !pending.always)
+    return `Request ${request} cannot be allowed for good: only a held request can, and not one that may be a save.`;
   if (verdict === "deny" || wantsAnswer(pending) === (verdict === "answer")) return undefined;
   return `Request ${request} (${pending.kind}) takes ${wantsAnswer(pending) ? "answer" : "approve"} or deny.`;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { describeHeld } from "../activities/turn/traffic.js";
+import { describeHeld } from "../activities/held.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Errand, OwnRequests } from "../task/takeover.js";
 

@@ -15,6 +15,9 @@ import { answerQueries } from "./queries.js";
 import { handleSignals } from "./signals.js";
 import { initialRunState, taskFailure } from "./state.js";
 
+/** A routine that has not proved itself in this many rows may never do so, and the other lanes wait no longer. */
+const MAX_ROWS_ALONE = 5;
+
 interface Batch {
   run: BatchRun;
   people: People;
@@ -68,6 +71,7 @@ async function begin(id: string, input: BatchInput): Promise<BatchState> {
     tally: initialTally(input),
     lanes: Array.from({ length: batchPlan.parallel }, () => ({ rows: 0 })),
     granted: false,
+    rowsAlone: 0,
     streak: 0,
     pace: [],
   };
@@ -88,14 +92,17 @@ async function workChunk(parts: Batch): Promise<void> {
 /** Finds out which rows are to be run, and has a person approve them where the task has request rules. */
 async function surveyTable({ run, people }: Batch): Promise<Survey> {
   const { state } = run;
-  const { approval, ...survey } = await CancellationScope.nonCancellable(() =>
+  const { approval, routine, note, ...survey } = await CancellationScope.nonCancellable(() =>
     shared("Survey the table").survey(run.ref),
   );
   state.survey = survey;
+  state.tally.routine = routine;
+  state.rowsAlone = survey.beginsAlone ? MAX_ROWS_ALONE : 0;
+  if (note) run.note(note);
   Object.assign(state.tally.ended, survey.ended);
   run.publish();
   if (approval) {
-    const { verdict, text = "" } = await people.ask("approval", approval);
+    const { verdict, text = "" } = await people.ask({ kind: "approval", text: approval });
     if (verdict === "deny") throw taskFailure(`A person denied the table. ${text}`.trim());
     state.granted = true;
   }

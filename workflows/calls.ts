@@ -7,11 +7,11 @@ import { verify } from "./checks.js";
 import { asLoss, HOST_LOST } from "./desktop.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import { FINISHED } from "./state.js";
+import { type Delegated, FINISHED } from "./state.js";
 
 type Calls = Pick<Extract<Thought, { kind: "calls" }>, "summary" | "mayCommit">;
 
-type Outcome = Done | Loss | typeof FINISHED;
+type Outcome = Done | Loss | typeof FINISHED | Delegated;
 
 /** Sees a reply's calls through. Where the desktop is lost meanwhile, says which of them may have taken effect. */
 export async function carryOut(run: Run, people: People, calls: Calls): Promise<Outcome> {
@@ -31,12 +31,14 @@ async function actUntilDone(run: Run, people: People, calls: Calls, approved: st
     switch (acted.kind) {
       case "done":
       case "lost":
+      case "delegated":
         return acted;
       case "resume":
         break;
       case "person": {
-        const { verdict } = await people.ask(acted.request, acted.text, acted.held);
-        if (acted.held && verdict === "approve")
+        const { kind: _, request: kind, ...question } = acted;
+        const { verdict, always } = await people.ask({ kind, ...question });
+        if (acted.held && verdict === "approve" && !always)
           approved.push(`the approved request ${firstLine(acted.text)}`);
         break;
       }

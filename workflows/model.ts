@@ -10,7 +10,7 @@ import { taskFailure } from "./state.js";
 const MAX_DISCARDS = { cut_off: 3, refused: 1, broken: Number.POSITIVE_INFINITY };
 const MAX_BACKOFF_MS = 120_000;
 
-type Reply = Exclude<Thought, { kind: "discarded" }>;
+export type Reply = Exclude<Thought, { kind: "discarded" }>;
 
 /** Gets a session its replies, within the task's limits, and asks again for one that cannot be used. */
 export class Model {

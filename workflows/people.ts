@@ -1,7 +1,7 @@
 import { CancellationScope, condition, log } from "@temporalio/workflow";
-import { type Decision, type Hash, textPart } from "../task/log.js";
+import { type Decision, type Hash, type Question, textPart } from "../task/log.js";
 import type { Signal } from "../task/signals.js";
-import { type Request, whyNotSettled } from "../task/status.js";
+import { whyNotSettled } from "../task/status.js";
 import { clip } from "../task/text.js";
 import { onHost, shared } from "./activities.js";
 import type { Run } from "./run.js";
@@ -19,13 +19,14 @@ export class People {
   constructor(private readonly run: Run<RunState>) {}
 
   /** Waits for a decision. Silence never approves: past the task's limit on waiting, the task fails. */
-  async ask(kind: Request["kind"], text: string, held?: string): Promise<Decision> {
+  async ask({ held, step, mark, ...question }: Question): Promise<Decision> {
     const { run } = this;
     const { state } = run;
-    const request = { id: `r${++state.requests}`, kind, text };
+    const { kind, text } = question;
+    const request = { id: `r${++state.requests}`, ...question };
     if (state.desktop) {
       this.shown = await run.atDesk(`Ask a person: ${request.id}, ${kind}`, (host, at) =>
-        host.raise(at, { request, held }),
+        host.raise(at, { request, held, step, mark }),
       );
     } else {
       state.backlog.push({ kind: "request", request });
@@ -43,7 +44,7 @@ export class People {
 
   /** Asks outside any call, so that the answer has no result to travel in. A denial ends the task. */
   async askToGoOn(kind: "limit" | "stuck" | "question", text: string): Promise<void> {
-    const decision = await this.ask(kind, text);
+    const decision = await this.ask({ kind, text });
     if (decision.verdict === "deny") {
       throw taskFailure(`A person stopped the task at: ${clip(text, 300)} ${decision.text ?? ""}`.trim());
     }
@@ -69,7 +70,7 @@ export class People {
 
   decide(decision: Decision): string | undefined {
     const { state } = this.run;
-    const why = whyNotSettled(state.status.pending, decision.request, decision.verdict);
+    const why = whyNotSettled(state.status.pending, decision.request, decision.verdict, decision.always);
     if (why) return why;
     this.decision = decision;
     state.status.pending = null;

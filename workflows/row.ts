@@ -9,7 +9,8 @@ import { continueWith, sealLog } from "./ending.js";
 import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
 import { Commands } from "./row/commands.js";
-import { leaveDesktop, takeLane } from "./row/desktop.js";
+import { leaveDesktop, reviewWrites, takeLane } from "./row/desktop.js";
+import { conclude } from "./row/lesson.js";
 import { RowRun, type RowTaskState } from "./row/run.js";
 import { handleSignals } from "./signals.js";
 import { initialState, taskFailure } from "./state.js";
@@ -34,7 +35,11 @@ export async function row(input: RowInput | { continued: RowTaskState }): Promis
       people.halt();
     });
 
-    if (!run.hasLane) await takeLane(run);
+    if (!run.hasLane) {
+      await takeLane(run);
+      const replanned = await commands.replan(state.memory);
+      if (replanned) run.tell(replanned);
+    }
     for (;;) {
       const { command, halt } = state.row;
       if (command.do === "end") return close(run, command.ending);
@@ -48,6 +53,7 @@ async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
   const { cursor, plan, rowPlan, memory, traits } = await shared("Begin the log").beginRow(
     status.id,
     input.order,
+    input.routine,
   );
   const row = start(rowPlan, memory);
   return {
@@ -55,6 +61,8 @@ async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
     ...input,
     ...traits,
     row,
+    memory,
+    approved: [],
     reports: 0,
     cleared: 0,
     shapes: [],
@@ -64,23 +72,30 @@ async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
 async function close(run: RowRun, ending: RowEnding): Promise<Status> {
   const { state } = run;
   const { order, row, shapes, status } = state;
-  const { omen } = ending;
-  await leaveDesktop(run, ending.state === "succeeded" || ending.state === "skipped");
-  // The next row need not wait for the records, unless it goes on with this one's files.
-  if (!state.sharesFiles) run.releaseLane({ omen });
+  const isEntered = ending.state === "succeeded" || ending.state === "skipped";
+  const unguarded = await reviewWrites(run, ending);
+  const fate = unguarded
+    ? { omen: "fatal" as const, fault: unguarded }
+    : { omen: ending.omen, fault: ending.omen === "fatal" ? ending.why : undefined };
+  const { learned, note, ...left } = conclude(run, ending);
+  await leaveDesktop(run, isEntered);
+  if (note) run.note(note);
+  // The next row need not wait for the records, unless it goes on with this one's files or its routine.
+  if (!state.sharesFiles && !learned) run.releaseLane({ ...fate, ...left });
   const closing = {
     ending,
     shapes,
+    learned,
     read: row.read,
     done: row.done,
     inDoubt: row.inDoubt,
     output: status.output,
     usage: status.usage,
   };
-  const { fit, by, output, ...result } = await run.step((at) =>
+  const { fit, by, output, routine, ...result } = await run.step((at) =>
     shared("Record the row").closeRow(at, order, closing),
   );
-  run.releaseLane({ omen, fit });
+  run.releaseLane({ ...fate, ...left, fit, routine });
 
   const isDone = !isUndone(result.state);
   await sealLog(run, {

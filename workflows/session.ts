@@ -1,14 +1,15 @@
 import { workflowInfo } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
 import type { Loss } from "../activities/turn/loss.js";
+import type { DelegatedTool } from "../task/call.js";
 import { carryOut } from "./calls.js";
 import { runChecks } from "./checks.js";
 import { asLoss, closeDesktop, describeLoss, openDesktop, settleDoubt } from "./desktop.js";
 import { Repeats } from "./limits.js";
-import { Model } from "./model.js";
+import { Model, type Reply } from "./model.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import { HANDOVER, type SessionEnd, taskFailure } from "./state.js";
+import { type Delegated, HANDOVER, type SessionEnd, taskFailure } from "./state.js";
 
 /** After that, the notes are made from the log. */
 const MAX_ASKS_FOR_NOTES = 2;
@@ -25,6 +26,8 @@ export class Session {
   private readonly repeats = new Repeats();
   private asksForNotes = 0;
   private reminded = false;
+  /** A reply whose calls stand at one that was delegated. */
+  private unfinished: Reply | undefined;
 
   constructor(
     private readonly run: Run,
@@ -40,16 +43,22 @@ export class Session {
       await people.whilePaused();
       // Before any work there is nothing on the screen worth paying a judge for.
       await this.begin(await runChecks(run, { look: run.state.status.turns > 0 }), problem);
-      let end: SessionEnd | undefined;
-      while (!end) end = await this.turn();
-      return end;
+      for (;;) {
+        const end = await this.turn();
+        if (end?.kind === "delegated") throw new Error("A task has no tools to delegate.");
+        if (end) return end;
+      }
     } catch (error) {
       return asLoss(error);
     }
   }
 
   /** Writes the first message. It says how the checks stand before it gives any notes, and ends with the `briefing`. */
-  async begin(checked: Pick<Checked, "checks" | "conclusive">, briefing: string | undefined): Promise<void> {
+  async begin(
+    checked: Pick<Checked, "checks" | "conclusive">,
+    briefing: string | undefined,
+    delegated: DelegatedTool[] = [],
+  ): Promise<void> {
     const { run, people } = this;
     const { state } = run;
     await settleDoubt(run, people, checked);
@@ -58,21 +67,24 @@ export class Session {
       number: state.status.sessions,
       checks: checked.checks,
       interruption: interruption || undefined,
+      delegated,
     };
     await run.atDesk(`Start session ${opening.number}`, (host, at) => host.startSession(at, opening));
     state.unseen = undefined;
   }
 
   /** The model replies, and its calls are carried out. Returns how the session ends, once it does. */
-  async turn(): Promise<SessionEnd | undefined> {
+  async turn(): Promise<SessionEnd | Delegated | undefined> {
     const { run, people } = this;
-    const reply = await this.model.nextReply();
+    const reply = this.unfinished ?? (await this.model.nextReply());
+    this.unfinished = undefined;
     if (!reply) return HANDOVER;
     const full = this.asksForNotes > 0 || reply.full || workflowInfo().continueAsNewSuggested;
 
     if (reply.kind === "calls") {
       this.reminded = false;
       const outcome = await carryOut(run, people, reply);
+      if (outcome.kind === "delegated") this.unfinished = reply;
       if (outcome.kind !== "done") return outcome;
       if (full && outcome.savedNotes) return HANDOVER;
       if (this.repeats.areFruitless(outcome)) await people.askToGoOn("stuck", `${STUCK} ${reply.summary}`);

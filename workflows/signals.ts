@@ -33,7 +33,9 @@ export function handleSignals(state: RunState, people: People): void {
   const decide = (verdict: Decision["verdict"], request: string, by?: string, text?: string) =>
     people.decide({ request, verdict, by, text });
 
-  on("approve", SIGNALS.approve, ({ request, by, note }) => decide("approve", request, by, note));
+  on("approve", SIGNALS.approve, ({ request, by, note, always }) =>
+    people.decide({ request, verdict: "approve", by, text: note, always }),
+  );
   on("deny", SIGNALS.deny, ({ request, by, note }) => decide("deny", request, by, note));
   on("answer", SIGNALS.answer, ({ request, by, text }) => decide("answer", request, by, text));
   on("pause", SIGNALS.pause, ({ by, takeOver }) => people.pause(by, takeOver));

@@ -13,6 +13,11 @@ export interface Desktop extends Placement {
 
 /** How a session ends: with the task's work done, or with a new session to follow, on the same desktop or another. */
 export type SessionEnd = typeof FINISHED | typeof HANDOVER | Loss;
+/** A call waits for whoever runs the session to answer it. */
+export interface Delegated {
+  kind: "delegated";
+}
+
 export const FINISHED = { kind: "finished" } as const;
 export const HANDOVER = { kind: "handover" } as const;
 

@@ -2,7 +2,7 @@ import { uuid4 } from "@temporalio/workflow";
 import type { HostActivities } from "../activities/index.js";
 import type { StepsResult } from "../activities/row/with-steps.js";
 import type { Step, Stepped } from "../activities/step.js";
-import type { StepsOrder, Verdict } from "../activities/steps.js";
+import type { StepsOrder } from "../activities/steps.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
 import type { RunState } from "./state.js";
@@ -30,12 +30,12 @@ export async function runSteps<T>(
 ): Promise<Extract<StepsResult<T>, { kind: "done" }>> {
   const { state } = run;
   const name = uuid4();
-  const verdicts: Verdict[] = [];
+  const requests: string[] = [];
   let [logged, halted] = [0, false];
   for (;;) {
     if (state.pausedAt !== undefined) halted ||= !(await waiter(() => people.whilePaused()));
     halted ||= mustStop();
-    const order = { name, epoch: state.epoch, logged, verdicts, halted };
+    const order = { name, epoch: state.epoch, logged, requests, halted };
     run.acting = true;
     const result = await run
       .atDesk(summary, (host, at) => activity(host, at, order))
@@ -44,17 +44,8 @@ export async function runSteps<T>(
 
     logged = result.logged;
     if (result.kind === "resume") continue;
-    const isHeld = result.request === "request";
-    const decision = await waiter(() =>
-      people.ask(result.request, result.text, isHeld ? result.about : undefined),
-    );
-    if (!decision) halted = true;
-    else
-      verdicts.push({
-        about: result.about,
-        request: decision.value.request,
-        isHeld,
-        approved: decision.value.verdict === "approve",
-      });
+    const decision = await waiter(() => people.ask(result.question));
+    if (decision) requests.push(decision.value.request);
+    else halted = true;
   }
 }

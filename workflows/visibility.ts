@@ -19,7 +19,7 @@ export function showInTemporal({ status, ...rest }: Omit<Memo, "format" | "start
 function forLists({ pending, reason, ...status }: Status): Status {
   return {
     ...status,
-    pending: pending && { ...pending, text: brief(pending.text, 200) },
+    pending: pending && { ...pending, text: brief(pending.text, 200), card: undefined },
     reason: reason && brief(reason, 200),
     summary: null,
     output: null,

@@ -14,7 +14,7 @@ export function describeTable(id: string, { spec, columns, rules }: Table, rows:
     );
   const shared = Object.entries(spec.inputs).map(([name, value]) => `${name} ${JSON.stringify(value)}`);
   return [
-    `Approve ${count(rows.length, "row")} of ${brief(spec.name)}. Each may then send one request that holds its values and matches: ${[spec.approve.requests].flat().join(", ")}`,
+    `Approve ${count(rows.length, "row")} of ${brief(spec.name)}. A kind of save that nobody has approved yet is shown to you once. After that, each row saves its own values in the same way without asking.`,
     shared.length > 0 && `In every row: ${brief(shared.join(", "), 1000)}`,
     (rules.again || rules.redo.length > 0) && "This includes rows that an earlier batch has entered.",
     `row ${line(columns)}`,

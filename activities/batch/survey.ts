@@ -3,10 +3,12 @@ import { AT_ONCE } from "../../store/batches.js";
 import type { AppRecord } from "../../store/rows.js";
 import type { Store } from "../../store/store.js";
 import { CHUNK_ROWS, RowResult, type Table, type TableRow } from "../../task/batch.js";
+import type { Hash } from "../../task/log.js";
 import type { Tally } from "../../task/status.js";
 import { appOfRow } from "../row/order.js";
 import { describeTable } from "./approval.js";
 import { settledResult, unfinishedResult } from "./earlier.js";
+import { findRoutine } from "./routine.js";
 import { refuseTwins, rememberRows } from "./twins.js";
 import { type BatchRef, chooseCopy } from "./working-copy.js";
 
@@ -19,6 +21,11 @@ export interface Survey {
   ended: Tally["ended"];
   /** The chunks that have rows to run. */
   chunks: number[];
+  /** The routine that the model has written for an earlier batch, and what there is to say about it. */
+  routine?: Hash | undefined;
+  note?: string | undefined;
+  /** A routine has yet to be written or approved, which the first row does for all. */
+  beginsAlone: boolean;
   /** What a person is asked before the first row, where the task has request rules. */
   approval?: string | undefined;
 }
@@ -83,6 +90,7 @@ export async function survey(store: Store, ref: Omit<BatchRef, "copy">): Promise
   await pMap(packs, (results, chunk) => batch.packed(chunk).write(results), AT_ONCE);
   const asks = open.length > 0 && table.spec.approve.requests.length > 0 && !rules.dryRun;
   return {
+    ...(await findRoutine(store(ref.batch), table, (open[0] ?? chunks[0]?.[0])?.row)),
     copy,
     ended,
     chunks: packs.flatMap((results, chunk) => (results.includes(null) ? chunk : [])),

@@ -2,12 +2,15 @@
 import { StepsStopped } from "../../routines/failure.js";
 import { judgeModelSave, LOST_SAVE, type Save } from "../../rows/save.js";
 import type { AgentJob, RowMemory } from "../../rows/state.js";
+import type { Hash } from "../../task/log.js";
 import type { Fence } from "../../task/page-step.js";
+import { routineOf } from "../../task/spec.js";
 import { isOffline } from "../../task/template.js";
 import { showTarget } from "../desktop.js";
 import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
-import { grantWrite } from "./grant.js";
+import { grantModel } from "./grant.js";
 import { openRow, type RowOrder } from "./order.js";
+import { loadLearned, withLearned } from "./plan.js";
 import { withSteps } from "./with-steps.js";
 
 export interface AgentOrder extends RowMemory {
@@ -18,12 +21,18 @@ export interface AgentOrder extends RowMemory {
   epoch: number;
   /** The task's `open` is opened first. */
   opens: boolean;
+  /** The number of the grant for its save, where a person has approved the table. */
   grant: number | undefined;
+  /** The name of the part that is to be done next, and the model's routine that has it. */
+  part: string;
+  routine: Hash | undefined;
 }
 
 export interface Sent {
   save?: Save | undefined;
   wasFenced?: boolean;
+  /** It has sent the row's key somewhere, if only in a request that is declared to be no save. */
+  hasSentKey?: boolean;
 }
 
 const KEEP_ALL: Fence = { keeps: "unknown", shapes: [] };
@@ -37,14 +46,18 @@ export function createAgentActivities(dependencies: Dependencies) {
     /** Returns what the model should know where the task's `open` failed. */
     prepareAgent: atDesk(
       dependencies,
-      async (desk, { order, job, mark, epoch, opens, grant, done, inDoubt }: AgentOrder) => {
+      async (desk, { order, job, mark, epoch, opens, grant, part, routine, done, inDoubt }: AgentOrder) => {
         const { log, sandbox, spec } = desk;
         await sandbox.renew(lease(dependencies.hostLostMs));
         if (job === "enter")
           await (await openRow(dependencies.store, order)).remember({ state: "begun", done, inDoubt });
         const problem = opens ? await showTarget(desk, { key: `open:${mark}`, epoch }) : undefined;
         if (isOffline(spec)) return problem;
-        if (grant !== undefined) await grantWrite(desk, grant);
+        if (grant !== undefined) {
+          const first = routineOf(withLearned(log.origin, await loadLearned(log.store, routine)).spec)
+            ?.parts[0];
+          await grantModel(desk, grant, part, first, done.length === 0);
+        }
         await sandbox.watch(log.origin.row?.key ?? [], job === "enter" ? null : { keeps: "key" });
         await sandbox.mark(mark, false);
         return problem;
@@ -61,12 +74,17 @@ export function createAgentActivities(dependencies: Dependencies) {
         const steps = driver.interpreterFor(desk.log.origin, {}, hasFailed ? KEEP_ALL : undefined);
         try {
           const answer = await steps.answer();
+          const hasLeft = await desk.sandbox.hasSent(mark);
           // Input outside the browser can reach an app only through the guard.
-          const save = judgeModelSave({
-            ...answer,
-            outside: answer.outside && (await desk.sandbox.hasSent(mark)),
-          });
-          return { save, wasFenced: steps.latest.fenced !== undefined };
+          const save = judgeModelSave({ ...answer, outside: answer.outside && hasLeft });
+          // Where rules let the guard read the requests, it knows which of them are declared to be no saves.
+          const isExcused =
+            !hasLeft && desk.spec.approve.requests.length > 0 && answer.writes.every(({ isOpen }) => !isOpen);
+          return {
+            save: isExcused ? undefined : save,
+            hasSentKey: save?.hasKey,
+            wasFenced: steps.latest.fenced !== undefined,
+          };
         } catch (error) {
           if (error instanceof StepsStopped) return sentByGuard(desk, mark);
           throw error;

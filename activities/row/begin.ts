@@ -1,14 +1,12 @@
-import { readNames } from "../../routines/review.js";
-import type { RowMemory, RowPlan } from "../../rows/state.js";
-import type { Table } from "../../task/batch.js";
-import { hasSave } from "../../task/routine.js";
-import { routineOf } from "../../task/spec.js";
+import type { RowMemory } from "../../rows/state.js";
+import type { Hash } from "../../task/log.js";
 import { fillSpec, isOffline } from "../../task/template.js";
 import { isForced } from "../batch/earlier.js";
 import { currentFiles } from "../batch/working-copy.js";
 import { beginLog } from "../lifecycle.js";
 import type { Dependencies } from "../step.js";
 import { openRow, type RowOrder, subjectOf } from "./order.js";
+import { planRow } from "./plan.js";
 
 /** What the row's workflow needs to know besides the machine's plan. */
 export interface RowTraits {
@@ -20,8 +18,14 @@ export interface RowTraits {
   sharesFiles: boolean;
 }
 
-export function createBeginRow({ store, hasModel }: Dependencies) {
-  return async function beginRow(id: string, order: RowOrder) {
+export function createBeginActivities({ store, hasModel }: Dependencies) {
+  /** `routine` is the one that the model has written, if the batch has one. */
+  async function replan(order: RowOrder, routine: Hash | undefined) {
+    const { table, row } = await openRow(store, order);
+    return planRow(store(order.batch), table, row, routine, hasModel);
+  }
+
+  async function beginRow(id: string, order: RowOrder, routine: Hash | undefined) {
     const { table, row, recall } = await openRow(store, order);
     const subject = subjectOf(table, row);
     const files = [...(await currentFiles(store, order, table)), ...(row.files ?? [])];
@@ -39,27 +43,10 @@ export function createBeginRow({ store, hasModel }: Dependencies) {
     // What such a row changes is dropped unless it succeeds, so an attempt that was cut off has left nothing.
     return {
       ...begun,
-      rowPlan: planOf(table, hasModel),
+      rowPlan: await planRow(store(order.batch), table, row, routine, hasModel),
       memory: traits.offline ? { done: [], inDoubt: [] } : memory,
       traits,
     };
-  };
-}
-
-function planOf({ spec, rules }: Table, hasModel: boolean): RowPlan {
-  const routine = routineOf(spec);
-  const parts = routine?.parts.map((part) => ({
-    name: part.name,
-    saves: hasSave(part),
-    hasLookUp: Boolean(part.lookUp),
-  }));
-  const checksAreLookUp = !parts || parts.some(({ saves, hasLookUp }) => saves && !hasLookUp);
-  return {
-    parts: parts ?? [{ name: "", saves: true, hasLookUp: false }],
-    hasSteps: parts !== undefined && rules.routine,
-    hasModel,
-    dryRun: rules.dryRun,
-    needsReading: spec.output !== undefined && readNames(spec).length === 0,
-    hasFinalChecks: spec.checks.some((check) => "look" in check || !checksAreLookUp),
-  };
+  }
+  return { beginRow, replan };
 }

@@ -4,23 +4,30 @@ import type { RowEnding, RowMemory } from "../../rows/state.js";
 import type { LogWriter } from "../../store/log-writer.js";
 import type { Store } from "../../store/store.js";
 import type { RowResult } from "../../task/batch.js";
+import type { LearnedRoutine } from "../../task/learned.js";
+import type { Hash } from "../../task/log.js";
 import type { Status } from "../../task/status.js";
 import { fillSpec, isOffline } from "../../task/template.js";
 import { isForced } from "../batch/earlier.js";
 import { commit, sharedFiles } from "../batch/working-copy.js";
 import { type Dependencies, type Step, step } from "../step.js";
 import { changesIn, fitOf, openRow, type RowOrder, taskOf } from "./order.js";
+import { loadLearned, storeLearned } from "./plan.js";
 
 export interface Closing extends RowMemory, Pick<Status, "output" | "usage"> {
   ending: RowEnding;
   read: Record<string, string>;
   /** See `SaveAnswer`. */
   shapes: string[];
+  /** The routine that the model has written or mended in this row, and how far that has proved itself. */
+  learned?: { routine: Hash } & Pick<LearnedRoutine, "stage" | "branches">;
 }
 
 /** How a row ended. `fit` is as in a claim, for the files that it leaves. */
 export interface Closed extends Pick<RowResult, "state" | "reason" | "by" | "output"> {
   fit: string;
+  /** The hash of the routine that it has left to the batch. */
+  routine?: Hash | undefined;
 }
 
 export function createCloseRow({ store }: Dependencies) {
@@ -68,7 +75,16 @@ async function close(store: Store, log: LogWriter, order: RowOrder, closing: Clo
     await remember({ state: state === "skipped" ? "succeeded" : state, done, inDoubt, copy });
   }
   if (by === "routine") await addShapes(store(order.batch).rows.shapes(table.spec.name, app), closing.shapes);
-  return { state, reason, by, output, fit: fitOf(spec, files ?? []) };
+  const isDone = state === "succeeded" || state === "skipped";
+  const tried = isDone && closing.learned && (await loadLearned(log.store, closing.learned.routine));
+  let routine: Hash | undefined;
+  if (tried && closing.learned) {
+    const { stage, branches } = closing.learned;
+    const learned = { ...tried, stage, branches: [...new Set([...tried.branches, ...branches])] };
+    await log.store.routines(table.spec.name, app).keep(learned);
+    routine = await storeLearned(store(order.batch), learned);
+  }
+  return { state, reason, by, output, routine, fit: fitOf(spec, files ?? []) };
 }
 
 async function addShapes(

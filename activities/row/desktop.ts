@@ -1,8 +1,23 @@
+import type { Hash } from "../../task/log.js";
 import { showsDocument, type Window } from "../../task/screen.js";
+import { routineOf } from "../../task/spec.js";
 import { sharedFiles } from "../batch/working-copy.js";
 import { checkpoint, filesToRestore } from "../checkpoint.js";
 import { atDesk, type Dependencies } from "../step.js";
+import { findUnguardedSave, learnSaves } from "./grant.js";
 import { changesIn } from "./order.js";
+import { loadLearned, withLearned } from "./plan.js";
+
+interface Writes {
+  succeeded: boolean;
+  /** See `RowState`. */
+  entered: string[];
+  /** No look-up has shown the save, but the model has sent the row's key and says that it is done. */
+  hasSavedByWord: boolean;
+  /** The model's routine that the row has ended with, and the one that it began with. */
+  routine: Hash | undefined;
+  kept: Hash | undefined;
+}
 
 /** What a row does to a desktop that it shares with the rows before and after it. */
 export function createRowDesktopActivities(dependencies: Dependencies) {
@@ -14,6 +29,21 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
         (await filesToRestore(log)).filter(({ path }) => !shared.includes(path) && !path.includes("/")),
       );
     }),
+
+    /** Learns from the writes of a row that has ended. Returns why the batch must stop, where the rules have failed. */
+    reviewWrites: atDesk(
+      dependencies,
+      async (desk, { succeeded, entered, hasSavedByWord, ...hashes }: Writes) => {
+        const { log, sandbox } = desk;
+        const [passed, learned, base] = await Promise.all([
+          sandbox.passed(log.task),
+          loadLearned(log.store, hashes.routine),
+          loadLearned(log.store, hashes.kept),
+        ]);
+        if (succeeded) await learnSaves(desk, passed, routineOf(withLearned(log.origin, learned).spec), base);
+        return findUnguardedSave(desk, passed, entered, hasSavedByWord);
+      },
+    ),
 
     /** Stores the row's files and clears its traces. Returns whether the next row would find the desktop as new. */
     tidyDesktop: atDesk(

@@ -1,13 +1,20 @@
 import { StepsStopped } from "../../routines/failure.js";
+import { idOfBranch } from "../../routines/ids.js";
 import type { Interpreter } from "../../routines/interpreter.js";
 import { judgeSave, LOST_SAVE, type Save } from "../../rows/save.js";
 import type { RowMemory, StepsOutcome } from "../../rows/state.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
+import type { LearnedRoutine } from "../../task/learned.js";
+import type { Hash } from "../../task/log.js";
 import { describeStep, type PageStep } from "../../task/page-step.js";
+import { allSteps, type Step } from "../../task/routine.js";
 import { routineOf } from "../../task/spec.js";
 import type { Dependencies, Desk } from "../step.js";
-import { grantWrite } from "./grant.js";
+import type { GuardedDriver, Subject } from "../steps.js";
+import { type GrantOrder, grantSave } from "./grant.js";
+import { fenceForTrial, lookUpPart } from "./look-up.js";
 import { openRow, type RowOrder } from "./order.js";
+import { loadLearned, withLearned } from "./plan.js";
 import { withSteps } from "./with-steps.js";
 
 export interface EnterOrder extends RowMemory {
@@ -15,15 +22,26 @@ export interface EnterOrder extends RowMemory {
   /** That of the steps, under which the guard notes whether their save has left. */
   name: string;
   part: number;
+  title: string;
   read: Record<string, string>;
-  /** The number of the grant that lets its save pass, where a person has approved the table. */
-  grant: number | undefined;
+  /** The model's routine whose part this is, and the one that the batch has. */
+  routine: Hash | undefined;
+  kept: Hash | undefined;
+  /** The model is trying the routine. */
+  isTrial: boolean;
+  stopsBeforeSave: boolean;
+  /** Given where a person has approved the table. */
+  grant: GrantOrder | undefined;
 }
 
 export interface Entered {
   outcome: StepsOutcome;
   /** See `SaveAnswer`. */
   shapes?: string[];
+  /** The ids of the `if` steps that it took. */
+  branches?: string[];
+  /** The name of the approval that a person has given for it. */
+  approval?: string | undefined;
 }
 
 const FATES: Record<Save["fate"], string> = {
@@ -36,10 +54,9 @@ const FATES: Record<Save["fate"], string> = {
 
 export function createEnter(dependencies: Dependencies) {
   const { store } = dependencies;
-  const partOf = ({ spec }: Desk, index: number) => routineOf(spec)?.parts[index] ?? { name: "", steps: [] };
 
   return withSteps<EnterOrder, Entered>(dependencies, {
-    title: (desk, { part }) => partOf(desk, part).name,
+    title: (_desk, { title }) => title,
     describe: ({ outcome }) =>
       outcome.kind === "saved" ? `${FATES[outcome.save.fate]} ${outcome.save.error ?? ""}`.trim() : undefined,
 
@@ -52,34 +69,93 @@ export function createEnter(dependencies: Dependencies) {
       };
     },
 
-    async run(desk, driver, { order, name, part: index, read, grant, done, inDoubt }) {
-      const part = partOf(desk, index);
-      const { table, app, remember } = await openRow(store, order);
-      const { dryRun } = table.rules;
-      const known = dryRun ? await store(order.batch).rows.shapes(table.spec.name, app).read() : undefined;
-      const steps = driver.interpreterFor(
-        desk.log.origin,
-        read,
-        dryRun ? { keeps: "unknown", shapes: known?.shapes ?? [] } : undefined,
-      );
-      const all = "lookUp" in part && part.lookUp ? part.steps : steps.fromFreshPage(part.steps);
-      const save = all.find((step) => "save" in step);
+    async run(desk, driver, entering) {
+      const { order, name, read, grant, done, inDoubt, isTrial, stopsBeforeSave } = entering;
+      const { log, sandbox } = desk;
+      const [{ table, app, remember }, learned] = await Promise.all([
+        openRow(store, order),
+        loadLearned(log.store, entering.routine),
+      ]);
+      const subject = withLearned(log.origin, learned);
+      const part = routineOf(subject.spec)?.parts[entering.part] ?? { name: "", steps: [] };
+      const save = part.steps.find((step) => "save" in step);
+      const known = table.rules.dryRun
+        ? await store(order.batch).rows.shapes(table.spec.name, app).read()
+        : undefined;
+      const fence = table.rules.dryRun
+        ? { keeps: "unknown" as const, shapes: known?.shapes ?? [] }
+        : isTrial && !save
+          ? fenceForTrial(desk)
+          : undefined;
+      const steps = driver.interpreterFor(subject, read, fence);
+      const all = part.lookUp ? part.steps : steps.fromFreshPage(part.steps);
+      const branches = () => [...steps.branches].map(idOfBranch);
+      let approval: string | undefined;
       try {
-        if (grant !== undefined && save) await grantWrite(desk, grant);
         await steps.run(all.filter((step) => step !== save));
-        if (!save) return { outcome: { kind: "ran", read: steps.read } };
+        if (isTrial && steps.latest.fenced)
+          throw steps.stop("broken", 'A step has sent a write. Make that step a "save".');
+        const ran: Entered = { outcome: { kind: "ran", read: steps.read }, branches: branches() };
+        if (!save) return ran;
 
         const step = steps.commitStep(save);
-        const remembered = dryRun || remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
-        await steps.noting("Read the form back", () => Promise.all([steps.readBack(), remembered]));
-        if (dryRun) return { outcome: { kind: "ran", read: steps.read } };
-        return await steps.noting(describeStep(step), () => send(desk.sandbox, steps, step, name));
+        await steps.noting("Read the form back", () => steps.readBack());
+        if (!(await driver.hasBegunSave())) {
+          if (isTrial) await requireUnsaved(desk, driver, subject, entering, part.steps);
+          else if (learned && !stopsBeforeSave) requireSupervised(steps, learned);
+          if (stopsBeforeSave) return ran;
+          if (grant && (await isInBrowser(sandbox, step))) {
+            const base = await loadLearned(log.store, entering.kept);
+            approval = await grantSave(desk, driver, steps, { ...grant, part, base, save: step });
+            // The page has stood for as long as the person took.
+            if (approval) await steps.readBack();
+          }
+          await remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
+        }
+        const sent = await steps.noting(describeStep(step), () => send(sandbox, steps, step, name));
+        if (grant) await sandbox.grant(null);
+        return { ...sent, branches: branches(), approval };
       } catch (error) {
-        if (error instanceof StepsStopped) return { outcome: { kind: "stopped", failure: error.failure } };
-        throw error;
+        if (!(error instanceof StepsStopped)) throw error;
+        if (grant) await sandbox.grant(null);
+        return { outcome: { kind: "stopped", failure: error.failure }, approval };
       }
     },
   });
+}
+
+/** No rule holds what another app saves. */
+async function isInBrowser(sandbox: Sandbox, save: PageStep): Promise<boolean> {
+  return save.do === "click" || (await sandbox.focus()).window.app === "browser";
+}
+
+/** A step before the save may have saved already, and the save would then enter the row again. */
+async function requireUnsaved(
+  desk: Desk,
+  driver: GuardedDriver,
+  subject: Subject,
+  { part, read }: EnterOrder,
+  steps: Step[],
+): Promise<void> {
+  if (!allSteps(steps).some((step) => "click" in step || "press" in step || "then" in step)) return;
+  const observing = {
+    subject,
+    steps: driver.interpreterFor(subject, read),
+    aside: true,
+    questionsPasses: false,
+  };
+  const { presence } = await lookUpPart(desk, observing, part);
+  if (presence.kind !== "absent" && presence.kind !== "unknown")
+    throw new StepsStopped({ cause: "broken", detail: "The part is in the app before its save." });
+}
+
+function requireSupervised({ branches }: Interpreter, learned: LearnedRoutine): void {
+  const fresh = [...branches].find((step) => !learned.branches.includes(idOfBranch(step)));
+  if (fresh && "if" in fresh)
+    throw new StepsStopped({
+      cause: "unsupervised",
+      detail: `This is the first row to take the steps under "if: ${fresh.if}", so the model has to see the form before its save.`,
+    });
 }
 
 /** Throws `StepsStopped` only where it is certain that the save has not left. */

@@ -1,16 +1,212 @@
+// How the saves of an approved table pass: a person approves a part's first, and the gate takes that as its sample.
+import { isDeepStrictEqual } from "node:util";
+import { StepsStopped } from "../../routines/failure.js";
+import { approvalNameOf, idOfPart } from "../../routines/ids.js";
+import type { Interpreter } from "../../routines/interpreter.js";
+import { isMinorRepair } from "../../routines/repair.js";
+import { unshownValues, withSave } from "../../sandbox/egress/samples/compare.js";
+import { describeCard } from "../../task/card.js";
+import type { LearnedRoutine } from "../../task/learned.js";
+import type { Question } from "../../task/log.js";
+import { describeStep, type PageStep } from "../../task/page-step.js";
+import type { Grant, Passed, RowValue, Saves } from "../../task/requests/grant.js";
+import type { Part, Routine } from "../../task/routine.js";
 import { placeholders } from "../../task/template.js";
+import { brief } from "../../task/text.js";
+import { recordsOf } from "../held.js";
 import type { Desk } from "../step.js";
+import type { GuardedDriver } from "../steps.js";
 
-/** Lets one write of an approved row pass, if it has the row's values. A grant of one number is used only once. */
-export async function grantWrite({ log, sandbox }: Desk, number: number): Promise<void> {
-  const { spec, row } = log.origin;
-  // Only what the goal names is typed, and so can be in the request.
-  const typed = placeholders({ ...spec, open: undefined, checks: [] }).inputs.filter((name) =>
-    row?.columns.includes(name),
-  );
-  const { task } = await log.commit();
-  await sandbox.grant({
-    id: `${task}.${number}`,
-    values: Object.fromEntries(typed.map((name) => [name, spec.inputs[name] ?? ""])),
+/** The name under which the saves that the model has made by hand are kept. */
+const BY_HAND = "model";
+
+/** A card is read in a terminal or a chat, and travels in Temporal's history. */
+const LINES_SHOWN = 100;
+
+export interface GrantOrder {
+  /** See `Grant`. */
+  number: number;
+  /** The names of the approvals that a person has given in this row, and that are not on record yet. */
+  approved: string[];
+}
+
+interface Saving extends GrantOrder {
+  part: Part;
+  /** The routine that this part may be a repair of. */
+  base: LearnedRoutine | undefined;
+  save: PageStep;
+}
+
+/** Lets the save of a part pass, after asking a person where it is the first. Returns the name of an approval given now. */
+export async function grantSave(
+  desk: Desk,
+  driver: GuardedDriver,
+  steps: Interpreter,
+  { part, base, save, number, approved }: Saving,
+): Promise<string | undefined> {
+  const approval = approvalNameOf(part);
+  const own = await savesOf(desk, approval);
+  const inherited = own ? undefined : await savesBeforeRepair(desk, part, base);
+  const by = own ? "routine" : inherited ? "repair" : "person";
+  if (by === "person" && !approved.includes(approval)) {
+    const { decision } = await driver.askPerson("approval", () =>
+      questionAbout(desk, driver, steps, part, save),
+    );
+    if (decision.verdict === "deny")
+      throw new StepsStopped({
+        cause: "disapproved",
+        detail: `A person denied the routine's save. ${decision.text ?? ""}`.trim(),
+      });
+  }
+  await grant(desk, { part: part.name, number, by, approval, saves: own ?? inherited ?? [] });
+  return by === "person" ? approval : undefined;
+}
+
+/** Lets the model send a row's first save, if that shows all of the row's values where an approved one had its own. */
+export async function grantModel(
+  desk: Desk,
+  number: number,
+  part: string,
+  first: Part | undefined,
+  isFirst: boolean,
+): Promise<void> {
+  const names = isFirst ? [BY_HAND, ...(first ? [approvalNameOf(first)] : [])] : [];
+  const saves = await Promise.all(names.map((name) => savesOf(desk, name)));
+  await grant(desk, {
+    part,
+    number,
+    by: "model",
+    approval: BY_HAND,
+    saves: saves.flatMap((some) => some ?? []),
   });
+}
+
+/** Takes the writes of a verified row as samples. `routine` is the one that it ended with. */
+export async function learnSaves(
+  desk: Desk,
+  { writes }: Passed,
+  routine: Routine | undefined,
+  base: LearnedRoutine | undefined,
+): Promise<void> {
+  const values = valuesOf(desk);
+  // Of a part's saves, only the last has taken effect.
+  for (const [name, last] of new Map(
+    writes.map((write) => [`${write.part} ${write.approval === BY_HAND}`, write]),
+  )) {
+    const samples = writes
+      .filter(
+        (write) =>
+          `${write.part} ${write.approval === BY_HAND}` === name &&
+          write.number === last.number &&
+          write.approval === last.approval,
+      )
+      .map(({ sample }) => sample)
+      .filter(
+        ({ ties }) =>
+          last.approval !== BY_HAND || (ties.length > 0 && unshownValues(ties, values).length === 0),
+      );
+    const part = last.approval === BY_HAND ? undefined : routine?.parts.find((one) => one.name === last.part);
+    const approval =
+      part && base?.stage !== "kept" && onlyReadsOtherwise(part, last.approval)
+        ? approvalNameOf(part)
+        : last.approval;
+    const known = await savesOf(desk, approval);
+    const saves = withSave(known ?? (part && (await savesBeforeRepair(desk, part, base))) ?? [], samples);
+    if (samples.length > 0 && !isDeepStrictEqual(JSON.parse(JSON.stringify(saves)), known))
+      await recordsOf(desk)?.approval(approval).write({ saves });
+  }
+}
+
+/**
+ * Why the batch must stop, where something has got into the app past the rules. `entered` are the parts that a look-up
+ * has seen appear. Without a look-up, there is only the model's word that it has saved.
+ */
+export async function findUnguardedSave(
+  desk: Desk,
+  { parts, writes, allowed }: Passed,
+  entered: string[],
+  hasSavedByWord: boolean,
+): Promise<string | undefined> {
+  const isUnguarded = (part: string) => parts.includes(part) && !writes.some((write) => write.part === part);
+  const wasSeen = entered.some((part) =>
+    part === "" ? parts.includes(part) && writes.length === 0 : isUnguarded(part),
+  );
+  if (!wasSeen && !(hasSavedByWord && parts.length > 0 && writes.length === 0)) return undefined;
+  const withdrawn = (await recordsOf(desk)?.withdraw(allowed)) ?? [];
+  return [
+    'It was saved by a request that neither a person nor the gate let through, so "approve" protects nothing here.',
+    withdrawn.length > 0
+      ? `This is no longer always allowed: ${withdrawn.map(({ description }) => description).join("; ")}.`
+      : 'Mend "approve.requests" and "approve.except", so that the save is held.',
+  ].join(" ");
+}
+
+/** A list cannot be seen before its first record, so the model may have mended how it is read after the first save. */
+function onlyReadsOtherwise(part: Part, approval: string): boolean {
+  const { steps, way } = idOfPart(part);
+  return approval.startsWith(`${steps}-${way}-`);
+}
+
+async function savesOf(desk: Desk, approval: string): Promise<Saves | undefined> {
+  return (await recordsOf(desk)?.approval(approval).read())?.saves;
+}
+
+async function savesBeforeRepair(
+  desk: Desk,
+  part: Part,
+  base: LearnedRoutine | undefined,
+): Promise<Saves | undefined> {
+  const before = base?.routine.parts.find(({ name }) => name === part.name);
+  return before && isMinorRepair(before, part) ? savesOf(desk, approvalNameOf(before)) : undefined;
+}
+
+async function grant(desk: Desk, given: Omit<Grant, "row" | "values">): Promise<void> {
+  await desk.sandbox.grant({ ...given, row: desk.log.task, values: valuesOf(desk) });
+}
+
+/** A column that only identifies the row, or only serves a check, is in no request. */
+function valuesOf({ log }: Desk): RowValue[] {
+  const { spec, row } = log.origin;
+  const { columns = [], lines = [], types = {} } = row ?? {};
+  const typeOf = (name: string) => new Map(Object.entries(types)).get(name) ?? "text";
+  const named = placeholders({ ...spec, open: undefined, checks: [] }).inputs;
+  const inputs = Object.entries(spec.inputs).filter(([name]) => name !== "lines" || lines.length === 0);
+  return [
+    ...inputs.map(([name, value]): RowValue => {
+      const of = columns.includes(name) && named.includes(name) ? "row" : "shared";
+      return { name, type: typeOf(name), texts: [value], of };
+    }),
+    ...Object.keys(lines[0] ?? {}).map(
+      (name): RowValue => ({
+        name: `line.${name}`,
+        type: typeOf(name),
+        texts: lines.map((line) => line[name] ?? ""),
+        of: "lines",
+      }),
+    ),
+  ];
+}
+
+async function questionAbout(
+  { spec }: Desk,
+  driver: GuardedDriver,
+  steps: Interpreter,
+  part: Part,
+  save: PageStep,
+): Promise<Question> {
+  const { form } = await steps.perform({ do: "form", target: "target" in save ? save.target : undefined });
+  const some = <T>(all: T[], more: (left: string) => T) =>
+    all.length > LINES_SHOWN ? [...all.slice(0, LINES_SHOWN), more(`${all.length - LINES_SHOWN} more`)] : all;
+  const card = {
+    summary: `The routine of ${brief(spec.name ?? "")} is about to save "${brief(part.name)}" for the first time. If you approve, every row of an approved table does the same with its own values, without asking.`,
+    values: some(
+      (form?.fields ?? []).map(({ label, shown }) => ({ name: brief(label, 200), value: brief(shown, 500) })),
+      (value) => ({ name: "(not shown)", value }),
+    ),
+    steps: some(
+      [...driver.words, describeStep(save)].map((words) => brief(words, 500)),
+      (left) => `And ${left}`,
+    ),
+  };
+  return { kind: "routine", text: describeCard(card), card, mark: form?.control?.region };
 }

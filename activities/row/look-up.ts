@@ -1,18 +1,26 @@
 import { StepsStopped } from "../../routines/failure.js";
 import { type CheckObservation, type Presence, presenceOf } from "../../rows/presence.js";
 import { InputError } from "../../task/errors.js";
+import type { Hash } from "../../task/log.js";
+import type { Fence } from "../../task/page-step.js";
 import { routineOf } from "../../task/spec.js";
 import { type CheckResult, NO_USAGE } from "../../task/status.js";
 import { fillSpec, isOffline } from "../../task/template.js";
 import type { BatchRef } from "../batch/working-copy.js";
 import { whyHopeless } from "../checks.js";
+import { updateAlwaysAllowed } from "../held.js";
 import { type Observing, observeCheck, observeLookUp, resultOf } from "../observe.js";
 import type { Dependencies, Desk } from "../step.js";
 import { subjectOf } from "./order.js";
+import { loadLearned, withLearned } from "./plan.js";
 import { withSteps } from "./with-steps.js";
 
 export interface LookUpOrder {
   part: number;
+  title: string;
+  /** The model's routine whose part this is. */
+  routine: Hash | undefined;
+  isTrial: boolean;
   read: Record<string, string>;
   aside: boolean;
   wasAbsent: boolean;
@@ -37,19 +45,20 @@ export function createLookUpActivities(dependencies: Dependencies) {
   return {
     lookUp: withSteps<LookUpOrder, LookedUp>(dependencies, {
       ...common,
-      title: ({ spec }, { part }) =>
-        ["Look up", routineOf(spec)?.parts[part]?.name].filter(Boolean).join(": "),
-      async run(desk, driver, { part, read, aside, wasAbsent }) {
+      title: (_desk, { title }) => ["Look up", title].filter(Boolean).join(": "),
+      async run(desk, driver, { part, routine, isTrial, read, aside, wasAbsent }) {
         const hopeless = whyHopeless(desk);
         if (hopeless) throw new InputError(hopeless);
-        const subject = desk.log.origin;
+        await updateAlwaysAllowed(desk);
+        const subject = withLearned(desk.log.origin, await loadLearned(desk.log.store, routine));
         const observing = {
           subject,
-          steps: driver.interpreterFor(subject, read),
+          steps: driver.interpreterFor(subject, read, isTrial ? fenceForTrial(desk) : undefined),
           aside,
+          mustOnlyRead: isTrial,
           questionsPasses: !wasAbsent,
         };
-        const lookedUp = await lookUp(desk, observing, part);
+        const lookedUp = await lookUpPart(desk, observing, part);
         const { checks = [] } = lookedUp;
         if (checks.length > 0) desk.log.add({ kind: "checks", checks, images: [], usage: NO_USAGE });
         return lookedUp;
@@ -57,28 +66,48 @@ export function createLookUpActivities(dependencies: Dependencies) {
     }),
 
     /** Looks up the first part of another row, which is known to be there. */
-    findWitness: withSteps<Omit<BatchRef, "copy"> & { index: number }, LookedUp>(dependencies, {
-      ...common,
-      title: () => "Look up a row that is known to be there",
-      async run(desk, driver, ref) {
-        const { batch } = dependencies.store(ref.batch);
-        const table = await batch.table(ref.table);
-        const subject = subjectOf(table, await batch.row(table, ref.index));
-        return lookUp(
-          desk,
-          { subject, steps: driver.interpreterFor(subject), aside: true, questionsPasses: false },
-          0,
-        );
+    findWitness: withSteps<Omit<BatchRef, "copy"> & { index: number; routine: Hash | undefined }, LookedUp>(
+      dependencies,
+      {
+        ...common,
+        title: () => "Look up a row that is known to be there",
+        async run(desk, driver, ref) {
+          const { batch } = dependencies.store(ref.batch);
+          const table = await batch.table(ref.table);
+          const subject = withLearned(
+            subjectOf(table, await batch.row(table, ref.index)),
+            await loadLearned(desk.log.store, ref.routine),
+          );
+          return lookUpPart(
+            desk,
+            { subject, steps: driver.interpreterFor(subject), aside: true, questionsPasses: false },
+            0,
+          );
+        },
       },
-    }),
+    ),
   };
 }
 
-async function lookUp(desk: Desk, observing: Observing, part: number): Promise<LookedUp> {
+/** Keeps a write in the browser where a routine on trial should only read. A request rule does that for itself. */
+export function fenceForTrial({ spec }: Desk): Fence | undefined {
+  return spec.approve.requests.length === 0 ? { keeps: "key" } : undefined;
+}
+
+export async function lookUpPart(desk: Desk, observing: Observing, part: number): Promise<LookedUp> {
   const { subject, steps, aside } = observing;
   const routine = routineOf(subject.spec);
   const own = routine?.parts[part]?.lookUp;
-  if (own) return { presence: presenceOf(await observeLookUp(observing, own)), signedIn: steps.signedIn };
+  if (own) {
+    const presence = presenceOf(await observeLookUp(observing, own));
+    const { fenced } = steps.latest;
+    const detail = `A look-up must not write, and ${fenced} was kept back. Reach the record with "open" and links.`;
+    const writes = fenced !== undefined && observing.mustOnlyRead;
+    return {
+      presence: writes ? { kind: "unknown", cause: "denied", detail } : presence,
+      signedIn: steps.signedIn,
+    };
+  }
 
   const first = await byChecks(desk, observing);
   const isSignedOut = first.presence.kind === "unknown" && first.presence.cause === "signed_out";

@@ -3,8 +3,7 @@ import { notExecuted } from "../../conversation/calls.js";
 import { savedText } from "../../conversation/notices.js";
 import { SandboxLost } from "../../sandbox/sandbox.js";
 import { hashOf } from "../../store/blobs.js";
-import { onlyLooks } from "../../task/action.js";
-import { actionsOf, type Call } from "../../task/call.js";
+import { type Call, givesInput } from "../../task/call.js";
 import { type Result, textPart } from "../../task/log.js";
 import { checkpoint } from "../checkpoint.js";
 import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
@@ -108,9 +107,10 @@ class CallRunner {
   private done(): Done {
     const { turn, results } = this;
     // A shell or an editor gets somewhere without changing the screen.
-    const inputs = actionsOf(turn.calls).filter(
-      (action) => !onlyLooks(action) && !/^(bash|edit)/.test(action.action),
-    );
+    const inputs = turn.calls
+      .filter(givesInput)
+      .map(({ intent }) => (intent.kind === "action" ? intent.action : intent))
+      .filter((input) => !("action" in input && /^(bash|edit)/.test(input.action)));
     const short = (text = "") => hashOf(text).slice(0, 12);
     const effect = {
       inputs: short(JSON.stringify(inputs)),

@@ -1,15 +1,21 @@
 import type { Finish } from "../../task/call.js";
-import { type Part, type Result, textPart } from "../../task/log.js";
+import { type Part, type Question, type Result, textPart } from "../../task/log.js";
 import type { Ruling } from "./turn.js";
 
 /** Why a reply's calls cannot go on before the workflow has done something. */
 export type Need =
-  | { kind: "person"; request: "approval" | "question" | "action" | "request"; text: string; held?: string }
+  | ({ kind: "person"; request: Question["kind"] } & Omit<Question, "kind">)
+  /** Whoever runs the agent answers this call, with a `delegated` event. */
+  | { kind: "delegated" }
   | { kind: "finish"; finish: Finish }
   | { kind: "resume" };
 
 /** What a call comes to: its result, or a need that has to be met first. */
 export type Answer = ({ kind: "result" } & Omit<Result, "call">) | Need;
+
+export function needFor({ kind, ...question }: Question): Need {
+  return { kind: "person", request: kind, ...question };
+}
 
 export function success(...parts: (string | Part)[]): Answer {
   return {

@@ -16,8 +16,7 @@ export async function approvalStands(
   const { terms } = sessionOf(log).start;
   const { pointer } = await sandbox.focus();
   const targets = actions.flatMap((action) => targetsOf(toDisplay(action, terms), pointer));
-  const now = await sandbox.look("settled");
-  return sight !== undefined && stillAsSeen(log, sight, now, targets);
+  return sight !== undefined && stillAsSeen({ log, sandbox }, sight, targets);
 }
 
 function targetsOf(action: Action, pointer: Point): Point[] {

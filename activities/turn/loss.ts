@@ -1,7 +1,6 @@
 import { activityInfo } from "@temporalio/activity";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { mayCommit, onlyLooks } from "../../task/action.js";
-import { actionsOf, type Call, describeCall } from "../../task/call.js";
+import { type Call, callMayCommit, describeCall, givesInput } from "../../task/call.js";
 import { brief } from "../../task/text.js";
 import { callKey, type Turn } from "./turn.js";
 
@@ -35,13 +34,13 @@ export async function doubtAbout(
 ): Promise<Doubt | undefined> {
   const doubtful: Call[] = [];
   for (const call of unanswered) {
-    if (actionsOf([call]).every(onlyLooks)) continue;
+    if (!givesInput(call)) continue;
     const withoutJournal = () => call === current || activityInfo().attempt > 1;
     if (await sandbox.hasBegun(callKey(turn, call)).catch(withoutJournal)) doubtful.push(call);
   }
   if (doubtful.length === 0) return undefined;
   return {
     calls: brief(doubtful.map((call) => brief(describeCall(call))).join(", "), 1000),
-    mayCommit: actionsOf(doubtful).some(mayCommit),
+    mayCommit: doubtful.some(callMayCommit),
   };
 }

@@ -12,7 +12,7 @@ import type { Ruling } from "./turn.js";
 
 const IN_DOUBT =
   "This action was interrupted and may be partly done. It will not be run again. Look at the screen before you go on.";
-const STALE =
+export const STALE =
   "Not executed: the task was paused and the screen may have changed. Look at it before you go on.";
 
 export interface Attempt {

@@ -3,6 +3,7 @@ import type { Event } from "../../task/log.js";
 import { type Desk, sessionOf } from "../step.js";
 import { type Answer, failure, noteOf, success } from "./answer.js";
 import { approvalStands, SCREEN_CHANGED } from "./approval.js";
+import { readPage, runSteps } from "./page.js";
 import { perform } from "./perform.js";
 import { heldNeed, release } from "./traffic.js";
 import { callKey, rulingsIn, type Turn } from "./turn.js";
@@ -12,7 +13,9 @@ const UNHEARD = "Not finished: a person has just sent you a message. Read it fir
 /** Answers one call. A call that had to wait is answered again from the top, now with what was decided. */
 export async function respond(desk: Desk, turn: Turn, call: Call, epoch: number): Promise<Answer> {
   const recent = call === turn.calls[turn.results.length] ? turn.recent : [];
-  const released = await release(desk.sandbox, rulingsIn(recent));
+  const delegated = recent.find((event) => event.kind === "delegated");
+  if (delegated) return { kind: "result", failed: delegated.failed, parts: [...delegated.parts] };
+  const released = await release(desk, rulingsIn(recent));
   if (released.failed) return { kind: "result", ...released };
   // The page has its answer now, and the next call must not meet it half loaded.
   if (released.parts.length > 0) await desk.sandbox.look("settled");
@@ -25,6 +28,8 @@ async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epo
   const { log, sandbox } = desk;
   const { intent } = call;
   const rulings = rulingsIn(recent);
+  const stale = turn.events.some((event) => event.kind === "resume" && event.stale);
+  const attempt = { key: callKey(turn, call), epoch, terms: sessionOf(log).start.terms, rulings, stale };
 
   switch (intent.kind) {
     case "invalid":
@@ -33,11 +38,18 @@ async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epo
     case "save_progress":
       return success("Your notes are saved.");
 
-    case "action": {
-      const stale = turn.events.some((event) => event.kind === "resume" && event.stale);
-      const { terms } = sessionOf(log).start;
-      return perform(desk, intent.action, { key: callKey(turn, call), epoch, terms, rulings, stale });
-    }
+    case "action":
+      return perform(desk, intent.action, attempt);
+
+    case "read_page":
+      return readPage(desk, attempt);
+
+    case "run_steps":
+      return runSteps(desk, intent.steps, attempt);
+
+    case "try_routine":
+      await sandbox.look("settled");
+      return heldNeed(await sandbox.traffic()) ?? { kind: "delegated" };
 
     case "ask_human": {
       const ruling = rulings.find(({ request }) => request.kind === "question");

@@ -20,6 +20,6 @@ export async function screenAfter({ log, sandbox }: Desk, results: Result[]): Pr
 export function lastImage({ entries }: LogWriter, results: Result[]): Hash | undefined {
   const sent = entries
     .map(({ event }) => event)
-    .filter(({ kind }) => kind !== "request" && kind !== "checks" && kind !== "steps");
+    .filter(({ kind }) => !["request", "checks", "steps", "delegated"].includes(kind));
   return [...sent.flatMap(imagesOf), ...imagesOf({ kind: "results", results, ms: 0 })].at(-1)?.hash;
 }

@@ -2,8 +2,7 @@ import { activityInfo, cancellationSignal } from "@temporalio/activity";
 import { isFull } from "../../conversation/limits.js";
 import { ASK_FOR_NOTES, REMINDER } from "../../conversation/notices.js";
 import { LogWriter } from "../../store/log-writer.js";
-import { mayCommit } from "../../task/action.js";
-import { actionsOf, describeCall } from "../../task/call.js";
+import { callMayCommit, describeCall } from "../../task/call.js";
 import { type EventOf, type Image, textPart } from "../../task/log.js";
 import { Usage } from "../../task/status.js";
 import { brief } from "../../task/text.js";
@@ -68,6 +67,6 @@ function inBrief(log: LogWriter): Thought {
     usage,
     full,
     summary: brief(calls.map((call) => brief(describeCall(call), 60)).join(", "), 180),
-    mayCommit: actionsOf(calls).some(mayCommit),
+    mayCommit: calls.some(callMayCommit),
   };
 }

@@ -1,45 +1,41 @@
-import type { HeldRequest, Release, Sandbox, Traffic } from "../../sandbox/sandbox.js";
+import type { Release, Traffic } from "../../sandbox/sandbox.js";
 import type { LogWriter } from "../../store/log-writer.js";
 import { type Part, textPart } from "../../task/log.js";
 import { firstLine } from "../../task/text.js";
-import { type Need, noteOf } from "./answer.js";
+import { questionAbout, releaseHeld } from "../held.js";
+import type { Desk } from "../step.js";
+import { type Need, needFor, noteOf } from "./answer.js";
 import type { Ruling } from "./turn.js";
 
-/** The proxy has made each field one line, so a page cannot forge more. */
-export function describeHeld({ method, url, fields }: HeldRequest): string {
-  return [`${method} ${url}`, ...fields.map(({ name, value }) => `${name}: ${value}`)].join("\n");
-}
-
 export function heldNeed({ held: [oldest] }: Traffic): Need | undefined {
-  return oldest && { kind: "person", request: "request", text: describeHeld(oldest), held: oldest.id };
+  return oldest && needFor(questionAbout(oldest));
 }
 
 function describeRelease(release: Release): string {
   switch (release.fate) {
     case "answered":
       return `A person approved it, and it was sent. The server answered ${release.status}.`;
+    case "allowed":
+      return "A person has allowed it and all of its kind, and it was sent.";
     case "denied":
       return "A person denied it, and it was not sent. Do not try to send it another way.";
     case "abandoned":
-      return "A person approved it, but the page had given up waiting, so it was not sent. The same request will go through once if you send it again.";
+      return "A person approved it, but the page had given up waiting, so it was not sent. The same request will go through once if you send it again. If a form was waiting for it, fill that in again from a fresh page.";
     case "unknown":
       return "A person approved it, and the connection died while it was being sent. It may have arrived: find out before you send it again.";
   }
 }
 
 /** Carries out what people decided on held requests. Anything but a delivery fails the call that was waiting. */
-export async function release(
-  sandbox: Sandbox,
-  rulings: Ruling[],
-): Promise<{ failed: boolean; parts: Part[] }> {
+export async function release(desk: Desk, rulings: Ruling[]): Promise<{ failed: boolean; parts: Part[] }> {
   const outcome: { failed: boolean; parts: Part[] } = { failed: false, parts: [] };
   for (const ruling of rulings) {
     if (!ruling.held) continue;
-    const fate = await sandbox.decide(ruling.held, ruling.decision.verdict === "approve");
+    const released = await releaseHeld(desk, ruling.held, ruling);
     const request = firstLine(ruling.request.text);
-    outcome.failed ||= fate.fate !== "answered";
+    outcome.failed ||= released.fate !== "answered" && released.fate !== "allowed";
     outcome.parts.push(
-      textPart(`The request ${request} was held. ${describeRelease(fate)}${noteOf(ruling)}`),
+      textPart(`The request ${request} was held. ${describeRelease(released)}${noteOf(ruling)}`),
     );
   }
   return outcome;

@@ -28,8 +28,8 @@ export async function namedTask(file: string) {
 }
 
 /** With a routine, a table needs no API key until one of its rows needs the model. */
-export function needsModel(spec: Spec, { routine = true }: TableOptions): boolean {
-  return !routine || !routineOf(spec) || spec.checks.some((check) => "look" in check);
+export function needsModel(spec: Spec, { routine = true, dryRun }: TableOptions): boolean {
+  return !routine || !(routineOf(spec) || dryRun) || spec.checks.some((check) => "look" in check);
 }
 
 export async function batch(

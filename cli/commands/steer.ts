@@ -7,12 +7,17 @@ import { userName } from "../user.js";
 interface Options extends Output {
   by?: string;
   note?: string;
+  always?: boolean;
 }
 
 export function approve(settings: Settings, id: string, request: string, options: Options) {
-  const { note } = options;
-  return steer(settings, id, options, `Approved ${request}.`, (task, by) =>
-    task.approve(request, { by, note }),
+  const { note, always } = options;
+  return steer(
+    settings,
+    id,
+    options,
+    `Approved ${request}${always ? ", and all of its kind" : ""}.`,
+    (task, by) => task.approve(request, { by, note, always }),
   );
 }
 

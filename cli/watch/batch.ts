@@ -3,7 +3,7 @@ import { Presets, SingleBar } from "cli-progress";
 import type { Batch, Update } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
 import { describeTally, endedRows, isUndone, type Row } from "../../task/batch.js";
-import { hasEnded, type Status, type Tally } from "../../task/status.js";
+import { describeRequest, hasEnded, type Status, type Tally } from "../../task/status.js";
 import { brief, dollars, duration } from "../../task/text.js";
 import { commandLine, howToDecide } from "../hints.js";
 import { interruption } from "../interruption.js";
@@ -63,6 +63,7 @@ export async function printBatch(
       "Routine",
       [
         tally?.replayed && `${tally.replayed} without the model`,
+        tally?.note,
         byModel && `Row ${byModel.row}: ${brief(byModel.reason ?? "", 400)}`,
       ]
         .filter(Boolean)
@@ -73,7 +74,7 @@ export async function printBatch(
     ["", bad.length > ROWS_SHOWN && `and ${bad.length - ROWS_SHOWN} more`],
     ["Results", folder],
     ["Files", folder && status.files.map((file) => join(folder, file)).join("\n")],
-    ["Pending", pending && `${pending.id} (${pending.kind})\n${pending.text}`],
+    ["Pending", pending && `${pending.id} (${pending.kind})\n${describeRequest(pending)}`],
     ["Decide", pending && howToDecide(settings, id, pending)],
     ["Go on", status.state === "paused" && commandLine(settings, "resume", id)],
   ]);

@@ -61,9 +61,11 @@ function linesOf(event: Event, usd: number): Line[] {
     case "decision":
       return [
         [
-          `${event.request} was ${VERDICTS[event.verdict]}${by}${event.verdict !== "answer" && event.text ? `: ${brief(event.text, 200)}` : ""}`,
+          `${event.request} was ${VERDICTS[event.verdict]}${event.always ? " for always" : ""}${by}${event.verdict !== "answer" && event.text ? `: ${brief(event.text, 200)}` : ""}`,
         ],
       ];
+    case "note":
+      return [[brief(event.text, 1000), "yellow"]];
     case "tell":
       return [[`Told${by}: ${brief(event.text, 200)}`]];
     case "pause":
@@ -82,6 +84,7 @@ function linesOf(event: Event, usd: number): Line[] {
     case "request":
     case "task":
     case "notice":
+    case "delegated":
     case "end":
       return [];
   }

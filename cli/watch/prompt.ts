@@ -17,6 +17,8 @@ export function readDecision(request: Request, line: string): Decision | undefin
   const text = line.trim();
   if (wantsAnswer(request)) return text ? { request: request.id, verdict: "answer", text } : undefined;
   if (/^y(es)?$/i.test(text)) return { request: request.id, verdict: "approve" };
+  if (request.always && /^a(lways)?$/i.test(text))
+    return { request: request.id, verdict: "approve", always: true };
   const denial = /^no?(?:[\s,.:]+(.*))?$/i.exec(text);
   return denial ? { request: request.id, verdict: "deny", text: denial[1] || undefined } : undefined;
 }
@@ -37,7 +39,7 @@ export class Prompt {
     if (signal.aborted) return undefined;
     const prompt = wantsAnswer(request)
       ? `Your answer to ${request.id}: `
-      : `Approve ${request.id}? (y, or n with a reason) `;
+      : `Approve ${request.id}? (y, ${request.always ? "a for always, " : ""}or n with a reason) `;
     const lines = createInterface({ input: process.stdin, output: process.stderr, prompt, historySize: 0 });
     const close = () => {
       this.#clear();

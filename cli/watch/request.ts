@@ -6,7 +6,7 @@ import type { Task } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
 import { messageOf } from "../../task/errors.js";
 import type { Decision, Image } from "../../task/log.js";
-import type { Request } from "../../task/status.js";
+import { describeRequest, type Request } from "../../task/status.js";
 import { howToDecide } from "../hints.js";
 import { indent } from "../terminal.js";
 import { userName } from "../user.js";
@@ -34,7 +34,7 @@ export function putRequest(
 
   async function settle(): Promise<boolean> {
     prompt.say(`Request ${request.id} (${request.kind}) needs a person:`, "yellow");
-    prompt.say(indent(request.text, "  │ "));
+    prompt.say(indent(describeRequest(request), "  │ "));
     if (sight) {
       const file = join(folder, sight.mediaType === "image/png" ? "screen.png" : "screen.jpg");
       await writeFile(file, await task.file(sight));
@@ -63,9 +63,9 @@ export function putRequest(
   };
 }
 
-function send(task: Task, { request, verdict, text }: Decision): Promise<void> {
+function send(task: Task, { request, verdict, text, always }: Decision): Promise<void> {
   const by = userName();
   return verdict === "answer"
     ? task.answer(request, text ?? "", { by })
-    : task[verdict](request, { by, note: text });
+    : task[verdict](request, { by, note: text, ...(always && { always }) });
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Settings } from "../../settings/settings.js";
-import type { CheckResult, Status } from "../../task/status.js";
+import { type CheckResult, describeRequest, type Status } from "../../task/status.js";
 import { brief, count, dollars } from "../../task/text.js";
 import { howToDecide } from "../hints.js";
 import { fields } from "../terminal.js";
@@ -17,7 +17,7 @@ export function summary(settings: Settings, status: Status, folder = ""): string
     ["Checks", status.checks.map(describeCheck).join("\n")],
     ["Used", `${count(turns, "turn")} in ${count(sessions, "session")}, ${dollars(usage.usd)}`],
     ["Files", status.files.map((file) => join(folder, file)).join("\n")],
-    ["Pending", pending && `${pending.id} (${pending.kind})\n${pending.text}`],
+    ["Pending", pending && `${pending.id} (${pending.kind})\n${describeRequest(pending)}`],
     ["Decide", pending && howToDecide(settings, id, pending)],
   ]);
 }

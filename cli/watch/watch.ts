@@ -35,7 +35,8 @@ export async function watch(
       options.before?.(update);
       if (update.kind === "entry") {
         const { event } = update.entry;
-        if (event.kind === "request" && event.sight) sights.set(event.request.id, event.sight.image);
+        if (event.kind === "request" && event.sight)
+          sights.set(event.request.id, event.sight.marked ?? event.sight.image);
         for (const line of narrate(event)) prompt.say(...line);
         continue;
       }

@@ -19,7 +19,7 @@ export function BatchFacts({ tally, usage, entries }: { tally: Tally; usage: Usa
 }
 
 function Progress({ tally }: { tally: Tally }) {
-  const { total, ended, active, replayed, secondsLeft } = tally;
+  const { total, ended, active, replayed, secondsLeft, note } = tally;
   const done = endedRows(tally);
   return (
     <section class="card fact" aria-label="Progress">
@@ -40,6 +40,7 @@ function Progress({ tally }: { tally: Tally }) {
           ["Time left", secondsLeft ? `about ${duration(secondsLeft * 1000)}` : "–"],
         ]}
       />
+      {note && <p class="words muted">{harmless(note)}</p>}
     </section>
   );
 }

@@ -33,12 +33,12 @@ export function Decision({ path, request, screen, title = REQUEST_TITLES[request
   const [armed, setArmed] = useArmed();
   const { busy, error, run } = useAction();
 
-  const stake = request.kind === "request" ? <Held text={request.text} /> : <Words text={request.text} />;
+  const stake = <Stake request={request} />;
   const answers = wantsAnswer(request);
   const disabled = busy || !armed;
-  async function send(verdict: string): Promise<void> {
+  async function send(verdict: string, always?: true): Promise<void> {
     const words = verdict === "answer" ? { text } : { note: text.trim() || undefined };
-    await order(path, verdict, { request: request.id, ...words });
+    await order(path, verdict, { request: request.id, always, ...words });
     setArmed(false);
   }
 
@@ -72,12 +72,50 @@ export function Decision({ path, request, screen, title = REQUEST_TITLES[request
           >
             {answers ? "Send answer" : "Approve"}
           </button>
+          {request.always && (
+            <button disabled={disabled} onClick={() => void run(() => send("approve", true))}>
+              Always allow
+            </button>
+          )}
           <button class="danger" disabled={disabled} onClick={() => void run(() => send("deny"))}>
             {request.kind === "limit" || request.kind === "stuck" ? "Deny and stop" : "Deny"}
           </button>
         </div>
       </div>
     </section>
+  );
+}
+
+/** What a request means comes first, and the HTTP that it is made of is folded away. */
+function Stake({ request: { kind, text, card, always } }: { request: Request }) {
+  if (!card) return kind === "request" ? <Held text={text} /> : <Words text={text} />;
+  const { summary, why, values, steps, raw } = card;
+  return (
+    <div class="stake">
+      <Words text={summary} />
+      {why && <Words text={`The table's approval does not cover it: ${why}`} />}
+      {values.length > 0 && (
+        <div class="held">
+          <Pairs pairs={values.map(({ name, value }) => [name, value] as const)} />
+        </div>
+      )}
+      {steps && (
+        <ol>
+          {steps.map((step, at) => (
+            <li key={at}>{harmless(step)}</li>
+          ))}
+        </ol>
+      )}
+      {always && (
+        <p class="muted">If it saves nothing, you can always allow {harmless(always.description)}.</p>
+      )}
+      {raw && (
+        <details open={values.length === 0}>
+          <summary>The request itself</summary>
+          <Held text={raw} />
+        </details>
+      )}
+    </div>
   );
 }
 
@@ -100,5 +138,5 @@ export function screenFor(request: string, entries: Entry[]) {
   const asked = entries.findLast(
     ({ event }) => event.kind === "request" && event.request.id === request,
   )?.event;
-  return asked?.kind === "request" ? asked.sight?.image : undefined;
+  return asked?.kind === "request" ? (asked.sight?.marked ?? asked.sight?.image) : undefined;
 }

@@ -41,6 +41,7 @@ export const REQUEST_TITLES: Record<Request["kind"], string> = {
   action: "An action needs approval",
   limit: "The task is at a limit",
   stuck: "The task is stuck",
+  routine: "A routine's first save needs approval",
 };
 
 const VERDICTS = { approve: "approved", deny: "denied", answer: "answered" };
@@ -143,6 +144,10 @@ function describe(
       return { tone: "bad", title: "A reply could not be used", text: event.why };
     case "notice":
       return { tone: "plain", title: "Deskhand told the model", text: textOf(event.parts) };
+    case "note":
+      return { tone: "plain", title: event.text };
+    case "delegated":
+      return undefined;
     case "tell":
       return { tone: "person", title: `${who} told the model`, text: event.text };
     case "request":
@@ -154,7 +159,7 @@ function describe(
     case "decision":
       return {
         tone: "person",
-        title: `${who} ${VERDICTS[event.verdict]} ${event.request}`,
+        title: `${who} ${VERDICTS[event.verdict]} ${event.request}${event.always ? ", and all of its kind" : ""}`,
         text: event.text ?? "",
       };
     case "pause":

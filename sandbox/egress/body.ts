@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { decodeText } from "./encoding.js";
-import { type Field, formFields, jsonFields, multipartParts, partField } from "./fields.js";
+import { decodeText } from "../../task/requests/encoding.js";
+import { type Field, formFields, jsonFields, multipartParts, partField } from "../../task/requests/fields.js";
 import type { Mask } from "./mask.js";
 
 /** Parsing and masking block the guard, and nobody reads more than this. Files do not count. */
@@ -9,6 +9,9 @@ const MAX_TEXT_BYTES = 1024 * 1024;
 
 const MULTIPART = /^multipart\/form-data; ?boundary=("?)([\w'()+./:=?-]+)\1$/i;
 const FORM = /^application\/x-www-form-urlencoded(; ?charset=[\w-]+)?$/i;
+
+/** Some scripts send a form under another type, or under none. */
+const LOOKS_LIKE_FORM = /^&?[\w.%+~*[\]-]+=[^&\s]*(&[\w.%+~*[\]-]+=[^&\s]*)*$/;
 
 export interface Body {
   /** Equal for bodies that differ only in their multipart boundary, which a browser picks anew each time. */
@@ -37,7 +40,8 @@ export function readBody(bytes: Buffer, type: string, encoding: string, mask: Ma
   if (multipart) return multipart;
   if (bytes.length > MAX_TEXT_BYTES) return unread(`${size}, too long to show`);
   const text = decodeText(bytes);
-  if (FORM.test(type)) return { hash, fields: formFields(mask(text)), opaque: false };
+  if (FORM.test(type) || (!/form|multipart/i.test(type) && LOOKS_LIKE_FORM.test(text)))
+    return { hash, fields: formFields(mask(text)), opaque: false };
   if (!isUtf8(bytes) && !/text|xml|json|form/i.test(type)) return unread(`${size}, not text, not shown`);
   const fields = /form|multipart/i.test(type) ? undefined : jsonFields(text);
   return { hash, fields: fields ?? [{ name: "(body)", value: text }], opaque: fields === undefined };

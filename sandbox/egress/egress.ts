@@ -2,13 +2,15 @@ import { once } from "node:events";
 import { mkdir, rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { join } from "node:path";
+import type { Form } from "../../task/form.js";
 import { HostPattern } from "../../task/hosts.js";
 import type { Secret } from "../../task/secret.js";
-import type { Grant, Release, Setup, Traffic } from "../sandbox.js";
+import type { Release, Setup, Traffic } from "../sandbox.js";
 import { type Resolver, systemResolver } from "./addresses.js";
 import { destinationOf } from "./allowlist.js";
 import { openCertificate } from "./certificate.js";
 import { isChatter } from "./chatter.js";
+import { Exceptions } from "./exceptions.js";
 import { Gate } from "./gate.js";
 import { Grants } from "./grants.js";
 import { Holds } from "./holds.js";
@@ -19,7 +21,7 @@ import { Refusals } from "./refusals.js";
 import { Rules } from "./rules.js";
 import { Upstream } from "./upstream.js";
 
-export interface EgressOptions extends Pick<Setup, "allow" | "hold"> {
+export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except"> {
   /** The unix socket to listen on. One that a dead guard left behind is replaced. */
   socket: string;
   /** A folder of the proxy's own, out of the sandbox's reach, that survives a restart of the guard. */
@@ -32,6 +34,8 @@ export interface EgressOptions extends Pick<Setup, "allow" | "hold"> {
   resolve?: Resolver;
   /** Called whenever a request begins to wait for a person; `traffic` already lists it. */
   onHeld?: () => void;
+  /** The form that the page showed at its latest input, masked. */
+  lastForm?: () => Promise<Form | null>;
   /** Called before anything goes to a server. What passes through a tunnel is not known to be a read. */
   onSending?: (isRead: boolean) => void;
 }
@@ -43,23 +47,27 @@ export interface Egress {
   traffic(): Traffic;
   /** Resolves once the server has answered, within a minute. Deciding again returns the first fate. */
   decide(id: string, approved: boolean): Promise<Release>;
-  /** Replaces the grant in force; null withdraws it. */
-  grant(grant: Grant | null): void;
+  /** Approves a held request, and all of that kind from now on. */
+  allowAlways(id: string, kind: string): Promise<Release>;
+  grants: Pick<Grants, "set" | "setAlways" | "passed" | "noteInput">;
   /** Ends every connection. */
   close(): Promise<void>;
 }
 
 export async function startEgress(options: EgressOptions): Promise<Egress> {
   const { socket, state, hold, ownPorts, resolve = systemResolver, onHeld = () => {} } = options;
+  const { except = [], lastForm = async () => null, onSending = () => {} } = options;
   await mkdir(state, { recursive: true, mode: 0o700 });
   const allowlist = { allow: options.allow.map((entry) => HostPattern.parse(entry)), ownPorts, resolve };
   const rules = new Rules(hold, resolve);
   const mask = createMask(options.secrets);
   const refusals = new Refusals(join(state, "refused.json"));
-  const grants = new Grants(join(state, "grant.json"));
-  const holds = new Holds(new Journal(join(state, "requests")), grants, onHeld);
+  const journal = new Journal(join(state, "requests"));
+  const grants = new Grants(join(state, "grants.json"), journal);
+  const holds = new Holds(journal, grants, onHeld);
   const certificate = hold.length > 0 ? await openCertificate(join(state, "certificate.json")) : undefined;
-  const upstream = new Upstream(options.onSending);
+  const upstream = new Upstream(onSending);
+  const upstreamForReads = new Upstream(() => onSending(true));
 
   const server = createProxy({
     async route(endpoint) {
@@ -70,7 +78,15 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
       if (isChatter(host)) return;
       refusals.add({ host: mask(`${host}:${port}`), at: Date.now(), allow: allow.map(mask), why: mask(why) });
     },
-    gate: new Gate(holds, upstream, mask),
+    gate: new Gate({
+      holds,
+      grants,
+      exceptions: new Exceptions(except),
+      upstream,
+      upstreamForReads,
+      mask,
+      lastForm,
+    }),
     upstream,
     certificate: certificate?.context,
   });
@@ -86,11 +102,13 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
     trustedKey: certificate?.trustedKey,
     traffic: () => ({ held: holds.list(), refused: refusals.list() }),
     decide: (id, approved) => holds.decide(id, approved),
-    grant: (grant) => grants.set(grant),
+    allowAlways: (id, kind) => holds.allow(id, kind),
+    grants,
     async close() {
       const closed = once(server.close(), "close");
       for (const client of clients) client.destroy();
       upstream.close();
+      upstreamForReads.close();
       await closed;
     },
   };

@@ -1,14 +1,27 @@
 import { once } from "node:events";
 import { within } from "../../sandbox-image/waiting.js";
-import { digest, readBody } from "./body.js";
-import { type Exchange, hasLeft, headerOf, splitTarget, urlOf } from "./exchange.js";
-import { formFields } from "./fields.js";
+import type { Form } from "../../task/form.js";
+import type { Allowance, Sample } from "../../task/requests/grant.js";
+import { type ParsedRequest, readingFamilyOf, remoteCallOf, shapeOf } from "../../task/requests/shape.js";
+import { type Body, digest, readBody } from "./body.js";
+import type { Exceptions } from "./exceptions.js";
+import { type Exchange, hasLeft, headerOf, urlOf } from "./exchange.js";
+import type { Grants } from "./grants.js";
 import type { Holds, Write } from "./holds.js";
 import type { Mask } from "./mask.js";
 import { showVerdict } from "./page.js";
-import { matchesMethod, matchesTarget, overridesOf, type Rule } from "./rules.js";
+import {
+  claimedMethods,
+  matchesField,
+  matchesMethod,
+  matchesTarget,
+  overridesOf,
+  type Rule,
+} from "./rules.js";
+import { unshownValues } from "./samples/compare.js";
+import { sampleOf } from "./samples/sample.js";
 import type { Upstream } from "./upstream.js";
-import { viewOf } from "./view.js";
+import { viewOf, visible } from "./view.js";
 
 /** Bodies wait in memory, never on disk. This is for all of them together. */
 const MAX_MEGABYTES = 64;
@@ -16,19 +29,27 @@ const MAX_MEGABYTES = 64;
 /** Whoever decided is waiting too. The page still gets an answer that comes later. */
 const ANSWER_MS = 60_000;
 
+export interface GateParts {
+  holds: Holds;
+  grants: Grants;
+  exceptions: Exceptions;
+  upstream: Upstream;
+  /** For requests that a person has declared to be no saves, so that they do not count as such. */
+  upstreamForReads: Upstream;
+  mask: Mask;
+  /** The form that the page showed at its latest input, masked. */
+  lastForm(): Promise<Form | null>;
+}
+
 /** Sorts the requests to a ruled host into those that pass and those that need a person. */
 export class Gate {
   private room = MAX_MEGABYTES * 1024 * 1024;
 
-  constructor(
-    private readonly holds: Holds,
-    private readonly upstream: Upstream,
-    private readonly mask: Mask,
-  ) {}
+  constructor(private readonly parts: GateParts) {}
 
   async pass(exchange: Exchange, rules: Rule[]): Promise<void> {
     const aimedAt = rules.filter((rule) => matchesTarget(rule, exchange));
-    if (aimedAt.length === 0) return this.upstream.forward(exchange);
+    if (aimedAt.length === 0) return this.parts.upstream.forward(exchange);
     if (hasLeft(exchange)) return;
 
     const over = once(exchange.response, "close").catch(() => {});
@@ -62,23 +83,77 @@ export class Gate {
     bytes: Buffer,
     over: Promise<unknown>,
   ): Promise<void> {
+    const { holds, grants, exceptions, upstream, upstreamForReads } = this.parts;
     const body = readBody(bytes, headerOf(exchange, "content-type"), headerOf(exchange, "content-encoding"));
-    if (!rules.some((rule) => matchesMethod(rule, exchange, body))) {
-      return this.upstream.forward(exchange, bytes);
-    }
-    const fields = [...formFields(splitTarget(exchange.target).query), ...body.fields];
+    if (!rules.some((rule) => matchesMethod(rule, exchange, body) && matchesField(rule, exchange, body)))
+      return upstream.forward(exchange, bytes);
+
+    const request = parsed(exchange, body);
+    const values = grants.current?.values.flatMap(({ of, texts }) => (of === "lines" ? [] : texts));
+    const isSave = grants.hasSample(shapeOf(request, values));
+    const kinds = isSave ? [] : kindsOf(exchange, request, body);
+    if (exceptions.cover(exchange, body) || grants.passesAlways(kinds))
+      return upstreamForReads.forward(exchange, bytes);
+
+    const write = await this.writeOf(exchange, bytes, body, kinds);
+    // A person may have allowed its kind while the form was fetched.
+    if (grants.passesAlways(kinds)) return upstreamForReads.forward(exchange, bytes);
+    await holds.admit(write);
+    await over;
+    holds.forget(write);
+  }
+
+  private async writeOf(exchange: Exchange, bytes: Buffer, body: Body, kinds: string[]): Promise<Write> {
+    const { grants, upstream, upstreamForReads, mask, lastForm } = this.parts;
+    const form = await lastForm();
+    const request = parsed(exchange, body);
     const overrides = overridesOf(exchange).flatMap(({ name, value }) => [name, value]);
-    const write: Write = {
-      fingerprint: digest([exchange.request.method ?? "", urlOf(exchange), body.hash, ...overrides]),
-      view: viewOf(exchange, bytes, this.mask),
-      fields: body.opaque ? [] : fields,
+    const view = viewOf(exchange, bytes, mask, form);
+    const grant = grants.current;
+    // Not even the hash of a secret is kept.
+    const fields = request.fields?.map(({ name, value }) => ({ name: mask(name), value: mask(value) }));
+    const sample: Sample | undefined = grant
+      ? sampleOf({ ...request, url: mask(request.url), fields }, grant.values, form)
+      : undefined;
+    const isSignIn = grant?.by === "model" && view.fields.some(({ value }) => value.includes("{{secret:"));
+    const isSave =
+      grant &&
+      sample &&
+      !readingFamilyOf(request) &&
+      (grant.by !== "model" ||
+        (sample.ties.length > 0 && unshownValues(sample.ties, grant.values).length === 0));
+    return {
+      fingerprint: digest([request.method, request.url, body.hash, ...overrides]),
+      view: { ...view, allowance: isSave || !kinds[0] ? undefined : allowanceFor(request, kinds[0], mask) },
+      kinds,
+      granted: grant && sample && !isSignIn ? { grant, sample } : undefined,
+      objection: overrides.length > 0 ? "It has headers that change its meaning." : undefined,
       hasLeft: () => hasLeft(exchange),
-      send: async () =>
-        (await within(ANSWER_MS, this.upstream.deliver(exchange, bytes))) ?? { fate: "unknown" },
+      send: async () => (await within(ANSWER_MS, upstream.deliver(exchange, bytes))) ?? { fate: "unknown" },
+      forward: () => void upstreamForReads.forward(exchange, bytes),
       turnAway: (status, text) => showVerdict(exchange.response, status, text),
     };
-    await this.holds.admit(write);
-    await over;
-    this.holds.forget(write);
   }
+}
+
+function parsed(exchange: Exchange, { opaque, fields }: Body): ParsedRequest {
+  return { method: exchange.request.method ?? "", url: urlOf(exchange), fields: opaque ? undefined : fields };
+}
+
+/** The ids under which a request could be always allowed, the widest first. One that may hide its meaning has none. */
+function kindsOf(exchange: Exchange, request: ParsedRequest, body: Body): string[] {
+  const isFile = body.opaque && !/text|xml|json|form/i.test(headerOf(exchange, "content-type"));
+  if ((body.opaque && !isFile) || overridesOf(exchange).length > 0) return [];
+  const family = claimedMethods(exchange, body).length === 0 && readingFamilyOf(request);
+  return [...(family ? [family] : []), shapeOf(request)];
+}
+
+function allowanceFor(request: ParsedRequest, id: string, mask: Mask): Allowance {
+  const address = `${request.method} ${request.url.replace(/\?.*/s, "")}`;
+  const call = remoteCallOf(request);
+  const description =
+    id === readingFamilyOf(request)
+      ? `all calls of ${address} that are named with a reading verb, such as read, search or get`
+      : `${call ? `the call ${call} of` : "requests like this one to"} ${address}, with any values`;
+  return { id, description: visible(mask(description)).slice(0, 500) };
 }

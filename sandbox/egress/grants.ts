@@ -1,58 +1,118 @@
 import { z } from "zod";
+import { Grant, type Passed, type Sample } from "../../task/requests/grant.js";
 import { readJson, writeJson } from "../disk.js";
-import type { Grant } from "../sandbox.js";
-import { digest } from "./body.js";
-import type { Field } from "./fields.js";
+import { type Entry, type Journal, mayHaveArrived } from "./journal.js";
+import { objectionTo } from "./samples/compare.js";
 
-const Stored = z
-  .object({ id: z.string(), values: z.array(z.object({ name: z.string(), hash: z.string() })) })
-  .nullable();
+const Stored = z.object({
+  grant: Grant.nullable(),
+  /** Nothing but a routine has given input since one opened its page. */
+  isUndisturbed: z.boolean(),
+  /** The ids of the requests that are always allowed. */
+  always: z.array(z.string()),
+  /** The latest row that had a grant, with the parts that it had one for and what it used of `always`. */
+  row: z.object({ id: z.string(), parts: z.array(z.string()), allowed: z.array(z.string()) }).optional(),
+});
 
-/** The one grant in force. Its values are kept as hashes, since they are the body of a request to come. */
+const USED = "This row has sent its save already.";
+
+/** Which writes pass without a person: those that are always allowed, and the saves of the one grant in force. */
 export class Grants {
-  readonly #file: string;
-  #current: z.infer<typeof Stored>;
+  private state: z.infer<typeof Stored>;
 
-  constructor(file: string) {
-    this.#file = file;
-    this.#current = readJson(file, Stored) ?? null;
+  constructor(
+    private readonly file: string,
+    private readonly journal: Journal,
+  ) {
+    this.state = readJson(file, Stored) ?? { grant: null, isUndisturbed: false, always: [] };
   }
 
-  /** An empty cell is no evidence, and a page may leave its field out. */
+  get current(): Grant | null {
+    return this.state.grant;
+  }
+
   set(grant: Grant | null): void {
-    this.#current = grant && {
-      id: grant.id,
-      values: Object.entries(grant.values).flatMap(([name, value]) =>
-        value === "" ? [] : concealed({ name, value }),
-      ),
-    };
-    writeJson(this.#file, this.#current);
+    if (!grant) return this.change({ grant });
+    const { parts, allowed } = this.rowOf(grant.row);
+    this.change({ grant, row: { id: grant.row, parts: [...new Set([...parts, grant.part])], allowed } });
   }
 
-  /**
-   * The grant's id, if each of its values has a field of its own among these. Otherwise a row with a quantity of 1
-   * and an amount of 1 would cover a write with any amount. Where a field has a value's name, the two go together.
-   */
-  covering(fields: Field[]): string | undefined {
-    if (!this.#current?.values.length) return undefined;
-    const { id, values } = this.#current;
-    const sent = fields.map(concealed);
-    const unnamed = sent.filter((field) => !values.some(({ name }) => name === field.name));
-    const used = new Set<unknown>();
-    const covers = values.every(({ name, hash }) => {
-      const named = sent.filter((field) => field.name === name);
-      const field = (named.length > 0 ? named : unnamed).find((one) => one.hash === hash && !used.has(one));
-      return field && used.add(field);
-    });
-    return covers ? id : undefined;
+  /** Hears of each input before it is given. */
+  noteInput(input: "routine_opens" | "routine" | "other"): void {
+    const isUndisturbed = input === "routine" ? this.state.isUndisturbed : input === "routine_opens";
+    if (isUndisturbed !== this.state.isUndisturbed) this.change({ isUndisturbed });
+  }
+
+  setAlways(always: string[]): void {
+    this.change({ always });
+  }
+
+  addAlways(id: string): void {
+    this.setAlways([...new Set([...this.state.always, id])]);
+  }
+
+  /** Whether a write that has one of these ids is always allowed. It is then noted as used. */
+  passesAlways(ids: string[]): boolean {
+    const { always, grant, row } = this.state;
+    const id = ids.find((one) => always.includes(one));
+    if (id !== undefined && grant && row && !row.allowed.includes(id))
+      this.change({ row: { ...row, allowed: [...row.allowed, id] } });
+    return id !== undefined;
+  }
+
+  hasSample(shape: string): boolean {
+    return this.current?.saves.flat().some((sample) => sample.shape === shape) ?? false;
+  }
+
+  /** Why the grant in force does not cover a write. Undefined where it does. */
+  objectionTo(write: Sample, grant: Grant): string | undefined {
+    if (grant.by !== "model" && !this.state.isUndisturbed)
+      return "Something other than the routine has given input since it opened the page.";
+    const sent = this.sentFor(grant.row)
+      .filter(({ part, number }) => part === grant.part && number === grant.number)
+      .map(({ sample }) => sample.shape);
+    if (grant.by === "person") return sent.includes(write.shape) ? USED : undefined;
+    if (grant.saves.length === 0) return "No save of this kind has been approved yet.";
+    if (!this.hasSample(write.shape)) return "It is not the kind of request that the approved save was.";
+
+    // A write that a person has approved beside the save, such as a redraw, does not use the save up.
+    const used = sent.filter((shape) => this.hasSample(shape));
+    const objections = grant.saves
+      .flatMap((save) => without(save, used) ?? [])
+      .filter(({ shape }) => shape === write.shape)
+      .map((sample) => objectionTo(write, sample, grant));
+    return objections.includes(undefined) ? undefined : (objections[0] ?? USED);
+  }
+
+  passed(row: string): Passed {
+    const { parts, allowed } = this.rowOf(row);
+    return { parts, allowed, writes: this.sentFor(row) };
+  }
+
+  private sentFor(row: string): NonNullable<Entry["granted"]>[] {
+    return this.journal.entries.flatMap((entry) =>
+      entry.granted?.row === row && mayHaveArrived(entry) ? entry.granted : [],
+    );
+  }
+
+  private rowOf(id: string) {
+    const { row } = this.state;
+    return row?.id === id ? row : { id, parts: [], allowed: [] };
+  }
+
+  private change(change: Partial<z.infer<typeof Stored>>): void {
+    this.state = { ...this.state, ...change };
+    writeJson(this.file, this.state);
   }
 }
 
-/** `Unit price`, `unitPrice` and `invoice[unit_price]` are one name. A form sends every line break as CR LF. */
-function concealed({ name, value }: Field) {
-  const last = name.split(/[.[]/).at(-1) ?? name;
-  return {
-    name: last.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase(),
-    hash: digest([value.replaceAll("\r\n", "\n")]),
-  };
+/** What is left of a save after writes of these shapes. Undefined where they were those of another save. */
+function without(save: Sample[], shapes: string[]): Sample[] | undefined {
+  const left = [...save];
+  for (const shape of shapes) {
+    const at = left.findIndex((sample) => sample.shape === shape);
+    if (at < 0) return undefined;
+    left.splice(at, 1);
+  }
+  return left;
 }

@@ -1,5 +1,5 @@
+import type { Grant, Sample } from "../../task/requests/grant.js";
 import type { HeldRequest, Release } from "../sandbox.js";
-import type { Field } from "./fields.js";
 import type { Grants } from "./grants.js";
 import { type Entry, type Journal, mayHaveArrived } from "./journal.js";
 
@@ -19,18 +19,24 @@ const REPEATED = {
 export interface Write {
   fingerprint: string;
   view: Omit<HeldRequest, "id">;
-  /** Unmasked, for a grant to match. */
-  fields: Field[];
+  /** The ids under which it could be always allowed. */
+  kinds: string[];
+  /** The grant that was in force when it came, and where it has that row's values. */
+  granted: { grant: Grant; sample: Sample } | undefined;
+  /** Why no grant can cover it. */
+  objection: string | undefined;
   hasLeft(): boolean;
   /** Forwards it, unless its client leaves first. */
   send(): Promise<Release>;
+  /** Forwards it as one that needs no approval. */
+  forward(): void;
   turnAway(status: number, text: string): void;
 }
 
 /** Keeps writes back until a person decides, and lets one through for each approval. */
 export class Holds {
   /** By id, and only in memory. Identical writes share an id, so that a page's retries ask a person once. */
-  private readonly waiting = new Map<string, { fields: HeldRequest["fields"]; writes: Set<Write> }>();
+  private readonly waiting = new Map<string, { view: Write["view"]; writes: Set<Write> }>();
   private readonly sending = new Map<string, Promise<Release>>();
 
   constructor(
@@ -46,7 +52,8 @@ export class Holds {
         id,
         method,
         url,
-        fields: this.waiting.get(id)?.fields ?? [FIELDS_LOST],
+        fields: [FIELDS_LOST],
+        ...this.waiting.get(id)?.view,
       }));
   }
 
@@ -58,17 +65,24 @@ export class Holds {
     const add = (stage: Entry["stage"]) =>
       this.journal.add({ fingerprint, method: view.method, url: view.url, stage });
 
+    const { granted } = write;
+    const why = granted && (write.objection ?? this.grants.objectionTo(granted.sample, granted.grant));
     if (twin?.stage === "approved") await this.send(twin, write, "approved");
-    else if (twin?.stage === "held") this.hold(twin, write, twins);
-    else if (this.grantFor(write) !== undefined) await this.send(add("dropped"), write, "dropped");
-    else if (this.list().length < MAX_HELD) this.hold(add("held"), write, twins);
+    else if (twin?.stage === "held") this.hold(twin, write, twins, why);
+    else if (granted && !why) await this.send(add("dropped"), write, "dropped");
+    else if (this.list().length < MAX_HELD) this.hold(add("held"), write, twins, why);
     else write.turnAway(429, `${MAX_HELD} requests already wait for a person. This one was not sent.`);
   }
 
-  private hold({ id }: Entry, write: Write, twins: Entry[]): void {
+  private hold({ id }: Entry, write: Write, twins: Entry[], why: string | undefined): void {
     const { view } = write;
+    const isRepeated = twins.some(mayHaveArrived);
     this.waiting.set(id, {
-      fields: twins.some(mayHaveArrived) ? [REPEATED, ...view.fields] : view.fields,
+      view: {
+        ...view,
+        why: isRepeated ? REPEATED.value : why,
+        fields: isRepeated ? [REPEATED, ...view.fields] : view.fields,
+      },
       writes: (this.waiting.get(id)?.writes ?? new Set<Write>()).add(write),
     });
     this.onHeld();
@@ -77,6 +91,26 @@ export class Holds {
   /** Frees the body of a write whose client has left. The question to the person stays. */
   forget(write: Write): void {
     for (const { writes } of this.waiting.values()) writes.delete(write);
+  }
+
+  /** Lets through all that waits and is of a kind that a person has allowed for good, `id` among them. */
+  async allow(id: string, kind: string): Promise<Release> {
+    this.grants.addAlways(kind);
+    for (const entry of this.journal.entries.filter(({ stage }) => stage === "held")) {
+      const waiting = this.waiting.get(entry.id);
+      const writes = [...(waiting?.writes ?? [])];
+      const isOfKind =
+        waiting?.view.allowance?.id === kind || writes.some(({ kinds }) => kinds.includes(kind));
+      if (entry.id !== id && !isOfKind) continue;
+      const live = writes.filter((write) => !write.hasLeft());
+      this.waiting.delete(entry.id);
+      this.journal.update(entry, {
+        stage: "allowed",
+        release: { fate: live.length > 0 ? "allowed" : "abandoned" },
+      });
+      for (const write of live) write.forward();
+    }
+    return this.decide(id, true);
   }
 
   async decide(id: string, approved: boolean): Promise<Release> {
@@ -101,7 +135,10 @@ export class Holds {
 
   /** Sending uses up the grant that covers a write even where a person approved it, or the row could go twice. */
   private async send(entry: Entry, write: Write, ifUnsent: Entry["stage"]): Promise<Release> {
-    this.journal.update(entry, { stage: "sending", grant: this.grantFor(write) });
+    const { grant, sample } = write.granted ?? {};
+    const granted = grant &&
+      sample && { row: grant.row, part: grant.part, number: grant.number, approval: grant.approval, sample };
+    this.journal.update(entry, { stage: "sending", granted });
     const sent = write.send().then((release) => {
       const stage = release.fate === "abandoned" ? ifUnsent : release.fate;
       this.journal.update(entry, { stage, release: entry.release ?? release });
@@ -110,10 +147,5 @@ export class Holds {
     });
     this.sending.set(entry.id, sent);
     return sent;
-  }
-
-  private grantFor(write: Write): string | undefined {
-    const id = this.grants.covering(write.fields);
-    return this.journal.entries.some((entry) => entry.grant === id && mayHaveArrived(entry)) ? undefined : id;
   }
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { Passed } from "../../task/requests/grant.js";
 import { readJson, writeJson } from "../disk.js";
 import { Release } from "../guard/protocol.js";
 
@@ -14,11 +15,11 @@ const Entry = z.object({
   method: z.string(),
   url: z.string(),
   /** `approved`: nothing was sent, and one identical request may pass. `dropped`: granted, but never sent. */
-  stage: z.enum(["held", "denied", "approved", "dropped", "sending", "answered", "unknown"]),
+  stage: z.enum(["held", "denied", "approved", "allowed", "dropped", "sending", "answered", "unknown"]),
   /** What `decide` returned first. */
   release: Release.optional(),
-  /** The grant that sending it used up. */
-  grant: z.string().optional(),
+  /** The grant under which it was sent. */
+  granted: Passed.shape.writes.element.extend({ row: z.string() }).optional(),
 });
 export type Entry = z.infer<typeof Entry>;
 

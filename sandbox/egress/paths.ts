@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { percentDecode } from "../../task/requests/encoding.js";
 import { matchesGlob } from "../../task/text.js";
-import { percentDecode } from "./encoding.js";
 
 /** What one server or another does to a path before it routes it. */
 const RESPELLINGS: ((path: string) => string)[] = [

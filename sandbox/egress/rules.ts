@@ -6,18 +6,17 @@ import {
   RequestRule,
   splitPort,
 } from "../../task/hosts.js";
+import { type Field, formFields } from "../../task/requests/fields.js";
+import { isReadMethod } from "../../task/requests/shape.js";
 import { matchesGlob } from "../../task/text.js";
 import type { Setup } from "../sandbox.js";
 import { addressesOf, isThisMachine, type Resolver } from "./addresses.js";
 import type { Destination } from "./allowlist.js";
 import type { Body } from "./body.js";
 import { type Exchange, headerOf, splitTarget } from "./exchange.js";
-import { type Field, formFields } from "./fields.js";
 import { matchesPath } from "./paths.js";
 
 export type Rule = ReturnType<typeof partsOfRule>;
-
-const READS = ["GET", "HEAD", "OPTIONS"];
 
 /** Headers and fields with which frameworks let a request claim another method. PHP reads `.` as `_`. */
 const METHOD_OVERRIDE =
@@ -95,15 +94,27 @@ export function matchesMethod(rule: Rule, exchange: Exchange, body: Body): boole
   if (rule.method === "*") return true;
   // An override that we cannot see may hide in the body. Frameworks look for one in a POST alone.
   if (body.opaque && method === "POST") return true;
-  const claimed = [
-    ...overridesOf(exchange),
-    ...formFields(splitTarget(exchange.target).query),
-    ...body.fields,
-  ]
+  // Servers answer HEAD by running their GET handler.
+  return [method, ...claimedMethods(exchange, body), ...(method === "HEAD" ? ["GET"] : [])].some((one) =>
+    rule.method === undefined ? !isReadMethod(one) : one === rule.method,
+  );
+}
+
+/** The methods that a request names besides its own. */
+export function claimedMethods(exchange: Exchange, body: Body): string[] {
+  return [...overridesOf(exchange), ...formFields(splitTarget(exchange.target).query), ...body.fields]
     .filter(({ name }) => METHOD_OVERRIDE.test(name.trim()))
     .flatMap(({ value }) => value.toUpperCase().match(/[A-Z-]+/g) ?? []);
-  // Servers answer HEAD by running their GET handler.
-  return [method, ...claimed, ...(method === "HEAD" ? ["GET"] : [])].some((one) =>
-    rule.method === undefined ? !READS.includes(one) : one === rule.method,
-  );
+}
+
+/** Whether a server might find a rule's `FIELD=PATTERN` in a request. */
+export function matchesField({ field }: Rule, exchange: Exchange, body: Body): boolean {
+  if (!field || body.opaque) return true;
+  const fields = [...formFields(splitTarget(exchange.target).query), ...body.fields];
+  return fieldsNamed(field.name, fields).some(({ value }) => matchesGlob(field.value || "*", value.trim()));
+}
+
+/** In a JSON array of several calls, each call has the field. */
+export function fieldsNamed(glob: string, fields: Field[]): Field[] {
+  return fields.filter(({ name }) => matchesGlob(glob, name.replace(/^\[\d+\]\./, "").trim()));
 }

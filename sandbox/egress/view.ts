@@ -1,8 +1,10 @@
+import type { Form, FormField } from "../../task/form.js";
+import { type Field, formFields } from "../../task/requests/fields.js";
 import { clip } from "../../task/text.js";
+import { plainText } from "../../task/values.js";
 import type { HeldRequest } from "../sandbox.js";
 import { readBody } from "./body.js";
 import { type Exchange, headerOf, splitTarget, urlOf } from "./exchange.js";
-import { type Field, formFields } from "./fields.js";
 import type { Mask } from "./mask.js";
 import { overridesOf } from "./rules.js";
 
@@ -16,7 +18,12 @@ const ROUTINE_HEADER =
   /^(accept(-.*)?|cache-control|(proxy-)?connection|content-(length|type)|host|origin|pragma|priority|referer|sec-.*|transfer-encoding|upgrade-insecure-requests|user-agent)$/;
 
 /** A request as a person is shown it: secrets masked, and a word on all that is left out. */
-export function viewOf(exchange: Exchange, bytes: Buffer, mask: Mask): Omit<HeldRequest, "id"> {
+export function viewOf(
+  exchange: Exchange,
+  bytes: Buffer,
+  mask: Mask,
+  form: Form | null,
+): Omit<HeldRequest, "id"> {
   const query = formFields(mask(splitTarget(exchange.target).query));
   const body = readBody(
     bytes,
@@ -48,11 +55,39 @@ export function viewOf(exchange: Exchange, bytes: Buffer, mask: Mask): Omit<Held
     (name) => !ROUTINE_HEADER.test(name) && !overrides.some((override) => override.name === name),
   );
   if (headers.length > 0) fields.push({ name: "(headers not shown)", value: show(headers.join(", ")) });
-  return { method: exchange.request.method ?? "", url: show(urlOf(exchange)), fields };
+  return {
+    method: exchange.request.method ?? "",
+    url: show(urlOf(exchange)),
+    fields,
+    labelled: labelled(all.slice(0, fields.length), form).map(({ name, value }) => ({
+      name: show(name),
+      value: show(value),
+    })),
+    control: form?.control && { label: show(form.control.label), region: form.control.region },
+  };
+}
+
+/** The request's own values under the labels that the form has for them, and an option's label in place of its id. */
+function labelled(fields: Field[], form: Form | null): Field[] {
+  const left = new Set(form?.fields);
+  const take = (fits: (field: FormField) => boolean) => {
+    const field = [...left].find(fits);
+    return field && left.delete(field) ? field : undefined;
+  };
+  const names = new Set(fields.map(({ name }) => name));
+  return fields.flatMap(({ name, value }) => {
+    const holds = ({ shown, sent }: FormField) => (sent ?? plainText(shown)) === plainText(value);
+    const field =
+      take((one) => one.name === name && holds(one)) ??
+      // A script may send a field under another name. A short value may be any field's.
+      take((one) => !names.has(one.name) && holds(one) && value.length > 2) ??
+      take((one) => one.name === name && one.sent === undefined && value !== "");
+    return field ? { name: field.label, value: holds(field) ? field.shown : value } : [];
+  });
 }
 
 /** Spells out what would be invisible, reverse the text, steer a terminal or pass for the next field. */
-function visible(text: string): string {
+export function visible(text: string): string {
   return text
     .replace(/\r?\n/g, "\\n")
     .replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`);

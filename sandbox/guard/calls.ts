@@ -6,6 +6,7 @@ import { type Action, onlyLooks } from "../../task/action.js";
 import { messageOf } from "../../task/errors.js";
 import type { Secret } from "../../task/secret.js";
 import { readJson, writeJson } from "../disk.js";
+import type { Grants } from "../egress/grants.js";
 import type { Folder } from "../folder.js";
 import { requireLeaveToAct } from "../lease.js";
 import { SandboxLost } from "../sandbox.js";
@@ -22,6 +23,7 @@ interface KeyedAction {
   epoch: number;
   action: Action;
   frameless?: boolean | undefined;
+  byRoutine?: boolean | undefined;
 }
 
 interface Parts {
@@ -29,6 +31,7 @@ interface Parts {
   executor: Executor;
   secrets: Secret[];
   isBlocked: () => boolean;
+  onInput: Grants["noteInput"];
 }
 
 /** Runs a sandbox's calls one at a time, and each at most once. */
@@ -71,6 +74,9 @@ export class Calls {
     if (this.parts.isBlocked()) return { kind: "blocked" };
     requireLeaveToAct(this.parts.folder);
 
+    const opens = action.action === "step" && action.step.do === "open";
+    if (!onlyLooks(action))
+      this.parts.onInput(call.byRoutine ? (opens ? "routine_opens" : "routine") : "other");
     this.journal.begin(key);
     if (!onlyLooks(action)) this.journal.flush();
     const cut = new AbortController();

@@ -13,6 +13,7 @@ import {
 import type { Caller } from "../../sandbox-image/rpc.js";
 import type { Action } from "../../task/action.js";
 import { messageOf } from "../../task/errors.js";
+import { Form } from "../../task/form.js";
 import { StepReport } from "../../task/page-step.js";
 import type { Window } from "../../task/screen.js";
 import { clip } from "../../task/text.js";
@@ -30,6 +31,9 @@ const PERFORM_MS = 15 * 60_000;
 /** The executor caps its own waits far below this, so one that takes longer is frozen. */
 const ANSWER_MS = 2 * 60_000;
 
+/** The executor has the form in memory, and a page waits meanwhile. */
+const FORM_MS = 5000;
+
 /** The guard's line to its executor. All that comes back is masked, and a dead desktop is a `SandboxLost`. */
 export class Executor {
   private lastFrame?: Stamped;
@@ -46,7 +50,7 @@ export class Executor {
 
   async perform(action: Action, signal?: AbortSignal): Promise<Performed> {
     const performed = await this.call("perform", action, signal);
-    const report = performed.report && this.maskedReport(performed.report);
+    const report = performed.report && this.maskedIn(StepReport, performed.report);
     return { ...performed, text: clip(this.mask(performed.text), 100_000), report };
   }
 
@@ -85,6 +89,13 @@ export class Executor {
     };
   }
 
+  /** A desktop that does not answer has no form, and its request is judged without one. */
+  lastForm(): Promise<Form | null> {
+    return dial(EXECUTOR, executorSocket(this.folder))("lastForm", null, AbortSignal.timeout(FORM_MS))
+      .then((form) => form && this.maskedIn(Form, form))
+      .catch(() => null);
+  }
+
   async tidy(files: string[]): Promise<Window[]> {
     return (await this.call("tidy", files)).map((window) => this.masked(window));
   }
@@ -106,11 +117,11 @@ export class Executor {
     return { title: clip(this.mask(window.title), 1000), app: clip(this.mask(window.app), 100) };
   }
 
-  /** Every text of a report is a page's, but for its causes. */
-  private maskedReport(report: StepReport): StepReport {
-    const masking = (name: string, value: unknown) =>
-      typeof value === "string" && name !== "cause" ? this.mask(value) : value;
-    return StepReport.parse(JSON.parse(JSON.stringify(report, masking)));
+  /** Every text of a report or a form is a page's, but for a cause. */
+  private maskedIn<T>(schema: z.ZodType<T>, value: T): T {
+    const masking = (name: string, inner: unknown) =>
+      typeof inner === "string" && name !== "cause" ? this.mask(inner) : inner;
+    return schema.parse(JSON.parse(JSON.stringify(value, masking)));
   }
 
   private maskedPage({ records, searches, asksForPassword }: ShownPage): ShownPage {

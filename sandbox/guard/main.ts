@@ -46,6 +46,8 @@ const departures = new Departures(folder);
 const egress = await startEgress({
   allow: manifest.setup.allow,
   hold: manifest.setup.hold,
+  except: manifest.setup.except,
+  lastForm: () => executor.lastForm(),
   socket: PROXY_SOCKET,
   state: folder.egressState,
   ownPorts: () => ownPorts,
@@ -55,7 +57,13 @@ const egress = await startEgress({
 });
 // The desktop may be another user. No one else can enter the sandbox's folder.
 chmodSync(PROXY_SOCKET, 0o666);
-const calls = new Calls({ folder, executor, secrets, isBlocked: () => egress.traffic().held.length > 0 });
+const calls = new Calls({
+  folder,
+  executor,
+  secrets,
+  isBlocked: () => egress.traffic().held.length > 0,
+  onInput: (input) => egress.grants.noteInput(input),
+});
 
 const server = serve(GUARD, {
   hello: async () => ({ trustedKey: egress.trustedKey }),
@@ -83,9 +91,18 @@ const server = serve(GUARD, {
     return egress.decide(request, approved);
   },
   async grant(grant) {
-    egress.grant(grant);
+    egress.grants.set(grant);
     return null;
   },
+  async allowAlways({ request, kind }) {
+    requireLeaveToAct(folder);
+    return egress.allowAlways(request, kind);
+  },
+  async setAlways(kinds) {
+    egress.grants.setAlways(kinds);
+    return null;
+  },
+  passed: async (row) => egress.grants.passed(row),
   watch: (order) => executor.watch(order),
   async mark({ name, reads }) {
     departures.mark(name, reads);

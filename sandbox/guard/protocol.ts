@@ -2,10 +2,12 @@ import { z } from "zod";
 import { Stamped, Stamps } from "../../sandbox-image/frames.js";
 import { EXECUTOR, Fetched, Focus, Performed } from "../../sandbox-image/protocol.js";
 import { Action } from "../../task/action.js";
+import { Form } from "../../task/form.js";
+import { Allowance, Grant, Passed } from "../../task/requests/grant.js";
 import { Secret } from "../../task/secret.js";
 
 /** Raise it when this protocol or the executor's changes: a worker may meet a sandbox from before an upgrade. */
-export const VERSION = 2;
+export const VERSION = 3;
 
 /** In the sandbox's folder. With the version in its name, two versions never talk to each other. */
 export const GUARD_SOCKET = `guard-${VERSION}.sock`;
@@ -29,13 +31,19 @@ export const Outcome = z.discriminatedUnion("kind", [
 ]);
 export type Outcome = z.infer<typeof Outcome>;
 
+const Fields = z.array(z.object({ name: z.string(), value: z.string() }));
+
 export const Traffic = z.object({
   held: z.array(
     z.object({
       id: z.string(),
       method: z.string(),
       url: z.string(),
-      fields: z.array(z.object({ name: z.string(), value: z.string() })),
+      fields: Fields,
+      labelled: Fields.optional(),
+      control: Form.shape.control,
+      why: z.string().optional(),
+      allowance: Allowance.optional(),
     }),
   ),
   refused: z.array(
@@ -45,7 +53,7 @@ export const Traffic = z.object({
 
 export const Release = z.discriminatedUnion("fate", [
   z.object({ fate: z.literal("answered"), status: z.int() }),
-  z.object({ fate: z.enum(["denied", "abandoned", "unknown"]) }),
+  z.object({ fate: z.enum(["denied", "allowed", "abandoned", "unknown"]) }),
 ]);
 
 /** What a guard offers the worker; see `Sandbox`. Every method may be sent again after the guard's death. */
@@ -57,6 +65,7 @@ export const GUARD = {
       epoch: z.int(),
       action: Action,
       frameless: z.boolean().optional(),
+      byRoutine: z.boolean().optional(),
       held: Stamps.optional(),
     }),
     output: Outcome,
@@ -71,10 +80,10 @@ export const GUARD = {
   },
   traffic: { input: z.null(), output: Traffic },
   decide: { input: z.object({ request: z.string(), approved: z.boolean() }), output: Release },
-  grant: {
-    input: z.object({ id: z.string(), values: z.record(z.string(), z.string()) }).nullable(),
-    output: z.null(),
-  },
+  allowAlways: { input: z.object({ request: z.string(), kind: z.string() }), output: Release },
+  setAlways: { input: z.array(z.string()), output: z.null() },
+  grant: { input: Grant.nullable(), output: z.null() },
+  passed: { input: z.string(), output: Passed },
   watch: EXECUTOR.watch,
   mark: { input: z.object({ name: z.string(), reads: z.boolean() }), output: z.null() },
   tidy: EXECUTOR.tidy,

@@ -50,7 +50,10 @@ export async function endRow(upgrader: Upgrader, id: string): Promise<void> {
 
   const history = await readHistory(client, run);
   const { order } = Input.parse(history.input);
-  const at = placeIn(history) ?? { cursor: (await upgrader.beginRow(id, order)).cursor, backlog: [] };
+  const at = placeIn(history) ?? {
+    cursor: (await upgrader.beginRow(id, order, undefined)).cursor,
+    backlog: [],
+  };
   const events = await eventsUpTo(store, at);
   const counts = countsIn(events);
 

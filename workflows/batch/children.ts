@@ -56,9 +56,15 @@ export class Children {
 
   /** Undefined where another batch has got there first. */
   private async startWorkflow(index: number, { task, row, key, attempt }: Claim) {
-    const { granted, budget, lanes } = this.run.state;
+    const { granted, budget, lanes, tally } = this.run.state;
     const order = { ...this.run.ref, index, attempt };
-    const input: RowInput = { order, granted, budgeted: budget !== undefined, parallel: lanes.length > 1 };
+    const input: RowInput = {
+      order,
+      granted,
+      budgeted: budget !== undefined,
+      parallel: lanes.length > 1,
+      routine: tally.routine,
+    };
     return startChild("row", {
       ...startOptions(initialStatus(task), `Row ${row}: ${key}`),
       args: [input],
@@ -95,6 +101,7 @@ export class Children {
     if (report.number > (row.report?.number ?? 0)) {
       const shown = () => JSON.stringify([row.lane?.open?.desktop.name, run.status.pending?.id]);
       const before = shown();
+      if (report.note && report.note !== row.report?.note) run.note(report.note, row.row);
       row.report = report;
       if (row.lane && report.lease === row.leases) row.lane.open = report.open;
       if (shown() !== before) run.publish();
@@ -102,7 +109,11 @@ export class Children {
     if (!report.need) return;
     try {
       if (report.need === "money") await this.untilFunded();
-      signalRow(row, goSignal.name, report.number);
+      if (report.need === "routine") {
+        while (run.mender?.lane && run.mender !== row) await condition(() => !run.mender?.lane);
+        run.mender = row;
+      }
+      signalRow(row, goSignal.name, { report: report.number, routine: run.state.tally.routine });
     } catch (error) {
       // A handler that throws would end the workflow at once, without its files or an end to its log.
       if (!isCancellation(error)) throw error;

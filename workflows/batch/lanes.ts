@@ -1,6 +1,7 @@
 import { CancellationScope, condition, isCancellation, sleep, workflowInfo } from "@temporalio/workflow";
 import { hostIsLost, onHost } from "../activities.js";
 import type { People } from "../people.js";
+import { taskFailure } from "../state.js";
 import type { Children } from "./children.js";
 import { type Lease, leaseSignal, type Release } from "./reports.js";
 import { type BatchRun, type Lane, type Started, signalRow } from "./run.js";
@@ -73,6 +74,8 @@ export class Lanes {
   private async drive(lane: Lane, queue: number[]): Promise<void> {
     const { state } = this.run;
     let upcoming: Promise<Started | undefined> | undefined;
+    if (lane !== state.lanes[0])
+      await condition(() => state.rowsAlone === 0 || queue.length === 0 || this.working < state.lanes.length);
     for (;;) {
       const row = await this.whileIdle(lane, upcoming ?? this.startNext(queue));
       if (!row) break;
@@ -133,12 +136,19 @@ export class Lanes {
     if (lane.fit !== row.fit || lane.rows >= ROWS_A_DESKTOP) await this.close(lane);
 
     const began = Date.now();
-    const lease: Lease = { number: ++row.leases, open: lane.open, witness: state.witness?.index };
+    const lease: Lease = {
+      number: ++row.leases,
+      open: lane.open,
+      witness: state.witness?.index,
+      routine: state.tally.routine,
+      notes: state.notes,
+    };
     row.lane = lane;
     signalRow(row, leaseSignal.name, lease);
     const released = () => (row.report?.release?.lease === lease.number ? row.report.release : undefined);
     await CancellationScope.nonCancellable(async () => {
       await condition(() => released() !== undefined || row.isOver);
+      state.tally.routine = released()?.routine ?? state.tally.routine;
       row.lane = undefined;
       // Nobody knows what a row that was terminated has left on its desktop.
       if (!released()) await this.close(lane);
@@ -148,8 +158,13 @@ export class Lanes {
     this.heed(row, released() ?? { lease: lease.number, omen: "suspect", isWitness: false });
   }
 
-  private heed(row: Started, { lease, omen, isWitness }: Release): void {
+  private heed(row: Started, { lease, omen, isWitness, isSettled, notes, fault }: Release): void {
     const { state } = this.run;
+    if (omen === "fatal") throw taskFailure(`The batch has stopped at row ${row.row}. ${fault ?? ""}`.trim());
+    if (omen === "good") {
+      state.notes = notes;
+      state.rowsAlone = isSettled ? 0 : Math.max(state.rowsAlone - 1, 0);
+    }
     if (omen === undefined) this.deferred.push(row);
     if (omen === "good") state.streak = 0;
     // A row that was deferred has been counted already. It stops counting if the fault turns out to be its own.

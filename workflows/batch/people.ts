@@ -11,15 +11,16 @@ export class BatchPeople extends People {
   }
 
   override decide(decision: Decision): string | undefined {
-    const { request, verdict, by, text } = decision;
+    const { request, verdict, by, text, always } = decision;
     const row = [...this.batch.started].find((each) => requestOf(each)?.id === request);
     const status = row?.report?.status;
     if (!row || !status?.pending) return super.decide(decision);
-    const why = whyNotSettled({ ...status.pending, id: request }, request, verdict);
+    const why = whyNotSettled({ ...status.pending, id: request }, request, verdict, always);
     if (why) return why;
     signalRow(row, verdict, {
       request: status.pending.id,
       by,
+      always,
       [verdict === "answer" ? "text" : "note"]: text,
     });
     status.pending = null;

@@ -20,6 +20,8 @@ export interface RowInput {
   budgeted: boolean;
   /** Other rows run beside it. */
   parallel: boolean;
+  /** The routine that the model has written. */
+  routine?: string | undefined;
 }
 
 /** Gives a row a lane, with that lane's desktop if it has one. */
@@ -29,6 +31,9 @@ export interface Lease {
   open?: OpenDesktop | undefined;
   /** The index of a row that is known to be in the app. */
   witness?: number | undefined;
+  /** The batch's routine by now, or else the model's summary of the last row that it did by hand. */
+  routine?: string | undefined;
+  notes?: string | undefined;
 }
 
 /** How a row gives its lane back. Without an `omen`, it has not ended and wants a lane again after the other rows. */
@@ -39,6 +44,13 @@ export interface Release {
   isWitness: boolean;
   /** What the task's `files` have become, where it has any. */
   fit?: string | undefined;
+  /** The routine that it has left, or the model's summary of doing it by hand. */
+  routine?: string | undefined;
+  notes?: string | undefined;
+  /** The next row has nothing left to learn or to have approved, so rows may run side by side. */
+  isSettled?: boolean | undefined;
+  /** Why the batch must end. */
+  fault?: string | undefined;
   /** When it wants its lane again, at the earliest. */
   notBefore?: number | undefined;
 }
@@ -51,8 +63,10 @@ export interface Report {
   /** The number of its latest lease, and the desktop that it has under that or has left to the lane. */
   lease: number | undefined;
   open?: OpenDesktop | undefined;
-  /** The row waits for `go`: until the batch claims its new desktop, or has money for another turn. */
-  need?: "desktop" | "money" | undefined;
+  /** The row waits for `go`: until the batch claims its new desktop, has money for another turn, or has no other row mending the routine. */
+  need?: "desktop" | "money" | "routine" | undefined;
+  /** The latest news of whether rows are replayed. */
+  note?: string | undefined;
   release?: Release | undefined;
 }
 
@@ -60,5 +74,6 @@ export interface Report {
 export const reportSignal = defineSignal<[Report | null | undefined]>("report");
 export const leaseSignal = defineSignal<[Lease | null | undefined]>("lease");
 
-/** Answers the report of this number. */
-export const goSignal = defineSignal<[number]>("go");
+/** Answers the report of this number, with the batch's routine by now. */
+export const goSignal =
+  defineSignal<[{ report: number; routine: string | undefined } | null | undefined]>("go");

@@ -35,6 +35,10 @@ export interface BatchState extends RunState {
   budget: number | undefined;
   /** The index of the first row that a look-up has found, and whether others have been entered since. */
   witness?: { index: number; isOld: boolean } | undefined;
+  /** How many more rows may run alone while the routine is written or approved. */
+  rowsAlone: number;
+  /** The model's summary of the last row that it did by hand. */
+  notes?: string | undefined;
   /** How many rows in a row have gone wrong for a reason that may not be their own. */
   streak: number;
   /** The milliseconds that each of the latest rows took. */
@@ -55,6 +59,8 @@ export interface Started extends Claim {
 /** One workflow run of a batch. To the outside it is a task whose cost, desktops and requests are its rows'. */
 export class BatchRun extends Run<BatchState> {
   readonly started = new Set<Started>();
+  /** The one row whose model may be mending the routine. */
+  mender: Started | undefined;
 
   get ref(): BatchRef {
     const { status, tally, survey } = this.state;
@@ -89,6 +95,14 @@ export class BatchRun extends Run<BatchState> {
     return this.state.tally.total - endedRows(this.state.tally);
   }
 
+  /** Says what keeps rows from being replayed, or no longer does. The same news of the next row is none. */
+  note(text: string, row?: number): void {
+    const { tally, backlog } = this.state;
+    if (tally.note?.endsWith(text)) return;
+    tally.note = row === undefined ? text : `Row ${row}: ${text}`;
+    backlog.push({ kind: "note", text: tally.note });
+  }
+
   count(outcome: RowOutcome): void {
     const { ended } = this.state.tally;
     ended[outcome] = (ended[outcome] ?? 0) + 1;
@@ -115,6 +129,7 @@ export function requestOf({ row, key, task, report }: Started): Request | undefi
     ...pending,
     id: `row${row}-${pending.id}`,
     text: `Row ${row} (${key}), task ${task}:\n${pending.text}`,
+    card: pending.card && { ...pending.card, summary: `Row ${row} (${key}): ${pending.card.summary}` },
   };
 }
 

@@ -2,8 +2,9 @@ import { sleep } from "@temporalio/workflow";
 import type { Entered } from "../../activities/row/enter.js";
 import type { LookedUp } from "../../activities/row/look-up.js";
 import { LOST_SAVE } from "../../rows/save.js";
-import type { RowCommand, RowEvent, StepsOutcome } from "../../rows/state.js";
+import type { RowCommand, RowEvent, RowMemory, StepsOutcome } from "../../rows/state.js";
 import { clip } from "../../task/text.js";
+import { shared } from "../activities.js";
 import { runChecks } from "../checks.js";
 import { lossOf } from "../desktop.js";
 import type { People } from "../people.js";
@@ -12,9 +13,12 @@ import { runSteps, type StepsWork } from "../steps.js";
 import { grantOf, RowAgent } from "./agent.js";
 import { ensureDesktop, leaveDesktop, takeLane } from "./desktop.js";
 import type { RowRun } from "./run.js";
+import { type TrialTools, tryRoutine } from "./trial.js";
+
+const TRIAL_PATIENCE = "3 seconds";
 
 /** Carries out the commands of a row's machine. Whatever goes wrong comes back as an event. */
-export class Commands {
+export class Commands implements TrialTools {
   readonly agent: RowAgent;
 
   constructor(
@@ -35,10 +39,17 @@ export class Commands {
       case "run_steps":
         return { kind: "stepped", outcome: await this.enter() };
       case "run_agent":
-        return this.agent.work(command.job, command.turnByTurn);
+        return (await this.awaitRepair()) ?? this.agent.work(command.job, command.turnByTurn);
+      case "try_routine":
+        return tryRoutine(this.run, this);
       case "verify":
         return { kind: "verified", failure: await this.verify() };
       case "defer":
+        // The model waits for its trial, on this desktop.
+        if (this.run.state.trial) {
+          await this.run.unlessHalted(() => sleep(TRIAL_PATIENCE));
+          return { kind: "resumed" };
+        }
         await leaveDesktop(this.run, false);
         this.run.releaseLane({ notBefore: Date.now() + command.atLeastMs });
         await takeLane(this.run);
@@ -46,15 +57,51 @@ export class Commands {
     }
   }
 
+  /** Takes over a routine that another row has written or mended, where there is one. */
+  async replan(memory: RowMemory): Promise<RowEvent | undefined> {
+    const { state, latestRoutine } = this.run;
+    if (latestRoutine === state.routine) return undefined;
+    state.routine = latestRoutine;
+    return {
+      kind: "replanned",
+      plan: await shared("Take the new routine").replan(state.order, latestRoutine),
+      memory,
+    };
+  }
+
+  async onDesktop<T>(work: () => Promise<T>): Promise<T | undefined> {
+    return work().catch((error: unknown) => this.cutOffBy(error).then(() => undefined));
+  }
+
+  /** One row mends the routine for all lanes. Returns the event for a row that another has done that for. */
+  private async awaitRepair(): Promise<RowEvent | undefined> {
+    const { run } = this;
+    const { row, parallel } = run.state;
+    if (row.routineFault === undefined || row.agent) return undefined;
+    if (parallel && row.plan.learns && row.inDoubt.length === 0) {
+      await run.unlessHalted(() => run.askBatch("routine"));
+      const replanned = await this.replan({ done: row.done, inDoubt: [] });
+      if (replanned) return replanned;
+    }
+    run.note(`The routine has stopped, and the model takes over. ${row.routineFault}`);
+    return undefined;
+  }
+
   private async lookUp(aside: boolean): Promise<Pick<LookedUp, "presence" | "signedIn">> {
     const { state } = this.run;
-    const { part, read, wasAbsent, halt, save } = state.row;
+    const { plan, part, read, wasAbsent, halt, save } = this.run.machine;
+    const looking = {
+      part,
+      title: plan.parts[part]?.name ?? "",
+      routine: plan.routine,
+      isTrial: Boolean(plan.isTrial),
+    };
     // A row that has done nothing has nothing to find out.
     if (halt && !save && !wasAbsent) return notLookedUp(halt.reason);
     const { presence, signedIn, checks } = await this.steps(
       {
         summary: "Look the row up",
-        activity: (host, at, order) => host.lookUp(at, { ...order, part, read, aside, wasAbsent }),
+        activity: (host, at, order) => host.lookUp(at, { ...order, ...looking, read, aside, wasAbsent }),
       },
       notLookedUp,
     );
@@ -77,7 +124,8 @@ export class Commands {
     return this.steps(
       {
         summary: "Look up a known row",
-        activity: (host, at, steps) => host.findWitness(at, { ...steps, ...order, index }),
+        activity: (host, at, steps) =>
+          host.findWitness(at, { ...steps, ...order, index, routine: this.run.machine.plan.routine }),
       },
       notLookedUp,
     );
@@ -86,13 +134,32 @@ export class Commands {
   private async enter(): Promise<StepsOutcome> {
     const { run } = this;
     const { state } = run;
-    const { part, read, done, inDoubt, plan } = state.row;
-    const entering = { order: state.order, part, read, done, inDoubt, grant: grantOf(run) };
+    const { part, read, done, inDoubt, plan } = run.machine;
+    const title = plan.parts[part]?.name ?? "";
+    const number = grantOf(run);
+    const entering = {
+      order: state.order,
+      part,
+      title,
+      read,
+      done,
+      inDoubt,
+      routine: plan.routine,
+      kept: state.routine,
+      isTrial: Boolean(plan.isTrial),
+      stopsBeforeSave: plan.dryRun,
+      grant: number === undefined ? undefined : { number, approved: state.approved },
+    };
     let hasBegun = false;
     state.openedFor = undefined;
-    const { outcome, shapes = [] } = await this.steps<Entered>(
+    const {
+      outcome,
+      shapes = [],
+      branches = [],
+      approval,
+    } = await this.steps<Entered>(
       {
-        summary: plan.parts[part]?.name ?? "",
+        summary: title,
         activity(host, at, order) {
           hasBegun = true;
           return host.enter(at, { ...order, ...entering });
@@ -109,6 +176,8 @@ export class Commands {
       }),
     );
     state.shapes = [...new Set([...state.shapes, ...shapes])];
+    if (approval) state.approved.push(approval);
+    if (!plan.dryRun) state.lesson?.branches.push(...branches);
     state.unseen = undefined;
     return outcome;
   }
@@ -125,7 +194,7 @@ export class Commands {
     }
   }
 
-  private async steps<T>(work: Omit<StepsWork<T>, "waiter">, ifCutOff: (why: string) => T): Promise<T> {
+  async steps<T>(work: Omit<StepsWork<T>, "waiter">, ifCutOff: (why: string) => T): Promise<T> {
     const { run, people } = this;
     try {
       await ensureDesktop(run);

@@ -1,4 +1,5 @@
 import { condition, uuid4 } from "@temporalio/workflow";
+import type { RowEnding } from "../../rows/state.js";
 import { asLoss, bootDesktop, closeDesktop, placeDesktop } from "../desktop.js";
 import { noteLoss } from "../session.js";
 import type { RowRun } from "./run.js";
@@ -24,6 +25,18 @@ export async function ensureDesktop(run: RowRun): Promise<void> {
     await run.askBatch("desktop");
     await bootDesktop(run, { name, owner: state.order.batch, disposable: state.parallel, bare: true });
   });
+}
+
+/** Has the gate learn from the row's writes. Returns why the batch must stop, where one got past the rules. */
+export async function reviewWrites(run: RowRun, ending: RowEnding): Promise<string | undefined> {
+  const { granted, desktop, row, routine: kept, hasSentKey = false } = run.state;
+  if (!granted || !desktop?.ready || (!row.by && ending.state !== "succeeded")) return undefined;
+  const succeeded = ending.state === "succeeded";
+  const hasSavedByWord = succeeded && row.done.length === 0 && hasSentKey;
+  const writes = { succeeded, entered: row.entered, hasSavedByWord, routine: row.plan.routine, kept };
+  return run
+    .atDesk("Review the row's writes", (host, at) => host.reviewWrites(at, writes))
+    .catch((error: unknown) => noteLoss(run, asLoss(error)).then(() => undefined));
 }
 
 /** Stores the row's files. The desktop stays open only where the next row would find it as new. */

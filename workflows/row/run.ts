@@ -9,7 +9,9 @@ import {
 } from "@temporalio/workflow";
 import type { RowTraits } from "../../activities/row/begin.js";
 import { next } from "../../rows/machine.js";
-import type { AgentJob, RowEvent, RowState } from "../../rows/state.js";
+import type { AgentJob, RowEvent, RowMemory, RowState } from "../../rows/state.js";
+import type { Lesson } from "../../rows/trial.js";
+import { brief } from "../../task/text.js";
 import {
   goSignal,
   type Lease,
@@ -26,6 +28,17 @@ import type { TaskState } from "../state.js";
 /** All that a row's workflow knows: what any task does, the state of its machine, and how it stands with its batch. */
 export interface RowTaskState extends TaskState, RowInput, RowTraits {
   row: RowState;
+  /** What earlier batches have put on record of it. */
+  memory: RowMemory;
+  /** The machine that is trying the model's routine, which has all commands meanwhile, and what the trials have shown. */
+  trial?: RowState | undefined;
+  lesson?: Lesson | undefined;
+  /** See `GrantOrder`. */
+  approved: string[];
+  /** See `Sent`. */
+  hasSentKey?: boolean;
+  /** See `Report`. */
+  note?: string;
   /** The latest that it was given, and how it gave that back. */
   lease?: Lease | undefined;
   release?: Release | undefined;
@@ -44,17 +57,23 @@ export interface RowTaskState extends TaskState, RowInput, RowTraits {
 export class RowRun extends Run<RowTaskState> {
   /** Settles once the latest report has arrived. */
   reported: Promise<void> = Promise.resolve();
+  /** The batch's routine, as of its latest word. */
+  latestRoutine: string | undefined;
   /** That of the one thing under way that a cancellation may cut off. */
   private waiting: CancellationScope | undefined;
 
   constructor(state: RowTaskState) {
     super(state);
-    setHandler(goSignal, (report) => {
-      if (report > state.cleared && report <= state.reports) state.cleared = report;
+    this.latestRoutine = state.routine;
+    setHandler(goSignal, (go) => {
+      if (!go || !(go.report > state.cleared && go.report <= state.reports)) return;
+      state.cleared = go.report;
+      this.latestRoutine = go.routine;
     });
     setHandler(leaseSignal, (lease) => {
       if (lease?.number !== (state.release?.lease ?? 0) + 1 || this.hasLane) return;
       Object.assign(state, { lease, desktop: lease.open?.desktop, left: undefined });
+      this.latestRoutine = lease.routine;
       state.epoch = Math.max(state.epoch, lease.open?.epoch ?? 0);
     });
   }
@@ -66,7 +85,20 @@ export class RowRun extends Run<RowTaskState> {
 
   /** The one place where the machine's state changes. */
   tell(event: RowEvent): void {
-    this.state.row = next(this.state.row, event);
+    const { state } = this;
+    if (state.trial) state.trial = next(state.trial, event);
+    if (!state.trial || event.kind === "halted") state.row = next(state.row, event);
+  }
+
+  /** The machine whose command is being carried out. */
+  get machine(): RowState {
+    return this.state.trial ?? this.state.row;
+  }
+
+  /** Has the batch say at once what keeps rows from being replayed, or no longer does. */
+  note(text: string): void {
+    this.state.note = brief(text, 1000);
+    this.report();
   }
 
   /** From now on the row only finds out how it stands. A bug is thrown on. */
@@ -131,6 +163,7 @@ export class RowRun extends Run<RowTaskState> {
       lease: this.state.lease?.number,
       open: desktop ? { desktop, epoch } : left,
       need,
+      note: this.state.note,
       release,
     };
     this.reported = CancellationScope.nonCancellable(() =>

@@ -17,6 +17,8 @@ export interface Exchange {
   isRead: boolean;
   hasKey: boolean;
   mayBeSave: boolean;
+  /** It is a remote call that reads, or a form redraws itself with it. */
+  isAside: boolean;
   /** It goes to the host of its page. */
   isOwn: boolean;
   began: number;

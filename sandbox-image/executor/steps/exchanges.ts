@@ -2,12 +2,13 @@ import { EventEmitter, once } from "node:events";
 import { unescape } from "node:querystring";
 import { z } from "zod";
 import type { Trouble, Write } from "../../../task/page-step.js";
+import { isReadingCall, isReadMethod, shapeOf } from "../../../task/requests/shape.js";
 import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
 import { AWAITED, DATA, type Exchange, isIncidental, troubleWith } from "./exchange.js";
 import { LongPolls } from "./polls.js";
-import { type SentRequest, shapeOf } from "./shape.js";
+import { parseRequest, type SentRequest } from "./request.js";
 
 /** A request that has failed or hung on this many pages, and has never worked, does so in healthy runs too. */
 const USUAL_AFTER_PAGES = 3;
@@ -20,6 +21,8 @@ const REMEMBERED = 2000;
 
 /** Pages fetch icons, styles and code by script too. No record is in those, so the cache may answer. */
 const ASSET = /^(image|font)\/|\/(css|javascript|wasm)$/;
+
+const RETURN_ADDRESS = /(?<=^|&)[\w.-]*(back|return|redirect|next)[\w.-]*=(https?%3A)?%2F[^&]*/gi;
 
 const Response = z.object({
   status: z.int(),
@@ -49,6 +52,8 @@ export class Exchanges {
   readonly shapes = new Set<string>();
   /** The status of the last page that was loaded. */
   pageStatus: number | undefined;
+  /** A step is opening a page or filling a field, which in a routine never counts as saving. */
+  isFilling = false;
   readonly polls = new LongPolls();
   private readonly open = new Map<string, Exchange>();
   private readonly navigating = new Map<string, number>();
@@ -56,6 +61,8 @@ export class Exchanges {
   private sinceWatch: Exchange[] = [];
   private shownPage: Exchange | undefined;
   private isWatched = false;
+  /** The model's work is watched, which goes on from page to page. */
+  isModels = false;
   private spokeOnSocket = false;
   private readonly worked = new Set<string>();
   private readonly failedOnPages = new Map<string, number>();
@@ -93,8 +100,9 @@ export class Exchanges {
     );
   }
 
+  /** The address to which a sign-in form returns may have the key too, and says nothing of what the form does. */
   hasKey({ url, postData = "" }: SentRequest): boolean {
-    const raw = `${url.replace(/^\w+:\/\/[^/]*/, "")}\n${postData}`;
+    const raw = `${url.replace(/^\w+:\/\/[^/]*/, "")}\n${postData.replace(RETURN_ADDRESS, "")}`;
     const texts = [raw, unescape(raw.replaceAll("+", " "))];
     return (this.key ?? []).some((value) => texts.some((text) => hasWhole(text, value)));
   }
@@ -105,7 +113,7 @@ export class Exchanges {
     for (const shape of new Set(failing.map(({ shape }) => shape)))
       this.failedOnPages.set(shape, (this.failedOnPages.get(shape) ?? 0) + 1);
     this.sincePage = [];
-    this.isWatched = false;
+    this.isWatched &&= this.isModels;
     this.pageStatus = undefined;
     this.disregard();
   }
@@ -175,9 +183,11 @@ export class Exchanges {
     };
   }
 
-  /** What was sent since `watch`. With `reads`, a GET counts where nothing else was sent, as some forms save so. */
+  /** What was sent since `watch`. With `reads`, all counts, even a GET where nothing else was sent, as some forms save so. */
   writes(reads: boolean): Write[] {
-    const sent = this.sinceWatch.filter((exchange) => !this.isBackground(exchange));
+    const sent = this.sinceWatch.filter(
+      (exchange) => !this.isBackground(exchange) && (reads || !exchange.isAside),
+    );
     const others = sent.filter(({ isRead }) => !isRead);
     const writes = (
       others.length > 0 || !reads ? others : sent.filter(({ type }) => DATA.includes(type))
@@ -199,16 +209,18 @@ export class Exchanges {
       redirected.redirects++;
       return;
     }
-    const isRead = ["GET", "HEAD", "OPTIONS"].includes(request.method);
+    const isRead = isReadMethod(request.method);
     if (!this.key || !request.url.startsWith("http") || (isRead && !AWAITED.includes(type))) return;
+    const parsed = parseRequest(request);
     const exchange: Exchange = {
       name: `${request.method} ${request.url.replace(/[?#].*/s, "")}`,
-      shape: shapeOf(request),
+      shape: shapeOf(parsed),
       type,
       frame: frameId,
       isRead,
       hasKey: this.hasKey(request),
       mayBeSave: this.isWatched,
+      isAside: this.isFilling || isReadingCall(parsed),
       isOwn: URL.parse(documentURL)?.host === URL.parse(request.url)?.host,
       began: performance.now(),
       redirects: 0,

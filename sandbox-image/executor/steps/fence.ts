@@ -1,10 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Fence } from "../../../task/page-step.js";
+import { isReadingCall, isReadMethod, shapeOf } from "../../../task/requests/shape.js";
 import type { Browser } from "../browser.js";
 import type { DevTools } from "../devtools.js";
 import type { Exchanges } from "./exchanges.js";
-import { type SentRequest, shapeOf } from "./shape.js";
+import { parseRequest, type SentRequest } from "./request.js";
+
+/** A search form may be sent by POST, and then has the key too. */
+const SEARCH = /(search|query|find|list|filter|lookup|autocomplete)[\w.]*\/?$/i;
 
 const Paused = z.object({
   requestId: z.string(),
@@ -52,9 +56,15 @@ export class WriteFence {
 
   private keeps(request: SentRequest): boolean {
     const { fence, exchanges } = this;
-    if (!fence || ["GET", "HEAD", "OPTIONS"].includes(request.method)) return false;
-    if (fence.keeps === "key") return exchanges.hasKey(request);
-    const shape = shapeOf(request);
+    if (!fence || isReadMethod(request.method)) return false;
+    const parsed = parseRequest(request);
+    if (isReadingCall(parsed)) return false;
+    if (fence.keeps === "key")
+      return (
+        request.method !== "POST" ||
+        (exchanges.hasKey(request) && !SEARCH.test(new URL(request.url).pathname))
+      );
+    const shape = shapeOf(parsed);
     return !fence.shapes.includes(shape) && !exchanges.shapes.has(shape);
   }
 }

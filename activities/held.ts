@@ -1,0 +1,52 @@
+// How a held request is put to a person, and what follows from their decision.
+import type { HeldRequest, Release } from "../sandbox/sandbox.js";
+import type { RoutineRecords } from "../store/routines.js";
+import { describeCard } from "../task/card.js";
+import type { Question } from "../task/log.js";
+import { appOf } from "../task/template.js";
+import type { Desk } from "./step.js";
+import type { Ruling } from "./turn/turn.js";
+
+/** The proxy has made each field one line, so a page cannot forge more. */
+export function describeHeld({ method, url, fields }: HeldRequest): string {
+  return [`${method} ${url}`, ...fields.map(({ name, value }) => `${name}: ${value}`)].join("\n");
+}
+
+export function questionAbout(held: HeldRequest): Question {
+  const { id, control, labelled = [], why, allowance } = held;
+  const raw = describeHeld(held);
+  const after = control?.label ? ` after ${JSON.stringify(control.label)} was used` : "";
+  const host = /^\w+:\/\/([^/]*)/.exec(held.url)?.[1];
+  const card = {
+    summary: `The page wants to send something to ${host}${after}.`,
+    values: labelled,
+    why,
+    raw,
+  };
+  return {
+    kind: "request",
+    text: why || labelled.length > 0 ? `${raw}\n\n${describeCard(card)}` : raw,
+    card,
+    always: allowance,
+    held: id,
+    mark: control?.region,
+  };
+}
+
+/** Carries out a decision on a held request. Doing so twice changes nothing. */
+export async function releaseHeld(desk: Desk, held: string, { request, decision }: Ruling): Promise<Release> {
+  if (!decision.always || !request.always) return desk.sandbox.decide(held, decision.verdict === "approve");
+  await recordsOf(desk)?.allow(request.always, decision.by);
+  return desk.sandbox.allowAlways(held, request.always.id);
+}
+
+/** Tells the guard what is always allowed by now, which another task may have added to and a person taken from. */
+export async function updateAlwaysAllowed(desk: Desk): Promise<void> {
+  const records = desk.spec.approve.requests.length > 0 ? recordsOf(desk) : undefined;
+  if (records) await desk.sandbox.setAlways((await records.allowed()).map(({ id }) => id));
+}
+
+/** A task without a name has none, so what is allowed for it lasts as long as its desktop. */
+export function recordsOf({ log, spec }: Pick<Desk, "log" | "spec">): RoutineRecords | undefined {
+  return spec.name === undefined ? undefined : log.store.routines(spec.name, appOf(spec));
+}

@@ -1,0 +1,120 @@
+// The model's tools for web pages: `read_page` and `run_steps`.
+import { cancellationSignal } from "@temporalio/activity";
+import { StepsStopped } from "../../routines/failure.js";
+import { InputError } from "../../task/errors.js";
+import type { Entry } from "../../task/log.js";
+import { Steps } from "../../task/routine.js";
+import { count } from "../../task/text.js";
+import type { Desk } from "../step.js";
+import { GuardedDriver, Suspended } from "../steps.js";
+import { readWritten } from "../written.js";
+import { type Answer, failure, needFor, success } from "./answer.js";
+import { type Attempt, STALE } from "./perform.js";
+import { heldNeed } from "./traffic.js";
+
+const NO_PAGE = "The browser is not the window in front, so there is no page to read.";
+
+/** Fewer lines say more than the note that would stand for them. */
+const SHORTEST_OMISSION = 4;
+
+export async function readPage(desk: Desk, attempt: Attempt): Promise<Answer> {
+  return withDriver(desk, attempt, async (driver) => {
+    const outline = await outlineOf(desk, driver);
+    return outline === undefined ? failure(NO_PAGE) : success(outline);
+  });
+}
+
+export async function runSteps(desk: Desk, written: unknown, attempt: Attempt): Promise<Answer> {
+  const { log, sandbox } = desk;
+  const { key, epoch, stale } = attempt;
+  if (stale && !(await sandbox.hasBegun(key))) return failure(STALE);
+  const steps = await readWritten(desk, Steps, "list of steps", written).catch((error: unknown) => {
+    if (error instanceof InputError) return error;
+    throw error;
+  });
+  if (steps instanceof InputError) return failure(`${steps.message} Nothing was done.`);
+
+  // The steps have keys of their own, and this puts into the journal that the call as a whole has begun.
+  const begun = await sandbox.run(
+    { key, epoch, action: { action: "wait", duration: 0 } },
+    cancellationSignal(),
+  );
+  if (begun.kind === "halted") return { kind: "resume" };
+  if (begun.kind === "blocked") return heldNeed(await sandbox.traffic()) ?? runSteps(desk, written, attempt);
+
+  return withDriver(desk, attempt, async (driver) => {
+    const interpreter = driver.interpreterFor(log.origin);
+    let done = 0;
+    let stop: string | undefined;
+    try {
+      for (; done < steps.length; done++) await interpreter.run(steps.slice(done, done + 1));
+    } catch (error) {
+      if (!(error instanceof StepsStopped)) throw error;
+      stop = `Step ${done + 1} of ${steps.length} failed, and those before it were done: ${error.message}`;
+    }
+    const outline = await outlineOf(desk, driver);
+    const text = [
+      stop ?? `${count(done, "step")} done.`,
+      ...Object.entries(interpreter.read).map(([name, value]) => `${name} = ${JSON.stringify(value)}`),
+      ...(outline === undefined ? [] : [withoutRepeats(outline, log.entries)]),
+    ].join("\n");
+    return stop ? failure(text) : success(text);
+  });
+}
+
+/** Undefined where another window is in front. */
+export async function outlineOf({ log, sandbox }: Desk, driver: GuardedDriver): Promise<string | undefined> {
+  if ((await sandbox.focus()).window.app !== "browser") return undefined;
+  try {
+    return (await driver.interpreterFor(log.origin).perform({ do: "outline" })).outline;
+  } catch (error) {
+    if (error instanceof StepsStopped) return `The page could not be read: ${error.message}`;
+    throw error;
+  }
+}
+
+/** Leaves out what this session has been shown already, such as an app's menus, which is paid for on every turn. */
+export function withoutRepeats(outline: string, entries: readonly Entry[]): string {
+  const parts = entries.flatMap(({ event }) => {
+    if (event.kind === "results") return event.results.flatMap((result) => result.parts);
+    return event.kind === "notice" ? event.parts : [];
+  });
+  const shown = new Set(parts.flatMap((part) => (part.type === "text" ? part.text.split("\n") : [])));
+  const [title = "", ...lines] = outline.split("\n");
+  const kept = [title];
+  let run: string[] = [];
+  for (const line of [...lines, undefined]) {
+    if (line !== undefined && shown.has(line)) {
+      run.push(line);
+      continue;
+    }
+    kept.push(
+      ...(run.length < SHORTEST_OMISSION
+        ? run
+        : [...run.slice(0, 1), `(${run.length - 1} more lines, as before)`]),
+    );
+    kept.push(...(line === undefined ? [] : [line]));
+    run = [];
+  }
+  return kept.join("\n");
+}
+
+async function withDriver(
+  desk: Desk,
+  { key, epoch, stale }: Attempt,
+  work: (driver: GuardedDriver) => Promise<Answer>,
+): Promise<Answer> {
+  const logged = desk.log.entries.flatMap(({ event }) =>
+    event.kind === "steps" && event.call === key ? event.steps : [],
+  );
+  const order = { name: key, epoch, logged: logged.length, halted: stale };
+  const driver = new GuardedDriver(desk, order, "model");
+  try {
+    return await work(driver);
+  } catch (error) {
+    if (!(error instanceof Suspended)) throw error;
+    return error.need.kind === "resume" ? { kind: "resume" } : needFor(error.need.question);
+  } finally {
+    await driver.log("The model's steps");
+  }
+}

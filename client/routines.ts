@@ -1,0 +1,28 @@
+import { printRoutine } from "../routines/print.js";
+import { InputError } from "../task/errors.js";
+import { routineOf, type TaskFile } from "../task/spec.js";
+import { appOf, fillSpec } from "../task/template.js";
+import type { Backend } from "./backend.js";
+import type { TaskRecords } from "./client.js";
+import { withRoutine } from "./routine-file.js";
+
+export async function recordsOf(backend: Backend, task: TaskFile): Promise<TaskRecords> {
+  const { spec } = withRoutine(task);
+  if (spec.name === undefined) throw new InputError('The task needs a "name", under which all this is kept.');
+  const records = (await backend.store(spec.name)).routines(spec.name, appOf(fillSpec(spec)));
+  return {
+    async routine() {
+      const own = routineOf(spec);
+      const { routine, stage } = own ? { routine: own, stage: "own" } : ((await records.latest()) ?? {});
+      return (
+        routine && { routine, yaml: printRoutine(routine), isDraft: stage === "draft" || stage === "finds" }
+      );
+    },
+    forgetRoutine: () => records.forget(),
+    allowed: () => records.allowed(),
+    async withdraw(id) {
+      if ((await records.withdraw([id])).length === 0)
+        throw new InputError(`Nothing with the id ${id} is always allowed for ${spec.name}.`);
+    },
+  };
+}

@@ -1,0 +1,53 @@
+// What the model is taught of steps and routines. docs/routines.md has the same format for people.
+
+export const STEPS = `In a web page, prefer run_steps to the mouse and keyboard. Its steps wait for the page, check each value \
+before a click, and return the page's exact text, so that a whole form takes one turn. A target T is {label}, \
+{role, name}, {text} or {css}, matched whole and to exactly one element; add near: TEXT or within: T to tell twins apart. \
+Take targets from read_page, or guess them from the screenshot: a wrong guess only stops the steps there and shows you \
+the page. So go on past what you can see, for as long as nothing is saved. The steps:
+- {open: URL}, {click: T}, {tick: T}, {press: KEY}, {type: TEXT}
+- {fill: T, with: TEXT}, with then: Enter for a search box
+- {choose: T, option: TEXT} for any select, autocomplete or dropdown. TEXT is the option's whole label, with or without \
+a leading numeric code
+- {upload: T, file: NAME}, {download: T, as: NAME}, for files in ~/work
+- {expect: T, is: TEXT}, {read: T, as: NAME}`;
+
+export const ROUTINES = `This task is one row of a table. Write a routine, which Deskhand then runs on the other rows \
+without you. Explore with read_page and run_steps, but do not save this row by hand: let try_routine save it, and then \
+call finish, which keeps a routine that has done the row. If each row needs your judgment, do the row by hand instead, \
+and say in finish why and what the next row should know.
+
+signIn:                     # each runs where a page that was just opened shows its "when"
+  - when: {label: Password}
+    steps: [{fill: {label: Password}, with: "{{secret:password}}"}, {click: {role: button, name: Log in}}]
+parts:                      # one for each save, such as entering, attaching and posting
+  - name: Enter the order
+    lookUp:                 # tells whether the part is done; it runs before and after the steps
+      steps: &find [{open: "/orders?q={{ number }}&state=all"}]
+      table: {css: table.list}
+      none: {text: Nothing found}      # what shows in place of an empty list, if anything
+      next: {role: link, name: Next}   # the pager, if there can be one
+      where: {column: Number, is: "{{ number }}"}   # or a list; match: REGEX takes a part of the cell
+      expect: [{column: Total, is: "{{ total }}"}]
+      read: {reference: {column: Id}}  # the app's own number, for the results and for later parts
+    steps:                  # they go on from the look-up's page
+      - open: /orders/new
+      - {fill: {label: Date}, with: "{{ date | date: '%m/%d/%Y' }}"}
+      - {each: lines, steps: [{fill: {label: Amount}, with: "{{ line.amount }}"}, {click: {role: button, name: Add}}]}
+      - {if: total > 10000, steps: [{tick: {label: Urgent}}]}
+      - save: {role: button, name: Save}   # what sends the write: last, and never a "click"
+  - name: Post it
+    lookUp:                 # on one record's page; a "found" without "is" needs a ready: T that shows that the page is there
+      steps: [*find, {click: {role: link, name: "{{ number }}"}}]
+      found: {label: State, is: Posted}
+    steps: [{click: {role: button, name: Post}}, {save: {role: button, name: OK}}]
+
+Texts are Liquid templates over the columns. Never write one of this row's values as a constant, and write an "if" for \
+each rule of the goal. Steps begin at the task's own page unless they open another, and a URL may be relative to it. \
+Numbers and dates are compared by value.
+
+A look-up that misses a record would have it entered twice. So reach the record by the key alone, with a search where \
+there is one, and never through the order of a list. Widen every default filter, since lists often hide closed, posted \
+or old records. Expect every value that the list shows. A look-up must not write. You may not see a list or a later \
+part's page until the row is saved: then guess, or begin with the first part, and try the whole routine again once you \
+have seen more. What is saved already is not saved again.`;

@@ -1,0 +1,18 @@
+// A part and a branch are known by their content, so that a proof or an approval ends with any change to them.
+import type { PartId } from "../rows/state.js";
+import { shortHash } from "../task/requests/shape.js";
+import type { Part, Step } from "../task/routine.js";
+
+export function idOfPart({ steps, lookUp }: Part): PartId {
+  const { steps: way = [], ...reading } = lookUp ?? {};
+  return { steps: shortHash(steps), way: shortHash(way), reading: shortHash(reading) };
+}
+
+/** The name under which the approval of a part's save is kept. */
+export function approvalNameOf(part: Part): string {
+  return Object.values(idOfPart(part)).join("-");
+}
+
+export function idOfBranch(step: Step): string {
+  return shortHash(step);
+}

@@ -1,0 +1,19 @@
+import { formFields, jsonFields } from "../../../task/requests/fields.js";
+import type { ParsedRequest } from "../../../task/requests/shape.js";
+
+/** A request as the browser reports it. */
+export interface SentRequest {
+  method: string;
+  url: string;
+  postData?: string | undefined;
+}
+
+/** The browser leaves the contents of files out of a multipart body, so of that only the names are taken. */
+export function parseRequest({ method, url, postData = "" }: SentRequest): ParsedRequest {
+  const parts = [...postData.matchAll(/^content-disposition: form-data; name="([^"]*)"/gim)];
+  const fields =
+    parts.length > 0
+      ? parts.map(([, name = ""]) => ({ name, value: "" }))
+      : (jsonFields(postData) ?? formFields(postData));
+  return { method, url, fields };
+}

@@ -1,0 +1,70 @@
+import type { RowCommand, RowEvent } from "../../rows/state.js";
+import { beginTrial, describeTrial, type Lesson, learnFrom, needsProbe } from "../../rows/trial.js";
+import type { StepsWork } from "../steps.js";
+import type { RowRun } from "./run.js";
+
+/** What a trial needs of the row's commands. */
+export interface TrialTools {
+  carryOut(command: Exclude<RowCommand, { do: "end" }>): Promise<RowEvent>;
+  steps<T>(work: Omit<StepsWork<T>, "waiter">, ifCutOff: (why: string) => T): Promise<T>;
+  /** Runs what needs the desktop. Undefined where that was lost, or the row was halted. */
+  onDesktop<T>(work: () => Promise<T>): Promise<T | undefined>;
+}
+
+/** Answers the model's `try_routine`: reviews the routine, runs a machine of its own on it, and says how that went. */
+export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEvent> {
+  const { state } = run;
+  const { order, openedFor, desktop } = state;
+  const answer = (result: { failed: boolean; text: string }, hasRun: boolean) =>
+    // A model whose desktop is gone begins a new session, in which no call waits.
+    state.desktop?.name === desktop?.name
+      ? tools.onDesktop(() =>
+          run.atDesk("Answer the model", (host, at) =>
+            host.answerTrial(at, { ...result, hasRun, epoch: state.epoch }),
+          ),
+        )
+      : undefined;
+
+  const teaching = { order, kept: state.routine, tried: state.lesson?.plan.routine, done: state.row.done };
+  const received = await tools.onDesktop(() =>
+    run.atDesk("Review the routine", (host, at) => host.receiveRoutine(at, teaching)),
+  );
+  if (received?.kind !== "accepted") {
+    if (received) await answer({ failed: true, text: received.why }, false);
+    return { kind: "tried" };
+  }
+  const { ran = [], branches = [], proven = [], probed = [], isOvertaken = false } = state.lesson ?? {};
+  const { plan, isRepair, gap } = received;
+  const lesson: Lesson = {
+    plan,
+    isRepair,
+    gap,
+    ran,
+    branches,
+    isOvertaken,
+    proven: [...proven, ...received.proven],
+    probed: [...probed, ...received.probed],
+  };
+  state.lesson = lesson;
+
+  state.trial = beginTrial(state.row, lesson, received.saves);
+  while (state.trial.command.do !== "end") run.tell(await tools.carryOut(state.trial.command));
+  const { trial } = state;
+  const { ending } = state.trial.command;
+  state.trial = undefined;
+
+  const isProbed = needsProbe(lesson) && trial.done.includes(plan.parts[0]?.name ?? "");
+  const { flaw }: { flaw?: string } = isProbed
+    ? await tools.steps(
+        {
+          summary: "Try the look-up on made-up rows",
+          activity: (host, at, steps) => host.probeLookUp(at, { ...steps, order, routine: plan.routine }),
+        },
+        (why) => ({ flaw: `The look-up could not be tested. ${why}` }),
+      )
+    : {};
+  state.lesson = learnFrom(lesson, trial, (isProbed || !needsProbe(lesson)) && flaw === undefined);
+  await answer(describeTrial(state.lesson, trial, ending, flaw), true);
+  if (state.desktop?.name === desktop?.name) state.openedFor = openedFor;
+  return { kind: "tried", trial: { ...trial, isRepair, isFlawed: flaw !== undefined } };
+}
