@@ -1,0 +1,160 @@
+import type { Control, createControls, isSecret } from "./controls.js";
+import type { DataTable } from "./data-table.js";
+import type { Names } from "./names.js";
+
+export type Content =
+  | { kind: "text" | "heading" | "alert"; text: string }
+  | ({ kind: "control" | "link" } & Control)
+  | { kind: "table"; headings: string[]; rowCount: number }
+  | { kind: "row"; number: number; cells: string[] }
+  | { kind: "frame" };
+
+export interface Contents {
+  /** Those that have an `element` need a target. */
+  items: { content: Content; element?: Element; isInTable: boolean }[];
+  /** How many of each kind were beyond what any outline has room for. */
+  omitted: Partial<Record<Content["kind"], number>>;
+}
+
+interface Readers {
+  names: Names;
+  controlOf: ReturnType<typeof createControls>;
+  tableOf(element: Element): DataTable | undefined;
+  isSecret: typeof isSecret;
+  isStable(id: string): boolean;
+}
+
+/** What a person sees in these elements, in the order of the document. */
+export function listContents(starts: Element[], readers: Readers): Contents {
+  const { names } = readers;
+  const MOST = {
+    text: 400,
+    heading: 100,
+    alert: 20,
+    control: 300,
+    link: 250,
+    table: 30,
+    row: 150,
+    frame: 30,
+  };
+  const HEADING = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
+  const ALERT =
+    "[role=alert], [role=status], :is(div, p, span, ul):is([class*=error i], [id*=error i], [class*=flash i], [class~=alert])";
+  const CONTROL =
+    "a[href], button, input:not([type=hidden]), select, textarea, table, iframe, [role], [tabindex]";
+  const UNREAD = "script, style, noscript, template, select, textarea, svg, canvas, video, audio, object";
+
+  /** Inside a control or a row the text has been given already. */
+  interface Place {
+    block: Element;
+    kind: "text" | "heading" | "alert" | "given";
+    hasPointer: boolean;
+    isInTable: boolean;
+  }
+  const contents: Contents = { items: [], omitted: {} };
+  const counts: Contents["omitted"] = {};
+  let words = "";
+
+  function add(content: Content, { isInTable }: Place, element?: Element): void {
+    const { kind } = content;
+    counts[kind] = (counts[kind] ?? 0) + 1;
+    if (counts[kind] <= MOST[kind]) contents.items.push({ content, element, isInTable });
+    else contents.omitted[kind] = counts[kind] - MOST[kind];
+  }
+
+  function endText(place: Place): void {
+    const [text, { kind, block }] = [names.plain(words), place];
+    words = "";
+    if (kind === "given" || !/[\p{L}\p{N}]/u.test(text)) return;
+    // Such a text may be one to read or to expect, whatever it says for another row.
+    const isNamed =
+      readers.isStable(block.id) &&
+      names.isVisible(block) &&
+      (kind === "alert" || names.textOf(block) === text);
+    const isRepeat = contents.items.findLast(({ content }) => "text" in content)?.element === block;
+    add({ kind, text: text.slice(0, 1000) }, place, isNamed && !isRepeat ? block : undefined);
+  }
+
+  function addTable(table: Element, { headings, rowCount, headers, rows }: DataTable, outer: Place): void {
+    const place: Place = { ...outer, kind: "given", isInTable: true };
+    const secrets = [...table.querySelectorAll("input")].filter((one) => one.value && readers.isSecret(one));
+    const safe = (cells: string[]) =>
+      cells.map((cell) => (secrets.some(({ value }) => value === cell) ? "" : cell.slice(0, 300)));
+    for (const caption of table.querySelectorAll(":scope > caption")) visit(caption, outer);
+    add({ kind: "table", headings: safe(headings), rowCount }, outer, table);
+    // The links among the headings only sort the list.
+    for (const control of headers.flatMap((row) => [...row.querySelectorAll("input, select, button")]))
+      visit(control, place);
+    for (const { element, number, cells } of rows) {
+      add({ kind: "row", number, cells: safe(cells) }, place);
+      visit(element, { ...place, hasPointer: getComputedStyle(element).cursor === "pointer" });
+    }
+  }
+
+  function visit(element: Element, outer: Place): void {
+    const { display, cursor } = getComputedStyle(element);
+    if (display !== "contents" && !element.checkVisibility()) {
+      // A file input is often hidden behind a button.
+      const FILE = "input[type=file]";
+      for (const input of element.matches(FILE) ? [element] : element.querySelectorAll(FILE)) {
+        const control = readers.controlOf(input, false);
+        if (control) add({ kind: "control", ...control }, outer, input);
+      }
+      return;
+    }
+    const isVisible = names.isVisible(element);
+    const hasPointer = cursor === "pointer";
+    const labelled = element instanceof HTMLLabelElement ? element.control : null;
+    const isCaption = labelled !== null && names.isVisible(labelled);
+    const invitesClick = (hasPointer && !outer.hasPointer) || element.hasAttribute("onclick");
+    const isClickable =
+      invitesClick && !isCaption && !element.querySelector(CONTROL) && names.textOf(element).length < 200;
+    const control =
+      isVisible || element.matches("[type=file]") ? readers.controlOf(element, isClickable) : undefined;
+    const table = isVisible ? readers.tableOf(element) : undefined;
+    const isFrame = isVisible && element.matches("iframe, frame");
+    const isAlert =
+      outer.kind === "text" && element.matches(ALERT) && !element.querySelector("input, select");
+    const isInline = /^(inline|contents)/.test(display) && element.localName !== "br";
+    // The cells of a row that is only there for layout read best as one line.
+    const isApart =
+      control ||
+      table ||
+      isFrame ||
+      isAlert ||
+      isCaption ||
+      readers.isStable(element.id) ||
+      !(isInline || display === "table-cell");
+    if (isApart) endText(outer);
+    else if (display !== "inline") words += " ";
+
+    if (table) return addTable(element, table, outer);
+    if (isFrame) return add({ kind: "frame" }, outer, element);
+    if (control) add({ kind: control.type === "link" ? "link" : "control", ...control }, outer, element);
+    if (element.matches(UNREAD) || control?.type === "editor") return;
+
+    const isHeading = outer.kind === "text" && element.matches(HEADING);
+    const place: Place = {
+      block: isApart && outer.kind !== "alert" ? element : outer.block,
+      kind: control || isCaption ? "given" : isAlert ? "alert" : isHeading ? "heading" : outer.kind,
+      // Where a box with a pointer is not given as a whole, its parts are.
+      hasPointer:
+        Boolean(control) || isCaption || (outer.hasPointer && (hasPointer || outer.kind === "given")),
+      isInTable: outer.isInTable,
+    };
+    const showsText =
+      getComputedStyle(element).visibility === "visible" && !element.matches("details:not([open])");
+    for (const node of names.childrenOf(element)) {
+      if (node instanceof Element) visit(node, place);
+      else if (node instanceof Text && showsText) words += node.data;
+    }
+    if (isApart) endText(place);
+  }
+
+  for (const block of starts) {
+    const place: Place = { block, kind: "text", hasPointer: false, isInTable: false };
+    visit(block, place);
+    endText(place);
+  }
+  return contents;
+}

@@ -1,0 +1,156 @@
+import type { Target } from "../../../../task/routine.js";
+import type { Finder } from "./finder.js";
+import type { Names } from "./names.js";
+
+export type Targeting = ReturnType<typeof createTargeting>;
+
+/** Makes up targets for elements, beginning with those that are most likely to hold for other rows too. */
+export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: Finder) {
+  const TABLE = "table, [role=table], [role=grid], [role=treegrid]";
+  const FIELD =
+    "select, textarea, output, [contenteditable], input:not([type=submit], [type=button], [type=reset], [type=image])";
+  const TITLE = "h1, h2, h3, h4, h5, h6, legend, caption, label, th, summary, [role=heading]";
+  const LANDMARK = /^(dialog|alertdialog|navigation|main|menu|tablist|toolbar|tabpanel|search)$/;
+  const STATE =
+    /(^|[-_])(active|selected|current|open|focus\w*|hover|odd|even|sort\w*|in|show|disabled)($|[-_])/;
+  /** A longer name is a piece of content, and costs more tokens than a selector. */
+  const MOST_CHARACTERS = 100;
+  const ANCHORS_A_LEVEL = 4;
+
+  /** Frameworks number their ids, or hash them. */
+  const isStable = (word: string) => /^[a-z][a-z_-]{1,40}$/i.test(word) && !/^(css|sc|jsx)-/.test(word);
+  /** A routine would read braces as a template, and nobody can read a character of an icon font. */
+  const isUsable = (words: string) =>
+    words !== "" && words.length <= MOST_CHARACTERS && !/\{[{%]|[\p{Co}\p{Cc}]/u.test(words);
+
+  function selectorsOf(element: Element): string[] {
+    const tag = CSS.escape(element.localName);
+    const by = (name: string) => {
+      const value = element.getAttribute(name) ?? "";
+      if (!isUsable(value) || /['\\]/.test(value)) return [];
+      return [`[${name}=${isStable(value) ? value : `'${value}'`}]`];
+    };
+    const classes = [...element.classList].filter((name) => isStable(name) && !STATE.test(name)).slice(0, 4);
+    const values = element.matches("[type=radio], [type=checkbox], button") ? by("value") : [];
+    return [
+      ...by("name").flatMap((name) => [tag + name, ...values.map((value) => tag + name + value)]),
+      ...(isStable(element.id) ? [`#${element.id}`] : []),
+      ...["placeholder", "data-testid", "title", "alt"].flatMap(by).map((part) => tag + part),
+      ...classes.map((name) => `${tag}.${name}`),
+      ...(classes.length > 1 ? [`${tag}.${classes.join(".")}`] : []),
+      ...(element.localName === "input" ? by("type") : by("href")).map((part) => tag + part),
+    ];
+  }
+
+  /** The ways to name an element by what a person sees of it. */
+  function wordsFor(element: Element): Target[] {
+    const [role, name] = [names.roleOf(element), names.nameOf(element)];
+    const labels = names.labelsOf(element).filter(isUsable);
+    const byLabel = labels.map((label) => ({ label }));
+    const byRole = role && isUsable(name) ? [{ role, name }] : [];
+    // The text of a label includes all the options of a select inside it.
+    const isWrapped = element.matches("label select, label textarea") && !element.ariaLabel;
+    if (element.matches(FIELD) || /box$/.test(role))
+      return isWrapped
+        ? byRole
+        : [...byLabel, ...(labels.length > 0 || element.closest("label") ? byRole : [])];
+    const text = element.matches(TABLE) ? "" : names.textOf(element);
+    return [...byRole, ...byLabel, ...(isUsable(text) ? [{ text }] : [])];
+  }
+
+  function* scopesAround(element: Element): Generator<Target> {
+    for (const holder of ancestorsOf(element).slice(1, -2)) {
+      const role = names.roleOf(holder);
+      const ways = [
+        ...(LANDMARK.test(role) ? [{ role }] : []),
+        ...selectorsOf(holder).map((css) => ({ css })),
+      ];
+      const way = ways.find((one) => all(one).length === 1 && all(one)[0] === holder);
+      if (way) yield way;
+    }
+  }
+
+  /** The first texts in each ancestor that holds the element and none of its likes. */
+  function anchorsAround(element: Element, likes: Element[]): Element[] {
+    const anchors = new Set<Element>();
+    for (const holder of ancestorsOf(element).slice(1)) {
+      if (holdersOf(likes).get(holder)?.length !== 1) break;
+      const texts = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
+      for (let [found, tried] = [0, 0]; found < ANCHORS_A_LEVEL && tried < 200 && texts.nextNode(); tried++) {
+        const { parentElement: anchor, nodeValue } = texts.currentNode;
+        if (!anchor || !/[\p{L}\d]/u.test(nodeValue ?? "") || anchor.contains(element)) continue;
+        if (element.contains(anchor) || !names.isVisible(anchor) || !isUsable(names.textOf(anchor))) continue;
+        anchors.add(anchor);
+        found++;
+      }
+    }
+    return [...anchors];
+  }
+
+  function* narrowed(element: Element, way: Target, hidden: boolean): Generator<Target> {
+    const likes = all(way, hidden);
+    if (!likes.includes(element)) return;
+    // What is near a table differs from one row's page to the next.
+    const anchors = element.matches(TABLE) ? [] : anchorsAround(element, likes);
+    const isTelling = (anchor: Element) =>
+      element.closest("tr, [role=row]")?.contains(anchor) ||
+      (anchor.closest(TITLE) && !/\d/.test(names.textOf(anchor)));
+    const near = (anchor: Element) => ({ ...way, near: names.textOf(anchor) });
+    const dialog = { role: "dialog" };
+    if (element.closest("dialog, [role=dialog]") && all(dialog).length === 1)
+      yield { ...way, within: dialog };
+    yield* anchors.filter(isTelling).map(near);
+    for (const within of scopesAround(element)) yield { ...way, within };
+    yield* anchors.map(near);
+  }
+
+  /** The last resort: the element's place among its siblings, from as few ancestors down as will do. */
+  function* placesOf(element: Element): Generator<Target> {
+    let css = "";
+    for (let at: Element | null = element; at; at = at.parentElement) {
+      const { localName, parentNode } = at;
+      const likes = [...(parentNode?.children ?? [])].filter((one) => one.localName === localName);
+      const place = likes.length > 1 ? `:nth-of-type(${likes.indexOf(at) + 1})` : "";
+      if (css) yield* selectorsOf(at).map((selector) => ({ css: `${selector} > ${css}` }));
+      css = CSS.escape(localName) + place + (css && ` > ${css}`);
+      if (parentNode instanceof ShadowRoot) {
+        for (const within of targetsFor(parentNode.host)) yield { css, within };
+      }
+    }
+    yield { css };
+  }
+
+  function* candidatesFor(element: Element, hidden: boolean): Generator<Target> {
+    const words = wordsFor(element);
+    const selectors = selectorsOf(element).map((css) => ({ css }));
+    const tag = {
+      css:
+        element.matches("table, [role]") && element.role
+          ? `[role=${CSS.escape(element.role)}]`
+          : CSS.escape(element.localName),
+    };
+    if (element.matches(TABLE)) yield* selectors;
+    // The text of a button that shares its name also matches whatever else may come to say that word.
+    for (const way of words) {
+      yield way;
+      yield* narrowed(element, way, hidden);
+    }
+    yield* selectors;
+    if (element.matches(`${TABLE}, iframe`)) yield tag;
+    for (const way of [...selectors.slice(0, 2), tag]) yield* narrowed(element, way, hidden);
+    yield* placesOf(element);
+  }
+
+  /** Targets that match the element and nothing else in this frame, the best first. */
+  function* targetsFor(element: Element): Generator<Target> {
+    const hidden = !names.isVisible(element);
+    for (const target of candidatesFor(element, hidden)) {
+      const [match, second] = all(target, hidden);
+      if (!match || second) continue;
+      // A text matches the innermost element that has it, on which a click does the same.
+      if (match === element || (target.text !== undefined && element.contains(match))) yield target;
+    }
+  }
+
+  return { targetsFor, isStable };
+}
