@@ -13,6 +13,9 @@ const LINKS_LINE = 300;
 /** So much of the text and of the links is kept before further ones of either, and before the rows' controls. */
 const FIRST_SHARE = 1500;
 
+/** A key in a link, such as a feed's, is of no use to the model and may be a secret. */
+const TOKEN = /(?<==)[\w-]{32,}/g;
+
 export interface Item {
   content: Exclude<Content, { kind: "frame" }>;
   target: Target | undefined;
@@ -31,7 +34,7 @@ interface Outline {
 }
 
 export function writeOutline({ title, url, isModal, items, omitted }: Outline): string {
-  const lines = [`Page ${quoted(brief(title, 200))} at ${brief(url, 500)}`];
+  const lines = [`Page ${quoted(brief(title, 200))} at ${brief(url, 250)}`];
   if (isModal) lines.push("A dialog covers the page. Only the dialog is given.");
   const spelt = items.map((item) => ({ item, line: lineOf(item, url) }));
   const kept = fitting(spelt, MOST_CHARACTERS - LAST_LINE - lines.join("\n").length);
@@ -113,7 +116,7 @@ function detailsOf(control: Control, target: Target, url: string): string {
     value && `= ${quoted(brief(value, 200))}`,
     options.length > 0 && `of ${listed(options)}${more}`,
     ...states,
-    href && `→ ${brief(relative(href, url), 80).replaceAll(" ", "%20")}`,
+    href && `→ ${brief(relative(href, url).replace(TOKEN, "…"), 80).replaceAll(" ", "%20")}`,
   ]
     .filter(Boolean)
     .join(" ");

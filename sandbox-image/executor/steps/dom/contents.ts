@@ -3,7 +3,7 @@ import type { DataTable } from "./data-table.js";
 import type { Names } from "./names.js";
 
 export type Content =
-  | { kind: "text" | "heading" | "alert"; text: string }
+  | { kind: "text" | "heading" | "alert"; text: string; caption?: string }
   | ({ kind: "control" | "link" } & Control)
   | { kind: "table"; headings: string[]; rowCount: number }
   | { kind: "row"; number: number; cells: string[] }
@@ -37,6 +37,7 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     row: 150,
     frame: 30,
   };
+  const LAST_BUTTONS = 5;
   const HEADING = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
   const ALERT =
     "[role=alert], [role=status], :is(div, p, span, ul):is([class*=error i], [id*=error i], [class*=flash i], [class~=alert])";
@@ -47,32 +48,41 @@ export function listContents(starts: Element[], readers: Readers): Contents {
   /** Inside a control or a row the text has been given already. */
   interface Place {
     block: Element;
-    kind: "text" | "heading" | "alert" | "given";
+    kind: "text" | "heading" | "given";
     hasPointer: boolean;
     isInTable: boolean;
   }
   const contents: Contents = { items: [], omitted: {} };
   const counts: Contents["omitted"] = {};
+  const lateButtons: Contents["items"] = [];
   let words = "";
+  let hasClickableCell = false;
 
   function add(content: Content, { isInTable }: Place, element?: Element): void {
     const { kind } = content;
     counts[kind] = (counts[kind] ?? 0) + 1;
-    if (counts[kind] <= MOST[kind]) contents.items.push({ content, element, isInTable });
-    else contents.omitted[kind] = counts[kind] - MOST[kind];
+    const item = { content, element, isInTable };
+    if (counts[kind] <= MOST[kind]) return void contents.items.push(item);
+    // A form's buttons come last, however many fields it has.
+    if (kind === "control" && content.type === "button") {
+      contents.items.push(item);
+      const dropped = lateButtons.push(item) > LAST_BUTTONS && lateButtons.shift();
+      if (!dropped) return;
+      contents.items.splice(contents.items.indexOf(dropped), 1);
+    }
+    contents.omitted[kind] = (contents.omitted[kind] ?? 0) + 1;
   }
 
   function endText(place: Place): void {
     const [text, { kind, block }] = [names.plain(words), place];
     words = "";
     if (kind === "given" || !/[\p{L}\p{N}]/u.test(text)) return;
+    const last = contents.items.at(-1)?.content;
+    const caption =
+      last?.kind === "text" && last.text.endsWith(":") && !text.endsWith(":") ? last.text : undefined;
     // Such a text may be one to read or to expect, whatever it says for another row.
-    const isNamed =
-      readers.isStable(block.id) &&
-      names.isVisible(block) &&
-      (kind === "alert" || names.textOf(block) === text);
-    const isRepeat = contents.items.findLast(({ content }) => "text" in content)?.element === block;
-    add({ kind, text: text.slice(0, 1000) }, place, isNamed && !isRepeat ? block : undefined);
+    const isValue = (caption !== undefined || readers.isStable(block.id)) && names.textOf(block) === text;
+    add({ kind, text: text.slice(0, 1000), caption }, place, isValue ? block : undefined);
   }
 
   function addTable(table: Element, { headings, rowCount, headers, rows }: DataTable, outer: Place): void {
@@ -86,6 +96,7 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     for (const control of headers.flatMap((row) => [...row.querySelectorAll("input, select, button")]))
       visit(control, place);
     for (const { element, number, cells } of rows) {
+      hasClickableCell = false;
       add({ kind: "row", number, cells: safe(cells) }, place);
       visit(element, { ...place, hasPointer: getComputedStyle(element).cursor === "pointer" });
     }
@@ -107,36 +118,44 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     const labelled = element instanceof HTMLLabelElement ? element.control : null;
     const isCaption = labelled !== null && names.isVisible(labelled);
     const invitesClick = (hasPointer && !outer.hasPointer) || element.hasAttribute("onclick");
+    // Where all the cells of a row invite a click, the first stands for them.
+    const isRepeat = outer.isInTable && hasClickableCell && names.textOf(element) !== "";
     const isClickable =
-      invitesClick && !isCaption && !element.querySelector(CONTROL) && names.textOf(element).length < 200;
+      invitesClick &&
+      !isRepeat &&
+      !isCaption &&
+      !element.querySelector(CONTROL) &&
+      names.textOf(element).length < 200;
     const control =
       isVisible || element.matches("[type=file]") ? readers.controlOf(element, isClickable) : undefined;
     const table = isVisible ? readers.tableOf(element) : undefined;
     const isFrame = isVisible && element.matches("iframe, frame");
     const isAlert =
-      outer.kind === "text" && element.matches(ALERT) && !element.querySelector("input, select");
+      outer.kind === "text" &&
+      element.matches(ALERT) &&
+      !control &&
+      isVisible &&
+      !element.querySelector("input, select") &&
+      names.textOf(element).length < 1000;
     const isInline = /^(inline|contents)/.test(display) && element.localName !== "br";
-    // The cells of a row that is only there for layout read best as one line.
+
     const isApart =
-      control ||
-      table ||
-      isFrame ||
-      isAlert ||
-      isCaption ||
-      readers.isStable(element.id) ||
-      !(isInline || display === "table-cell");
+      control || table || isFrame || isAlert || isCaption || readers.isStable(element.id) || !isInline;
     if (isApart) endText(outer);
     else if (display !== "inline") words += " ";
 
     if (table) return addTable(element, table, outer);
+    if (isAlert && element instanceof HTMLElement && element.innerText.trim())
+      add({ kind: "alert", text: element.innerText }, outer, element);
     if (isFrame) return add({ kind: "frame" }, outer, element);
     if (control) add({ kind: control.type === "link" ? "link" : "control", ...control }, outer, element);
+    if (control?.type === "clickable" && control.caption) hasClickableCell = true;
     if (element.matches(UNREAD) || control?.type === "editor") return;
 
     const isHeading = outer.kind === "text" && element.matches(HEADING);
     const place: Place = {
-      block: isApart && outer.kind !== "alert" ? element : outer.block,
-      kind: control || isCaption ? "given" : isAlert ? "alert" : isHeading ? "heading" : outer.kind,
+      block: isApart ? element : outer.block,
+      kind: control || isCaption || isAlert ? "given" : isHeading ? "heading" : outer.kind,
       // Where a box with a pointer is not given as a whole, its parts are.
       hasPointer:
         Boolean(control) || isCaption || (outer.hasPointer && (hasPointer || outer.kind === "given")),

@@ -42,7 +42,8 @@ export function readDataTable(element: Element, names: Names, read: typeof readG
       !row.querySelector(`${FIELD}, table, button`) &&
       cellsOf(row).every((cell) => names.textOf(cell).length < 40 && !names.textOf(cell).endsWith(":"));
     const regular = body.filter((row) => cellsOf(row).length === width).length;
-    if (width < 3 || !headers.every(isPlain) || regular === 0 || regular < body.length / 2) return undefined;
+    const named = headers.flatMap(cellsOf).filter((cell) => names.textOf(cell) !== "").length;
+    if (named < 3 || !headers.every(isPlain) || regular === 0 || regular < body.length / 2) return undefined;
   }
 
   const grid = read([element]);

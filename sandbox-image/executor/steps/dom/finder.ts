@@ -28,7 +28,7 @@ export function createFinder(names: Names) {
     byText ??= indexBy((element) => [textOf(element)]);
     const found = byText.get(text) ?? [];
     const outer = new Set(found.map(parentOf));
-    return found.filter((one) => !outer.has(one));
+    return found.filter((one) => !outer.has(one) && !(one.shadowRoot && textOf(one.shadowRoot) === text));
   }
 
   function matching({ role, name, label, text, css }: Target): Element[] {

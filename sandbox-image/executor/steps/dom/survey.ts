@@ -37,7 +37,7 @@ const PARTS = {
 function survey(parts: typeof PARTS): Survey {
   const names = parts.createNames();
   const finder = parts.createFinder(names);
-  const { targetsFor, isStable } = parts.createTargeting(names, finder);
+  const { targetsFor, valueTargetsFor, isStable } = parts.createTargeting(names, finder);
   const modal = parts.findModal(names);
   const { items, omitted } = parts.listContents(modal.length > 0 ? modal : [document.documentElement], {
     names,
@@ -49,8 +49,7 @@ function survey(parts: typeof PARTS): Survey {
 
   function targetsOf({ content, element }: Contents["items"][number], choices: number): Target[] {
     if (!element) return [];
-    if ("text" in content)
-      return finder.all({ css: `#${element.id}` }).length === 1 ? [{ css: `#${element.id}` }] : [];
+    if ("text" in content) return valueTargetsFor(element, content.caption);
     const targets: Target[] = [];
     for (const target of targetsFor(element)) if (targets.push(target) === choices) break;
     return targets;

@@ -18,7 +18,7 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
   const ANCHORS_A_LEVEL = 4;
 
   /** Frameworks number their ids, or hash them. */
-  const isStable = (word: string) => /^[a-z][a-z_-]{1,40}$/i.test(word) && !/^(css|sc|jsx)-/.test(word);
+  const isStable = (word: string) => /^[a-z][a-z_-]{0,40}$/i.test(word) && !/^(css|sc|jsx)-/.test(word);
   /** A routine would read braces as a template, and nobody can read a character of an icon font. */
   const isUsable = (words: string) =>
     words !== "" && words.length <= MOST_CHARACTERS && !/\{[{%]|[\p{Co}\p{Cc}]/u.test(words);
@@ -27,7 +27,7 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
     const tag = CSS.escape(element.localName);
     const by = (name: string) => {
       const value = element.getAttribute(name) ?? "";
-      if (!isUsable(value) || /['\\]/.test(value)) return [];
+      if (!isUsable(value) || /['\\]|-\d+$/.test(value)) return [];
       return [`[${name}=${isStable(value) ? value : `'${value}'`}]`];
     };
     const classes = [...element.classList].filter((name) => isStable(name) && !STATE.test(name)).slice(0, 4);
@@ -90,18 +90,23 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
   function* narrowed(element: Element, way: Target, hidden: boolean): Generator<Target> {
     const likes = all(way, hidden);
     if (!likes.includes(element)) return;
-    // What is near a table differs from one row's page to the next.
-    const anchors = element.matches(TABLE) ? [] : anchorsAround(element, likes);
-    const isTelling = (anchor: Element) =>
-      element.closest("tr, [role=row]")?.contains(anchor) ||
-      (anchor.closest(TITLE) && !/\d/.test(names.textOf(anchor)));
+    const anchors = anchorsAround(element, likes);
     const near = (anchor: Element) => ({ ...way, near: names.textOf(anchor) });
+    // A text with digits is likely to be a count or a record's number.
+    const isLasting = (anchor: Element) => !/\d/.test(names.textOf(anchor));
+    const cell = element.closest("td, [role$=cell]");
+    const namesRow = (anchor: Element) => cell?.parentElement?.contains(anchor) && !cell.contains(anchor);
     const dialog = { role: "dialog" };
     if (element.closest("dialog, [role=dialog]") && all(dialog).length === 1)
       yield { ...way, within: dialog };
-    yield* anchors.filter(isTelling).map(near);
+    yield* anchors.filter((anchor) => anchor.closest(TITLE) && isLasting(anchor)).map(near);
+    const isTable = element.matches(TABLE);
+    if (!isTable) yield* anchors.filter(namesRow).map(near);
     for (const within of scopesAround(element)) yield { ...way, within };
-    yield* anchors.map(near);
+    // Any other text near a table may differ from one row's page to the next, unlike its own headings.
+    const headings = isTable ? [...element.querySelectorAll("th, [role=columnheader]")].slice(0, 10) : [];
+    yield* headings.filter((heading) => isUsable(names.textOf(heading))).map(near);
+    if (!isTable) yield* [...anchors.filter(isLasting), ...anchors].map(near);
   }
 
   /** The last resort: the element's place among its siblings, from as few ancestors down as will do. */
@@ -130,7 +135,7 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
           : CSS.escape(element.localName),
     };
     if (element.matches(TABLE)) yield* selectors;
-    // The text of a button that shares its name also matches whatever else may come to say that word.
+
     for (const way of words) {
       yield way;
       yield* narrowed(element, way, hidden);
@@ -152,5 +157,14 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
     }
   }
 
-  return { targetsFor, isStable };
+  /** Targets for a piece of text that do not depend on what it says: by its id, or by the caption before it. */
+  function valueTargetsFor(element: Element, caption: string | undefined): Target[] {
+    const selectors = [...selectorsOf(element), CSS.escape(element.localName)];
+    return [
+      ...(isStable(element.id) ? [{ css: `#${element.id}` }] : []),
+      ...(caption && isUsable(caption) ? selectors.map((css) => ({ css, near: caption })) : []),
+    ].filter((target) => all(target).length === 1 && all(target)[0] === element);
+  }
+
+  return { targetsFor, valueTargetsFor, isStable };
 }
