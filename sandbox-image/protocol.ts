@@ -35,6 +35,8 @@ export const Boot = z.object({
   display: z.object({ width: z.int(), height: z.int() }),
   /** The base64 SHA-256 of the public key with which the guard terminates TLS for this sandbox. */
   trustedKey: z.string().optional(),
+  /** Pages report their forms for `lastForm`. Only a task that holds requests needs that. */
+  reportsForms: z.boolean().optional(),
 });
 export type Boot = z.infer<typeof Boot>;
 

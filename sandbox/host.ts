@@ -80,7 +80,7 @@ export function createHost(options: HostOptions): Host {
     // The desktop boots beside the guard, unless it needs the key with which the guard terminates TLS.
     const greeting = () => untilGuardUp(folder).then(() => guardOf(folder)("hello", null));
     const trustedKey = hold.length > 0 ? (await greeting()).trustedKey : undefined;
-    await provider.start(folder, { display, trustedKey });
+    await provider.start(folder, { display, trustedKey, reportsForms: hold.length > 0 });
     await untilBooted(provider, folder);
     await untilGuardUp(folder);
     extendLease(folder, firstLease);

@@ -4,11 +4,12 @@ import { cp, rm } from "node:fs/promises";
 import { Readable, Writable } from "node:stream";
 import { z } from "zod";
 import type { Form } from "../../task/form.js";
-import { INSIDE } from "../protocol.js";
+import { type Boot, INSIDE } from "../protocol.js";
 import { oneAtATime, within } from "../waiting.js";
 import { DevTools } from "./devtools.js";
 import { sinceEchoes } from "./echoes.js";
 import { DESKTOP_ENVIRONMENT, PROXY_URL, SETTINGS } from "./environment.js";
+import { onForm } from "./form-reports.js";
 import type { Requests } from "./requests.js";
 import type { Exchanges } from "./steps/exchanges.js";
 import { type Target, watchTargets } from "./targets.js";
@@ -130,6 +131,7 @@ function tabsOf({ targets, hidden }: Running): Target[] {
 
 /** Chromium, started when it is first needed and again after it has quit. */
 export class Browser {
+  /** The form as it was at the latest event that may have sent it. Always null unless `Boot.reportsForms` is set. */
   lastForm: Form | null = null;
   private current: Promise<Running> | undefined;
   /** The tab that the last row left, in which the next `open` loads its page. */
@@ -139,7 +141,7 @@ export class Browser {
   constructor(
     private readonly requests: Requests,
     private readonly exchanges: Exchanges,
-    private readonly trustedKey: string | undefined,
+    private readonly boot: Pick<Boot, "trustedKey" | "reportsForms">,
   ) {}
 
   running(): Promise<Running> {
@@ -171,6 +173,7 @@ export class Browser {
 
   /** Closes all tabs but the first, which is used again since a login may live in its sessionStorage. */
   async keepOneTab(): Promise<void> {
+    this.lastForm = null;
     const running = await this.current;
     if (!running) return;
     const { devtools, opened } = running;
@@ -245,7 +248,8 @@ export class Browser {
       await rm(`${INSIDE.browserProfile}/${name}`, { force: true, recursive: true });
     // Preferences for which there is no policy. A kept profile has its own by now.
     await cp(`${SETTINGS}/chromium`, INSIDE.browserProfile, { recursive: true, force: false });
-    const trust = this.trustedKey ? [`--ignore-certificate-errors-spki-list=${this.trustedKey}`] : [];
+    const { trustedKey, reportsForms = false } = this.boot;
+    const trust = trustedKey ? [`--ignore-certificate-errors-spki-list=${trustedKey}`] : [];
     const child = spawn(PROGRAMS.browser, [...FLAGS, ...trust], {
       cwd: INSIDE.work,
       env: { ...DESKTOP_ENVIRONMENT, XDG_CONFIG_DIRS: `${SETTINGS}/browser-config` },
@@ -255,13 +259,15 @@ export class Browser {
       .catch((error: unknown) => console.error(error))
       .finally(() => {
         this.current = undefined;
+        this.lastForm = null;
         this.requests.clear();
       });
     const [, , , toBrowser, fromBrowser] = child.stdio;
     if (!(toBrowser instanceof Writable && fromBrowser instanceof Readable))
       throw new Error("No pipes to Chromium.");
     const devtools = new DevTools(toBrowser, fromBrowser);
-    const targets = await watchTargets(devtools, this.requests);
+    onForm(devtools, (form) => (this.lastForm = form));
+    const targets = await watchTargets(devtools, this.requests, reportsForms);
     this.exchanges.listen(devtools);
     return { devtools, targets, uploads: screenUploads(devtools, targets), opened: [], exited };
   }

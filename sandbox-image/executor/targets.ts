@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { DevTools } from "./devtools.js";
 import { NOTE_ECHOES } from "./echoes.js";
+import { askForForms } from "./form-reports.js";
 import type { Requests } from "./requests.js";
 
 const Attached = z.object({
@@ -40,7 +41,11 @@ export interface Target {
  * on the wire would not do: under TLS and HTTP/2 they do not show whether a request has had its answer.
  * Returns the targets by session, kept up to date.
  */
-export async function watchTargets(devtools: DevTools, requests: Requests): Promise<Map<string, Target>> {
+export async function watchTargets(
+  devtools: DevTools,
+  requests: Requests,
+  reportsForms: boolean,
+): Promise<Map<string, Target>> {
   const targets = new Map<string, Target>();
 
   devtools.on("Target.attachedToTarget", Attached, ({ sessionId: session, targetInfo }, parent = "") => {
@@ -57,6 +62,7 @@ export async function watchTargets(devtools: DevTools, requests: Requests): Prom
         { source: NOTE_ECHOES, runImmediately: true },
         session,
       ),
+      ...(reportsForms && type !== "worker" ? askForForms(devtools, session) : []),
       devtools.send("Target.setAutoAttach", AUTO_ATTACH, session),
       devtools.send("Runtime.runIfWaitingForDebugger", {}, session),
     ]);
