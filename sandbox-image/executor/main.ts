@@ -39,7 +39,7 @@ rmSync(socket, { force: true });
 
 const requests = new Requests();
 const exchanges = new Exchanges();
-const browser = new Browser(requests, exchanges, boot.trustedKey);
+const browser = new Browser(requests, exchanges, boot);
 process.on("SIGTERM", () => void browser.close().finally(() => process.exit(0)));
 
 await Promise.all([startXServer(boot.display, fail), bridgeProxy()]);
