@@ -50,7 +50,7 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
     const byRole = role && isUsable(name) ? [{ role, name }] : [];
     // The text of a label includes all the options of a select inside it.
     const isWrapped = element.matches("label select, label textarea") && !element.ariaLabel;
-    if (element.matches(FIELD) || /box$/.test(role))
+    if (element.matches(FIELD) || role.endsWith("box"))
       return isWrapped
         ? byRole
         : [...byLabel, ...(labels.length > 0 || element.closest("label") ? byRole : [])];
