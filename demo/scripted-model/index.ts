@@ -1,4 +1,5 @@
 export * from "./builders.js";
+export type { Usage } from "./events.js";
 export { type Answer, type Call, inOrder, once, type Reply, type Script } from "./script.js";
 export {
   type RequestRecord,

@@ -1,5 +1,6 @@
 import type { BetaStopReason } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { Action } from "../../task/action.js";
+import type { Usage } from "./events.js";
 import type { View } from "./view.js";
 
 /** An action in no particular tool version, any other tool by name, or a `tool_use` block sent as it is. */
@@ -18,6 +19,8 @@ export interface Reply {
   stop?: BetaStopReason;
   /** How the stream breaks in the middle of its last block: an `error` event as for this status, or no word. */
   breaks?: number | "connection";
+  /** Hears what the turn cost, as the reply is sent. */
+  onUsage?: (usage: Usage) => void;
 }
 
 export interface HttpError {

@@ -20,6 +20,8 @@ export interface ScriptedModelOptions {
   keepBodies?: boolean;
   /** The clock by which cached prefixes expire, in milliseconds. */
   now?: () => number;
+  /** How long a script may think before the stream begins with a ping, and how far apart pings are. */
+  pingMs?: number;
   port?: number;
 }
 
@@ -52,11 +54,14 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
+/** Node's fetch gives up after five minutes without a byte. */
+const PING_MS = 120_000;
+
 const clock = () => performance.timeOrigin + performance.now();
 
 /** A Messages API on loopback that refuses what the real one refuses, and answers the rest from a script. */
 export async function startScriptedModel(options: ScriptedModelOptions): Promise<ScriptedModel> {
-  const { script, bodyLimit, keepBodies, now = Date.now, port } = options;
+  const { script, bodyLimit, keepBodies, now = Date.now, pingMs = PING_MS, port } = options;
   const requests: RequestRecord[] = [];
   const refusals: ScriptedModel["refusals"] = [];
   const cache = new PromptCache();
@@ -87,16 +92,21 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
       images,
     });
 
-    const reply = normalize(await script(view));
+    const reply = normalize(await withPings(response, platform, pingMs, () => script(view)));
     if (left.aborted) return;
     if ("status" in reply) {
       const { status, message = "An error, as scripted", code, headers } = reply;
-      const error = platform.error(status, message, code ? { error_code: code } : undefined);
-      sendJson(response, status, error.body, { ...error.headers, ...headers });
+      sendError(
+        response,
+        platform,
+        { status, message, details: code ? { error_code: code } : undefined },
+        headers,
+      );
       return;
     }
     const content = contentOf(reply, request, place, view.oneAtATime);
     record.usage = { ...cache.charge(parts, request, startedAt), output_tokens: outputTokens(content) };
+    reply.onUsage?.(record.usage);
     sendStream(
       response,
       platform,
@@ -120,8 +130,7 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
       const { status, message, details } =
         error instanceof Refusal ? error : new Refusal(`The script threw ${inspect(error)}`);
       refusals.push({ status, message });
-      const { body, headers } = findRoute(incoming).platform.error(status, message, details);
-      sendJson(response, status, body, headers);
+      sendError(response, findRoute(incoming).platform, { status, message, details });
     });
   }, port);
   return { url, apiKey: API_KEY, requests, refusals, close };
@@ -152,13 +161,51 @@ async function readJson(incoming: AsyncIterable<Buffer>, limit: number, record: 
   }
 }
 
-function sendJson(response: ServerResponse, status: number, body: object, headers?: Record<string, string>) {
-  response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+/** Keeps the client waiting for a slow script, as the API does while Claude thinks. */
+async function withPings<T>(
+  response: ServerResponse,
+  platform: Platform,
+  ms: number,
+  think: () => T | Promise<T>,
+) {
+  const timer = setInterval(
+    () => beginStream(response, platform).write(platform.frame({ type: "ping" })),
+    ms,
+  );
+  const stop = () => clearInterval(timer);
+  // A script may never answer a client that has left.
+  response.once("close", stop);
+  try {
+    return await think();
+  } finally {
+    stop();
+  }
+}
+
+function beginStream(response: ServerResponse, platform: Platform): ServerResponse {
+  if (response.headersSent) return response;
+  return response.writeHead(200, { "content-type": platform.streamType, "cache-control": "no-cache" });
+}
+
+function sendError(
+  response: ServerResponse,
+  platform: Platform,
+  { status, message, details }: Pick<Refusal, "status" | "message" | "details">,
+  more?: Record<string, string>,
+) {
+  if (response.headersSent) {
+    response.end(platform.frameError(status, message));
+    return;
+  }
+  const { body, headers } = platform.error(status, message, details);
+  response
+    .writeHead(status, { "content-type": "application/json", ...headers, ...more })
+    .end(JSON.stringify(body));
 }
 
 function sendStream(response: ServerResponse, platform: Platform, message: Message, reply: Reply) {
   const { breaks } = reply;
-  response.writeHead(200, { "content-type": platform.streamType, "cache-control": "no-cache" });
+  beginStream(response, platform);
   const frames = eventsOf(message, reply).map((event) => platform.frame(event));
   if (typeof breaks === "number") frames.push(platform.frameError(breaks, "The stream broke, as scripted"));
   const bytes = Buffer.concat(frames.map((frame) => Buffer.from(frame)));
