@@ -1,4 +1,4 @@
-// The two jobs as a user would set them up: a task file, its routine, a table, and the app's password as a secret.
+// The jobs as a user would set them up: a task file, any routine, a table, and the app's password as a secret.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
@@ -7,9 +7,12 @@ import { uniqueName } from "../batch/office.js";
 import { tempFolder } from "../support/services.js";
 import { pdfOf } from "./pdf.js";
 import type { Redmine, TicketRow } from "./redmine.js";
+import type { CardRow, RequestTracker } from "./request-tracker.js";
 import type { InvoiceRow, Tryton } from "./tryton.js";
 
-export const secretsOf = (app: Redmine | Tryton) => ({ password: { value: app.password, host: app.host } });
+export const secretsOf = (app: Redmine | RequestTracker | Tryton) => ({
+  password: { value: app.password, host: app.host },
+});
 
 function jobIn(folder: string, task: object, lines: object[]) {
   const [file, table] = [join(folder, "task.json"), join(folder, "table.csv")];
@@ -33,6 +36,25 @@ export function ticketJob(app: Redmine, rows: TicketRow[], name = uniqueName()) 
 /** What Redmine's database must hold of a row. */
 export function ticketOf({ ref, title, ...rest }: TicketRow) {
   return { subject: `${ref} ${title}`, ...rest };
+}
+
+/** It has no routine and no check, so the model has only the goal to go by. */
+export function cardJob(app: RequestTracker, rows: CardRow[], name = uniqueName()) {
+  const task = {
+    name,
+    goal: `Sign in as clerk with the password {{secret:password}}. In the queue Office, create a ticket with the \
+subject "{{ref}} {{title}}". Its owner is {{assignee}}, its category is {{category}}, it is due on {{due}}, and its \
+estimated time is {{minutes}} minutes. Its description is: {{description}}`,
+    open: app.url,
+    secrets: ["password"],
+    table: { key: "ref", types: { due: "date", minutes: "number" } },
+  };
+  return jobIn(tempFolder(), task, rows);
+}
+
+/** What Request Tracker's database must hold of a row. */
+export function cardOf({ ref, title, ...rest }: CardRow) {
+  return { queue: "Office", subject: `${ref} ${title}`, ...rest };
 }
 
 export const pdfNameOf = ({ number }: InvoiceRow) => `${number.replace(/\W/g, "-")}.pdf`;
