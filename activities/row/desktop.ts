@@ -8,7 +8,7 @@ import { findUnguardedSave, learnSaves } from "./grant.js";
 import { changesIn } from "./order.js";
 import { loadLearned, withLearned } from "./plan.js";
 
-interface Writes {
+export interface Writes {
   succeeded: boolean;
   /** See `RowState`. */
   entered: string[];

@@ -24,7 +24,7 @@ import { loadLearned, planOf, storeLearned } from "./plan.js";
 /** This many chunks show a table's spread well enough. */
 const CHUNKS_SAMPLED = 10;
 
-interface Teaching {
+export interface Teaching {
   order: RowOrder;
   /** The routine that the batch has, and the latest that the model has tried in this row. */
   kept: Hash | undefined;

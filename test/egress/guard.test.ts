@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { fileNameFor } from "../../sandbox/disk.js";
+import { sampleOf } from "../../sandbox/egress/samples/sample.js";
 import { folderAt } from "../../sandbox/folder.js";
 import { createHost } from "../../sandbox/host.js";
 import { killProcess } from "../../sandbox/processes.js";
@@ -24,7 +25,14 @@ test("a grant given to a sandbox outlasts its guard, and covers one write", asyn
   const folder = folderAt(join(home, "sandboxes", fileNameFor("a")));
   const { post } = clientOf(join(folder.egress, "proxy.sock"));
 
-  await sandbox.grant({ id: "row-1", values: { number: "A-17" } });
+  const values = [{ name: "number", type: "text", texts: ["A-17"], of: "row" }];
+  const request = {
+    method: "POST",
+    url: `http://${host}/invoices`,
+    fields: [{ name: "number", value: "A-17" }],
+  };
+  const saves = [[sampleOf(request, values, null)]];
+  await sandbox.grant({ row: "row-1", part: "", number: 0, by: "model", approval: "model", saves, values });
   await killProcess(folder.guardProcess);
   // Any call starts the guard again.
   await sandbox.traffic();

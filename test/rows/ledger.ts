@@ -27,6 +27,12 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
     lagMs: 0,
     savesTwice: false,
     saveLabel: "Save",
+    /** A notice covers each new form until it is dismissed. */
+    notice: false,
+    /** The form gives its redraw up after this long. */
+    redrawMs: 600_000,
+    /** The amount comes first in the form. */
+    isRearranged: false,
     /** Is asked for each request, and may answer it with a status or hold it up. */
     before: (_method: string, _url: URL): number | Promise<unknown> | undefined | void => undefined,
     /** Is awaited between storing an entry and answering. */
@@ -40,12 +46,15 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
   const options = SUPPLIERS.map((name, id) => html`<option value="${id}">${name}</option>`);
 
   const form = (error?: string) => html`${error && html`<p class="error">${error}</p>`}
-    <form method="post" action="/entries">
+    ${switches.notice && html`<div role="dialog" style="position: fixed; inset: 0; background: white; z-index: 1">The books close on Friday. <button onclick="this.parentNode.remove()">Got it</button></div>`}
+    <form method="post" action="/entries" style="display: flex; flex-direction: ${switches.isRearranged ? "column-reverse" : "column"}">
       <label>Number <input name="number" autofocus></label>
-      <label for="s">Supplier</label> <select id="s" name="supplier" onchange="fetch('/redraw', { method: 'POST' })">${options}</select>
+      <label for="s">Supplier</label> <select id="s" name="supplier" onchange="fetch('/redraw', { method: 'POST', signal: AbortSignal.timeout(${switches.redrawMs}) })">${options}</select>
       <label>Amount <input name="amount" onchange="this.value = Number(this.value).toFixed(2)"></label>
       <button>${switches.saveLabel}</button>
-    </form>`;
+      <details><summary>More</summary><label>Pay to <input name="payee"></label></details>
+    </form>
+    <form method="post" action="/delete"><button>Delete all</button></form>`;
 
   function list({ searchParams }: URL) {
     const page = Number(searchParams.get("page") ?? 1);
@@ -80,6 +89,9 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
           return html`<p role="alert">The period is closed, so this cannot be posted.</p>`;
         entry!.posted = true;
         return html`<p role="alert">Posted.</p>`;
+      case "POST /delete":
+        entries.length = 0;
+        return html`Deleted.`;
       case "POST /entries": {
         const saved = {
           number: fields.get("number")!,
@@ -128,7 +140,7 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
 }
 export type Ledger = Awaited<ReturnType<typeof startLedger>>;
 
-const SIGN_IN = {
+export const SIGN_IN = {
   when: { label: "Password" },
   steps: [
     { fill: { label: "User" }, with: "clerk1" },
