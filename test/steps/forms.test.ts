@@ -210,3 +210,21 @@ test.each([
   route("/new", answer(200, form(`${field("A")}<input type=hidden name=tab value=new>`), { ms: 200 }));
   expect(await enter({ click: { text: "New" } }, fill("A", "1"))).toEqual({ a: "1", tab: "new" });
 });
+
+test("a step does not sit through animations, and the page still hears of their ends", async () => {
+  const { enter } = app(
+    form(`<input type=hidden id=took name=took><p id=box style="opacity: 1; transition: opacity 1s">Box</p>
+      <button type=button onclick="slide()">Slide</button>
+      <script>
+        function slide() {
+          const began = performance.now();
+          let left = 4;
+          const fade = () => (box.style.opacity = 1 - box.style.opacity);
+          const ended = () => (--left > 0 ? fade() : (took.value = performance.now() - began < 3000));
+          fade();
+          setTimeout(() => box.addEventListener("transitionend", ended), 100);
+        }
+      </script>`),
+  );
+  expect(await enter(click("Slide"))).toEqual({ took: "true" });
+});

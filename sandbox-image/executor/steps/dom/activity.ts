@@ -89,13 +89,22 @@ export function noteActivity(): void {
   }
   new MutationObserver(() => (changed = true)).observe(document, { childList: true, subtree: true });
 
-  const isAnimating = () =>
-    document
+  /**
+   * Takes short animations to their end, and tells whether there were any. The page still hears of each end. It
+   * may begin to listen only from a timer, so this is for when it waits for nothing else.
+   */
+  function finishAnimations(): boolean {
+    const short = document
       .getAnimations()
-      .some(
-        ({ playState, effect }) =>
-          playState === "running" && Number(effect?.getComputedTiming().endTime) <= LONGEST_TIMER_MS,
+      .filter(
+        ({ playState, playbackRate, effect }) =>
+          playState === "running" &&
+          playbackRate !== 0 &&
+          Number(effect?.getComputedTiming().endTime) <= LONGEST_TIMER_MS,
       );
+    for (const animation of short) animation.finish();
+    return short.length > 0;
+  }
   /** See echoes.ts, which knows whether a WebSocket has yet to answer. */
   const awaitsEcho = () => {
     const since: unknown = Reflect.get(window, Symbol.for("deskhand.echoes"));
@@ -125,7 +134,7 @@ export function noteActivity(): void {
     await nextTask();
     for (let wanted = frames, still = 0; performance.now() < deadline; ) {
       const isWaiting = pending.size > 0 || awaitsEcho() || document.readyState !== "complete";
-      const isBusy = isWaiting || (!restless && (changed || isAnimating()));
+      const isBusy = isWaiting || (!restless && (changed || finishAnimations()));
       changed = false;
       if (!isInSight && !isWaiting) return;
       if (isBusy) [wanted, still] = [Math.max(wanted, 1), 0];
