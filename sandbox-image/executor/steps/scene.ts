@@ -36,8 +36,11 @@ export class Scene {
     const { page, exchanges, signal } = this;
     const deadline = performance.now() + PAGE_MS;
     while (performance.now() < deadline && !page.isClosed()) {
-      const { count } = exchanges;
+      const before = exchanges.count;
       await exchanges.untilAnswered(PAGE_MS, signal);
+      const { count } = exchanges;
+      // The page gets a frame in which to act on the answers.
+      if (count !== before) frames = Math.max(frames, 1);
       // A frame that navigates meanwhile gives no answer.
       const resting = page.frames().map((frame) =>
         frame.evaluate(comeToRest, frames).then(
