@@ -186,7 +186,8 @@ export class PageSteps {
     const { page } = scene;
     // A URL with a fragment would only move within the page that is there.
     if (url.includes("#")) await page.goto("about:blank");
-    if (++this.opens % OPENS_A_COLLECTION === 0) await within(FRAME_MS, page.requestGC()).catch(() => {});
+    // The page has nothing else to do while the server prepares the next one.
+    if (++this.opens % OPENS_A_COLLECTION === 0) page.requestGC().catch(() => {});
     this.exchanges.newPage();
     this.fence.kept = undefined;
     await page.goto(url, { waitUntil: "commit", timeout: PAGE_MS }).catch((error: unknown) => {
