@@ -25,6 +25,9 @@ interface Search {
 
 /** A tab, for the length of one step: finds targets in it, and waits for it. */
 export class Scene {
+  /** The page was given time to change. */
+  hasWaited = false;
+
   constructor(
     readonly page: Page,
     readonly exchanges: Exchanges,
@@ -34,6 +37,7 @@ export class Scene {
   /** Waits until no request is open and every frame has been at rest for this many frames, or more if it stirred. */
   async settle(frames: number): Promise<void> {
     const { page, exchanges, signal } = this;
+    this.hasWaited = true;
     const deadline = performance.now() + PAGE_MS;
     while (performance.now() < deadline && !page.isClosed()) {
       const before = exchanges.count;

@@ -53,6 +53,9 @@ export class PageSteps {
   private isHeld = false;
   private opens = 0;
   private lastPage: Page | undefined;
+  /** A step that only looks at the page shares the wait for its drawing with the step before. */
+  private drawing: Promise<unknown> | undefined;
+  private hasOnlyLooked = false;
 
   constructor(
     private readonly browser: Browser,
@@ -76,7 +79,12 @@ export class PageSteps {
 
   /** Waits until the screen shows what the last step left. */
   async untilDrawn(): Promise<void> {
-    if (this.lastPage) await within(DRAWING_MS, this.lastPage.evaluate(untilDrawn)).catch(() => {});
+    if (!this.lastPage) return;
+    if (!this.drawing || !this.hasOnlyLooked)
+      this.drawing = within(DRAWING_MS, this.lastPage.evaluate(untilDrawn)).catch(() => {});
+    // Keys and buttons may change the page before the next step does.
+    this.hasOnlyLooked = false;
+    await this.drawing;
   }
 
   noteInputOutside(): void {
@@ -126,6 +134,8 @@ export class PageSteps {
       report = { obstacle: obstacleOf(error, shown), showsSignIn: hasPassword };
     } finally {
       tabs.dialogs = undefined;
+      this.hasOnlyLooked = stepOnlyLooks(step) && !scene?.hasWaited;
+      if (!this.hasOnlyLooked) this.drawing = undefined;
     }
     return { ...report, trouble: exchanges.trouble(), fenced: this.fence.kept };
   }
