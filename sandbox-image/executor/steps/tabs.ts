@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { BrowserContext, Dialog, Page } from "playwright-core";
 import { z } from "zod";
 import { within } from "../../waiting.js";
@@ -6,6 +7,9 @@ import { noteActivity } from "./dom/activity.js";
 
 /** A tab that shows an alert answers nothing. */
 const ANSWER_MS = 1000;
+
+/** Playwright makes much garbage, and by default V8 answers that with a heap several times the size of what is in use. */
+const SMALL_HEAP = ["--semi-space-growth-factor=1", "--heap-growing-percent=30"];
 
 /** Playwright on the desktop's own Chromium. It takes 70 MB, so it is loaded for the first step. */
 export class Tabs {
@@ -64,6 +68,7 @@ export class Tabs {
   }
 
   private async attach({ devtools }: Running): Promise<BrowserContext> {
+    for (const flag of SMALL_HEAP) setFlagsFromString(flag);
     const { chromium } = await import("playwright-core");
     const { sessionId } = await devtools.ask(
       z.object({ sessionId: z.string() }),
