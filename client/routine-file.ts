@@ -1,4 +1,4 @@
-import { relative } from "node:path";
+import { dirname, relative } from "node:path";
 import type { PlaceOf } from "../routines/review.js";
 import { readYamlWithLines } from "../settings/yaml.js";
 import { InputError } from "../task/errors.js";
@@ -6,6 +6,7 @@ import { mistakeIn } from "../task/mistakes.js";
 import { parseFields } from "../task/parse.js";
 import { Routine } from "../task/routine.js";
 import type { Spec, TaskFile } from "../task/spec.js";
+import { withImageFiles } from "./image-files.js";
 
 /** The task with its routine's steps in place of their file's path, and a way to say where in that file a text stands. */
 export function withRoutine(task: TaskFile): { spec: Spec; placeOf?: PlaceOf } {
@@ -13,10 +14,12 @@ export function withRoutine(task: TaskFile): { spec: Spec; placeOf?: PlaceOf } {
   if (typeof spec.routine !== "string") return { spec };
   const file = readYamlWithLines(spec.routine);
   const name = relative("", spec.routine).startsWith("..") ? spec.routine : relative("", spec.routine);
-  const parsed = Routine.safeParse(file.value, { reportInput: true });
+  const placeOf: PlaceOf = (text) => `${name}:${file.lineOf(text)}`;
+  const written = withImageFiles(file.value, dirname(spec.routine), placeOf);
+  const parsed = Routine.safeParse(written, { reportInput: true });
   if (!parsed.success) {
     const { path, message } = mistakeIn(Routine, "routine", parsed.error.issues);
     throw new InputError(`${name}:${file.lineAt(path)}: ${message}`);
   }
-  return { spec: { ...spec, routine: parsed.data }, placeOf: (text) => `${name}:${file.lineOf(text)}` };
+  return { spec: { ...spec, routine: parsed.data }, placeOf };
 }

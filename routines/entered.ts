@@ -26,11 +26,16 @@ export class EnteredValues {
   }
 
   forget(target: Target): void {
-    this.all = this.all.filter((entered) => describeTarget(entered.target) !== describeTarget(target));
+    this.all = this.all.filter((entered) => !isSameTarget(entered.target, target));
   }
 
   clear(): void {
     this.all = [];
+  }
+
+  /** Outside the browser a field is read back by clicking where it was filled, which is safe only until other input. */
+  forgetImages(): void {
+    this.all = this.all.filter(({ target }) => target.image === undefined);
   }
 
   noteClick(): void {
@@ -49,13 +54,18 @@ export class EnteredValues {
     for (const [index, entered] of this.all.entries()) {
       const matches = shown[index] ?? [];
       const field = describeTarget(entered.target);
-      if (!matches[0] && !entered.mayBeGone) return `The page no longer shows ${field}.`;
+      if (!matches[0] && !entered.mayBeGone)
+        return `The ${entered.target.image ? "screen" : "page"} no longer shows ${field}.`;
       if (matches[0] && !matches.some((one) => entered.isShownIn(one)))
         return describeMismatch(field, matches[0].value, entered.wanted);
     }
     this.all = this.all.filter((_, index) => shown[index]?.length);
     return undefined;
   }
+}
+
+function isSameTarget(one: Target, other: Target): boolean {
+  return one.image === other.image && describeTarget(one) === describeTarget(other);
 }
 
 export function describeMismatch(what: string, shown: string, wanted: string): string {

@@ -31,6 +31,7 @@ export const CAUSES: Record<Obstacle["cause"], StepFailure["cause"]> = {
   unusable: "broken",
   error: "broken",
   no_option: "bad_value",
+  bad_value: "bad_value",
   timeout: "unavailable",
 };
 

@@ -11,12 +11,15 @@ import { describeTarget, type SignIn, type Step, type Target } from "../task/rou
 import { plainText, sameValue } from "../task/values.js";
 import { describeMismatch, EnteredValues, showsChoice } from "./entered.js";
 import { CAUSES, type StepFailure, StepsStopped, stopFor } from "./failure.js";
+import { describeMissing, type Reading, readingValues } from "./reading.js";
+import { type Surface, surfaceOfOpen, surfaceOfTarget } from "./surface.js";
 import {
   conditionTemplate,
   hasSecret,
   render,
   renderAroundSecrets,
   renderTarget,
+  renderTyped,
   type Scope,
   typeOf,
 } from "./templates.js";
@@ -33,7 +36,7 @@ export interface Setting {
   /** The values that identify the row. */
   key: string[];
   signIn: SignIn[];
-  /** The task's `open`. Steps that do not begin with their own begin there, and a path is relative to it. */
+  /** The task's `open`: a URL, a file or an app. Steps that do not begin with their own begin there, and a path is relative to it. */
   home: string | undefined;
   /** What the browser keeps back from the first step on. */
   fence?: Fence | undefined;
@@ -68,14 +71,16 @@ export class Interpreter {
   /** The steps, after an `open` of the task's own page unless they begin with one. */
   fromFreshPage(steps: Step[]): Step[] {
     const { home } = this.setting;
-    return home === undefined || (steps[0] && "open" in steps[0]) ? steps : [{ open: "" }, ...steps];
+    const [first, ...rest] = steps;
+    if (first && "open" in first) return [{ open: first.open, afresh: true }, ...rest];
+    return home === undefined ? steps : [{ open: "", afresh: true }, ...steps];
   }
 
   async run(steps: Step[]): Promise<void> {
     for (const step of steps) {
       if ("each" in step) await this.forEachLine(step.steps);
       else if ("if" in step) await this.branch(step);
-      else if ("open" in step) await this.open(step.open);
+      else if ("open" in step) await this.open(step.open, "afresh" in step);
       else if ("fill" in step) await this.fill(step);
       else if ("choose" in step) await this.choose(step);
       else if ("tick" in step) await this.tick(step);
@@ -104,8 +109,9 @@ export class Interpreter {
   async readBack(): Promise<void> {
     const { targets } = this.entered;
     if (targets.length === 0) return;
-    const { shown = [] } = await this.perform({ do: "read", targets });
+    const { shown = [] } = await this.perform(readingValues(targets));
     const fault = this.entered.faultIn(shown);
+    this.entered.forgetImages();
     if (fault) throw this.stop("mismatch", fault);
   }
 
@@ -123,7 +129,7 @@ export class Interpreter {
   async answer(): Promise<SaveAnswer> {
     const { answer } = await this.perform({
       do: "answer",
-      signIn: this.setting.signIn.map(({ when }) => this.target(when)),
+      signIn: this.signInsOn("browser").map(({ when }) => this.target(when)),
     });
     if (!answer) throw this.stop("broken", "The desktop did not say what became of the save.");
     return answer;
@@ -150,19 +156,28 @@ export class Interpreter {
   }
 
   /** What the one element at a target shows. */
-  async valueAt(target: Target): Promise<string> {
-    const { shown: [[first, second] = []] = [] } = await this.perform({
-      do: "read",
-      targets: [target],
-      any: true,
-    });
-    if (!first) throw this.stop("broken", `The page does not show ${describeTarget(target)}.`);
-    if (second) throw this.stop("broken", `The page shows ${describeTarget(target)} more than once.`);
-    return first.value;
+  valueAt(target: Target): Promise<string> {
+    return this.readOne(target, readingValues([target]));
   }
 
   stop(cause: StepFailure["cause"], detail: string): StepsStopped {
     return stopFor({ cause, detail }, this.latest);
+  }
+
+  private async readOne(target: Target, step: Reading): Promise<string> {
+    const { shown: [[first, second] = []] = [] } = await this.perform({ ...step, any: true });
+    if (!first) throw this.stop("broken", describeMissing([target]));
+    if (second) throw this.stop("broken", `The page shows ${describeTarget(target)} more than once.`);
+    return first.value;
+  }
+
+  private signInsOn(surface: Surface): SignIn[] {
+    return this.setting.signIn.filter(({ when }) => surfaceOfTarget(when) === surface);
+  }
+
+  /** Outside the browser, fields are read back before any step that moves the keyboard away from them. */
+  private async readBackImages(): Promise<void> {
+    if (this.entered.targets.some(({ image }) => image !== undefined)) await this.readBack();
   }
 
   private noted(step: PageStep): Promise<StepReport> {
@@ -185,18 +200,22 @@ export class Interpreter {
     this.line = undefined;
   }
 
-  private async open(template: string): Promise<void> {
-    const { home, signIn } = this.setting;
-    const written = this.render(template, "url");
-    const url = URL.parse(written || (home ?? ""), home)?.href ?? written;
+  private async open(template: string, afresh: boolean): Promise<void> {
+    const { home } = this.setting;
+    const surface = surfaceOfOpen(this.render(template), home);
+    const written = this.render(template, surface === "browser" ? "url" : undefined) || (home ?? "");
+    const base = home !== undefined && URL.canParse(home) ? home : undefined;
+    const url = surface === "browser" ? (URL.parse(written, base)?.href ?? written) : written;
+    const signIn = this.signInsOn(surface);
     const see = signIn.map(({ when }) => this.target(when));
-    const load = async () => {
+    if (!afresh) await this.readBackImages();
+    const load = async (isFirst = false) => {
       this.entered.clear();
-      const { shown = [], status } = await this.noted({ do: "open", url, see });
+      const { shown = [], status } = await this.noted({ do: "open", url, see, afresh: afresh && isFirst });
       this.status = status;
       return shown.findIndex(({ length }) => length > 0);
     };
-    const first = await load();
+    const first = await load(true);
     if (first < 0) return;
 
     for (const [index, { when, steps }] of signIn.entries()) {
@@ -234,8 +253,8 @@ export class Interpreter {
         if (then) await this.perform({ do: "press", key: then });
       });
     }
-    const text = this.render(template);
-    const step = { do: "fill", target, text, key: then ?? "Tab" } as const;
+    const { text, values } = this.rendering(() => renderTyped(template, this.scope));
+    const step = { do: "fill", target, text, values, key: then ?? "Tab" } as const;
     this.entered.forget(target);
     if (then) return this.commit(step);
     await this.noted(step);
@@ -244,8 +263,9 @@ export class Interpreter {
   }
 
   private async type(template: string): Promise<void> {
+    await this.readBackImages();
     if (!hasSecret(template)) {
-      await this.noted({ do: "type", text: this.render(template) });
+      await this.noted({ do: "type", ...this.rendering(() => renderTyped(template, this.scope)) });
       return;
     }
     const text = this.rendering(() => renderAroundSecrets(template, this.scope));
@@ -278,7 +298,10 @@ export class Interpreter {
     await this.noting(
       `Expect ${what}${wanted === undefined ? "" : ` to show ${JSON.stringify(wanted)}`}`,
       async () => {
-        const value = await this.valueAt(target);
+        // An image that only has to be there may be a button, so it is not clicked.
+        const reading: Reading =
+          wanted === undefined ? { do: "read", targets: [target] } : readingValues([target]);
+        const value = await this.readOne(target, reading);
         if (wanted !== undefined && !sameValue(value, wanted, typeOf(step.is ?? "", this.scope)))
           throw this.stop("mismatch", describeMismatch(what, value, wanted));
       },

@@ -4,6 +4,7 @@ import { type Comparison, describeTarget, type LookUp, type Place, type Target }
 import { plainText } from "../task/values.js";
 import { StepsStopped } from "./failure.js";
 import type { Interpreter } from "./interpreter.js";
+import { describeMissing, readingValues } from "./reading.js";
 import { typeOf, variablesIn } from "./templates.js";
 
 /** A look-up whose list is longer must search by the key. */
@@ -74,8 +75,7 @@ async function readRecord(steps: Interpreter, lookUp: LookUp): Promise<Records> 
       any: true,
     });
     if (isReady.length === 0 && isNone.length > 0) return nothing;
-    if (isReady.length === 0)
-      throw steps.stop("broken", `The page does not show ${signs.map(describeTarget).join(", nor ")}.`);
+    if (isReady.length === 0) throw steps.stop("broken", describeMissing(signs));
 
     if (found.is === undefined) {
       if (!(await steps.perform({ do: "read", targets: [target] })).shown?.[0]?.length) return nothing;
@@ -96,7 +96,7 @@ async function valuesOnPage(steps: Interpreter, places: Place[]): Promise<Map<Pl
   const onPage = places.filter(({ column }) => column === undefined);
   if (onPage.length === 0) return new Map();
   const targets = onPage.map((place) => steps.target(place));
-  const { shown = [] } = await steps.perform({ do: "read", targets });
+  const { shown = [] } = await steps.perform(readingValues(targets));
   const values = targets.map((target, index) => {
     const [first, ...others] = shown[index] ?? [];
     if (others.some(({ value }) => value !== first?.value))
@@ -105,7 +105,7 @@ async function valuesOnPage(steps: Interpreter, places: Place[]): Promise<Map<Pl
   });
   // Without the value that decides, a missing record cannot be told from a page that has changed.
   const lacking = targets.find((_, index) => values[index] === undefined && "is" in (onPage[index] ?? {}));
-  if (lacking) throw steps.stop("broken", `The page does not show ${describeTarget(lacking)}.`);
+  if (lacking) throw steps.stop("broken", describeMissing([lacking]));
   return new Map(onPage.map((place, index) => [place, values[index] ?? ""]));
 }
 

@@ -2,8 +2,10 @@ import { InputError, messageOf } from "../task/errors.js";
 import { matchesHost, portOf } from "../task/hosts.js";
 import { allSteps, hasSave, type LookUp, type Routine, type Step } from "../task/routine.js";
 import { routineOf, type Spec } from "../task/spec.js";
-import { allowedHosts, literalOrigin, placeholders } from "../task/template.js";
+import { allowedHosts, isOffline, literalOrigin, placeholders } from "../task/template.js";
 import { brief } from "../task/text.js";
+import { SurfaceReview } from "./review-surface.js";
+import { surfaceOfTarget } from "./surface.js";
 import { conditionTemplate, secretsIn, variablesIn } from "./templates.js";
 
 /** A column that a template names. `place` says where, for an error. */
@@ -66,17 +68,24 @@ class Review {
   readonly uses: ColumnUse[] = [];
   /** The names that have been read by now. */
   private read = new Set<string>();
+  private readonly surfaces: SurfaceReview;
 
   constructor(
     private readonly spec: Spec,
     private readonly placeOf: PlaceOf,
-  ) {}
+  ) {
+    this.surfaces = new SurfaceReview(spec.open, (at, why) => this.refuse(at, why));
+  }
 
   routine({ signIn, parts }: Routine): void {
     for (const { when, steps } of signIn) {
       this.templatesIn(when, {});
-      this.forbid(steps, ["save", "open"], Object.values(when).join(), "A sign-in");
+      const at = when.image === undefined ? Object.values(when).join() : (when.name ?? "signIn");
+      this.forbid(steps, ["save", "open"], at, "A sign-in");
       this.steps(steps, {});
+      this.surfaces.surface = surfaceOfTarget(when);
+      this.surfaces.targets([when], at);
+      this.surfaces.steps(steps, at);
     }
     for (const [index, { name, lookUp, steps }] of parts.entries()) {
       const refuse = (why: string) => this.refuse(name, `The part "${name}" ${why}`);
@@ -85,7 +94,6 @@ class Review {
       const saves = allSteps(steps).filter((step) => "save" in step);
       if (saves.some((save) => save !== steps.at(-1)))
         refuse('may have one "save", as its last step. Give each further save a part of its own.');
-      if (saves.length > 0 && !lookUp) this.requireChecks(parts.slice(0, index), refuse);
       if (!lookUp) this.requireFreshPage(steps, name);
 
       const before = new Set(this.read);
@@ -95,6 +103,10 @@ class Review {
       if (saves.length > 0) this.read = before;
       this.steps(steps, {});
       if (saves.length > 0) this.read = found;
+
+      if (!lookUp) this.surfaces.goHome();
+      this.surfaces.steps(steps, name);
+      if (saves.length > 0 && !lookUp) this.requireChecks(parts.slice(0, index), refuse);
     }
     const fields = this.spec.output?.required;
     const unread = [fields]
@@ -106,12 +118,14 @@ class Review {
       );
   }
 
-  lookUp({ steps, where, expect, found, read, ...targets }: LookUp, owner: string): void {
+  lookUp(lookUp: LookUp, owner: string): void {
+    const { steps, where, expect, found, read, ...targets } = lookUp;
     this.forbid(steps, ["save", "upload"], owner, "A look-up");
     this.requireFreshPage(steps, owner);
     this.steps(steps, {});
     this.templatesIn([targets, read], {});
     this.templatesIn([where, expect, found], { isCompared: true });
+    this.surfaces.lookUp(lookUp, owner);
     for (const name of Object.keys(read)) this.read.add(name);
   }
 
@@ -139,6 +153,9 @@ class Review {
   /** Only what is `typed` may name a secret. */
   private templatesIn(value: unknown, position: Position, typed?: string): void {
     if (typeof value === "object" && value !== null) {
+      // Neither an image nor its name is a template, but the value that it is compared with is.
+      if ("image" in value && typeof value.image === "string")
+        return this.templatesIn("is" in value && value.is, position, typed);
       for (const [name, inner] of Object.entries(value))
         if (name !== "match") this.templatesIn(inner, position, typed);
     }
@@ -179,7 +196,11 @@ class Review {
   }
 
   private requireChecks(earlier: Routine["parts"], refuse: (why: string) => never): void {
-    if (!this.spec.checks.some((check) => "http" in check || "lookUp" in check))
+    const { checks } = this.spec;
+    // Such a part changes only ~/work, and a row's changes to that are dropped unless it succeeds.
+    const savesFile = this.surfaces.surface !== "browser" && isOffline(this.spec);
+    if (savesFile && checks.every((check) => "look" in check)) return;
+    if (!savesFile && !checks.some((check) => "http" in check || "lookUp" in check))
       refuse(
         'saves, so it needs a "lookUp", or the task an http or lookUp check. Otherwise nothing shows whether a row is there.',
       );
@@ -188,8 +209,11 @@ class Review {
   }
 
   private requireFreshPage([first]: Step[], owner: string): void {
-    if (!(first && "open" in first) && !/^https?:/i.test(this.spec.open ?? ""))
-      this.refuse(owner, `The steps of "${owner}" must begin with "open", since the task opens no URL.`);
+    if (!(first && "open" in first) && (this.spec.open ?? "browser") === "browser")
+      this.refuse(
+        owner,
+        `The steps of "${owner}" must begin with "open", since the task opens no URL, file or app.`,
+      );
   }
 
   private requireAllowed(url: string): void {

@@ -1,4 +1,5 @@
 import { type Context, defaultOperators, filters, Liquid, type LiquidOptions } from "liquidjs";
+import type { Span } from "../task/page-step.js";
 import type { Target } from "../task/routine.js";
 import { isDate, isNumber, plainText, type ValueType } from "../task/values.js";
 
@@ -78,6 +79,9 @@ const ENGINES = {
   ),
 };
 
+/** Sets each value apart between two NULs. As JSON, the value has none of its own. */
+const MARKING = engine((value) => `\0${JSON.stringify(String(value))}\0`);
+
 function contextOf({ values, lines, line }: Scope): object {
   return { ...values, ...(lines.length > 0 && { lines }), line };
 }
@@ -98,7 +102,32 @@ export function render(template: string, scope: Scope, into: keyof typeof ENGINE
   );
 }
 
-export function renderTarget({ role, name, label, text, near, css, within }: Target, scope: Scope): Target {
+/** Renders a text that is to be typed, and says where its values are. One that went through `raw` is not counted. */
+export function renderTyped(template: string, scope: Scope): { text: string; values: Span[] } {
+  const text = render(template, scope);
+  const values: Span[] = [];
+  let rebuilt = "";
+  const marked = text === template ? text : String(MARKING.parseAndRenderSync(template, contextOf(scope)));
+  for (const [index, piece] of marked.split("\0").entries()) {
+    const start = rebuilt.length;
+    rebuilt += index % 2 === 0 ? piece : unquoted(piece);
+    if (index % 2 === 1) values.push([start, rebuilt.length]);
+  }
+  // A filter on captured text can spoil the marks. Then all of the text counts as one value.
+  return { text, values: rebuilt === text ? values : [[0, text.length]] };
+}
+
+function unquoted(json: string): string {
+  try {
+    return String(JSON.parse(json));
+  } catch {
+    return json;
+  }
+}
+
+export function renderTarget(target: Target, scope: Scope): Target {
+  const { role, name, label, text, near, css, within, image, side } = target;
+  if (image !== undefined) return { image, name, side };
   const named = Object.entries({ role, name, label, text, near }).flatMap(([field, template]) =>
     template === undefined ? [] : [[field, plainText(render(template, scope))]],
   );

@@ -1,4 +1,4 @@
-// What the executor does in a page for a routine, with the row's values filled in, and what it reports.
+// What the executor does for a routine, in a page or on the desktop, with the row's values filled in, and what it reports.
 import { z } from "zod";
 import { Form } from "./form.js";
 import { describeTarget, Target } from "./routine.js";
@@ -6,23 +6,41 @@ import { describeTarget, Target } from "./routine.js";
 const target = Target;
 const texts = z.array(z.string());
 
+/** The start and the end of a row's value within a text, as against the routine's own words. */
+export const Span = z.tuple([z.int(), z.int()]);
+export type Span = z.infer<typeof Span>;
+const values = z.array(Span).optional();
+
+/** What has no scheme is opened as a file in ~/work, or as an app. */
+export function hasScheme(url: string): boolean {
+  return /^[a-z][a-z+.-]*:/i.test(url);
+}
+
 /** `saves` marks the step from which an `answer` counts. */
 export const PageStep = z.discriminatedUnion("do", [
-  /** Also reports which of the targets to `see` are visible. */
-  z.object({ do: z.literal("open"), url: z.string(), see: z.array(target) }),
+  /** Also reports which of the targets to `see` are visible. `afresh` first drops what other apps have not saved. */
+  z.object({ do: z.literal("open"), url: z.string(), see: z.array(target), afresh: z.boolean().optional() }),
   /** Without a key to press next, the keyboard stays in the field. */
-  z.object({ do: z.literal("fill"), target, text: z.string(), key: z.string().optional() }),
+  z.object({ do: z.literal("fill"), target, text: z.string(), values, key: z.string().optional() }),
   z.object({ do: z.literal("choose"), target, option: z.string() }),
   z.object({ do: z.literal("tick"), target }),
   z.object({ do: z.literal("upload"), target, file: z.string() }),
   z.object({ do: z.literal("click"), target, saves: z.boolean().optional() }),
   z.object({ do: z.literal("press"), key: z.string(), saves: z.boolean().optional() }),
-  z.object({ do: z.literal("type"), text: z.string() }),
+  z.object({ do: z.literal("type"), text: z.string(), values }),
   z.object({ do: z.literal("download"), target, file: z.string() }),
   /** Opens a tab that shares the front one's login, or closes it. A look-up there leaves a half-filled form alone. */
   z.object({ do: z.literal("side_tab"), open: z.boolean() }),
-  /** Reads every visible match of each target. With `any`, it gives the page time to show one of them. */
-  z.object({ do: z.literal("read"), targets: z.array(target), any: z.boolean().optional() }),
+  /**
+   * Reads every visible match of each target. With `any`, it gives the page time to show one of them. An image
+   * has a value only with `copies`, which clicks into its field and copies the text.
+   */
+  z.object({
+    do: z.literal("read"),
+    targets: z.array(target),
+    any: z.boolean().optional(),
+    copies: z.boolean().optional(),
+  }),
   /** Reads one page of a list. `turn` goes to the next page first. */
   z.object({
     do: z.literal("list"),
@@ -42,13 +60,14 @@ export const PageStep = z.discriminatedUnion("do", [
 export type PageStep = z.infer<typeof PageStep>;
 
 export function stepOnlyLooks(step: PageStep): boolean {
-  return ["read", "answer", "outline", "form"].includes(step.do) || (step.do === "list" && !step.turn);
+  if (step.do === "read") return !step.copies;
+  return ["answer", "outline", "form"].includes(step.do) || (step.do === "list" && !step.turn);
 }
 
 /** Why a step could not be done. */
 export const Obstacle = z.object({
   /** Only after an `error` can a part of the step have been done unseen. */
-  cause: z.enum(["missing", "ambiguous", "unusable", "no_option", "timeout", "error"]),
+  cause: z.enum(["missing", "ambiguous", "unusable", "no_option", "bad_value", "timeout", "error"]),
   detail: z.string(),
 });
 export type Obstacle = z.infer<typeof Obstacle>;
@@ -87,6 +106,8 @@ export const SaveAnswer = z.object({
   error: z.string().optional(),
   /** The shapes of the requests other than GET that the form made before its save. */
   shapes: texts,
+  /** Of a save outside the browser, which sends nothing: the app has written a file, or is still at it. */
+  file: z.object({ isWritten: z.boolean() }).optional(),
 });
 export type SaveAnswer = z.infer<typeof SaveAnswer>;
 

@@ -1,5 +1,6 @@
 // A routine as people write it. Its strings are Liquid templates, which routines/ fills in for each row.
 import { z } from "zod";
+import { IMAGE_LIMITS, MAX_IMAGE_URL_LENGTH, nameOfImage } from "./image.js";
 import { faultInChord } from "./keys.js";
 
 /** A number in a routine is meant as the text that it was written as. */
@@ -12,6 +13,8 @@ const chord = words.superRefine((text, context) => {
   if (fault) context.addIssue(fault);
 });
 
+const SIDES = ["left", "right", "above", "below"] as const;
+
 export interface Target {
   role?: string | undefined;
   name?: string | undefined;
@@ -20,11 +23,13 @@ export interface Target {
   css?: string | undefined;
   near?: string | undefined;
   within?: Target | undefined;
+  image?: string | undefined;
+  side?: (typeof SIDES)[number] | undefined;
 }
 
 const TARGET_FIELDS = {
   role: words.optional().describe("An ARIA role, such as button, link or tab."),
-  name: words.optional().describe("With role: the element's accessible name."),
+  name: words.optional().describe("With role: the element's accessible name. With image: what to call it."),
   label: words.optional().describe("The label of a field."),
   text: words.optional().describe("The text that the element shows."),
   css: words.optional().describe("A CSS selector."),
@@ -33,15 +38,29 @@ const TARGET_FIELDS = {
     .lazy(() => Target)
     .optional()
     .describe("Takes the match inside this other target."),
+  image: z
+    .string()
+    .min(1, "must not be empty")
+    .max(MAX_IMAGE_URL_LENGTH, `must be a PNG of up to ${IMAGE_LIMITS.bytes / 1000} kB`)
+    .optional()
+    .describe(
+      "Outside the browser: a PNG crop of the screen, as a path from the routine's file or a data URL.",
+    ),
+  side: z
+    .enum(SIDES)
+    .optional()
+    .describe("With image: the target lies just beyond this edge of it, as a field does beside its label."),
 };
 
-const ONE_WAY = "must have exactly one of role (with name), label, text and css";
+const ONE_WAY =
+  "must have exactly one of role (with name), label, text, css and image (with side, and without near or within)";
 
-function isOneWay({ role, name, label, text, css }: Target): boolean {
-  return [role, label, text, css].filter(Boolean).length === 1 && (!name || role !== undefined);
+function isOneWay({ role, name, label, text, css, near, within, image, side }: Target): boolean {
+  if ([role, label, text, css, image].filter(Boolean).length !== 1) return false;
+  return image ? !near && !within : !side && (!name || role !== undefined);
 }
 
-/** One visible element of a page, in any frame. */
+/** One visible element of a page, in any frame. Outside the browser, the one place that looks like an image. */
 export const Target: z.ZodType<Target, Target> = z
   .strictObject(TARGET_FIELDS, "must be a target, such as { label: Date } or { role: button, name: Save }")
   .refine(isOneWay, ONE_WAY)
@@ -55,7 +74,9 @@ const Save = z.union([
 ]);
 
 const SIMPLE_STEPS = [
-  z.strictObject({ open: words.describe("Loads this URL afresh.") }),
+  z.strictObject({
+    open: words.describe("Loads this URL afresh, or brings a file in ~/work or an app to the front."),
+  }),
   z.strictObject({
     fill: target("Replaces the text of this field."),
     with: scalar.describe("The text."),
@@ -90,7 +111,10 @@ const SIMPLE_STEPS = [
 ] as const;
 
 type SimpleStep = (typeof SIMPLE_STEPS)[number];
-export type Step = z.output<SimpleStep> | { each: string; steps: Step[] } | { if: string; steps: Step[] };
+/** Nobody writes this. It is the `open` with which a part or a look-up begins, and drops unsaved changes. */
+type FreshOpen = { open: string; afresh: true };
+export type Step =
+  z.output<SimpleStep> | FreshOpen | { each: string; steps: Step[] } | { if: string; steps: Step[] };
 type WrittenStep =
   | z.input<SimpleStep>
   | { each: string; steps: WrittenStep[] }
@@ -131,10 +155,12 @@ const VALUE_FIELDS = {
 };
 
 function isOnePlace({ column, ...rest }: Target & { column?: string | undefined }): boolean {
-  return column === undefined ? isOneWay(rest) : !(rest.role ?? rest.label ?? rest.text ?? rest.css);
+  return column === undefined
+    ? isOneWay(rest)
+    : !(rest.role ?? rest.label ?? rest.text ?? rest.css ?? rest.image);
 }
 
-const ONE_PLACE = "must have a column, or else one of role (with name), label, text and css";
+const ONE_PLACE = "must have a column, or else one of role (with name), label, text, css and image";
 const wanted = scalar.describe("The value, which is compared by the type of its column.");
 
 export const Place = z.strictObject(VALUE_FIELDS).refine(isOnePlace, ONE_PLACE);
@@ -217,7 +243,11 @@ export function urlsOf({ parts }: Routine): string[] {
     .flatMap((step) => ("open" in step ? step.open : []));
 }
 
-export function describeTarget({ role, name, label, text, css, near, within }: Target): string {
+export function describeTarget({ role, name, label, text, css, near, within, image, side }: Target): string {
+  if (image !== undefined) {
+    const beside = side ? `the field ${side}${side === "left" || side === "right" ? " of" : ""} ` : "";
+    return `${beside}the image ${name ? JSON.stringify(name) : nameOfImage(image)}`;
+  }
   const quoted = JSON.stringify(name ?? label ?? text);
   const what = css ? `the element ${css}` : label ? `the field ${quoted}` : `the ${role ?? "text"}`;
   return [

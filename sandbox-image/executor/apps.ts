@@ -66,6 +66,9 @@ export async function parseTarget(target: string): Promise<Opening> {
 }
 
 export class Apps {
+  /** The file that each window was opened for. A title has only its name, which a file in another folder may share. */
+  private readonly documents = new Map<number, string>();
+
   constructor(
     private readonly windows: Windows,
     private readonly browser: Browser,
@@ -82,10 +85,30 @@ export class Apps {
 
     const isWanted =
       isOpen || app === "browser" ? ofApp : (window: number) => this.isLaunched(window, before, opening);
-    if (await until(WINDOW_MS, () => this.raise(isWanted), signal)) return;
-    throw new InputError(
-      `The ${app} showed no window within ${WINDOW_MS / 1000} s. Take a screenshot to see why.`,
-    );
+    await this.bringToFront(app, isWanted, signal);
+    const window = await this.topmost(isWanted);
+    if (window !== undefined && document && app !== "browser") this.documents.set(window, document);
+  }
+
+  /** As `open`, but a document that is open already only comes to the front. */
+  async show(opening: Opening, signal: AbortSignal): Promise<void> {
+    const isWanted = (window: number) => this.shows(window, opening);
+    const isOpen = (await this.topmost(isWanted)) !== undefined;
+    return isOpen ? this.bringToFront(opening.app, isWanted, signal) : this.open(opening, signal);
+  }
+
+  async isInFront(opening: Opening): Promise<boolean> {
+    const window = await this.windows.active();
+    return window !== undefined && this.shows(window, opening);
+  }
+
+  /** The file that a window was opened for, unless the window has since gone on to another. */
+  async documentIn(window: number): Promise<string | undefined> {
+    const document = this.documents.get(window);
+    if (document === undefined) return undefined;
+    // The editor puts the folder before the name, and a star before that while there are changes.
+    const title = (await this.windows.describe(window)).title.replace(/^\*/, "/");
+    return `/${title}`.includes(`/${basename(document)} `) ? document : undefined;
   }
 
   async launch({ app, document }: Opening): Promise<void> {
@@ -117,6 +140,18 @@ export class Apps {
     await windows.close(dialog);
     await until(WINDOW_MS, async () => !(await windows.all()).includes(dialog), signal);
     await this.open({ app: "calc", document }, signal);
+  }
+
+  private async shows(window: number, { app, document }: Opening): Promise<boolean> {
+    if (document !== undefined) return (await this.documentIn(window)) === document;
+    return (await this.windows.describe(window)).app === app;
+  }
+
+  private async bringToFront(app: App, isWanted: Test, signal: AbortSignal): Promise<void> {
+    if (await until(WINDOW_MS, () => this.raise(isWanted), signal)) return;
+    throw new InputError(
+      `The ${app} showed no window within ${WINDOW_MS / 1000} s. Take a screenshot to see why.`,
+    );
   }
 
   /** The arguments with which LibreOffice loads a file. */

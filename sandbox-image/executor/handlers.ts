@@ -13,6 +13,8 @@ import { type Apps, parseTarget } from "./apps.js";
 import type { Browser } from "./browser.js";
 import type { Clipboard } from "./clipboard.js";
 import type { Originals } from "./csv/originals.js";
+import type { StepRouter } from "./desktop/router.js";
+import type { UnsavedChanges } from "./desktop/unsaved.js";
 import type { Display } from "./display.js";
 import { edit } from "./editor.js";
 import { fetchInBrowser } from "./fetch.js";
@@ -36,9 +38,11 @@ interface Desktop {
   originals: Originals;
   pace: Pace;
   requests: Requests;
+  router: StepRouter;
   screen: Screen;
   shell: Shell;
   steps: PageSteps;
+  unsaved: UnsavedChanges;
   windows: Windows;
 }
 
@@ -54,15 +58,16 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     originals,
     pace,
     requests,
+    router,
     screen,
     shell,
     steps,
+    unsaved,
     windows,
   } = desktop;
   // An action whose caller has hung up must have let go of its keys before the next begins.
   const inTurn = oneAtATime();
   const png = new PngEncoder(screen.frame);
-  let hasUsedHands = false;
   const activeWindow = async () => windows.describe(await windows.active());
 
   async function perform(action: Action, signal: AbortSignal): Promise<Performed> {
@@ -82,13 +87,8 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
         await pace.input(action.action, signal, () => apps.open(opening, signal));
         return done();
       }
-      case "step": {
-        // Playwright's input could overtake keys that are still on their way through X.
-        if (hasUsedHands) await pace.wait("action", signal);
-        hasUsedHands = false;
-        const report = await steps.perform(action, signal);
-        return { ...done(""), report };
-      }
+      case "step":
+        return { ...done(""), report: await router.perform(action, signal) };
       // These wait too, since the file that they read may be one that an app is saving.
       case "bash":
         steps.noteInputOutside();
@@ -107,7 +107,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
 
   /** Keys and buttons. Only a copy has something to report. */
   async function input(action: Input, signal: AbortSignal): Promise<string | undefined> {
-    hasUsedHands = true;
+    router.noteHands();
     if (action.action === "key" && sameChord(action.text, "ctrl+c")) {
       return clipboard.report(
         () => hands.perform(action, signal).then(() => pace.wait("action", signal)),
@@ -117,6 +117,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     if (action.action === "type") originals.requireEncodable(action.text, (await activeWindow()).title);
     if (mayCommit(action) && steps.isWatching && (await activeWindow()).app !== "browser")
       steps.noteInputOutside();
+    await unsaved.note(action, false);
     await hands.perform(action, signal);
     return undefined;
   }
@@ -156,6 +157,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     fetch: ({ url }) => fetchInBrowser(browser, url),
 
     async watch({ key, fence }) {
+      router.reset();
       await steps.watch(key, fence);
       return null;
     },
@@ -165,7 +167,8 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     async tidy(files) {
       for (const file of files) await rm(join(INSIDE.work, file), { force: true });
       shell.stop();
-      await Promise.all([hands.release(), browser.keepOneTab()]);
+      router.reset();
+      await Promise.all([hands.release(), browser.keepOneTab(), unsaved.discard("steps")]);
       return Promise.all((await windows.all()).map((window) => windows.describe(window)));
     },
 

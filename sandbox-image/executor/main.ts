@@ -6,6 +6,10 @@ import { Apps } from "./apps.js";
 import { Browser } from "./browser.js";
 import { Clipboard } from "./clipboard.js";
 import { Originals } from "./csv/originals.js";
+import { Images } from "./desktop/images.js";
+import { StepRouter } from "./desktop/router.js";
+import { DesktopSteps } from "./desktop/steps.js";
+import { UnsavedChanges } from "./desktop/unsaved.js";
 import { Dialogs } from "./dialogs.js";
 import { Display } from "./display.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
@@ -60,6 +64,11 @@ const keyboard = new Keyboard(display, keymap, windows, dialogs, pace);
 const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);
 followLinks(apps);
 
+const unsaved = new UnsavedChanges(windows, apps);
+const images = new Images(screen, pace);
+const steps = new PageSteps(browser, exchanges);
+const desktopSteps = new DesktopSteps({ apps, clipboard, hands, images, originals, pace, unsaved, windows });
+
 serve(
   EXECUTOR,
   createHandlers({
@@ -71,9 +80,11 @@ serve(
     originals,
     pace,
     requests,
+    router: new StepRouter(steps, desktopSteps, apps, windows, pace),
     screen,
     shell,
-    steps: new PageSteps(browser, exchanges),
+    steps,
+    unsaved,
     windows,
   }),
 ).listen(socket);

@@ -11,7 +11,16 @@ declare module "x11" {
     // The first is from XFixes and tells of a new owner; the second is an owner's answer.
     | { name: "SelectionNotify"; owner: number }
     | { name: "SelectionNotify"; property: number }
+    | ({ name: "SelectionRequest" } & SelectionRequest)
     | { name: "other" };
+
+  export interface SelectionRequest {
+    time: number;
+    requestor: number;
+    selection: number;
+    target: number;
+    property: number;
+  }
 
   export interface Property {
     type: number;
@@ -70,6 +79,15 @@ declare module "x11" {
       depth: 0,
       kind: number,
     ): void;
+    SetSelectionOwner(owner: number, selection: number): void;
+    ChangeProperty(
+      mode: 0,
+      window: number,
+      property: number,
+      type: number,
+      format: 8 | 32,
+      data: Buffer | number[],
+    ): void;
     ConvertSelection(requestor: number, selection: number, target: number, property: number): void;
     GetProperty(
       remove: 0,
@@ -85,7 +103,9 @@ declare module "x11" {
       to: number,
       propagate: 0,
       mask: 0,
-      event: { name: "MappingNotify"; request: number; firstKeyCode: number; count: number },
+      event:
+        | { name: "MappingNotify"; request: number; firstKeyCode: number; count: number }
+        | ({ name: "SelectionNotify" } & SelectionRequest),
     ): void;
     QueryPointer(window: number, done: Callback<{ rootX: number; rootY: number; keyMask: number }>): void;
     GetKeyboardMapping(first: number, count: number, done: Callback<number[][]>): void;

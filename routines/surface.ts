@@ -1,0 +1,18 @@
+import { APPS } from "../task/action.js";
+import { hasScheme } from "../task/page-step.js";
+import type { Target } from "../task/routine.js";
+
+/** Where steps work: in a page of the browser, or in the windows of other apps. */
+export type Surface = "browser" | "desktop";
+
+/** Where an `open` leads. A bare name is a page where the task opens a URL, and otherwise a file or an app. */
+export function surfaceOfOpen(target: string, home: string | undefined): Surface {
+  if (target === "") return home === undefined ? "browser" : surfaceOfOpen(home, undefined);
+  if (hasScheme(target) || target === "browser") return "browser";
+  const isLocal = target.startsWith("~/") || APPS.some((app) => app === target);
+  return isLocal || !hasScheme(home ?? "") ? "desktop" : "browser";
+}
+
+export function surfaceOfTarget({ image }: Target): Surface {
+  return image === undefined ? "browser" : "desktop";
+}

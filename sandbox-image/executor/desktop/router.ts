@@ -1,0 +1,79 @@
+import type { Action } from "../../../task/action.js";
+import { hasScheme, type PageStep, type StepReport, stepOnlyLooks } from "../../../task/page-step.js";
+import type { Target } from "../../../task/routine.js";
+import type { Apps } from "../apps.js";
+import type { Pace } from "../pace.js";
+import type { PageSteps } from "../steps/steps.js";
+import type { Windows } from "../windows.js";
+import type { DesktopSteps } from "./steps.js";
+
+type StepAction = Extract<Action, { action: "step" }>;
+
+/** Gives each step to the browser or to the desktop. The browser starts only for a step that is its own. */
+export class StepRouter {
+  private hasUsedHands = false;
+  private wasOnDesktop = false;
+
+  constructor(
+    private readonly page: PageSteps,
+    private readonly desktop: DesktopSteps,
+    private readonly apps: Apps,
+    private readonly windows: Windows,
+    private readonly pace: Pace,
+  ) {}
+
+  noteHands(): void {
+    this.hasUsedHands = true;
+  }
+
+  /** Forgets what the steps of an earlier row, or before the model's turns, have left. */
+  reset(): void {
+    this.desktop.isAside = false;
+    this.desktop.save = undefined;
+  }
+
+  async perform(action: StepAction, signal: AbortSignal): Promise<StepReport> {
+    const { page, desktop } = this;
+    const { step } = action;
+    // Playwright's input could overtake keys that are still on their way through X, and they may change the window.
+    if (this.hasUsedHands) await this.pace.wait("action", signal);
+    this.hasUsedHands = false;
+    const { app } = await this.windows.describe(await this.windows.active());
+    const isOutside = app === "" ? this.wasOnDesktop : app !== "browser";
+
+    // A look-up beside another app needs its tab only if it turns out to use the browser.
+    if (step.do === "side_tab" && (step.open ? isOutside : desktop.isAside)) {
+      desktop.isAside = step.open;
+      return {};
+    }
+    if (this.isForDesktop(step, isOutside)) {
+      if (app === "browser" && targetsOf(step).length > 0)
+        return { obstacle: { cause: "unusable", detail: "An image is a target only outside the browser." } };
+      this.wasOnDesktop = true;
+      if (!stepOnlyLooks(step)) page.noteInputOutside();
+      return desktop.perform(step, signal);
+    }
+
+    if (desktop.isAside) await page.perform({ ...action, step: { do: "side_tab", open: true } }, signal);
+    this.reset();
+    this.wasOnDesktop = false;
+    const report = await page.perform(action, signal);
+    // The keys of the steps to come go to the window in front.
+    if (step.do === "open" && isOutside && !report.obstacle) await this.apps.open({ app: "browser" }, signal);
+    return report;
+  }
+
+  private isForDesktop(step: PageStep, isOutside: boolean): boolean {
+    if (step.do === "open") return step.url !== "" && !hasScheme(step.url);
+    if (step.do === "answer") return this.desktop.save !== undefined;
+    const targets = targetsOf(step);
+    if (targets.length > 0) return targets.some(({ image }) => image !== undefined);
+    return isOutside && ["press", "type", "form", "outline"].includes(step.do);
+  }
+}
+
+function targetsOf(step: PageStep): Target[] {
+  if (step.do === "read") return step.targets;
+  if (step.do === "list") return [step.table];
+  return "target" in step && step.target ? [step.target] : [];
+}

@@ -1,0 +1,200 @@
+import type { Point } from "../../../task/action.js";
+import { InputError } from "../../../task/errors.js";
+import type { PageStep, SaveAnswer, Shown, Span, StepReport } from "../../../task/page-step.js";
+import type { Target } from "../../../task/routine.js";
+import { brief } from "../../../task/text.js";
+import { type Apps, parseTarget } from "../apps.js";
+import type { Clipboard } from "../clipboard.js";
+import type { Originals } from "../csv/originals.js";
+import type { Hands, Input } from "../hands.js";
+import type { Pace } from "../pace.js";
+import { Obstructed } from "../steps/obstacle.js";
+import type { Windows } from "../windows.js";
+import { requirePlainValues } from "./cells.js";
+import type { Images } from "./images.js";
+import { FileSave } from "./saving.js";
+import type { UnsavedChanges } from "./unsaved.js";
+
+interface Parts {
+  apps: Apps;
+  clipboard: Clipboard;
+  hands: Hands;
+  images: Images;
+  originals: Originals;
+  pace: Pace;
+  unsaved: UnsavedChanges;
+  windows: Windows;
+}
+
+type StepOf<Verb extends PageStep["do"]> = Extract<PageStep, { do: Verb }>;
+
+const key = (text: string): Input => ({ action: "key", text });
+const click = (coordinate: Point): Input => ({ action: "left_click", coordinate });
+const idOf = ({ image, side }: Target) => `${side} ${image}`;
+
+/** Does the steps of routines outside the browser, with the keyboard and the mouse. */
+export class DesktopSteps {
+  /** The steps are a look-up beside someone's work, which they must not discard. */
+  isAside = false;
+  /** The save that an `answer` step is about, unless another step or the model has had a turn since. */
+  save: FileSave | undefined;
+  /** The fields that were filled since any other input. An image of an empty field does not match a full one. */
+  private readonly filled = new Map<string, { window: number | undefined; point: Point }>();
+
+  constructor(private readonly parts: Parts) {}
+
+  async perform(step: PageStep, signal: AbortSignal): Promise<StepReport> {
+    try {
+      const report = await this.dispatch(step, signal);
+      // The next step goes to whichever window this one has brought to the front.
+      await this.parts.pace.wait("action", signal);
+      return report;
+    } catch (error) {
+      if (error instanceof Obstructed) return { obstacle: { cause: error.cause, detail: error.message } };
+      if (error instanceof InputError) return { obstacle: { cause: "unusable", detail: error.message } };
+      throw error;
+    }
+  }
+
+  private async dispatch(step: PageStep, signal: AbortSignal): Promise<StepReport> {
+    if (step.do !== "fill" && step.do !== "read") this.filled.clear();
+    if (step.do !== "answer") this.save = undefined;
+    switch (step.do) {
+      case "open":
+        await this.open(step, signal);
+        return { shown: await this.read({ do: "read", targets: step.see }, signal) };
+      case "read":
+        return { shown: await this.read(step, signal) };
+      case "answer":
+        return { answer: await this.answer(signal) };
+      case "form":
+        return { form: { fields: [] } };
+      case "fill":
+        await this.fill(step, signal);
+        return {};
+      case "type":
+        await this.requireTypable(step.text, step.values);
+        await this.give({ action: "type", text: step.text }, signal);
+        return {};
+      case "press":
+        await this.commit(key(step.key), step.saves, signal);
+        return {};
+      case "click":
+        await this.commit(click(await this.parts.images.one(step.target, signal)), step.saves, signal);
+        return {};
+      default:
+        throw new Obstructed(
+          "unusable",
+          "That works only in the browser. In other apps, use click, fill, type, press, expect and read.",
+        );
+    }
+  }
+
+  private async open({ url, afresh }: StepOf<"open">, signal: AbortSignal): Promise<void> {
+    const { apps, pace, unsaved } = this.parts;
+    const opening = await parseTarget(url);
+    if (opening.app === "browser")
+      throw new Obstructed("unusable", `${brief(url, 200)} opens in the browser, where steps need a URL.`);
+    if (afresh && !this.isAside) await unsaved.discard("all", signal);
+    if (!(await apps.isInFront(opening))) {
+      await pace.input("open", signal, () => apps.show(opening, signal));
+      await pace.wait("settled", signal);
+    }
+
+    const window = await unsaved.frontDocument();
+    if (afresh && this.isAside && opening.document && window !== undefined && (await unsaved.has(window)))
+      throw new Obstructed("unusable", `${brief(url, 200)} may have changes that are not saved. Save it.`);
+  }
+
+  private async fill(
+    { target, text, values, key: next }: StepOf<"fill">,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { images, windows } = this.parts;
+    const point = (await this.filledAt(target))?.point ?? (await images.one(target, signal));
+    await this.requireTypable(text, values);
+    const window = await windows.active();
+    // Delete would also empty a field, but where the click has hit a sheet, it would empty all of that.
+    const typing: Input[] = text ? [{ action: "type", text }] : [key("space"), key("BackSpace")];
+    for (const input of [click(point), key("ctrl+a"), ...typing, ...(next ? [key(next)] : [])])
+      await this.give(input, signal);
+    if (next === "Tab") this.filled.set(idOf(target), { window, point });
+    else if (next) this.filled.clear();
+  }
+
+  private async read(
+    { targets, any = false, copies }: StepOf<"read">,
+    signal: AbortSignal,
+  ): Promise<Shown[][]> {
+    const fields = await Promise.all(targets.map((target) => this.filledAt(target)));
+    const sought = targets.filter((_, index) => !fields[index]);
+    const points = await this.parts.images.find(sought, any && sought.length === targets.length, signal);
+    const shown: Shown[][] = [];
+    for (const [index, target] of targets.entries()) {
+      const field = fields[index];
+      const point = field?.point ?? points[sought.indexOf(target)];
+      const value = point && copies ? await this.copyField(point, field !== undefined, signal) : "";
+      shown.push(point ? [{ value }] : []);
+    }
+    return shown;
+  }
+
+  private async filledAt(target: Target) {
+    const field = this.filled.get(idOf(target));
+    return field?.window === (await this.parts.windows.active()) ? field : undefined;
+  }
+
+  private async copyField(point: Point, wasFilled: boolean, signal: AbortSignal): Promise<string> {
+    const { clipboard, hands, pace, windows } = this.parts;
+    const text = await clipboard.read(async () => {
+      for (const input of [click(point), key("ctrl+a"), key("ctrl+c")]) await hands.perform(input, signal);
+      await pace.wait("action", signal);
+    }, signal);
+    // The keyboard goes back to where the fill left it. In Calc's own bars, it goes back to the sheet.
+    if ((await windows.front()).kind === "calc") await hands.perform(key("Escape"), signal);
+    else if (wasFilled) await hands.perform(key("Tab"), signal);
+    return text;
+  }
+
+  private async requireTypable(text: string, values: Span[] = []): Promise<void> {
+    const { originals, windows } = this.parts;
+    const { window, kind } = await windows.front();
+    const { title } = await windows.describe(window);
+    requirePlainValues(text, values, kind === "calc");
+    try {
+      originals.requireEncodable(text, title);
+    } catch (error) {
+      throw error instanceof InputError ? new Obstructed("bad_value", error.message) : error;
+    }
+  }
+
+  private async commit(input: Input, saves: boolean | undefined, signal: AbortSignal): Promise<void> {
+    if (!saves) return this.give(input, signal);
+    const { pace, unsaved, windows } = this.parts;
+    const document = await unsaved.frontDocument();
+    this.save = await FileSave.begin(pace);
+    await this.give(input, signal);
+    const outcome = await this.save.wait(signal);
+    if (outcome === "written") unsaved.noteSaved(document);
+    if (outcome !== "unwritten") return;
+    const { title } = await windows.describe(await windows.active());
+    throw new Obstructed(
+      "unusable",
+      `The save wrote no file in ~/work. The window in front is ${JSON.stringify(brief(title, 200))}.`,
+    );
+  }
+
+  private async answer(signal: AbortSignal): Promise<SaveAnswer> {
+    const outcome = (await this.save?.wait(signal)) ?? "unwritten";
+    const file = outcome === "unwritten" ? undefined : { isWritten: outcome === "written" };
+    return { writes: [], outside: false, showsSignIn: false, shapes: [], file };
+  }
+
+  private async give(input: Input, signal: AbortSignal): Promise<void> {
+    const { hands, unsaved, windows } = this.parts;
+    if ((await windows.active()) === undefined)
+      throw new Obstructed("missing", "No window has the keyboard. The app may have closed.");
+    if (!this.isAside) await unsaved.note(input, true);
+    await hands.perform(input, signal);
+  }
+}
