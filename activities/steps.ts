@@ -7,7 +7,7 @@ import type { EventOf, Image, LoggedStep, Question } from "../task/log.js";
 import type { Fence } from "../task/page-step.js";
 import { disabledIn, needsApproval } from "../task/rules.js";
 import { routineOf } from "../task/spec.js";
-import { fillSpec, isUrl } from "../task/template.js";
+import { fillSpec } from "../task/template.js";
 import { brief } from "../task/text.js";
 import { questionAbout, releaseHeld } from "./held.js";
 import { stillAsSeen } from "./screenshots.js";
@@ -69,12 +69,11 @@ export class GuardedDriver implements Driver {
       lines: row?.lines ?? [],
       types: row?.types ?? typesOf(spec),
     };
-    const home = open !== undefined && isUrl(open) ? open : undefined;
     return new Interpreter(this, {
       scope,
       key: row?.key ?? [],
       signIn: routineOf(spec)?.signIn ?? [],
-      home,
+      home: open,
       fence,
     });
   }

@@ -53,7 +53,7 @@ function scalePoint([x, y]: Point, from: Size, to: Size): Point {
 }
 
 /** Rounds outwards, so that nothing of the region is lost. */
-function scaleRegion([left, top, right, bottom]: Region, from: Size, to: Size): Region {
+export function scaleRegion([left, top, right, bottom]: Region, from: Size, to: Size): Region {
   return [
     Math.floor((left * to.width) / from.width),
     Math.floor((top * to.height) / from.height),

@@ -86,7 +86,7 @@ export const INPUTS = {
 };
 
 function ownTool(name: string, input: z.ZodObject, description: string, overrides = {}): BetaTool {
-  const { properties, required } = z.toJSONSchema(input, { io: "input" });
+  const { properties, required = [] } = z.toJSONSchema(input, { io: "input" });
   return {
     name,
     description,

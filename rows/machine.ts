@@ -246,7 +246,15 @@ function defer(state: RowState, atLeastMs: number): RowState {
   return { ...state, agent, wasDeferred: true, command: { do: "defer", atLeastMs } };
 }
 
-function withoutAnswer(state: RowState, { cause, detail }: Extract<Presence, { kind: "unknown" }>): RowState {
+function withoutAnswer(state: RowState, presence: Extract<Presence, { kind: "unknown" }>): RowState {
+  const { cause, detail, isCheckInvalid } = presence;
+  const { plan, save, agent } = state;
+  // Deskhand's own record keeps such a row from being done twice, so a file that was written is evidence enough.
+  if (cause === "inconclusive" && !isCheckInvalid && plan.offline && plan.hasSteps && !agent) {
+    if (!save) return work(state);
+    if (save.fate === "answered")
+      return nextPart({ ...state, inDoubt: [], save: undefined, by: "routine" }, {});
+  }
   if (cause === "inconclusive") return withoutEvidence(state, detail);
   if (cause === "signed_out" && canAgentGoOn(state)) return signInByAgent(state, detail);
   const [again, waitMs] = counted(state, `lookUp:${cause}`, BACKOFF_MS.slice(0, LOOK_UP_RETRIES[cause]));

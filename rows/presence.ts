@@ -13,7 +13,7 @@ export type Presence = { detail: string } & (
     }
   | { kind: "absent" | "differs" | "several" }
   /** `inconclusive`: the task has no check that tells this row from another, so asking again is of no use. */
-  | { kind: "unknown"; cause: StepFailure["cause"] | "inconclusive" }
+  | { kind: "unknown"; cause: StepFailure["cause"] | "inconclusive"; isCheckInvalid?: boolean }
 );
 
 /** A value of a record beside the row's. */
@@ -144,7 +144,7 @@ function findingOf(observed: CheckObservation, offline: boolean, wasAbsent: bool
       return { kind: "unknown", cause: "unavailable", detail: outcome.detail };
   }
   if (own.kind === "signed_out") return { kind: "unknown", cause: "signed_out", detail };
-  if (own.kind === "invalid") return { kind: "unknown", cause: "inconclusive", detail };
+  if (own.kind === "invalid") return { kind: "unknown", cause: "inconclusive", isCheckInvalid: true, detail };
 
   if (own.kind === "passed") {
     // Many apps answer a request for a record that does not exist with a redirect, or with 403.

@@ -30,6 +30,8 @@ export interface RowPlan {
   needsReading: boolean;
   /** Some of the task's checks are not part of any look-up. */
   hasFinalChecks: boolean;
+  /** The row can change nothing but ~/work, and its changes are dropped unless it succeeds. */
+  offline?: boolean;
 }
 
 /** What outlasts a row's task, by the names of its parts. It is on record before any save leaves. */

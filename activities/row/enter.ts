@@ -9,6 +9,7 @@ import type { Hash } from "../../task/log.js";
 import { describeStep, type PageStep } from "../../task/page-step.js";
 import { allSteps, type Step } from "../../task/routine.js";
 import { routineOf } from "../../task/spec.js";
+import { checkpoint } from "../checkpoint.js";
 import type { Dependencies, Desk } from "../step.js";
 import type { GuardedDriver, Subject } from "../steps.js";
 import { type GrantOrder, grantSave } from "./grant.js";
@@ -112,7 +113,7 @@ export function createEnter(dependencies: Dependencies) {
           }
           await remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
         }
-        const sent = await steps.noting(describeStep(step), () => send(sandbox, steps, step, name));
+        const sent = await steps.noting(describeStep(step), () => send(desk, steps, step, name));
         if (grant) await sandbox.grant(null);
         return { ...sent, branches: branches(), approval };
       } catch (error) {
@@ -159,7 +160,8 @@ function requireSupervised({ branches }: Interpreter, learned: LearnedRoutine): 
 }
 
 /** Throws `StepsStopped` only where it is certain that the save has not left. */
-async function send(sandbox: Sandbox, steps: Interpreter, step: PageStep, mark: string): Promise<Entered> {
+async function send(desk: Desk, steps: Interpreter, step: PageStep, mark: string): Promise<Entered> {
+  const { sandbox } = desk;
   await sandbox.mark(mark, true);
   const cutOff = await steps.perform(step).then(
     () => undefined,
@@ -174,6 +176,12 @@ async function send(sandbox: Sandbox, steps: Interpreter, step: PageStep, mark: 
   const answer = await steps.answer().catch((error: unknown) => {
     if (!(error instanceof StepsStopped)) throw error;
   });
+  if (answer?.file) {
+    // The guard sees nothing of a save to a file, and only a file that is stored outlasts the desktop.
+    await checkpoint(desk);
+    const save: Save = answer.file.isWritten ? { fate: "answered", hasKey: true } : LOST_SAVE;
+    return { outcome: { kind: "saved", save, read: steps.read } };
+  }
   if (cutOff && !(await sandbox.hasSent(mark))) throw cutOff;
   const save = answer && !cutOff ? judgeSave(answer) : LOST_SAVE;
   // A request that failed without leaving the sandbox, as while the guard was away, has reached nobody.

@@ -8,6 +8,7 @@ import { type LearnedRoutine, parseLearned } from "../../task/learned.js";
 import type { Hash } from "../../task/log.js";
 import { hasSave } from "../../task/routine.js";
 import { routineOf, type Spec } from "../../task/spec.js";
+import { isOffline } from "../../task/template.js";
 import type { Subject } from "../steps.js";
 
 /** Whether the model writes and mends the routine of a table. */
@@ -67,6 +68,7 @@ export function planOf(table: Table, spec: Spec, hasModel: boolean): RowPlan {
     hasModel,
     learns: learns(table),
     dryRun: table.rules.dryRun,
+    offline: isOffline(spec),
     needsReading: spec.output !== undefined && readNames(spec).length === 0,
     hasFinalChecks: spec.checks.some((check) => "look" in check || !checksAreLookUp),
   };

@@ -18,6 +18,9 @@ import { typeWithSecrets } from "./secrets.js";
 /** A frame is 3 MB and more. A retry that reaches further back gets a new look at the screen instead. */
 const KEPT_FRAMES = 2;
 
+/** Word of a held request can reach the executor ahead of the call that it concerns, so it is repeated this often. */
+const REMINDER_MS = 500;
+
 interface KeyedAction {
   key: string;
   epoch: number;
@@ -81,6 +84,7 @@ export class Calls {
     if (!onlyLooks(action)) this.journal.flush();
     const cut = new AbortController();
     this.running = { ...call, cut };
+    const reminder = setInterval(() => this.remindOfHolds(), REMINDER_MS);
     let performed: Performed;
     try {
       performed = await this.perform(action, cut.signal);
@@ -94,11 +98,16 @@ export class Calls {
       }
     } finally {
       this.running = undefined;
+      clearInterval(reminder);
     }
     // What a step has read while a request was held is not what the page will show, so it reads again.
     if (action.action === "step" && onlyLooks(action) && this.parts.isBlocked()) return { kind: "blocked" };
     this.journal.finish(key, performed);
     return this.withFrame(call, performed);
+  }
+
+  private remindOfHolds(): void {
+    if (this.parts.isBlocked()) this.parts.executor.tell("disregardRequests").catch(console.error);
   }
 
   private async perform(action: Action, signal: AbortSignal): Promise<Performed> {

@@ -62,7 +62,7 @@ export class Exchanges {
   private shownPage: Exchange | undefined;
   private isWatched = false;
   /** The model's work is watched, which goes on from page to page. */
-  isModels = false;
+  private isModels = false;
   private spokeOnSocket = false;
   private readonly worked = new Set<string>();
   private readonly failedOnPages = new Map<string, number>();
@@ -119,7 +119,8 @@ export class Exchanges {
   }
 
   /** What is sent from now on may be a save. */
-  watch(): void {
+  watch(isModels: boolean): void {
+    this.isModels = isModels;
     this.sinceWatch = [];
     this.isWatched = true;
     this.spokeOnSocket = false;

@@ -98,7 +98,7 @@ export class PageSteps {
   }
 
   async perform(
-    { step, key, fence }: Extract<Action, { action: "step" }>,
+    { step, key, fence, byModel }: Extract<Action, { action: "step" }>,
     signal: AbortSignal,
   ): Promise<StepReport> {
     const { tabs, exchanges } = this;
@@ -111,7 +111,7 @@ export class PageSteps {
       const wasHeld = this.isHeld;
       this.isHeld = false;
       // The model's fence stays up while its writes are counted.
-      if (fence || step.do !== "answer") await this.fence.set(fence ?? null);
+      if (fence || !(byModel || step.do === "answer")) await this.fence.set(fence ?? null);
       if (step.do === "answer") {
         await exchanges.untilWritesAnswered(SAVE_MS, () => this.isHeld, signal);
         const { bySave, outside } = this.watched;
@@ -126,6 +126,7 @@ export class PageSteps {
       if (!stepOnlyLooks(step) && step.do !== "open") await scene.page.bringToFront();
       // The page has only now got the answer that a person kept it waiting for.
       if (wasHeld) await scene.settle(2);
+      exchanges.isFilling = ["open", "fill", "choose"].includes(step.do);
       report = await this.dispatch(scene, step);
     } catch (error) {
       signal.throwIfAborted();
@@ -134,6 +135,7 @@ export class PageSteps {
       report = { obstacle: obstacleOf(error, shown), showsSignIn: hasPassword };
     } finally {
       tabs.dialogs = undefined;
+      exchanges.isFilling = false;
       this.hasOnlyLooked = stepOnlyLooks(step) && !scene?.hasWaited;
       if (!this.hasOnlyLooked) this.drawing = undefined;
     }
@@ -212,7 +214,7 @@ export class PageSteps {
     const { exchanges } = this;
     this.watched = { bySave, outside: false, errorsBefore, dialogs: [], shapes: [...exchanges.shapes] };
     if (this.tabs.dialogs) this.tabs.dialogs = this.watched.dialogs;
-    exchanges.watch();
+    exchanges.watch(!bySave);
   }
 
   private async answer(scene: Scene, signIn: Target[]): Promise<SaveAnswer> {
