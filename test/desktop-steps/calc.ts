@@ -1,0 +1,30 @@
+import { readFileSync } from "node:fs";
+import * as XLSX from "@e965/xlsx";
+import type { Region } from "../../task/action.js";
+import { workbook } from "../batch/workbook.js";
+
+export const HEADER = ["Number", "Supplier", "Amount"];
+
+export const ledger = (...rows: unknown[][]) => workbook({ Ledger: [HEADER, ...rows] });
+
+/** The rows below the header. A formula comes as its text, so that it cannot pass for its value. */
+export function rowsIn(path: string): unknown[][] {
+  const sheet = XLSX.read(readFileSync(path)).Sheets.Ledger!;
+  for (const cell of Object.values(sheet))
+    if (cell.f) Object.assign(cell, { t: "s", v: `formula ${cell.f}` });
+  return XLSX.utils.sheet_to_json<unknown[]>(sheet, { header: 1 }).slice(1);
+}
+
+export const TO_NEW_ROW = [{ press: "ctrl+End" }, { press: "Home" }, { press: "Down" }];
+export const SAVE = { save: { press: "ctrl+s" } };
+
+/** On a display of 1280x800, with the Find and Replace dialog open. */
+export const REGIONS = {
+  findLabel: [326, 198, 396, 222],
+  replaceLabel: [326, 292, 396, 316],
+  checkbox: [339, 422, 359, 442],
+  closeButton: [895, 636, 943, 656],
+  emptyCells: [1000, 300, 1020, 310],
+  saveButton: [94, 50, 120, 76],
+  functionButtons: [176, 130, 256, 153],
+} satisfies Record<string, Region>;
