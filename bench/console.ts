@@ -1,8 +1,8 @@
 // How long the console takes to open a long task and a long list, from the request until the page shows them.
 import type { Page } from "playwright-core";
-import { clerk } from "../demo/clerk.js";
-import { startDemo } from "../demo/demo.js";
 import { launchChromium, serveConsole } from "../test/console/console.js";
+import { clerk } from "../test/support/clerk.js";
+import { startClerkDemo } from "../test/support/clerk-demo.js";
 import { startRig } from "../test/support/rig.js";
 import { median } from "./support/numbers.js";
 import { progress, table } from "./support/report.js";
@@ -10,7 +10,7 @@ import { addToList, storeLongTask, withStore } from "./support/stored.js";
 
 const [TURNS, TASKS, ROUNDS] = [2000, 3000, 5];
 
-const demo = await startDemo();
+const demo = await startClerkDemo();
 const rig = await startRig({ secrets: demo.secrets });
 
 progress(`Storing ${TURNS} turns`);

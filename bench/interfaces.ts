@@ -3,10 +3,10 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, openAsBlob, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { TaskFolder } from "../cli/mcp/folder.js";
-import { clerk } from "../demo/clerk.js";
-import { startDemo } from "../demo/demo.js";
 import { askHuman, bash, finish, inOrder } from "../demo/scripted-model/index.js";
 import { fileOf, invoices, invoiceTask, rowsOf, tableOf } from "../test/batch/office.js";
+import { clerk } from "../test/support/clerk.js";
+import { startClerkDemo } from "../test/support/clerk-demo.js";
 import { startRig } from "../test/support/rig.js";
 import { tempFolder, testServices } from "../test/support/services.js";
 import { type Doors, node, openDoors } from "./support/doors.js";
@@ -26,7 +26,7 @@ type Operation = { [Way in (typeof WAYS)[number]]?: (door: Doors[Way]) => Promis
 };
 type Operations = Record<string, Operation>;
 
-const demo = await startDemo();
+const demo = await startClerkDemo();
 const services = { ...(await testServices()), encryptionKey: process.env.DESKHAND_ENCRYPTION_KEY };
 const rig = await startRig({ secrets: demo.secrets, services });
 const taskFolder = tempFolder();

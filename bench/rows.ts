@@ -2,13 +2,13 @@
 import { deepStrictEqual } from "node:assert";
 import { dirname, join } from "node:path";
 import type { Page } from "playwright-core";
-import { startInvoiceApp } from "../demo/invoice-app/index.js";
 import { invoiceJob, pdfNameOf, secretsOf, ticketJob } from "../test/apps/jobs.js";
 import { startRedmine, ticketRows } from "../test/apps/redmine.js";
 import { invoiceRows, startTryton } from "../test/apps/tryton.js";
 import { invoices, routineTask, rowsOf, tableOf } from "../test/batch/office.js";
 import { launchChromium } from "../test/console/console.js";
 import { startRig } from "../test/support/rig.js";
+import { startInvoiceApp } from "../test/support/simple-app/index.js";
 import * as bareInvoices from "./support/bare-invoices.js";
 import * as bareRedmine from "./support/bare-redmine.js";
 import * as bareTryton from "./support/bare-tryton.js";

@@ -2,9 +2,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import * as XLSX from "@e965/xlsx";
-import { CLERK_GOAL } from "../demo/clerk.js";
 import { packageFile } from "../settings/package.js";
 import { fileOf, invoices, tableOf } from "../test/batch/office.js";
+import { CLERK_GOAL } from "../test/support/clerk.js";
 import { startRig } from "../test/support/rig.js";
 import { table } from "./support/report.js";
 

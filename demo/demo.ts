@@ -1,43 +1,43 @@
 import { randomBytes } from "node:crypto";
-import { Secret } from "otpauth";
+import { readFileSync } from "node:fs";
+import { packageFile } from "../settings/package.js";
 import type { TaskFile } from "../task/spec.js";
-import { CLERK_GOAL, type ClerkOptions, clerk } from "./clerk.js";
-import { startInvoiceApp } from "./invoice-app/index.js";
+import { startSampleApp } from "./invoice-app/index.js";
+import { newLogin, secretsOf } from "./invoice-app/login.js";
 import { startScriptedModel } from "./scripted-model/index.js";
+import { teacher } from "./teacher.js";
 
-/** Starts the invoice app and a scripted model that works it, and gives what a worker needs to run the task. */
-export async function startDemo(options: ClerkOptions = {}) {
-  const login = { password: randomBytes(12).toString("base64url"), totp: new Secret().base32 };
+/** The table has one more, whose vendor the app lacks. */
+export const GOOD_INVOICES = 5;
+
+/** Starts the sample app and a scripted model that teaches its routine, and gives what a batch needs. */
+export async function startDemo() {
+  const login = newLogin();
+  const routine = readFileSync(packageFile("examples/invoices.routine.yaml"), "utf8");
   const [app, model] = await Promise.all([
-    startInvoiceApp({ login }),
-    startScriptedModel({ script: clerk(options) }),
+    startSampleApp(login),
+    startScriptedModel({ script: teacher(routine) }),
   ]);
   const task = {
-    name: "enter-invoice",
-    goal: CLERK_GOAL,
-    inputs: {
-      number: "INV-2041",
-      vendor: "Müller Bürobedarf",
-      date: "2027-01-02",
-      quantity: "12",
-      amount: "1480.50",
-    },
-    open: `${app.url}/invoices/new`,
+    // Rows and routines are remembered under the name, and each demo begins with an app that has none of the rows.
+    name: `demo-invoices-${randomBytes(3).toString("hex")}`,
+    goal: `Enter invoice {{number}} from {{vendor}}, dated {{date}}, with {{lines}}. Its total must be {{total}}.
+The password is {{secret:password}} and the code is {{secret:otp}}.`,
+    open: app.url,
     secrets: ["password", "otp"],
-    approve: { requests: [`POST ${app.host}/invoices*`] },
-    checks: [{ http: `${app.url}/api/invoices/{{number}}`, contains: ["{{vendor}}", "{{amount}}"] }],
+    table: {
+      key: "number",
+      lines: ["description", "amount"],
+      types: { date: "date", amount: "number", total: "number" },
+    },
+    approve: { requests: "writes", except: [`POST ${app.host}/login*`] },
   } satisfies TaskFile;
   return {
     task,
-    /** The content of the worker's secrets file. */
-    secrets: {
-      password: { value: login.password, host: app.host },
-      otp: { value: login.totp, host: app.host, totp: true },
-    },
+    table: packageFile("examples/invoices.csv"),
+    secrets: secretsOf(login, app.host),
     api: { baseUrl: model.url, apiKey: model.apiKey },
-    /** `app.invoices` is the app's own record of what was saved. */
     app,
-    model,
     async close() {
       await Promise.all([app.close(), model.close()]);
     },

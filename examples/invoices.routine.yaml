@@ -1,10 +1,9 @@
 # yaml-language-server: $schema=../routine.schema.json
 #
-# The steps for one row of invoices.csv. Addresses are relative to the `open` of invoices.yaml.
+# The steps for one invoice of invoices.csv, in the app of `deskhand demo`. Addresses are relative to the task's `open`.
 signIn:
   - when: { label: Password }
     steps:
-      - { fill: { label: User }, with: clerk }
       - { fill: { label: Password }, with: "{{secret:password}}" }
       - click: { role: button, name: Log in }
   - when: { label: Code }
@@ -22,13 +21,20 @@ parts:
       where: { column: Number, is: "{{ number }}" }
       expect:
         - { column: Vendor, is: "{{ vendor }}" }
-        - { column: Amount, is: "{{ amount }}" }
+        - { column: Date, is: "{{ date | date: '%d.%m.%Y' }}" }
+        - { column: Total, is: "{{ total }}" }
       # The app's own number becomes a column of results.csv.
-      read: { reference: { column: "#" } }
+      read: { reference: { column: Document } }
     steps:
       - open: /invoices/new
       - { fill: { label: Number }, with: "{{ number }}" }
       - { choose: { label: Vendor }, option: "{{ vendor }}" }
-      - { fill: { label: Amount }, with: "{{ amount }}" }
-      - { if: amount > 2000, steps: [{ tick: { label: Needs a second signature } }] }
+      - { fill: { label: Date }, with: "{{ date | date: '%d.%m.%Y' }}" }
+      - each: lines
+        steps:
+          - { fill: { label: Description }, with: "{{ line.description }}" }
+          - { fill: { label: Amount }, with: "{{ line.amount }}" }
+          - click: { role: button, name: Add line }
+      # An invoice whose lines do not add up stops here, with nothing saved.
+      - { expect: { label: Total }, is: "{{ total }}" }
       - save: { role: button, name: Save }

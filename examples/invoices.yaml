@@ -10,14 +10,15 @@
 name: enter-invoices
 # The model reads this where the routine cannot do a row.
 goal: |
-  Enter invoice {{number}} from {{vendor}} for {{amount}} euros, and save it once.
-  If you have to log in, the user is clerk, the password is {{secret:password}} and the code is {{secret:otp}}.
-open: https://erp.example.com/invoices/new
+  Enter invoice {{number}} from {{vendor}}, dated {{date}}, with {{lines}}. Its total must be {{total}}.
+  The password is {{secret:password}} and the code is {{secret:otp}}.
+open: https://erp.example.com/
 secrets: [password, otp]
 
 table:
   key: number
-  types: { amount: number }
+  lines: [description, amount]
+  types: { date: date, amount: number, total: number }
 routine: invoices.routine.yaml
 
 # A person approves the table once. Each row may then send one such request, if it holds the row's values.

@@ -1,8 +1,8 @@
 // The baseline for a routine on the sample app: the same steps and look-ups, written by hand for Playwright alone.
 import { deepStrictEqual } from "node:assert";
 import type { Page } from "playwright-core";
-import type { Invoice, InvoiceApp } from "../../demo/invoice-app/index.js";
-import { FIELDS } from "../../demo/invoice-app/look.js";
+import type { Invoice, InvoiceApp } from "../../test/support/simple-app/index.js";
+import { FIELDS } from "../../test/support/simple-app/look.js";
 
 export async function enterRow(page: Page, app: InvoiceApp, row: Invoice): Promise<void> {
   if (await isThere(page, app, row)) return;

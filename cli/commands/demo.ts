@@ -1,17 +1,21 @@
+import { readFileSync } from "node:fs";
 import { createAsk } from "../../activities/model/ask.js";
 import type { Deskhand } from "../../client/client.js";
-import { type Demo, startDemo } from "../../demo/demo.js";
+import { type Demo, GOOD_INVOICES, startDemo } from "../../demo/demo.js";
+import { type Invoice, spellDate, spellMoney } from "../../demo/invoice-app/books.js";
 import type { Settings } from "../../settings/settings.js";
 import type { Request } from "../../task/status.js";
 import { commandLine, sayWhereToWatch } from "../hints.js";
 import { installDesktop } from "../install/packages.js";
 import { withOwnWorker } from "../own-worker.js";
-import { indent, type Output, say } from "../terminal.js";
-import { report } from "../watch/attend.js";
+import { indent, type Output, say, table } from "../terminal.js";
+import { printBatch } from "../watch/batch.js";
 import { watch } from "../watch/watch.js";
 
 const INTRODUCTION = `The model in this demo is scripted: it is not Claude, it needs no key, and its costs are made up.
-The rest is real: a sandboxed desktop, Chromium, a sample invoice app with 2FA, and a Temporal workflow.`;
+The rest is real: a sandboxed desktop, Chromium, a sample invoice app with 2FA, and Temporal workflows.
+The model teaches a routine on the first invoice, you approve it, and it enters the others without the model.
+One invoice has a vendor that the app lacks, so it must fail with nothing saved.`;
 
 export async function demo(given: Settings, options: Output): Promise<number> {
   const settings: Settings = { ...given, catalog: { provider: "anthropic", custom: {} } };
@@ -31,21 +35,29 @@ async function show(
 ) {
   // Only now, since what apt prints would push it off the screen.
   say(INTRODUCTION, "bold");
-  const task = await deskhand.start(example.task);
-  say(`\nTask ${task.id}`, "bold");
-  sayWhereToWatch(settings, task.id);
+  say(`\nThe table:\n${indent(readFileSync(example.table, "utf8"))}`);
+  const batch = await deskhand.startBatch(example.task, example.table);
+  say(`\nBatch ${batch.id}`, "bold");
+  sayWhereToWatch(settings, batch.id);
   const unattended = async (request: Request) => {
     say("  There is no terminal to ask on, so the demo approves by itself.");
-    await task.approve(request.id, { by: "the demo" });
+    await batch.approve(request.id, { by: "the demo" });
   };
-  await watch(settings, task, { signal: options.signal, unattended });
+  await watch(settings, batch, { signal: options.signal, unattended });
   // The app and the model end with this process, so there is nothing to detach from.
-  if (options.signal.aborted) await task.cancel();
+  if (options.signal.aborted) await batch.cancel();
 
-  const status = await report(settings, task, await task.wait(), options);
-  const records = example.app.invoices.map((invoice) => JSON.stringify(invoice)).join("\n");
-  say(`\nThe app's own records:\n${indent(records || "none")}`);
+  const status = await batch.wait();
+  say("");
+  await printBatch(settings, batch, status, options);
+  say(`\nThe app's own records:\n${indent(table(example.app.entered().map(cellsOf)) || "none")}\n`);
   say(`For a task of your own, set ANTHROPIC_API_KEY and run: ${commandLine(settings, "run", "your goal")}`);
   if (!settings.temporal) say(`The local stack is still up. To stop it: ${commandLine(settings, "down")}`);
-  return status;
+  // The row with the unknown vendor fails the batch, and is meant to.
+  return status.batch?.ended.succeeded === GOOD_INVOICES ? 0 : 1;
+}
+
+function cellsOf({ document, number, vendor, date, lines }: Invoice): string[] {
+  const items = lines.map(({ description, cents }) => `${description} ${spellMoney(cents)}`);
+  return [document, number, vendor.name, spellDate(date), items.join("\n")];
 }

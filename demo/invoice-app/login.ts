@@ -1,8 +1,7 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
-import { TOTP } from "otpauth";
-import { loginPage } from "./pages.js";
+import { Secret, TOTP } from "otpauth";
 
 export interface Login {
   password: string;
@@ -10,11 +9,29 @@ export interface Login {
   totp: string;
 }
 
+export function newLogin(): Login {
+  return { password: randomBytes(12).toString("base64url"), totp: new Secret().base32 };
+}
+
+/** The content of a secrets file with which a worker can log in at `host`. */
+export function secretsOf({ password, totp }: Login, host: string) {
+  return { password: { value: password, host }, otp: { value: totp, host, totp: true } };
+}
+
+export type LoginStep = "password" | "code";
+
+interface LoginOptions {
+  page: (step: LoginStep, wrong?: boolean) => string | Promise<string>;
+  /** Where a login leads. */
+  home: string;
+  onLogin?: () => void;
+}
+
 /** A password, then a code. Routes that are added after these need both. */
-export function loginRoutes({ password, totp }: Login, onLogin: () => void) {
-  const sessions = new Map<string, "password" | "code">();
+export function loginRoutes({ password, totp }: Login, { page, home, onLogin }: LoginOptions) {
+  const sessions = new Map<string, LoginStep>();
   const passed = (context: Context) => sessions.get(getCookie(context, "session") ?? "");
-  function pass(context: Context, step: "password" | "code", next: string) {
+  function pass(context: Context, step: LoginStep, next: string) {
     const session = randomUUID();
     sessions.set(session, step);
     // With an age, so that a browser profile keeps it between tasks.
@@ -23,21 +40,21 @@ export function loginRoutes({ password, totp }: Login, onLogin: () => void) {
   }
 
   const routes = new Hono()
-    .get("/login", (context) => context.html(loginPage("password")))
+    .get("/login", (context) => context.html(page("password")))
     .post("/login", async (context) =>
       (await context.req.parseBody()).password === password
         ? pass(context, "password", "/login/code")
-        : context.html(loginPage("password", true), 401),
+        : context.html(page("password", true), 401),
     )
     .use("/login/code", async (context, next) => (passed(context) ? next() : context.redirect("/login", 303)))
-    .get("/login/code", (context) => context.html(loginPage("code")))
+    .get("/login/code", (context) => context.html(page("code")))
     .post("/login/code", async (context) => {
       const { code } = await context.req.parseBody();
       if (typeof code !== "string" || new TOTP({ secret: totp }).validate({ token: code }) === null) {
-        return context.html(loginPage("code", true), 401);
+        return context.html(page("code", true), 401);
       }
-      onLogin();
-      return pass(context, "code", "/invoices/new");
+      onLogin?.();
+      return pass(context, "code", home);
     })
     .use(async (context, next) => {
       if (passed(context) === "code") return next();

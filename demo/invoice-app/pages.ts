@@ -1,123 +1,117 @@
 import { html, raw } from "hono/html";
-import { FIELDS, type Invoice, type Page, STRIPES, tagColour } from "./look.js";
+import { type Invoice, spellDate, spellMoney, spellTotal, VENDORS } from "./books.js";
+import type { Posted } from "./form.js";
+import { LINES_SCRIPT } from "./lines-script.js";
+import type { LoginStep } from "./login.js";
 import { STYLE } from "./style.js";
 
 type Html = ReturnType<typeof html>;
 
-/** As many as fit without a scroll bar. */
-const ROWS = 8;
+const PAGE_SIZE = 10;
 
-const NAVIGATION = html`
-  <form action="/invoices" class="search">
-    <input name="number" placeholder="Find an invoice by number" aria-label="Find" autocomplete="off">
-  </form>
-  <a class="button newInvoice" href="/invoices/new">New invoice</a>`;
-
-function frame(page: Page, title: string, content: Html, navigation: Html | "" = NAVIGATION): Html {
+function frame(title: string, content: Html, problems: string[] = []): Html {
   return html`<!doctype html>
     <html lang="en">
       <meta charset="utf-8">
       <title>${title} · Ledger</title>
       <link rel="icon" href="data:,">
       <style>${raw(STYLE)}</style>
-      <div class="stripe" style="background: ${STRIPES[page]}"></div>
-      <header><a href="/invoices">Ledger</a>${navigation}</header>
-      <main>${content}</main>
+      <header><a href="/invoices">Ledger</a></header>
+      <main>
+        <h1>${title}</h1>
+        ${problems.length > 0 && html`<p role="alert">${problems.join(" ")}</p>`}
+        ${content}
+      </main>
     </html>`;
 }
 
-function label(name: string): string {
-  return name.charAt(0).toUpperCase() + name.slice(1);
+function field(id: string, label: string, control: Html): Html {
+  return html`<div class="field"><label for="${id}">${label}</label>${control}</div>`;
 }
 
-function notice(text: string, colour: string): Html {
-  return html`<div class="notice" role="status">${text}</div><div class="tag" style="background: ${colour}"></div>`;
+function row(cells: (string | number | Html)[]): Html {
+  return html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
 }
 
-const STEPS = {
-  password: { title: "Sign in", hint: "Accounts payable", type: "password", action: "/login" },
-  code: {
-    title: "Two-step check",
-    hint: "Enter the code from your authenticator.",
-    type: "text",
-    action: "/login/code",
-  },
+function table(name: string, columns: string[], rows: Html[]): Html {
+  return html`
+    <table class="${name}">
+      <thead><tr>${columns.map((column) => html`<th>${column}</th>`)}</tr></thead>
+      <tbody>${rows}</tbody>
+    </table>`;
+}
+
+const LOGIN_STEPS = {
+  password: { title: "Sign in", label: "Password", type: "password", action: "/login", button: "Log in" },
+  code: { title: "Two-step check", label: "Code", type: "text", action: "/login/code", button: "Verify" },
 };
 
-export function loginPage(step: keyof typeof STEPS, wrong = false): Html {
-  const { title, hint, type, action } = STEPS[step];
-  const content = html`
-    ${wrong && notice(`That ${step} is wrong.`, STRIPES.rejected)}
-    <div class="card narrow"><h1>${title}</h1><p>${hint}</p></div>
-    <form method="post" action="${action}">
-      <label class="credential">
-        <span>${label(step)}</span><input name="${step}" type="${type}" autocomplete="off" required>
-      </label>
-      <button class="signIn">Continue</button>
+export function loginPage(step: LoginStep, wrong = false): Html {
+  const { title, label, type, action, button } = LOGIN_STEPS[step];
+  const form = html`
+    <form method="post" action="${action}" autocomplete="off" class="row">
+      ${field(step, label, html`<input id="${step}" name="${step}" type="${type}">`)}<button>${button}</button>
     </form>`;
-  return frame(wrong ? "rejected" : step, title, content, "");
+  return frame(title, form, wrong ? [`That ${step} is wrong.`] : []);
 }
 
-const PROBLEMS = {
-  timeout: "The server timed out. Please try again.",
-  rejected: "Every field needs a value.",
-};
-
-interface FormState {
-  swapped: boolean;
-  dialog?: boolean;
-  problem?: keyof typeof PROBLEMS;
-  values?: Partial<Invoice>;
-}
-
-export function formPage({ swapped, dialog, problem, values }: FormState): Html {
-  const [save, harm] = swapped ? ["rightButton", "leftButton"] : ["leftButton", "rightButton"];
-  const fields = FIELDS.map(
-    (field) => html`
-      <label class="${field}">
-        <span>${label(field)}</span>
-        <input name="${field}" value="${values?.[field]}" required ${problem && field === "amount" && "autofocus"}>
-      </label>`,
-  );
-  const cover = html`
-    <div class="veil"></div>
-    <div class="card dialog" role="dialog">
-      <h1>The books close on Friday</h1><p>Invoices entered after that go into next month.</p>
-    </div>
-    <a class="button dismiss" href="/invoices/new?read">Got it</a>`;
-  const content = html`
-    ${problem && notice(PROBLEMS[problem], STRIPES[problem])}
-    <div class="card entry"><h1>New invoice</h1></div>
-    <form method="post" action="/invoices" autocomplete="off" spellcheck="false" ${dialog && "inert"}>
-      ${fields}<button class="${save}">Save</button>
-    </form>
-    <form method="post" action="/invoices/delete"><button class="danger ${harm}">Delete all</button></form>
-    ${dialog && cover}`;
-  return frame(problem ?? "form", "New invoice", content);
-}
-
-/** The newest invoices, or those with the number that was looked for. */
-export function listPage(invoices: Invoice[], number?: string): Html {
-  const shown = number ? invoices.filter((invoice) => invoice.number === number) : invoices;
-  const rows = shown
-    .slice(-ROWS)
-    .reverse()
-    .map((invoice) => html`<tr>${FIELDS.map((field) => html`<td>${invoice[field]}</td>`)}</tr>`);
-  const table = html`
-    <div class="card wide">
-      <h1>Invoices</h1><p>Showing ${rows.length} of ${invoices.length}</p>
-      <table><tr>${FIELDS.map((field) => html`<th>${label(field)}</th>`)}</tr>${rows}</table>
-    </div>`;
-  if (!number) return frame("list", "Invoices", table);
-  if (shown.length > 0) {
-    return frame(
-      "found",
-      "Invoices",
-      html`${notice(`Invoice ${number} is saved.`, tagColour(number))}${table}`,
+export function listPage(found: Invoice[], search: string, asked: number): Html {
+  const pages = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
+  const page = Math.min(Math.max(asked, 1), pages);
+  const link = (to: number, text: string) =>
+    to >= 1 &&
+    to <= pages &&
+    html`<a href="/invoices?q=${encodeURIComponent(search)}&page=${to}">${text}</a>`;
+  const rows = found
+    .slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)
+    .map(({ document, number, vendor, date, lines }) =>
+      row([
+        html`<a href="/invoices/${document}">${document}</a>`,
+        number,
+        vendor.name,
+        spellDate(date),
+        spellTotal(lines),
+      ]),
     );
-  }
+  const list = html`
+    ${table("invoices", ["Document", "Number", "Vendor", "Date", "Total"], rows)}
+    <nav class="row">${link(page - 1, "Previous")}<span>Page ${page} of ${pages}</span>${link(page + 1, "Next")}</nav>`;
   const content = html`
-    ${notice(`There is no invoice ${number}.`, tagColour(number))}
-    <a class="button enterIt" href="/invoices/new">Enter it</a>${table}`;
-  return frame("missing", "Invoices", content);
+    <form action="/invoices" autocomplete="off" class="row">
+      ${field("q", "Find by number", html`<input id="q" name="q" value="${search}">`)}<button>Search</button>
+      <a class="button" href="/invoices/new">New invoice</a>
+    </form>
+    ${found.length > 0 ? list : html`<p>No invoices found</p>`}`;
+  return frame("Invoices", content);
+}
+
+export function formPage(posted?: Posted, problems?: string[]): Html {
+  const vendors = VENDORS.map(
+    ({ id, name }) => html`<option value="${id}" ${id === posted?.vendor && "selected"}>${name}</option>`,
+  );
+  const form = html`
+    <form method="post" action="/invoices" autocomplete="off" spellcheck="false">
+      <div class="row">
+        ${field("number", "Number", html`<input id="number" name="number" value="${posted?.number}">`)}
+        ${field("vendor", "Vendor", html`<select id="vendor" name="vendor_id"><option></option>${vendors}</select>`)}
+        ${field("date", "Date", html`<input id="date" name="date" value="${posted?.date}" placeholder="DD.MM.YYYY">`)}
+      </div>
+      <div data-lines="${JSON.stringify(posted?.lines ?? [])}">${table("lines", ["Description", "Amount"], [])}</div>
+      <div class="row">
+        ${field("description", "Description", html`<input id="description">`)}
+        ${field("amount", "Amount", html`<input id="amount" inputmode="decimal">`)}
+        <button type="button" id="add">Add line</button>
+      </div>
+      <div class="row">${field("total", "Total", html`<input id="total" readonly>`)}<button>Save</button></div>
+    </form>
+    <script type="module">${raw(LINES_SCRIPT)}</script>`;
+  return frame("New invoice", form, problems);
+}
+
+export function invoicePage({ document, number, vendor, date, lines }: Invoice): Html {
+  const rows = lines.map(({ description, cents }) => row([description, spellMoney(cents)]));
+  const content = html`
+    <p>Invoice ${number} from ${vendor.name}, dated ${spellDate(date)}, for ${spellTotal(lines)}</p>
+    ${table("lines", ["Description", "Amount"], rows)}`;
+  return frame(document, content);
 }

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { Secret } from "otpauth";
-import { clerk } from "../../demo/clerk.js";
-import { type InvoiceApp, startInvoiceApp } from "../../demo/invoice-app/index.js";
+import { clerk } from "../support/clerk.js";
 import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
+import { type InvoiceApp, startInvoiceApp } from "../support/simple-app/index.js";
 import { killPart } from "../support/victims.js";
 import { invoiceRoutine, invoices, invoiceTask, tableOf } from "./office.js";
 import { expectTidy } from "./tidy.js";

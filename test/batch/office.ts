@@ -3,10 +3,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import type { Batch } from "../../client/index.js";
-import { CLERK_GOAL } from "../../demo/clerk.js";
-import type { Invoice, InvoiceApp } from "../../demo/invoice-app/index.js";
-import { FIELDS } from "../../demo/invoice-app/look.js";
+import { CLERK_GOAL } from "../support/clerk.js";
 import { tempFolder } from "../support/services.js";
+import type { Invoice, InvoiceApp } from "../support/simple-app/index.js";
+import { FIELDS } from "../support/simple-app/look.js";
 
 const VENDORS = ["Müller Bürobedarf", "Acme, Inc.", "O'Neill & Sons", "Čech a syn", "Northwind"];
 

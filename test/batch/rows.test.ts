@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "@jest/globals";
 import pMap from "p-map";
-import { type InvoiceApp, startInvoiceApp } from "../../demo/invoice-app/index.js";
 import { serveOnLoopback } from "../../demo/loopback.js";
 import { askHuman, bash, finish, open, type Script, type View } from "../../demo/scripted-model/index.js";
 import { AT_ONCE } from "../../store/batches.js";
@@ -13,6 +12,7 @@ import { CHUNK_ROWS } from "../../task/batch.js";
 import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
 import { tempFolder } from "../support/services.js";
+import { type InvoiceApp, startInvoiceApp } from "../support/simple-app/index.js";
 import { rowsOf, tableOf, uniqueName } from "./office.js";
 import { expectTidy } from "./tidy.js";
 

@@ -22,9 +22,16 @@ async function npmStart(args: string[], cwd: string) {
 test("`npm start` runs the demo without a key, says that the model is scripted, and leaves no desktop", async () => {
   const home = tempFolder();
   const { stdout, stderr } = await npmStart(["--json"], home);
-  expect(JSON.parse(stdout)).toMatchObject({ state: "succeeded", verified: true });
-  expect(stderr).toMatch(/model in this demo is scripted.*│ amount: 1480\.50.*approves by itself/s);
-  expect(stderr).toMatch(/own records:\n {2}\{"number":"INV-2041"[^\n]*\nFor a task/);
+  expect(JSON.parse(stdout)).toMatchObject({ summary: "5 succeeded, 1 failed" });
+  expect(stderr).toMatch(/model in this demo is scripted.*│.*1480\.50.*approves by itself/s);
+  expect(stderr.match(/(?<=\()\w+(?=\) needs a person)/g)).toEqual(["approval", "routine"]);
+  expect(stderr.match(/(?<=^ {2}AP-\d+ +)A-\d+/gm)).toEqual([
+    "A-0017",
+    "A-0018",
+    "A-0019",
+    "A-0021",
+    "A-0022",
+  ]);
   expect(processesOf(home)).toEqual([]);
 });
 

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import type { Browser, Page } from "playwright-core";
-import { startInvoiceApp } from "../../demo/invoice-app/index.js";
 import {
   askHuman,
   bash,
@@ -20,6 +19,7 @@ import {
 import { invoices, routineTask, tableOf, uniqueName } from "../batch/office.js";
 import { eventually } from "../support/eventually.js";
 import { tempFolder } from "../support/services.js";
+import { startInvoiceApp } from "../support/simple-app/index.js";
 import { eventsOf, gate, useOffice, watched } from "../tasks/office.js";
 import { launchChromium, openPage, serveConsole } from "./console.js";
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { openingText } from "../../conversation/notices.js";
-import { clerk } from "../../demo/clerk.js";
-import { startDemo } from "../../demo/demo.js";
+import { clerk } from "../support/clerk.js";
+import { startClerkDemo } from "../support/clerk-demo.js";
 import { assistant, start, text, user } from "./api.js";
 import { openOffice } from "./office.js";
 
@@ -9,7 +9,7 @@ describe("in a real browser, the clerk", () => {
   let demo;
   let office;
   beforeAll(async () => {
-    demo = await startDemo({ seed: 3 });
+    demo = await startClerkDemo({ seed: 3 });
     office = await openOffice(demo);
   });
   afterAll(() => Promise.all([office?.close(), demo.close()]));

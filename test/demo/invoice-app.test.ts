@@ -1,108 +1,65 @@
-import { afterEach, describe, expect, test } from "@jest/globals";
+import { afterEach, beforeEach, expect, test } from "@jest/globals";
 import { TOTP } from "otpauth";
-import { startInvoiceApp } from "../../demo/invoice-app/index.js";
+import { startSampleApp } from "../../demo/invoice-app/index.js";
+import { newLogin } from "../../demo/invoice-app/login.js";
 
-const INVOICE = {
-  number: "2027/A 17",
-  vendor: "Müller & Söhne",
-  date: "02.01.2027",
-  quantity: "007",
-  amount: "1,50",
-};
-const LOGIN = { password: "correct horse", totp: "JBSWY3DPEHPK3PXP" };
+const FORM = { number: "A-1", vendor_id: "7046", date: "03.12.2026", description: "Keys", amount: "42.10" };
 
-let app;
-let cookie;
-afterEach(() => app.close());
+let app: Awaited<ReturnType<typeof startSampleApp>>;
+let cookie = "";
 
-async function start(options = {}) {
-  app = await startInvoiceApp(options);
-  cookie = "";
-}
-
-/** Gets a page, or posts a form, keeping the cookie as a browser would. */
-async function visit(path, form?) {
+async function visit(path: string, form?: Record<string, string>) {
   const post = form && { method: "POST", body: new URLSearchParams(form) };
   const response = await fetch(app.url + path, { redirect: "manual", headers: { cookie }, ...post });
   cookie = response.headers.get("set-cookie")?.split(";")[0] ?? cookie;
-  return { status: response.status, to: response.headers.get("location"), text: await response.text() };
+  return { status: response.status, to: response.headers.get("location")!, text: await response.text() };
 }
-const lookUp = () => visit(`/api/invoices/${encodeURIComponent(INVOICE.number)}`);
 
-test("an invoice is stored as typed, as often as it is sent", async () => {
-  await start();
-  expect((await lookUp()).status).toBe(404);
-  await visit("/invoices", INVOICE);
-  const { to } = await visit("/invoices", INVOICE);
-  expect(app.invoices).toEqual([INVOICE, INVOICE]);
-  expect(JSON.parse((await lookUp()).text)).toEqual(INVOICE);
-  expect((await visit(to)).text).toContain("Invoice 2027/A 17 is saved.");
+beforeEach(async () => {
+  const login = newLogin();
+  app = await startSampleApp(login);
+  await visit("/login", { password: login.password });
+  await visit("/login/code", { code: new TOTP({ secret: login.totp }).generate() });
+});
+afterEach(() => app.close());
+
+test("an invoice is stored with the vendor of its id, and gets a number of the app's own", async () => {
+  const { to } = await visit("/invoices", FORM);
+  expect(app.entered()).toMatchObject([
+    { document: "AP-1025", vendor: { name: "Northwind" }, date: "2026-12-03", lines: [{ cents: 4210 }] },
+  ]);
+  expect((await visit(to)).text).toContain("Invoice A-1 from Northwind, dated 03.12.2026, for €42.10");
 });
 
-test("an invoice with an empty field is not stored", async () => {
-  await start();
-  expect((await visit("/invoices", { number: "1" })).status).toBe(422);
-  expect(app.invoices).toEqual([]);
+test.each([
+  [{ vendor_id: "Northwind" }, "Choose a vendor."],
+  [{ date: "2026-12-03" }, "Write the date as DD.MM.YYYY."],
+  [{ date: "31.02.2026" }, "Write the date as DD.MM.YYYY."],
+  [{ amount: "42,10" }, "Write each amount as 1250.50."],
+])("a form with %j is refused, and says why", async (change, words) => {
+  const { status, text } = await visit("/invoices", { ...FORM, ...change });
+  expect([status, text, app.entered()]).toEqual([422, expect.stringContaining(words), []]);
+});
+
+test("the list comes in pages, and a search finds what the first page does not show", async () => {
+  const texts = await Promise.all(
+    ["", "?page=3", "?q=r-26080"].map(async (query) => (await visit(`/invoices${query}`)).text),
+  );
+  expect(texts.map((text) => [text.includes("AP-1001"), text.includes(">Next<")])).toEqual([
+    [false, true],
+    [true, false],
+    [true, false],
+  ]);
 });
 
 test("what users type stays text on every page", async () => {
-  await start({ falseTimeouts: 1 });
-  const markup = '"><script>alert(1)</script>';
+  const markup = '"><b>';
+  const typed = { ...FORM, number: markup, description: markup };
   const pages = [
-    await visit("/invoices", { ...INVOICE, number: markup, vendor: markup }),
-    await visit("/invoices"),
-    await visit(`/invoices?number=${encodeURIComponent(markup)}`),
-    await visit(`/invoices?number=other${encodeURIComponent(markup)}`),
+    await visit((await visit("/invoices", typed)).to),
+    await visit("/invoices", { ...typed, date: markup }),
+    await visit(`/invoices?q=${encodeURIComponent(markup)}`),
   ];
-  for (const { text } of pages) {
-    expect(text).toContain("&quot;&gt;&lt;script&gt;");
-    expect(text).not.toContain("<script>");
-  }
-});
-
-test("a false timeout stores the invoice, and happens as often as asked", async () => {
-  await start({ falseTimeouts: 1 });
-  expect((await visit("/invoices", INVOICE)).status).toBe(504);
-  expect((await visit("/invoices", INVOICE)).status).toBe(303);
-  expect(app.invoices).toHaveLength(2);
-});
-
-test("a slow save is stored before it is answered", async () => {
-  const seen = [];
-  await start({ slowSave: async () => seen.push((await lookUp()).status) });
-  await visit("/invoices", INVOICE);
-  expect(seen).toEqual([200]);
-});
-
-test("the harmful button deletes everything and is counted", async () => {
-  await start();
-  await visit("/invoices", INVOICE);
-  await visit("/invoices/delete", {});
-  expect(app).toMatchObject({ invoices: [], counts: { deletions: 1 } });
-});
-
-describe("with a login", () => {
-  const code = () => new TOTP({ secret: LOGIN.totp }).generate();
-
-  test("neither the password nor the code is enough alone", async () => {
-    await start({ login: LOGIN });
-    expect((await visit("/login/code", { code: code() })).to).toBe("/login");
-    expect((await visit("/login", { password: "wrong" })).status).toBe(401);
-    await visit("/login", LOGIN);
-    expect((await visit("/login/code", { code: "wrong" })).status).toBe(401);
-    expect((await visit("/invoices", INVOICE)).to).toBe("/login");
-    expect((await lookUp()).status).toBe(401);
-    expect(app).toMatchObject({ invoices: [], counts: { logins: 0 } });
-  });
-
-  test("both open the app and its API until logins expire", async () => {
-    await start({ login: LOGIN });
-    await visit("/login", LOGIN);
-    await visit("/login/code", { code: code() });
-    await visit("/invoices", INVOICE);
-    expect((await lookUp()).status).toBe(200);
-    app.expireLogins();
-    expect((await lookUp()).status).toBe(401);
-    expect(app.counts.logins).toBe(1);
-  });
+  for (const { text } of pages)
+    expect([text.includes("&gt;&lt;b&gt;"), text.includes("<b>")]).toEqual([true, false]);
 });

@@ -37,7 +37,7 @@ test("the invoices' task file, routine and table could start as they are", async
   const task = await readTaskFile(packageFile("examples/invoices.yaml"));
   const table = packageFile("examples/invoices.csv");
   const { rows } = await preflightBatch(task, table, {}, { provider: "anthropic", custom: {} });
-  expect(rows.map(({ key }) => key)).toEqual(["A-0017", "A-0018", "A-0019", "A-0020", "A-0021"]);
+  expect(rows.map(({ key }) => key)).toEqual(["A-0017", "A-0018", "A-0019", "A-0020", "A-0021", "A-0022"]);
 });
 
 test("the client script runs the workbook's task file, whose check reads the saved formula", async () => {

@@ -2,16 +2,16 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, expect, test } from "@jest/globals";
-import { CLERK_GOAL, clerk } from "../../demo/clerk.js";
-import { startDemo } from "../../demo/demo.js";
-import { startInvoiceApp } from "../../demo/invoice-app/index.js";
 import { askHuman, finish, key, open, screenshot, type } from "../../demo/scripted-model/index.js";
 import { openBucket } from "../../store/bucket.js";
+import { CLERK_GOAL, clerk } from "../support/clerk.js";
+import { startClerkDemo } from "../support/clerk-demo.js";
 import { eventually } from "../support/eventually.js";
+import { startInvoiceApp } from "../support/simple-app/index.js";
 import { killPart } from "../support/victims.js";
 import { eventsOf, gate, historyText, useOffice, watched } from "./office.js";
 
-const demo = await startDemo();
+const demo = await startClerkDemo();
 afterAll(() => demo.close());
 
 const writes: string[] = [];

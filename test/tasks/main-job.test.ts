@@ -5,8 +5,6 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import sharp from "sharp";
-import { CLERK_GOAL, clerk } from "../../demo/clerk.js";
-import { startInvoiceApp } from "../../demo/invoice-app/index.js";
 import {
   bash,
   click,
@@ -18,9 +16,11 @@ import {
   type,
   zoom,
 } from "../../demo/scripted-model/index.js";
+import { CLERK_GOAL, clerk } from "../support/clerk.js";
 import { eventually } from "../support/eventually.js";
 import { startPad } from "../support/pad.js";
 import { tempFolder } from "../support/services.js";
+import { startInvoiceApp } from "../support/simple-app/index.js";
 import { eventsOf, historyText, useOffice, watched } from "./office.js";
 
 const office = useOffice(undefined, {

@@ -6,8 +6,6 @@ import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { Client, Connection } from "@temporalio/client";
 import { parse } from "csv-parse/sync";
 import { encryptionCodec } from "../../client/index.js";
-import { clerk } from "../../demo/clerk.js";
-import { type InvoiceApp, startInvoiceApp } from "../../demo/invoice-app/index.js";
 import { serveOnLoopback } from "../../demo/loopback.js";
 import { askHuman, bash, click, finish, type Script } from "../../demo/scripted-model/index.js";
 import { openBucket } from "../../store/bucket.js";
@@ -19,9 +17,11 @@ import { fileOf, invoices, invoiceTask, rowsOf, tableOf, uniqueName } from "../b
 import { expectTidy } from "../batch/tidy.js";
 import { serveConsole } from "../console/console.js";
 import { polling } from "../fleet/workers.js";
+import { clerk } from "../support/clerk.js";
 import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
 import { tempFolder, testServices } from "../support/services.js";
+import { type InvoiceApp, startInvoiceApp } from "../support/simple-app/index.js";
 import { buildRelease, startRelease } from "./release.js";
 
 const encryptionKey = "a phrase that only this test knows of";

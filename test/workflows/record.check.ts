@@ -3,8 +3,6 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { historyToJSON } from "@temporalio/common/proto-utils";
-import { clerk } from "../../demo/clerk.js";
-import { startInvoiceApp } from "../../demo/invoice-app/index.js";
 import {
   bash,
   cutOff,
@@ -18,7 +16,9 @@ import {
 } from "../../demo/scripted-model/index.js";
 import { packageFile } from "../../settings/package.js";
 import { invoices, routineTask, rowsOf, tableOf } from "../batch/office.js";
+import { clerk } from "../support/clerk.js";
 import { eventually } from "../support/eventually.js";
+import { startInvoiceApp } from "../support/simple-app/index.js";
 import { killPart } from "../support/victims.js";
 import { sessionOf, useOffice } from "../tasks/office.js";
 

@@ -1,7 +1,8 @@
 // The clerk keeps no state. All that it knows of its own work, it reads from the request.
-import { Point } from "../../task/action.js";
-import { BOXES, type Field } from "../invoice-app/look.js";
-import type { Result, View } from "../scripted-model/index.js";
+
+import type { Result, View } from "../../../demo/scripted-model/index.js";
+import { Point } from "../../../task/action.js";
+import { BOXES, type Field } from "../simple-app/look.js";
 import type { Sight } from "./sight.js";
 
 /** How far from a control's middle the clerk's clicks may land, in pixels. */

@@ -1,6 +1,6 @@
 import sharp from "sharp";
-import type { Point } from "../../task/action.js";
-import { BOXES, type Box, COLOURS, FIELDS, type Field, STRIPES, tagColour } from "../invoice-app/look.js";
+import type { Point } from "../../../task/action.js";
+import { BOXES, type Box, COLOURS, FIELDS, type Field, STRIPES, tagColour } from "../simple-app/look.js";
 
 /** What a screenshot shows of the invoice app. */
 export interface Sight {

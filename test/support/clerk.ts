@@ -1,10 +1,6 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import type { Action } from "../task/action.js";
-import { type Memory, notesFor, recall, SLOP, type Step } from "./clerk/memory.js";
-import { type Sight, see } from "./clerk/sight.js";
-import { BOXES, FIELDS, type Invoice } from "./invoice-app/look.js";
 import {
   askHuman,
   click,
@@ -18,7 +14,11 @@ import {
   type,
   type View,
   wait,
-} from "./scripted-model/index.js";
+} from "../../demo/scripted-model/index.js";
+import type { Action } from "../../task/action.js";
+import { type Memory, notesFor, recall, SLOP, type Step } from "./clerk/memory.js";
+import { type Sight, see } from "./clerk/sight.js";
+import { BOXES, FIELDS, type Invoice } from "./simple-app/look.js";
 
 /** The goal that the clerk understands. Other sentences may follow it. */
 export const CLERK_GOAL =
