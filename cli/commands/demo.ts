@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createAsk } from "../../activities/model/ask.js";
-import type { Deskhand } from "../../client/client.js";
+import type { Deskhand, Update } from "../../client/client.js";
 import { type Demo, GOOD_INVOICES, startDemo } from "../../demo/demo.js";
 import { type Invoice, spellDate, spellMoney } from "../../demo/invoice-app/books.js";
 import type { Settings } from "../../settings/settings.js";
@@ -22,7 +22,8 @@ export async function demo(given: Settings, options: Output): Promise<number> {
   await installDesktop(settings);
   const example = await startDemo();
   const worker = { ask: createAsk(example.api, "anthropic"), secrets: example.secrets };
-  return withOwnWorker(settings, worker, (deskhand, signal) =>
+  // A worker hands a row to the model only where its settings have a key.
+  return withOwnWorker({ ...settings, api: example.api }, worker, (deskhand, signal) =>
     show(settings, deskhand, example, { ...options, signal }),
   ).finally(() => example.close());
 }
@@ -43,9 +44,15 @@ async function show(
     say("  There is no terminal to ask on, so the demo approves by itself.");
     await batch.approve(request.id, { by: "the demo" });
   };
-  await watch(settings, batch, { signal: options.signal, unattended });
+  // A batch that pauses itself waits for someone to mend the cause, and nobody can in the demo.
+  const stuck = new AbortController();
+  const before = (update: Update) => {
+    if (update.kind === "status" && update.status.state === "paused" && update.status.reason) stuck.abort();
+  };
+  const signal = AbortSignal.any([options.signal, stuck.signal]);
+  await watch(settings, batch, { signal, unattended, before });
   // The app and the model end with this process, so there is nothing to detach from.
-  if (options.signal.aborted) await batch.cancel();
+  if (signal.aborted) await batch.cancel();
 
   const status = await batch.wait();
   say("");
