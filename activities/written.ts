@@ -1,11 +1,11 @@
 import type { z } from "zod";
+import { scaleRegion } from "../conversation/coordinates.js";
+import { withCrops } from "../routines/crops.js";
+import type { Region } from "../task/action.js";
 import { InputError } from "../task/errors.js";
 import { mistakeIn } from "../task/mistakes.js";
 import { cropOf } from "./crop.js";
 import { type Desk, sessionOf } from "./step.js";
-import { scaleRegion } from "../conversation/coordinates.js";
-import { withCrops } from "../routines/crops.js";
-import type { Region } from "../task/action.js";
 
 /** Reads steps or a routine that the model has written, and crops their regions from the screen. Throws an `InputError` that tells it what to mend. */
 export async function readWritten<T>(
@@ -15,7 +15,8 @@ export async function readWritten<T>(
   written: unknown,
 ): Promise<T> {
   const { view, display } = sessionOf(log).start.terms;
-  const crop = async (region: Region) => cropOf(await sandbox.look("settled"), scaleRegion(region, view, display));
+  const crop = async (region: Region) =>
+    cropOf(await sandbox.look("settled"), scaleRegion(region, view, display));
   const parsed = schema.safeParse(await withCrops(written, crop), { reportInput: true });
   if (!parsed.success) throw new InputError(mistakeIn(schema, noun, parsed.error.issues).message);
   return parsed.data;

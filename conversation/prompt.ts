@@ -1,7 +1,8 @@
 import { APPS } from "../task/action.js";
 import type { DelegatedTool } from "../task/call.js";
 import type { Spec } from "../task/spec.js";
-import { ROUTINES, STEPS } from "./steps-prompt.js";
+import { isUrl } from "../task/template.js";
+import { DESKTOP_ROUTINES, ROUTINES, STEPS } from "./steps-prompt.js";
 
 const ROLE = `You do office work on a Linux desktop for a person who is not watching and will rely on the result. \
 Getting it right matters more than getting it done: a wrong or duplicated record is worse than an honest failure.`;
@@ -70,6 +71,7 @@ to. Never try to reveal one.`;
 
 /** It holds nothing of the goal or the inputs, so that the rows of a table share one cached prefix. */
 export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTool[]): string {
+  const writesRoutine = delegated.includes("try_routine");
   return paragraphs(
     ROLE,
     DESKTOP,
@@ -86,7 +88,8 @@ export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTo
     spec.approve.requests.length > 0 && HELD,
     spec.approve.actions.length > 0 && GATED,
     spec.secrets.length > 0 && secrets(spec.secrets),
-    delegated.includes("try_routine") && ROUTINES,
+    writesRoutine && ROUTINES,
+    writesRoutine && !isUrl(spec.open ?? "") && DESKTOP_ROUTINES,
     ENDING,
   );
 }

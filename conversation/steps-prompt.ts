@@ -51,3 +51,9 @@ there is one, and never through the order of a list. Widen every default filter,
 or old records. Expect every value that the list shows. A look-up must not write. You may not see a list or a later \
 part's page until the row is saved: then guess, or begin with the first part, and try the whole routine again once you \
 have seen more. What is saved already is not saved again.`;
+
+export const DESKTOP_ROUTINES = `Outside the browser only open, press, type, click, fill, expect, read and save work. A \
+target there is {region: [x0, y0, x1, y1]}, around something on the present screen that is unique and never changes. For \
+a field, take its label and add side: right. Reach a sheet's cells by keys alone (press: ctrl+End, Home, Down), enter the \
+row as type: "{{ a }}\\t{{ b }}\\n", with '{{ code }} for codes of digits, and end with save: {press: ctrl+s}. A task \
+without network needs no lookUp.`;

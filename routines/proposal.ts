@@ -118,7 +118,7 @@ function hashOfValue(values: Map<string, string[]>, name: string): string {
   return shortHash([...new Set(values.get(name))]);
 }
 
-/** A look-up among the checks has been reviewed with its task, and its columns are not the routine's doing. */
+/** A `look` check is the model's opinion, so it cannot serve as a part's look-up. */
 function isEvidence(check: Spec["checks"][number]): boolean {
   return !("look" in check);
 }

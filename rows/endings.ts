@@ -39,6 +39,9 @@ export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "
   // What an earlier batch left behind, and a person's own decision, say nothing of the next row.
   const ending = { omen: (hadDoubt && !save) || halt?.state === "cancelled" ? "none" : omen, why } as const;
   const names = (parts: string[]) => parts.map((name) => JSON.stringify(name)).join(", ");
+  const isWhole = plan.parts.every(({ name }) => done.includes(name));
+  // Its changes to the files are dropped, so nothing of it is left.
+  if (plan.offline && !isWhole) return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
   if (inDoubt.length > 0) {
     const what =
       plan.parts.length > 1
@@ -46,7 +49,7 @@ export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "
         : "It may have been entered.";
     return end(state, { ...ending, state: "unknown", reason: `${why} ${what} ${SETTLE_IT}` });
   }
-  if (plan.parts.every(({ name }) => done.includes(name))) return complete(state);
+  if (isWhole) return complete(state);
   if (done.length > 0)
     return end(state, { ...ending, state: "partial", reason: `${why} Done so far: ${names(done)}.` });
   return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });

@@ -100,6 +100,7 @@ export function createEnter(dependencies: Dependencies) {
         if (!save) return ran;
 
         const step = steps.commitStep(save);
+        const words = [...driver.words];
         await steps.noting("Read the form back", () => steps.readBack());
         if (!(await driver.hasBegunSave())) {
           if (isTrial) await requireUnsaved(desk, driver, subject, entering, part.steps);
@@ -107,7 +108,7 @@ export function createEnter(dependencies: Dependencies) {
           if (stopsBeforeSave) return ran;
           if (grant && (await isInBrowser(sandbox, step))) {
             const base = await loadLearned(log.store, entering.kept);
-            approval = await grantSave(desk, driver, steps, { ...grant, part, base, save: step });
+            approval = await grantSave(desk, driver, steps, { ...grant, part, base, words, save: step });
             // The page has stood for as long as the person took.
             if (approval) await steps.readBack();
           }
@@ -119,6 +120,7 @@ export function createEnter(dependencies: Dependencies) {
       } catch (error) {
         if (!(error instanceof StepsStopped)) throw error;
         if (grant) await sandbox.grant(null);
+        if (error.failure.cause === "broken" && !isTrial) await discardUnsaved(sandbox, steps);
         return { outcome: { kind: "stopped", failure: error.failure }, approval };
       }
     },
@@ -128,6 +130,14 @@ export function createEnter(dependencies: Dependencies) {
 /** No rule holds what another app saves. */
 async function isInBrowser(sandbox: Sandbox, save: PageStep): Promise<boolean> {
   return save.do === "click" || (await sandbox.focus()).window.app === "browser";
+}
+
+/** The model may take the row over, and would save what the steps have typed into a document along with its own. */
+async function discardUnsaved(sandbox: Sandbox, steps: Interpreter): Promise<void> {
+  if ((await sandbox.focus()).window.app === "browser") return;
+  await steps.run(steps.fromFreshPage([])).catch((error: unknown) => {
+    if (!(error instanceof StepsStopped)) throw error;
+  });
 }
 
 /** A step before the save may have saved already, and the save would then enter the row again. */

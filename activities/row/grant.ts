@@ -34,6 +34,8 @@ interface Saving extends GrantOrder {
   part: Part;
   /** The routine that this part may be a repair of. */
   base: LearnedRoutine | undefined;
+  /** The steps that have filled the form. */
+  words: string[];
   save: PageStep;
 }
 
@@ -42,16 +44,15 @@ export async function grantSave(
   desk: Desk,
   driver: GuardedDriver,
   steps: Interpreter,
-  { part, base, save, number, approved }: Saving,
+  saving: Saving,
 ): Promise<string | undefined> {
+  const { part, base, number, approved } = saving;
   const approval = approvalNameOf(part);
   const own = await savesOf(desk, approval);
   const inherited = own ? undefined : await savesBeforeRepair(desk, part, base);
   const by = own ? "routine" : inherited ? "repair" : "person";
   if (by === "person" && !approved.includes(approval)) {
-    const { decision } = await driver.askPerson("approval", () =>
-      questionAbout(desk, driver, steps, part, save),
-    );
+    const { decision } = await driver.askPerson("approval", () => questionAbout(desk, steps, saving));
     if (decision.verdict === "deny")
       throw new StepsStopped({
         cause: "disapproved",
@@ -189,10 +190,8 @@ function valuesOf({ log }: Desk): RowValue[] {
 
 async function questionAbout(
   { spec }: Desk,
-  driver: GuardedDriver,
   steps: Interpreter,
-  part: Part,
-  save: PageStep,
+  { part, words, save }: Saving,
 ): Promise<Question> {
   const { form } = await steps.perform({ do: "form", target: "target" in save ? save.target : undefined });
   const some = <T>(all: T[], more: (left: string) => T) =>
@@ -204,7 +203,7 @@ async function questionAbout(
       (value) => ({ name: "(not shown)", value }),
     ),
     steps: some(
-      [...driver.words, describeStep(save)].map((words) => brief(words, 500)),
+      [...words, describeStep(save)].map((step) => brief(step, 500)),
       (left) => `And ${left}`,
     ),
   };

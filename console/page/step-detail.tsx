@@ -69,6 +69,10 @@ function spell(intent: Intent, name: string): string {
       return `ask_human: ${intent.question}`;
     case "save_progress":
       return `save_progress: ${intent.notes}`;
+    case "try_routine":
+      return `try_routine${intent.save ? ", with its saves" : ""}${intent.routine ? `:\n${intent.routine}` : ""}`;
+    case "read_page":
+    case "run_steps":
     case "invalid":
       return name;
   }
