@@ -9,7 +9,7 @@ import { APP_PACKAGES, readyCheckout, readySystem } from "./checkout.js";
 import { ROOT } from "./stamp.js";
 
 /** These take minutes each, and run only by name. */
-const LONG = ["batch", "chaos", "console", "fleet", "interfaces", "long", "memory", "stale"];
+const LONG = ["batch", "chaos", "console", "fleet", "interfaces", "long", "memory", "stale", "taught"];
 
 /** The baseline's hands and eyes, and what a check reads a workbook with. */
 const BENCH_PACKAGES = ["xdotool", "scrot", "unzip"];

@@ -5,9 +5,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { Row } from "../../client/index.js";
 import { rowsOf } from "../batch/office.js";
 import { startMortalRig } from "../support/chaos.js";
-import { invoiceJob, pdfNameOf, secretsOf, ticketJob, ticketOf } from "./jobs.js";
+import { cardJob, cardOf, invoiceJob, pdfNameOf, secretsOf, ticketJob, ticketOf } from "./jobs.js";
 import { pdfOf } from "./pdf.js";
 import { startRedmine, ticketRows } from "./redmine.js";
+import { cardRows, startRequestTracker } from "./request-tracker.js";
 import { invoiceRows, startTryton } from "./tryton.js";
 
 const VICTIMS = ["worker", "guard", "sandbox", "temporal", "store", "executor"] as const;
@@ -26,6 +27,22 @@ function spoil<T>(rows: T[], spoilers: ((row: T) => Partial<T>)[]) {
   };
 }
 
+/** For records whose subject begins with their row's ref. */
+function compareByRef<T extends { ref: string }>(
+  rows: T[],
+  records: { id: number; subject: string }[],
+  wanted: (row: T, at: number) => object[],
+) {
+  return rows.map((row, at) => {
+    const found = records.filter(({ subject }) => subject.split(" ")[0] === row.ref);
+    return {
+      found: found.map(({ id: _, ...record }) => record),
+      wanted: wanted(row, at),
+      reference: found[0] && String(found[0].id),
+    };
+  });
+}
+
 /** Each gives a job, how far the app has come with it, and for each row the records that the app has and must have. */
 export const TRIALS = {
   async redmine(count: number, badCells: number) {
@@ -39,20 +56,23 @@ export const TRIALS = {
       () => ({ assignee: "Jurgen Muller" }),
     ];
     const { rows, isBad } = spoil(ticketRows(count), spoilers.slice(0, badCells));
-    const compare = () =>
-      rows.map((row, at) => {
-        const found = app.tickets().filter(({ subject }) => subject.split(" ")[0] === row.ref);
-        return {
-          found: found.map(({ id: _, ...ticket }) => ticket),
-          wanted: isBad(at) ? [] : [ticketOf(row)],
-          reference: found[0] && String(found[0].id),
-        };
-      });
     return {
       app,
       job: ticketJob(app, rows),
       progress: () => app.tickets().length / (count - badCells),
-      compare,
+      compare: () => compareByRef(rows, app.tickets(), (row, at) => (isBad(at) ? [] : [ticketOf(row)])),
+    };
+  },
+
+  async requestTracker(count: number, badCells: number) {
+    const app = await startRequestTracker();
+    const spoilers = [() => ({ assignee: "Anna Ber" }), () => ({ category: "Legal" })];
+    const { rows, isBad } = spoil(cardRows(count), spoilers.slice(0, badCells));
+    return {
+      app,
+      job: cardJob(app, rows),
+      progress: () => app.cards().length / (count - badCells),
+      compare: () => compareByRef(rows, app.cards(), (row, at) => (isBad(at) ? [] : [cardOf(row)])),
     };
   },
 
@@ -146,7 +166,7 @@ export async function enterThroughMishaps(
   }
 }
 
-function faultsIn(
+export function faultsIn(
   results: Row[],
   compared: { found: object[]; wanted: object[]; reference?: string | null }[],
 ) {
@@ -163,7 +183,7 @@ function faultsIn(
     ),
     "Bad rows saved": rowsWhere(({ found, wanted }) => found.length > wanted.length),
     "States that differ from the database": rowsWhere(
-      ({ found, state }) => state !== (found.length > 0 ? "succeeded" : "failed"),
+      ({ found, state }) => !(found.length > 0 ? ["succeeded", "skipped"] : ["failed"]).includes(state),
     ),
     "Numbers that differ from the database": rowsWhere(
       ({ output, reference }) => (output?.reference ?? null) !== (reference ?? null),

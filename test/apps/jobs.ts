@@ -24,7 +24,9 @@ function jobIn(folder: string, task: object, lines: object[]) {
 export function ticketJob(app: Redmine, rows: TicketRow[], name = uniqueName()) {
   const task = {
     name,
-    goal: "Create the {{tracker}} {{ref}} {{title}} for {{assignee}}: {{priority}}, due {{due}}. {{description}}",
+    goal: `Sign in as clerk with the password {{secret:password}}. In the project Office, create a {{tracker}} with the \
+subject "{{ref}} {{title}}". Its assignee is {{assignee}}, its priority is {{priority}}, and it is due on {{due}}. Its \
+description is: {{description}}`,
     open: app.url,
     secrets: ["password"],
     table: { key: "ref", types: { due: "date" } },
@@ -78,7 +80,9 @@ export function invoiceJob(app: Tryton, rows: InvoiceRow[], name = uniqueName())
   });
   const task = {
     name,
-    goal: "Enter invoice {{number}} from {{supplier}}, dated {{date}}, with {{lines}}. Attach {{pdf}}, and post it.",
+    goal: `Sign in as admin with the password {{secret:password}}. Enter the supplier invoice with the reference {{number}} \
+from {{supplier}}, dated {{date}}, with a total of {{total}}. Each line has a quantity of 1: {{lines}}. Attach {{pdf}}, and \
+post it.`,
     open: app.url,
     secrets: ["password"],
     table: {

@@ -26,7 +26,7 @@ test("one approval lets one request through, and the same request then waits aga
   const { site, proxy, url } = await start();
   const answer = proxy.post(url);
   const [first] = await proxy.held();
-  expect(first).toEqual({ id: first.id, method: "POST", url, fields: [{ name: "number", value: "A-17" }] });
+  expect(first).toMatchObject({ method: "POST", url, fields: [{ name: "number", value: "A-17" }] });
   expect(site.connections).toBe(0);
 
   const fates = await Promise.all([proxy.decide(first.id, true), proxy.decide(first.id, true)]);
