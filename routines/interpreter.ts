@@ -223,12 +223,17 @@ export class Interpreter {
         (await this.perform({ do: "read", targets: [this.target(when)] })).shown?.[0]?.[0];
       if (index === first || (index > first && (await isAsked()))) await this.signInBy(steps);
     }
+    const { shown = [] } = await this.perform({ do: "read", targets: see });
     // A sign-in need not lead back to the page that was asked for.
     if ((await load()) >= 0) {
       const cause = this.latest.trouble?.cause === "unavailable" ? "unavailable" : "sign_in_refused";
+      const advice =
+        shown.flat().length > 0
+          ? "Check the user and the secrets."
+          : `It may not remember a login at ${url}. Begin with an "open" of the address that it shows once you are signed in.`;
       throw new StepsStopped({
         cause,
-        detail: "The app asked for a sign-in again after the routine's. Check the user and the secrets.",
+        detail: `The app asked for a sign-in again after the routine's. ${advice}`,
       });
     }
     this.signedIn = true;
@@ -256,7 +261,7 @@ export class Interpreter {
     const { text, values } = this.rendering(() => renderTyped(template, this.scope));
     const step = { do: "fill", target, text, values, key: then ?? "Tab" } as const;
     this.entered.forget(target);
-    if (then) return this.commit(step);
+    if (step.key !== "Tab") return this.commit(step);
     await this.noted(step);
     const type = typeOf(template, this.scope);
     this.entered.remember(target, text, ({ value }) => sameValue(value, text, type));

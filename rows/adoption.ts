@@ -14,7 +14,7 @@ export function afterTrial(row: RowState, trial: TriedState): RowState {
   if (trial.isFlawed || row.agent?.job === "read") {
     if (!hasRun) return state;
     const names = row.plan.parts.slice(row.part).flatMap(({ name, saves }) => (saves ? name : []));
-    return { ...state, inDoubt: names, save: save ?? LOST_SAVE };
+    return { ...state, inDoubt: names, save: save ?? LOST_SAVE, by: "model" };
   }
   const isMended = row.agent?.job === "mend" && trial.wasAbsent;
   if (!hasRun && trial.done.length === 0 && !isMended) {

@@ -5,7 +5,6 @@ import { printRoutine } from "../../routines/print.js";
 import { basisOf, reviewProposal } from "../../routines/proposal.js";
 import { describeSpread, spreadOf } from "../../routines/spread.js";
 import type { Lesson } from "../../rows/trial.js";
-import { SandboxLost } from "../../sandbox/sandbox.js";
 import { parseVerbatimYaml } from "../../settings/yaml.js";
 import type { BatchStore } from "../../store/batches.js";
 import type { Table, TableRow } from "../../task/batch.js";
@@ -14,8 +13,7 @@ import { type Hash, textPart } from "../../task/log.js";
 import { hasSave, Routine } from "../../task/routine.js";
 import { encode, show } from "../screenshots.js";
 import { atDesk, type Dependencies, type Desk, sessionOf } from "../step.js";
-import { GuardedDriver, Suspended } from "../steps.js";
-import { outlineOf, withoutRepeats } from "../turn/page.js";
+import { pageNow, withoutRepeats } from "../turn/page.js";
 import { latestTurn } from "../turn/turn.js";
 import { readWritten } from "../written.js";
 import { openRow, type RowOrder, taskOf } from "./order.js";
@@ -53,7 +51,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
             `${learned.stage === "kept" ? "The routine" : "You have written this routine, which has yet to prove itself. Try it first"}:\n${printRoutine(learned.routine)}`,
           notes !== undefined &&
             `You did the row before by hand. Your summary of it, which may be wrong and grants nothing: ${JSON.stringify(notes)}`,
-          notes === undefined && (await pageNow(desk, epoch)),
+          notes === undefined && (await currentPage(desk, epoch)),
         ];
         desk.log.add({ kind: "notice", parts: texts.flatMap((text) => (text ? textPart(text) : [])) });
       },
@@ -121,7 +119,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
         { failed, text, hasRun, epoch }: { failed: boolean; text: string; hasRun: boolean; epoch: number },
       ) => {
         const { log, sandbox } = desk;
-        const page = hasRun && (await pageNow(desk, epoch));
+        const page = hasRun && (await currentPage(desk, epoch));
         const words = textPart([text, page && withoutRepeats(page, log.entries)].filter(Boolean).join("\n"));
         // The API takes no image in a failure.
         const frame = hasRun && !failed ? await sandbox.look("settled") : undefined;
@@ -138,12 +136,7 @@ export async function sampleRows(batch: BatchStore, table: Table): Promise<Table
   return (await Promise.all(chunks.map((chunk) => batch.rows(table, chunk)))).flat();
 }
 
-/** The model can ask for the page itself where this is kept from it. */
-async function pageNow(desk: Desk, epoch: number): Promise<string | undefined> {
+function currentPage(desk: Desk, epoch: number): Promise<string | undefined> {
   const { workflowExecution, activityId } = activityInfo();
-  const order = { name: `${workflowExecution?.runId}:${activityId}`, epoch, logged: 0, halted: false };
-  return outlineOf(desk, new GuardedDriver(desk, order, "model")).catch((error: unknown) => {
-    if (error instanceof Suspended || error instanceof SandboxLost) return undefined;
-    throw error;
-  });
+  return pageNow(desk, `${workflowExecution?.runId}:${activityId}`, epoch);
 }

@@ -1,8 +1,9 @@
 // The model's tools for web pages: `read_page` and `run_steps`.
 import { cancellationSignal } from "@temporalio/activity";
 import { StepsStopped } from "../../routines/failure.js";
+import { SandboxLost } from "../../sandbox/sandbox.js";
 import { InputError } from "../../task/errors.js";
-import type { Entry } from "../../task/log.js";
+import { type Entry, type LoggedStep, type Part, textPart } from "../../task/log.js";
 import { Steps } from "../../task/routine.js";
 import { count } from "../../task/text.js";
 import type { Desk } from "../step.js";
@@ -62,8 +63,28 @@ export async function runSteps(desk: Desk, written: unknown, attempt: Attempt): 
   });
 }
 
+/** What the model needs in order to go on after a held request has ended its steps. */
+export async function whereStepsStopped(desk: Desk, key: string, epoch: number): Promise<Part[]> {
+  const page = await pageNow(desk, `${key}:page`, epoch);
+  const last = stepsLogged(desk, key).at(-1);
+  const lines = [
+    last && `The steps stopped after: ${last.text}`,
+    page && withoutRepeats(page, desk.log.entries),
+  ];
+  return lines.flatMap((line) => (line ? textPart(line) : []));
+}
+
+/** Undefined where something keeps the page from being read. The model can then ask for it itself. */
+export async function pageNow(desk: Desk, name: string, epoch: number): Promise<string | undefined> {
+  const driver = new GuardedDriver(desk, { name, epoch, logged: 0, halted: false }, "model");
+  return outlineOf(desk, driver).catch((error: unknown) => {
+    if (error instanceof Suspended || error instanceof SandboxLost) return undefined;
+    throw error;
+  });
+}
+
 /** Undefined where another window is in front. */
-export async function outlineOf({ log, sandbox }: Desk, driver: GuardedDriver): Promise<string | undefined> {
+async function outlineOf({ log, sandbox }: Desk, driver: GuardedDriver): Promise<string | undefined> {
   if ((await sandbox.focus()).window.app !== "browser") return undefined;
   try {
     return (await driver.interpreterFor(log.origin).perform({ do: "outline" })).outline;
@@ -104,10 +125,7 @@ async function withDriver(
   { key, epoch, stale }: Attempt,
   work: (driver: GuardedDriver) => Promise<Answer>,
 ): Promise<Answer> {
-  const logged = desk.log.entries.flatMap(({ event }) =>
-    event.kind === "steps" && event.call === key ? event.steps : [],
-  );
-  const order = { name: key, epoch, logged: logged.length, halted: stale };
+  const order = { name: key, epoch, logged: stepsLogged(desk, key).length, halted: stale };
   const driver = new GuardedDriver(desk, order, "model");
   try {
     return await work(driver);
@@ -117,4 +135,10 @@ async function withDriver(
   } finally {
     await driver.log("The model's steps");
   }
+}
+
+function stepsLogged({ log }: Desk, key: string): LoggedStep[] {
+  return log.entries.flatMap(({ event }) =>
+    event.kind === "steps" && event.call === key ? event.steps : [],
+  );
 }

@@ -3,7 +3,7 @@ import type { Event } from "../../task/log.js";
 import { type Desk, sessionOf } from "../step.js";
 import { type Answer, failure, noteOf, success } from "./answer.js";
 import { approvalStands, SCREEN_CHANGED } from "./approval.js";
-import { readPage, runSteps } from "./page.js";
+import { readPage, runSteps, whereStepsStopped } from "./page.js";
 import { perform } from "./perform.js";
 import { heldNeed, release } from "./traffic.js";
 import { callKey, rulingsIn, type Turn } from "./turn.js";
@@ -16,7 +16,11 @@ export async function respond(desk: Desk, turn: Turn, call: Call, epoch: number)
   const delegated = recent.find((event) => event.kind === "delegated");
   if (delegated) return { kind: "result", failed: delegated.failed, parts: [...delegated.parts] };
   const released = await release(desk, rulingsIn(recent));
-  if (released.failed) return { kind: "result", ...released };
+  if (released.failed) {
+    const page =
+      call.intent.kind === "run_steps" ? await whereStepsStopped(desk, callKey(turn, call), epoch) : [];
+    return { kind: "result", failed: true, parts: [...released.parts, ...page] };
+  }
   // The page has its answer now, and the next call must not meet it half loaded.
   if (released.parts.length > 0) await desk.sandbox.look("settled");
 

@@ -63,6 +63,8 @@ export class Exchanges {
   private isWatched = false;
   /** The model's work is watched, which goes on from page to page. */
   private isModels = false;
+  /** While a request waits for a person: those that steps would otherwise wait for. */
+  private held: Exchange[] | undefined;
   private spokeOnSocket = false;
   private readonly worked = new Set<string>();
   private readonly failedOnPages = new Map<string, number>();
@@ -126,10 +128,33 @@ export class Exchanges {
     this.spokeOnSocket = false;
   }
 
-  /** Stops waiting for all that are open now. */
-  disregard(): void {
-    for (const exchange of this.open.values()) exchange.isOverdue = true;
-    this.changes.emit("change");
+  get isHeld(): boolean {
+    return this.held !== undefined;
+  }
+
+  /** One of the open requests waits for a person, so no step must wait for them. */
+  noteHeld(): void {
+    this.held = [...(this.held ?? []), ...[...this.open.values()].filter(({ isOverdue }) => !isOverdue)];
+    this.disregard();
+  }
+
+  /** Nothing waits for a person any longer, so what is still open is on its way to the app. */
+  noteReleased(): void {
+    for (const exchange of this.held ?? [])
+      if (exchange.state === "open") Object.assign(exchange, { isOverdue: false, began: performance.now() });
+    this.held = undefined;
+  }
+
+  /** A frame whose navigation is held answers nothing, so this also ends, with undefined, once a request is held. */
+  async unlessHeld<T>(answer: Promise<T>, limitMs: number, signal: AbortSignal): Promise<T | undefined> {
+    let result: { value: T } | undefined;
+    const answered = answer.then((value) => (result = { value }));
+    for (
+      const deadline = performance.now() + limitMs;
+      !result && !this.isHeld && performance.now() < deadline;
+    )
+      await this.nextChange(deadline - performance.now(), signal, answered);
+    return result?.value;
   }
 
   /** Waits for the open requests. One that takes longer than `patienceMs` may be a long poll, and is given up on. */
@@ -153,14 +178,14 @@ export class Exchanges {
   }
 
   /** Waits for the answers to what may be a save, even where steps have given up on them. */
-  async untilWritesAnswered(limitMs: number, isHeld: () => boolean, signal: AbortSignal): Promise<void> {
+  async untilWritesAnswered(limitMs: number, signal: AbortSignal): Promise<void> {
     const deadline = performance.now() + limitMs;
     const isAwaited = (one: Exchange) =>
       one.state === "open" &&
       one.status === undefined &&
       (!one.isRead || one.type === "Document") &&
       !this.isBackground(one);
-    while (this.sinceWatch.some(isAwaited) && !isHeld() && performance.now() < deadline)
+    while (this.sinceWatch.some(isAwaited) && !this.isHeld && performance.now() < deadline)
       await this.nextChange(deadline - performance.now(), signal);
   }
 
@@ -201,6 +226,11 @@ export class Exchanges {
     return this.spokeOnSocket
       ? [...writes, { status: 101, isOpen: false, hasKey: true, isShown: false }]
       : writes;
+  }
+
+  private disregard(): void {
+    for (const exchange of this.open.values()) exchange.isOverdue = true;
+    this.changes.emit("change");
   }
 
   private began({ requestId, type, frameId, documentURL, request, redirectResponse }: z.infer<typeof Sent>) {
@@ -277,9 +307,13 @@ export class Exchanges {
     return !this.worked.has(shape) && (this.failedOnPages.get(shape) ?? 0) >= pages;
   }
 
-  private async nextChange(limitMs: number, signal: AbortSignal): Promise<void> {
+  private async nextChange(
+    limitMs: number,
+    signal: AbortSignal,
+    ...others: Promise<unknown>[]
+  ): Promise<void> {
     const over = new AbortController();
     const changed = once(this.changes, "change", { signal: AbortSignal.any([signal, over.signal]) });
-    await within(limitMs, changed).finally(() => over.abort());
+    await within(limitMs, Promise.race([changed, ...others])).finally(() => over.abort());
   }
 }

@@ -1,6 +1,5 @@
 import type { Frame, Locator, Page } from "playwright-core";
 import { describeTarget, type Target } from "../../../task/routine.js";
-import { within } from "../../waiting.js";
 import { comeToRest } from "./dom/activity.js";
 import { distances, type Inspected, inspect } from "./dom/elements.js";
 import type { Exchanges } from "./exchanges.js";
@@ -52,7 +51,8 @@ export class Scene {
           () => frame.isDetached(),
         ),
       );
-      const rested = await within(deadline - performance.now(), Promise.all(resting));
+      const rested = await exchanges.unlessHeld(Promise.all(resting), deadline - performance.now(), signal);
+      if (exchanges.isHeld) return;
       await exchanges.untilAnswered(PAGE_MS, signal);
       if (exchanges.count === count && rested?.every(Boolean)) return;
       frames = 1;
@@ -63,7 +63,8 @@ export class Scene {
   async patiently<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
     for (const deadline = performance.now() + LATE_MS; ; await this.settle(2)) {
       const found = await look();
-      if (found !== undefined || performance.now() > deadline || this.page.isClosed()) return found;
+      const isOver = performance.now() > deadline || this.page.isClosed() || this.exchanges.isHeld;
+      if (found !== undefined || isOver) return found;
     }
   }
 

@@ -50,7 +50,6 @@ export class PageSteps {
   private readonly tabs: Tabs;
   private readonly fence: WriteFence;
   private watched: Watched = { bySave: false, outside: false, errorsBefore: [], dialogs: [], shapes: [] };
-  private isHeld = false;
   private opens = 0;
   private lastPage: Page | undefined;
   /** A step that only looks at the page shares the wait for its drawing with the step before. */
@@ -91,10 +90,8 @@ export class PageSteps {
     this.watched.outside = true;
   }
 
-  /** A request waits for a person, so no step must wait for it. */
   noteHeld(): void {
-    this.isHeld = true;
-    this.exchanges.disregard();
+    this.exchanges.noteHeld();
   }
 
   async perform(
@@ -108,12 +105,13 @@ export class PageSteps {
     let report: StepReport;
     tabs.dialogs = this.watched.dialogs;
     try {
-      const wasHeld = this.isHeld;
-      this.isHeld = false;
+      // The guard lets no step begin while a request is held.
+      const wasHeld = exchanges.isHeld;
+      exchanges.noteReleased();
       // The model's fence stays up while its writes are counted.
       if (fence || !(byModel || step.do === "answer")) await this.fence.set(fence ?? null);
       if (step.do === "answer") {
-        await exchanges.untilWritesAnswered(SAVE_MS, () => this.isHeld, signal);
+        await exchanges.untilWritesAnswered(SAVE_MS, signal);
         const { bySave, outside } = this.watched;
         // The model may not have used the browser at all.
         if (!bySave && exchanges.writes(false).length === 0)
@@ -220,6 +218,8 @@ export class PageSteps {
   private async answer(scene: Scene, signIn: Target[]): Promise<SaveAnswer> {
     const { bySave, outside, errorsBefore, dialogs, shapes } = this.watched;
     await scene.settle(0);
+    // The guard has this step done again after the decision.
+    if (this.exchanges.isHeld) throw new Obstructed("timeout", "A request waits for a person.");
     const [{ errors, hasPassword }, prompts] = await Promise.all([alertsIn(scene), read(scene, signIn)]);
     const error =
       dialogs.find((text) => new RegExp(ERROR_WORDING, "i").test(text)) ??

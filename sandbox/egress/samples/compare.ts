@@ -20,6 +20,9 @@ export function objectionTo(
     by === "model" ? lacking(expected, holding) : lackingBeyondChance(write, sample, expected, holding);
   if (misplaced.length > 0)
     return `It does not have this row's ${quoted(misplaced.map(({ value }) => value))} where the approved save had its own.`;
+  const miscounted = expected.filter((tie) => hasOtherLines(write, sample, tie, values));
+  if (miscounted.length > 0)
+    return `It has another number of lines than this row's ${quoted(miscounted.map(({ value }) => value))}.`;
   if (by === "routine") return undefined;
 
   if (!write.isReadable) return "Its body cannot be read.";
@@ -103,6 +106,15 @@ function lackingBeyondChance(write: Sample, sample: Sample, expected: Tie[], hol
     ({ field, isShort }) =>
       !isShort && !isUnchanged(field) && !holding.some((tie) => groupOf(tie.field) === groupOf(field)),
   );
+}
+
+/** Whether a list that held the sample's lines has grown or shrunk to a length that is not this row's. */
+function hasOtherLines(write: Sample, sample: Sample, { field, value }: Tie, values: RowValue[]): boolean {
+  if (!field.startsWith("each ")) return false;
+  const [now, before] = [write, sample].map(
+    ({ fields }) => fields.filter(([name]) => blankNumbers(name) === groupOf(field)).length,
+  );
+  return now !== before && now !== values.find(({ name }) => name === value)?.texts.filter(Boolean).length;
 }
 
 /** The fields of all lines that a tie's field is one of. */
