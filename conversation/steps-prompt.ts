@@ -1,6 +1,6 @@
 // What the model is taught of steps and routines. docs/routines.md has the same format for people.
 
-export const STEPS = `In a web page, prefer run_steps to the mouse and keyboard. Its steps wait for the page, check each value \
+export const STEPS = `In a web page, prefer run_steps to the mouse and keyboard. Its steps wait for the page and its requests, check each value \
 before a click, and return the page's exact text, so that a whole form takes one turn. A target T is {label}, \
 {role, name}, {text} or {css}, matched whole and to exactly one element; add near: TEXT or within: T to tell twins apart. \
 Take targets from read_page, or guess them from the screenshot: a wrong guess only stops the steps there and shows you \
@@ -27,7 +27,7 @@ parts:                      # one for each save, such as entering, attaching and
       table: {css: table.list}
       none: {text: Nothing found}      # what shows in place of an empty list, if anything
       next: {role: link, name: Next}   # the pager, if there can be one
-      where: {column: Number, is: "{{ number }}"}   # or a list; match: REGEX takes a part of the cell
+      where: {column: Number, is: "{{ number }}"}   # or a list; match: REGEX takes its first group from the cell
       expect: [{column: Total, is: "{{ total }}"}]
       read: {reference: {column: Id}}  # the app's own number, for the results and for later parts
     steps:                  # they go on from the look-up's page
@@ -44,7 +44,7 @@ parts:                      # one for each save, such as entering, attaching and
 
 Texts are Liquid templates over the columns. Never write one of this row's values as a constant, and write an "if" for \
 each rule of the goal. Steps begin at the task's own page unless they open another, and a URL may be relative to it. \
-Numbers and dates are compared by value.
+Numbers are compared by value. Spell a date as the app shows it, but fill a field of the kind "date" in ISO.
 
 A look-up that misses a record would have it entered twice. So reach the record by the key alone, with a search where \
 there is one, and never through the order of a list. Widen every default filter, since lists often hide closed, posted \

@@ -21,7 +21,7 @@ table:
   types: { date: date, amount: number, total: number }
 routine: invoices.routine.yaml
 
-# A person approves the table once. Each row may then send one such request, if it holds the row's values.
+# A person approves the table and its first save. Each row then saves its own values without asking.
 approve:
   requests: ["POST erp.example.com/invoices*"]
 

@@ -95,7 +95,7 @@ async function outlineOf({ log, sandbox }: Desk, driver: GuardedDriver): Promise
 }
 
 /** Leaves out what this session has been shown already, such as an app's menus, which is paid for on every turn. */
-export function withoutRepeats(outline: string, entries: readonly Entry[]): string {
+export function withoutRepeats(outline: string, entries: readonly Entry[], { keepsValues = false } = {}): string {
   const parts = entries.flatMap(({ event }) => {
     if (event.kind === "results") return event.results.flatMap((result) => result.parts);
     return event.kind === "notice" ? event.parts : [];
@@ -105,7 +105,7 @@ export function withoutRepeats(outline: string, entries: readonly Entry[]): stri
   const kept = [title];
   let run: string[] = [];
   for (const line of [...lines, undefined]) {
-    if (line !== undefined && shown.has(line)) {
+    if (line !== undefined && shown.has(line) && !(keepsValues && line.includes(' = "'))) {
       run.push(line);
       continue;
     }

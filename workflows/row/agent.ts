@@ -22,7 +22,7 @@ const BRIEFINGS = {
 };
 
 const REPAIR =
-  "If the routine is right, call try_routine with save true, and then finish. If the app has changed, mend as little of the routine as you can, since any change but to a target or an added click needs a person. If the row is at fault, finish with success false.";
+  "If the routine is right, call try_routine with save true, and then finish. If the app has changed, mend as little of the routine as you can: a changed target or an added click goes on at once, and anything else waits for a person. If the row is at fault, finish with success false.";
 
 /** The number of the grant that lets the row's write pass. There is none while an earlier one may have been used. */
 export function grantOf({ state, machine }: RowRun): number | undefined {
