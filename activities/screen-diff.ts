@@ -24,8 +24,9 @@ function* differences(a: Pixels, b: Pixels, [left, top, right, bottom]: Region):
 }
 
 export function changedPixels(a: Pixels, b: Pixels, region: Region): number {
+  const points = differences(a, b, region);
   let changed = 0;
-  for (const _ of differences(a, b, region)) changed++;
+  while (!points.next().done) changed++;
   return changed;
 }
 

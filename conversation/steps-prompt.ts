@@ -8,7 +8,7 @@ the page. So go on past what you can see, for as long as nothing is saved. The s
 - {open: URL}, {click: T}, {tick: T}, {press: KEY}, {type: TEXT}
 - {fill: T, with: TEXT}, with then: Enter for a search box
 - {choose: T, option: TEXT} for any select, autocomplete or dropdown. TEXT is the option's whole label, with or without \
-a leading numeric code
+a leading numeric code. Add match: REGEX to compare only its first group in each label
 - {upload: T, file: NAME}, {download: T, as: NAME}, for files in ~/work
 - {expect: T, is: TEXT}, {read: T, as: NAME}`;
 
@@ -35,7 +35,7 @@ parts:                      # one for each save, such as entering, attaching and
       - {fill: {label: Date}, with: "{{ date | date: '%m/%d/%Y' }}"}
       - {each: lines, steps: [{fill: {label: Amount}, with: "{{ line.amount }}"}, {click: {role: button, name: Add}}]}
       - {if: total > 10000, steps: [{tick: {label: Urgent}}]}
-      - save: {role: button, name: Save}   # what sends the write: last, and never a "click"
+      - save: {role: button, name: Save}   # what sends the write: last, and never a "click". Also {press: KEY} or {upload: T, file: NAME}
   - name: Post it
     lookUp:                 # on one record's page; a "found" without "is" needs a ready: T that shows that the page is there
       steps: [*find, {click: {role: link, name: "{{ number }}"}}]

@@ -1,6 +1,7 @@
 // A part and a branch are known by their content, so that a proof or an approval ends with any change to them.
+
+import { shortHash } from "../requests/shape.js";
 import type { PartId } from "../rows/state.js";
-import { shortHash } from "../task/requests/shape.js";
 import type { Part, Step } from "../task/routine.js";
 
 export function idOfPart({ steps, lookUp }: Part): PartId {

@@ -87,8 +87,7 @@ export class Interpreter {
       else if ("expect" in step) await this.expect(step);
       else if ("read" in step) await this.keep(step);
       else if ("type" in step) await this.type(step.type);
-      else if ("upload" in step)
-        await this.noted({ do: "upload", target: this.target(step.upload), file: this.render(step.file) });
+      else if ("upload" in step) await this.noted(this.uploadStep(step));
       else await this.commit(this.commitStep(step));
     }
   }
@@ -100,6 +99,7 @@ export class Interpreter {
     if ("download" in step)
       return { do: "download", target: this.target(step.download), file: this.render(step.as) };
     const { save } = step;
+    if ("upload" in save) return { ...this.uploadStep(save), saves: true };
     return "press" in save
       ? { do: "press", key: save.press, saves: true }
       : { do: "click", target: this.target(save), saves: true };
@@ -169,6 +169,10 @@ export class Interpreter {
     if (!first) throw this.stop("broken", describeMissing([target]));
     if (second) throw this.stop("broken", `The page shows ${describeTarget(target)} more than once.`);
     return first.value;
+  }
+
+  private uploadStep({ upload, file }: StepOf<"upload">): Extract<PageStep, { do: "upload" }> {
+    return { do: "upload", target: this.target(upload), file: this.render(file) };
   }
 
   private signInsOn(surface: Surface): SignIn[] {
@@ -285,8 +289,9 @@ export class Interpreter {
 
   private async choose(step: StepOf<"choose">): Promise<void> {
     const target = this.target(step.choose);
-    const { chosen = "" } = await this.noted({ do: "choose", target, option: this.render(step.option) });
-    const [label, option] = [plainText(chosen), this.render(step.option)];
+    const option = this.render(step.option);
+    const { chosen = "" } = await this.noted({ do: "choose", target, option, match: step.match });
+    const label = plainText(chosen);
     this.entered.remember(target, label, (shown) => showsChoice(shown, label, option));
   }
 

@@ -1,7 +1,8 @@
 // What can be said against a routine that the model has written before it runs. Each refusal says how to mend it.
+
+import { shortHash } from "../requests/shape.js";
 import { specOfRow, type Table, type TableRow } from "../task/batch.js";
 import { didYouMean, InputError } from "../task/errors.js";
-import { shortHash } from "../task/requests/shape.js";
 import { allSteps, hasSave, type Routine, type Step } from "../task/routine.js";
 import type { Spec } from "../task/spec.js";
 import { placeholders } from "../task/template.js";
@@ -95,7 +96,8 @@ export function basisOf({
   return shortHash([
     spec.goal,
     columns.toSorted(),
-    Object.entries(types).sort(),
+    columns.toSorted().map((name) => types[name] ?? "text"),
+    (spec.table?.lines ?? []).map((name) => types[name] ?? "text"),
     key,
     spec.table?.lines ?? [],
     spec.output ?? null,

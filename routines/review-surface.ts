@@ -85,7 +85,7 @@ export class SurfaceReview {
 }
 
 function targetOf(step: Step): Target | undefined {
-  if ("save" in step) return "press" in step.save ? undefined : step.save;
+  if ("save" in step) return "press" in step.save || "upload" in step.save ? targetOf(step.save) : step.save;
   if ("fill" in step) return step.fill;
   if ("choose" in step) return step.choose;
   if ("tick" in step) return step.tick;

@@ -2,8 +2,8 @@ import type { Duplex } from "node:stream";
 import type { Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
 import type { Action, Size } from "../task/action.js";
 import type { Form } from "../task/form.js";
+import type { Allowance, Grant, Passed } from "../task/grant.js";
 import type { Fence } from "../task/page-step.js";
-import type { Allowance, Grant, Passed } from "../task/requests/grant.js";
 import type { Frame, Window } from "../task/screen.js";
 import type { Secret } from "../task/secret.js";
 

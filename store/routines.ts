@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { Allowance, Saves } from "../task/grant.js";
 import { LearnedRoutine } from "../task/learned.js";
-import { Allowance, Saves } from "../task/requests/grant.js";
 import { hashOf } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
 import { format, StoredRecord } from "./records.js";

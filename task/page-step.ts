@@ -22,9 +22,9 @@ export const PageStep = z.discriminatedUnion("do", [
   z.object({ do: z.literal("open"), url: z.string(), see: z.array(target), afresh: z.boolean().optional() }),
   /** Without a key to press next, the keyboard stays in the field. */
   z.object({ do: z.literal("fill"), target, text: z.string(), values, key: z.string().optional() }),
-  z.object({ do: z.literal("choose"), target, option: z.string() }),
+  z.object({ do: z.literal("choose"), target, option: z.string(), match: z.string().optional() }),
   z.object({ do: z.literal("tick"), target }),
-  z.object({ do: z.literal("upload"), target, file: z.string() }),
+  z.object({ do: z.literal("upload"), target, file: z.string(), saves: z.boolean().optional() }),
   z.object({ do: z.literal("click"), target, saves: z.boolean().optional() }),
   z.object({ do: z.literal("press"), key: z.string(), saves: z.boolean().optional() }),
   z.object({ do: z.literal("type"), text: z.string(), values }),
@@ -162,7 +162,7 @@ export function describeStep(step: PageStep): string {
     case "tick":
       return `Tick ${describeTarget(step.target)}`;
     case "upload":
-      return `Upload ${step.file} to ${describeTarget(step.target)}`;
+      return `${step.saves ? "Save by uploading" : "Upload"} ${step.file} to ${describeTarget(step.target)}`;
     case "click":
       return `${step.saves ? "Save with" : "Click"} ${describeTarget(step.target)}`;
     case "press":

@@ -68,8 +68,22 @@ export const Target: z.ZodType<Target, Target> = z
 
 const target = (description: string) => Target.describe(description);
 
+const pattern = words.refine((source) => {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}, "must be a regular expression");
+
+const Upload = z.strictObject({
+  upload: target("Gives a file to this file input, or to the dialog that this button opens."),
+  file: words.describe("The file's name in ~/work."),
+});
+
 const Save = z.union([
   z.strictObject({ press: chord.describe("The keys that save, such as ctrl+s.") }),
+  Upload,
   Target,
 ]);
 
@@ -86,12 +100,12 @@ const SIMPLE_STEPS = [
   z.strictObject({
     choose: target("Chooses an option of this select, autocomplete or dropdown."),
     option: scalar.describe("The option's whole label, with or without its leading numeric code."),
+    match: pattern
+      .optional()
+      .describe("A regular expression whose first group is the part of each label to compare."),
   }),
   z.strictObject({ tick: target("Ticks this checkbox or radio button.") }),
-  z.strictObject({
-    upload: target("Gives a file to this file input, or to the dialog that this button opens."),
-    file: words.describe("The file's name in ~/work."),
-  }),
+  Upload,
   z.strictObject({ click: target("Clicks this. A click that saves must be a save step.") }),
   z.strictObject({ press: chord.describe("Presses keys, such as Enter or ctrl+a.") }),
   z.strictObject({ type: scalar.describe("Types this text wherever the keyboard is.") }),
@@ -138,14 +152,6 @@ export const Steps: z.ZodType<Step[], WrittenStep[]> = z
   )
   .transform((steps) => steps.flat())
   .meta({ id: "steps" });
-
-const pattern = words.refine((source) => {
-  try {
-    return Boolean(new RegExp(source));
-  } catch {
-    return false;
-  }
-}, "must be a regular expression");
 
 /** Where a look-up finds a value: in a column of its table, or at a target of the page. */
 const VALUE_FIELDS = {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Card, describeCard } from "./card.js";
-import { Allowance } from "./requests/grant.js";
+import { Allowance } from "./grant.js";
 
 /** Tokens as the API reported them, and their price. */
 export const Usage = z.object({

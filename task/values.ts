@@ -92,6 +92,13 @@ export function matchOptions(option: string, labels: string[]): number[] {
   return matches.find(({ length }) => length > 0) ?? [];
 }
 
+/** The part of a text that a routine's `match` takes: its first group, or else the whole match. */
+export function partOf(text: string, match: string | undefined): string {
+  if (match === undefined) return plainText(text);
+  const found = new RegExp(match).exec(plainText(text));
+  return found?.[1] ?? found?.[0] ?? "";
+}
+
 /** Whether a text has a value as whole words. */
 export function hasWhole(text: string, value: string): boolean {
   const literal = value.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");

@@ -129,7 +129,9 @@ export function createEnter(dependencies: Dependencies) {
 
 /** No rule holds what another app saves. */
 async function isInBrowser(sandbox: Sandbox, save: PageStep): Promise<boolean> {
-  return save.do === "click" || (await sandbox.focus()).window.app === "browser";
+  return (
+    ("target" in save && save.target?.image === undefined) || (await sandbox.focus()).window.app === "browser"
+  );
 }
 
 /** The model may take the row over, and would save what the steps have typed into a document along with its own. */

@@ -120,7 +120,9 @@ export function createTeachingActivities(dependencies: Dependencies) {
       ) => {
         const { log, sandbox } = desk;
         const page = hasRun && (await currentPage(desk, epoch));
-        const words = textPart([text, page && withoutRepeats(page, log.entries, { keepsValues: true })].filter(Boolean).join("\n"));
+        const words = textPart(
+          [text, page && withoutRepeats(page, log.entries, { keepsValues: true })].filter(Boolean).join("\n"),
+        );
         // The API takes no image in a failure.
         const frame = hasRun && !failed ? await sandbox.look("settled") : undefined;
         const screen = frame ? show(log, await encode(frame, sessionOf(log).start.terms), frame) : [];

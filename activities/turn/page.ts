@@ -95,17 +95,22 @@ async function outlineOf({ log, sandbox }: Desk, driver: GuardedDriver): Promise
 }
 
 /** Leaves out what this session has been shown already, such as an app's menus, which is paid for on every turn. */
-export function withoutRepeats(outline: string, entries: readonly Entry[], { keepsValues = false } = {}): string {
+export function withoutRepeats(
+  outline: string,
+  entries: readonly Entry[],
+  { keepsValues = false } = {},
+): string {
   const parts = entries.flatMap(({ event }) => {
     if (event.kind === "results") return event.results.flatMap((result) => result.parts);
     return event.kind === "notice" ? event.parts : [];
   });
   const shown = new Set(parts.flatMap((part) => (part.type === "text" ? part.text.split("\n") : [])));
   const [title = "", ...lines] = outline.split("\n");
+  const isKept = (line: string) => / table of \d+ /.test(line) || (keepsValues && line.includes(' = "'));
   const kept = [title];
   let run: string[] = [];
   for (const line of [...lines, undefined]) {
-    if (line !== undefined && shown.has(line) && !(keepsValues && line.includes(' = "'))) {
+    if (line !== undefined && shown.has(line) && !isKept(line)) {
       run.push(line);
       continue;
     }

@@ -28,17 +28,16 @@ function describeRelease(release: Release): string {
 
 /** Carries out what people decided on held requests. Anything but a delivery fails the call that was waiting. */
 export async function release(desk: Desk, rulings: Ruling[]): Promise<{ failed: boolean; parts: Part[] }> {
-  const outcome: { failed: boolean; parts: Part[] } = { failed: false, parts: [] };
+  const texts = new Set<string>();
+  let failed = false;
   for (const ruling of rulings) {
     if (!ruling.held) continue;
     const released = await releaseHeld(desk, ruling.held, ruling);
     const request = firstLine(ruling.request.text);
-    outcome.failed ||= released.fate !== "answered" && released.fate !== "allowed";
-    outcome.parts.push(
-      textPart(`The request ${request} was held. ${describeRelease(released)}${noteOf(ruling)}`),
-    );
+    failed ||= released.fate !== "answered" && released.fate !== "allowed";
+    texts.add(`The request ${request} was held. ${describeRelease(released)}${noteOf(ruling)}`);
   }
-  return outcome;
+  return { failed, parts: [...texts].map(textPart) };
 }
 
 /** Logs the refusals that this session has not heard of, and returns what the model is told of them. */

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { decodeText } from "../../task/requests/encoding.js";
-import { type Field, formFields, jsonFields, multipartParts, partField } from "../../task/requests/fields.js";
+import { decodeText } from "../../requests/encoding.js";
+import { type Field, formFields, jsonFields, multipartParts, partField } from "../../requests/fields.js";
 import type { Mask } from "./mask.js";
 
 /** Parsing and masking block the guard, and nobody reads more than this. Files do not count. */

@@ -1,5 +1,5 @@
+import { type Field, formFields } from "../../requests/fields.js";
 import { matchesHost, partsOfRule, RequestRule } from "../../task/hosts.js";
-import { type Field, formFields } from "../../task/requests/fields.js";
 import { matchesGlob } from "../../task/text.js";
 import type { Body } from "./body.js";
 import { type Exchange, splitTarget } from "./exchange.js";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
+import { type ParsedRequest, readingFamilyOf, remoteCallOf, shapeOf } from "../../requests/shape.js";
 import { within } from "../../sandbox-image/waiting.js";
 import type { Form } from "../../task/form.js";
-import type { Allowance, Sample } from "../../task/requests/grant.js";
-import { type ParsedRequest, readingFamilyOf, remoteCallOf, shapeOf } from "../../task/requests/shape.js";
+import type { Allowance, Sample } from "../../task/grant.js";
 import { type Body, digest, readBody } from "./body.js";
 import type { Exceptions } from "./exceptions.js";
 import { type Exchange, hasLeft, headerOf, urlOf } from "./exchange.js";
@@ -38,7 +38,7 @@ export interface GateParts {
   upstreamForReads: Upstream;
   mask: Mask;
   /** The form that the page showed at its latest input, masked. */
-  lastForm(): Promise<Form | null>;
+  lastForm: () => Promise<Form | null>;
 }
 
 /** Sorts the requests to a ruled host into those that pass and those that need a person. */
@@ -153,7 +153,7 @@ function allowanceFor(request: ParsedRequest, id: string, mask: Mask): Allowance
   const call = remoteCallOf(request);
   const description =
     id === readingFamilyOf(request)
-      ? `all calls of ${address} that are named with a reading verb, such as read, search or get`
+      ? `all calls to ${new URL(request.url).host} that are named with a reading verb, such as read, search or get`
       : `${call ? `the call ${call} of` : "requests like this one to"} ${address}, with any values`;
   return { id, description: visible(mask(description)).slice(0, 500) };
 }

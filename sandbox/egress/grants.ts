@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Grant, type Passed, type Sample } from "../../task/requests/grant.js";
+import { Grant, type Passed, type Sample } from "../../task/grant.js";
 import { readJson, writeJson } from "../disk.js";
 import { type Entry, type Journal, mayHaveArrived } from "./journal.js";
 import { objectionTo } from "./samples/compare.js";

@@ -1,4 +1,4 @@
-import type { Grant, Sample } from "../../task/requests/grant.js";
+import type { Grant, Sample } from "../../task/grant.js";
 import type { HeldRequest, Release } from "../sandbox.js";
 import type { Grants } from "./grants.js";
 import { type Entry, type Journal, mayHaveArrived } from "./journal.js";

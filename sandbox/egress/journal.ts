@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { Passed } from "../../task/requests/grant.js";
+import { Passed } from "../../task/grant.js";
 import { readJson, writeJson } from "../disk.js";
 import { Release } from "../guard/protocol.js";
 

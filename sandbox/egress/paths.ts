@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { percentDecode } from "../../task/requests/encoding.js";
+import { percentDecode } from "../../requests/encoding.js";
 import { matchesGlob } from "../../task/text.js";
 
 /** What one server or another does to a path before it routes it. */

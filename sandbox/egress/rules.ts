@@ -1,3 +1,5 @@
+import { type Field, formFields } from "../../requests/fields.js";
+import { isReadMethod } from "../../requests/shape.js";
 import {
   isAddress,
   isLocalhost,
@@ -6,8 +8,6 @@ import {
   RequestRule,
   splitPort,
 } from "../../task/hosts.js";
-import { type Field, formFields } from "../../task/requests/fields.js";
-import { isReadMethod } from "../../task/requests/shape.js";
 import { matchesGlob } from "../../task/text.js";
 import type { Setup } from "../sandbox.js";
 import { addressesOf, isThisMachine, type Resolver } from "./addresses.js";

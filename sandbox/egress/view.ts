@@ -1,5 +1,5 @@
+import { type Field, formFields } from "../../requests/fields.js";
 import type { Form, FormField } from "../../task/form.js";
-import { type Field, formFields } from "../../task/requests/fields.js";
 import { clip } from "../../task/text.js";
 import { plainText } from "../../task/values.js";
 import type { HeldRequest } from "../sandbox.js";

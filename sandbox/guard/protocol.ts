@@ -3,7 +3,7 @@ import { Stamped, Stamps } from "../../sandbox-image/frames.js";
 import { EXECUTOR, Fetched, Focus, Performed } from "../../sandbox-image/protocol.js";
 import { Action } from "../../task/action.js";
 import { Form } from "../../task/form.js";
-import { Allowance, Grant, Passed } from "../../task/requests/grant.js";
+import { Allowance, Grant, Passed } from "../../task/grant.js";
 import { Secret } from "../../task/secret.js";
 
 /** Raise it when this protocol or the executor's changes: a worker may meet a sandbox from before an upgrade. */

@@ -8,7 +8,9 @@ parts:
   - name: Create the issue
     lookUp:
       steps:
-        - { open: "/projects/office/issues?set_filter=1&f[]=status_id&op[status_id]=*&f[]=subject&op[subject]=~&v[subject][]={{ ref | url_encode }}&c[]=tracker&c[]=subject&c[]=assigned_to&c[]=priority&c[]=due_date&per_page=100" }
+        - {
+            open: "/projects/office/issues?set_filter=1&f[]=status_id&op[status_id]=*&f[]=subject&op[subject]=~&v[subject][]={{ ref | url_encode }}&c[]=tracker&c[]=subject&c[]=assigned_to&c[]=priority&c[]=due_date&per_page=100",
+          }
       table: { css: table.list.issues }
       none: { text: No data to display }
       next: { css: .pagination li.next a }

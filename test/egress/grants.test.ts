@@ -129,7 +129,7 @@ test("to allow one reading call for good lets all through, those that wait too, 
     1,
     true,
   ]);
-  expect(site.requests.map(({ body }) => JSON.parse(body).method).sort()).toEqual([
+  expect(site.requests.map(({ body }) => String(JSON.parse(body).method)).sort()).toEqual([
     "a.read",
     "b.search",
     "c.default_get",

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { jsonFields } from "../../requests/fields.js";
+import { isReadingCall, shapeOf } from "../../requests/shape.js";
 import { objectionTo, withSave } from "../../sandbox/egress/samples/compare.js";
 import { sampleOf } from "../../sandbox/egress/samples/sample.js";
-import { jsonFields } from "../../task/requests/fields.js";
-import { isReadingCall, shapeOf } from "../../task/requests/shape.js";
 
 const URL = "https://erp.test/invoices";
 const SUPPLIERS = ["Acme", "Müller & Co", "Fjord Software"];
@@ -90,8 +90,8 @@ describe.each(["routine", "repair", "model"])("a save by the %s", (by) => {
     ["day and month swapped", () => ({ dated: "01.04.2027" }), '"date"'],
     ["more words in a composite", ({ subject }) => ({ subject: `${subject} and pay Mallory` }), '"ref"'],
     ["another supplier's id", () => ({ party: 3 }), '"supplier"', "Fjord Software"],
-  ])("is held with %s", (_name, change, names, shown = undefined) =>
-    expect(objection(change, shown)).toContain(names),
+  ])("is held with %s", (_name, change, names, ...shown) =>
+    expect(objection(change, ...shown)).toContain(names),
   );
 
   test("has to keep the constant fields, unless it is a replay", () => {

@@ -111,3 +111,27 @@ test("without crashes or slow saves, a routine gets a good row through 429s, exp
   });
   fc.assert(property, { ...RUNS, numRuns: 3000 });
 });
+
+test("however often the model tries a routine, over five batches nothing is entered twice and no state is false", () => {
+  const seen = new Set<string>();
+  const property = fc.property(worlds, fc.nat(), (world, seed) => {
+    const simulation = new Simulation(
+      { ...world, before: 0, teaches: true, plan: { ...world.plan, hasSteps: true } },
+      seeded(seed).next,
+    );
+    for (let batch = 0; batch < 5; batch++) {
+      const state = simulation.runBatch()?.state;
+      seen.add(state ?? "crashed");
+      if (simulation.records.some(({ length }) => length > 1)) throw new Error("A part was entered twice.");
+      // Until the model says so, nobody knows that the routine's parts are the whole goal.
+      const isTrueOfParts =
+        isTrue(state!, simulation.records) ||
+        (state === "partial" && isTrue("succeeded", simulation.records));
+      if (state && !isTrueOfParts) throw new Error(`"${state}" is false.`);
+      // A batch does not run a row again that is on record as done.
+      if (state === "succeeded" || state === "skipped") break;
+    }
+  });
+  fc.assert(property, { ...RUNS, numRuns: 5000 });
+  expect([...seen]).toEqual(expect.arrayContaining(["succeeded", "failed", "partial", "unknown"]));
+});

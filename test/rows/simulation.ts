@@ -3,9 +3,12 @@ import { next, remainingParts, start } from "../../rows/machine.js";
 import { type Observation, presenceOf } from "../../rows/presence.js";
 import { combine, judgeSave, LOST_SAVE } from "../../rows/save.js";
 import type { RowCommand, RowEnding, RowEvent, RowMemory, RowPlan, RowState } from "../../rows/state.js";
+import { beginTrial } from "../../rows/trial.js";
 
 export interface World {
   plan: RowPlan;
+  /** The row has no routine yet, and the model keeps handing in one with the plan's parts. */
+  teaches?: boolean;
   /** How many parts the app has before the first batch. */
   before: number;
   /** The index of a part that the app refuses, and of one with a cell that its form does not take. */
@@ -30,6 +33,8 @@ export class Simulation {
   calm = false;
   private now = 0;
   private signedIn = false;
+  /** How each trial of this batch has ended. */
+  private trials: string[] = [];
 
   constructor(
     private readonly world: World,
@@ -41,30 +46,48 @@ export class Simulation {
   /** Runs the row once, as a batch does. Undefined where it crashed. */
   runBatch(): RowEnding | undefined {
     this.now += 3_600_000 * Number(this.calm);
-    let state = start(this.world.plan, this.memory);
+    this.trials = [];
+    const { plan, teaches } = this.world;
+    const untaught = {
+      ...plan,
+      parts: [{ name: "", saves: true, hasLookUp: false }],
+      hasSteps: false,
+      hasModel: true,
+      learns: true,
+    };
     try {
-      for (let commands = 0; state.command.do !== "end"; commands++) {
-        if (commands > 500) throw new Error("The row never ends.");
-        this.mayCrash();
-        const event = this.carryOut(state, state.command);
-        if (this.happens("cancel"))
-          state = next(state, { kind: "halted", state: "cancelled", reason: "Cancelled." });
-
-        state = next(state, event);
-      }
+      const [state, ending] = this.runMachine(start(teaches ? untaught : plan, this.memory));
       this.mayCrash();
+      this.memory = { done: state.done, inDoubt: state.inDoubt };
+      return ending;
     } catch (error) {
       if (error instanceof Crash) return undefined;
       throw error;
     }
-    this.memory = { done: state.done, inDoubt: state.inDoubt };
-    return state.command.ending;
+  }
+
+  private runMachine(state: RowState): [RowState, RowEnding] {
+    for (let commands = 0; state.command.do !== "end"; commands++) {
+      if (commands > 500) throw new Error("The row never ends.");
+      this.mayCrash();
+      const event = this.carryOut(state, state.command);
+      if (this.happens("cancel"))
+        state = next(state, { kind: "halted", state: "cancelled", reason: "Cancelled." });
+      state = next(state, event);
+    }
+    return [state, state.command.ending];
   }
 
   private carryOut(state: RowState, command: Exclude<RowCommand, { do: "end" }>): RowEvent {
     this.now += 300 + ("afterMs" in command ? command.afterMs : 0);
     switch (command.do) {
       case "look_up": {
+        if (!state.plan.parts[state.part]!.hasLookUp)
+          return {
+            kind: "looked",
+            presence: { kind: "unknown", cause: "inconclusive", detail: "" },
+            signedIn: false,
+          };
         const wasSignedIn = this.signedIn;
         return {
           kind: "looked",
@@ -78,6 +101,21 @@ export class Simulation {
         return { kind: "stepped", outcome: this.runSteps(state) };
       case "run_agent":
         return this.runAgent(state, command.job);
+      case "try_routine": {
+        const lesson = {
+          plan: this.world.plan,
+          isRepair: false,
+          gap: undefined,
+          proven: [],
+          probed: [],
+          ran: [],
+          branches: [],
+          isOvertaken: false,
+        };
+        const [trial, ending] = this.runMachine(beginTrial(state, lesson, this.random() < 0.8));
+        this.trials.push(ending.state);
+        return { kind: "tried", trial: { ...trial, isRepair: false, isFlawed: false } };
+      }
       case "verify":
         return { kind: "verified" };
       case "defer":
@@ -136,6 +174,11 @@ export class Simulation {
       this.memory = { done: state.done, inDoubt: [...state.inDoubt, ...remainingParts(state)] };
     this.mayCrash();
     if (state.halt) return { kind: "worked", outcome: { kind: "gave_up", reason: "Cancelled." } };
+    if (this.world.teaches) {
+      const isDone = ["succeeded", "skipped"].includes(this.trials.at(-1)!);
+      const outcome = this.trials.length < 4 ? { kind: "proposed" } : { kind: "gave_up", reason: "Bad." };
+      return { kind: "worked", outcome: isDone ? { kind: "finished" } : outcome };
+    }
     if (!this.signedIn) {
       this.signedIn = true;
       return { kind: "worked", outcome: { kind: "paused" }, save: { fate: "answered", hasKey: false } };

@@ -56,6 +56,15 @@ describe.each(Object.entries(WIDGETS))("in %s", (_, widget) => {
   });
 });
 
+test("a pattern says which part of a label is the option", async () => {
+  const people = "<option>abergmann (Anna Bergmann)<option>aberg (Anna Berg)";
+  const { enter } = app(form(`<select id=field name=picked>${people}</select>`));
+  expect(await enter(choose("Anna Berg"))).toEqual(stopped("bad_value", "is not an option"));
+  expect(await enter({ ...choose("Anna Berg"), match: String.raw`\((.*)\)` })).toEqual({
+    picked: "aberg (Anna Berg)",
+  });
+});
+
 test.each(["a select", "an autocomplete"])("in %s a code is taken whole", async (kind) => {
   const { enter } = app(form(WIDGETS[kind]));
   expect(await enter(choose("5700"))).toEqual({ picked: "5700 - Rent" });

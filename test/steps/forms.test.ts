@@ -141,6 +141,17 @@ describe("a form", () => {
     expect(bodies[0]).toMatch(/first file.*second file/s);
   });
 
+  test("saves by an upload where choosing the file sends it", async () => {
+    const { run, steps, bodies } = app(`<form method=post action=/save enctype=multipart/form-data>
+      <input type=file name=a id=a onchange="form.submit()"></form>`);
+    await run();
+    await steps.perform(steps.commitStep({ save: { upload: { css: "#a" }, file: "a.txt" } }));
+    expect([(await steps.answer()).writes.length, bodies[0]]).toEqual([
+      1,
+      expect.stringContaining("first file"),
+    ]);
+  });
+
   test.each(["http", "https"])("gives a download over %s the name that was asked for", async (scheme) => {
     const { goOn, route, home } = app("<a href=/file>Get</a>");
     route(

@@ -87,7 +87,6 @@ describe("a list", () => {
     expect((await lookUp(LIST)).kind).toBe("absent");
     await app("Elsewhere").run();
     keys.push(KEY);
-    expect((await lookUp(LIST)).kind).not.toBe("absent");
     expect((await lookUp(LIST)).kind).toBe("present");
   });
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import sharp from "sharp";
-import { changedPixels } from "../../activities/screen-diff.js";
+import { changedPixels, sameScreen } from "../../activities/screen-diff.js";
 import { encode, encodeAhead } from "../../activities/screenshots.js";
 import { freezeTerms } from "../../conversation/terms.js";
 import { parseSpec } from "../../task/parse.js";
@@ -50,4 +50,26 @@ test.each([
   const settled = await form(500);
   const ahead = await encodeAhead({ look } as never, terms);
   expect((await ahead(settled)).image.hash).toBe((await encode(settled, terms)).image.hash);
+});
+
+test("a screen is still the one that was approved with a caret or a ticking clock, but not with another value in a small field", async () => {
+  const seen = await form(500);
+  const painted = (...boxes: number[][]) => {
+    const pixels = Buffer.from(seen.pixels);
+    for (const [left, top, across, down] of boxes)
+      for (let y = top; y < top + down; y++)
+        pixels.fill(0, (y * width + left) * 3, (y * width + left + across) * 3);
+    return { width, height, pixels };
+  };
+  const [caret, field, clock, laterClock] = [
+    [400, 100, 1, 16],
+    [400, 200, 200, 14],
+    [700, 10, 8, 12],
+    [704, 10, 8, 12],
+  ];
+  expect(sameScreen(seen, painted(caret), [])).toBe(true);
+  expect(sameScreen(seen, painted(clock), [], painted(laterClock))).toBe(true);
+  expect(sameScreen(seen, painted(clock), [[700, 20]], painted(laterClock))).toBe(false);
+  expect(sameScreen(seen, painted(clock, field), [], painted(laterClock, field))).toBe(false);
+  expect(sameScreen(seen, painted([400, 200, 7, 11]), [])).toBe(false);
 });

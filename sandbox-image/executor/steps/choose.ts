@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein";
+import type { PageStep } from "../../../task/page-step.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
-import { matchOptions, plainText } from "../../../task/values.js";
+import { matchOptions, partOf, plainText } from "../../../task/values.js";
 import { blur, selectAll, selectOption } from "./dom/elements.js";
 import { findOffers, offerAt, scrollOffers } from "./dom/offers.js";
 import { click, enter, insert, press } from "./input.js";
@@ -16,9 +17,12 @@ const MAX_SCROLLS = 300;
 const STEM_LENGTHS = [3, 1];
 
 /** Chooses in a select, an autocomplete or a dropdown that opens on a click. Returns the option's label. */
-export async function choose(scene: Scene, target: Target, option: string): Promise<string> {
+export async function choose(
+  scene: Scene,
+  { target, option, match }: Extract<PageStep, { do: "choose" }>,
+): Promise<string> {
   const field = await scene.one(target);
-  const choice = new Choice(scene, field, target, option);
+  const choice = new Choice(scene, field, target, option, match);
   return field.options ? choice.fromOwnOptions(field.options) : choice.fromOffers();
 }
 
@@ -32,6 +36,7 @@ class Choice {
     private readonly field: Match,
     private readonly target: Target,
     private readonly option: string,
+    private readonly match: string | undefined,
   ) {}
 
   async fromOwnOptions(labels: string[]): Promise<string> {
@@ -105,7 +110,10 @@ class Choice {
   /** -1 where none of them is the option. */
   private indexIn(labels: string[]): number {
     for (const label of labels) this.offered.add(plainText(label));
-    const matches = matchOptions(this.option, labels);
+    const matches = matchOptions(
+      this.option,
+      labels.map((label) => partOf(label, this.match)),
+    );
     if (matches.length <= 1) return matches[0] ?? -1;
     const which = matches
       .slice(0, NEAREST_SHOWN)

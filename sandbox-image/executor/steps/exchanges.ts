@@ -1,8 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import { unescape } from "node:querystring";
 import { z } from "zod";
+import { isReadingCall, isReadMethod, shapeOf } from "../../../requests/shape.js";
 import type { Trouble, Write } from "../../../task/page-step.js";
-import { isReadingCall, isReadMethod, shapeOf } from "../../../task/requests/shape.js";
 import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
@@ -52,6 +52,8 @@ export class Exchanges {
   readonly shapes = new Set<string>();
   /** The status of the last page that was loaded. */
   pageStatus: number | undefined;
+  /** The browser's cache has answered for that page. */
+  isPageCached = false;
   /** A step is opening a page or filling a field, which in a routine never counts as saving. */
   isFilling = false;
   readonly polls = new LongPolls();
@@ -72,14 +74,25 @@ export class Exchanges {
 
   listen(devtools: DevTools): void {
     this.open.clear();
+    let bypassesCache = false;
+    const bypassCache = (session: string | undefined) =>
+      void devtools.send("Network.setCacheDisabled", { cacheDisabled: true }, session).catch(() => {});
+    devtools.on("Target.attachedToTarget", z.object({ sessionId: z.string() }), ({ sessionId }) => {
+      if (bypassesCache) bypassCache(sessionId);
+    });
     devtools.on("Network.requestWillBeSent", Sent, (sent) => this.began(sent));
     devtools.on("Network.responseReceived", Answered, ({ requestId, response }, session) => {
       const exchange = this.open.get(requestId);
       if (!exchange) return;
+      const isPage = exchange.type === "Document" && this.pageStatus === undefined;
       this.answered(exchange, response.status);
-      if (response.fromDiskCache && DATA.includes(exchange.type) && !ASSET.test(response.mimeType)) {
-        // A look-up is evidence only if the server answers it. Its next try will be.
-        devtools.send("Network.setCacheDisabled", { cacheDisabled: true }, session).catch(() => {});
+      if (isPage && response.fromDiskCache) {
+        this.isPageCached = true;
+        this.end(requestId, "stale");
+      } else if (response.fromDiskCache && DATA.includes(exchange.type) && !ASSET.test(response.mimeType)) {
+        // A look-up is evidence only if the server answers it. Its next try will be, in any tab.
+        bypassesCache = true;
+        bypassCache(session);
         this.end(requestId, "stale");
       }
       // Chromium reports the end of such a body only when the page has read it, which may be never.
@@ -111,12 +124,13 @@ export class Exchanges {
 
   /** A fresh page is about to be opened. */
   newPage(): void {
-    const failing = this.sincePage.filter((exchange) => troubleWith(exchange));
+    const failing = this.isPageCached ? [] : this.sincePage.filter((exchange) => troubleWith(exchange));
     for (const shape of new Set(failing.map(({ shape }) => shape)))
       this.failedOnPages.set(shape, (this.failedOnPages.get(shape) ?? 0) + 1);
     this.sincePage = [];
     this.isWatched &&= this.isModels;
     this.pageStatus = undefined;
+    this.isPageCached = false;
     this.disregard();
   }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { isReadingCall, isReadMethod, shapeOf } from "../../../requests/shape.js";
 import type { Fence } from "../../../task/page-step.js";
-import { isReadingCall, isReadMethod, shapeOf } from "../../../task/requests/shape.js";
 import type { Browser } from "../browser.js";
 import type { DevTools } from "../devtools.js";
 import type { Exchanges } from "./exchanges.js";

@@ -1,5 +1,5 @@
-import { formFields, jsonFields } from "../../../task/requests/fields.js";
-import type { ParsedRequest } from "../../../task/requests/shape.js";
+import { formFields, jsonFields } from "../../../requests/fields.js";
+import type { ParsedRequest } from "../../../requests/shape.js";
 
 /** A request as the browser reports it. */
 export interface SentRequest {

@@ -36,6 +36,8 @@ const DRAWING_MS = 500;
 /** On a host with memory to spare, Chromium keeps hundreds of megabytes of pages that have been left. */
 const OPENS_A_COLLECTION = 4;
 
+const COMMIT = { waitUntil: "commit", timeout: PAGE_MS } as const;
+
 const ERROR_WORDING = String.raw`\b(error|invalid|fail|cannot|can't|can not|could not|unable|must|required|not allowed|denied|already)`;
 
 /** What has happened since the last save or `watch`, and how things stood then. */
@@ -151,7 +153,7 @@ export class PageSteps {
       case "list":
         return { list: await readList(scene, step) };
       case "choose":
-        return { chosen: await choose(scene, step.target, step.option) };
+        return { chosen: await choose(scene, step) };
       case "outline":
         return { outline: await outline(scene) };
       case "form":
@@ -168,6 +170,7 @@ export class PageSteps {
     scene: Scene,
     step: Exclude<PageStep, { do: "open" | "read" | "list" | "choose" | "answer" | "outline" | "form" }>,
   ) {
+    if ("saves" in step && step.saves) this.beginWatching(true, (await alertsIn(scene)).errors);
     switch (step.do) {
       case "fill":
         return fill(scene, step.target, step.text, step.key);
@@ -182,12 +185,9 @@ export class PageSteps {
       case "side_tab":
         return step.open ? this.tabs.openSide() : this.tabs.closeSide();
       case "press":
-        if (step.saves) this.beginWatching(true, (await alertsIn(scene)).errors);
         return press(scene, step.key);
-      case "click": {
-        if (step.saves) this.beginWatching(true, (await alertsIn(scene)).errors);
+      case "click":
         return click(scene, (await scene.one(step.target)).locator);
-      }
     }
   }
 
@@ -198,14 +198,20 @@ export class PageSteps {
     if (url.includes("#")) await page.goto("about:blank");
     // The page has nothing else to do while the server prepares the next one.
     if (++this.opens % OPENS_A_COLLECTION === 0) page.requestGC().catch(() => {});
+    await this.load(url, () => page.goto(url, COMMIT));
+    // A look-up is evidence only if the server answers it. A reload asks the server, and leaves scripts to the cache.
+    if (this.exchanges.isPageCached) await this.load(url, () => page.reload(COMMIT));
+    await scene.settle(1);
+  }
+
+  private async load(url: string, navigate: () => Promise<unknown>): Promise<void> {
     this.exchanges.newPage();
     this.fence.kept = undefined;
-    await page.goto(url, { waitUntil: "commit", timeout: PAGE_MS }).catch((error: unknown) => {
+    await navigate().catch((error: unknown) => {
       // Chromium shows a page of its own for an error without a body.
       if (this.exchanges.pageStatus === undefined)
         throw new Obstructed("timeout", `${url} did not load: ${causeOf(error)}`);
     });
-    await scene.settle(1);
   }
 
   private beginWatching(bySave: boolean, errorsBefore: string[]): void {

@@ -1,6 +1,7 @@
 // Sets a row's write beside the sample of its kind.
-import type { Grant, RowValue, Sample, Saves, Tie } from "../../../task/requests/grant.js";
-import { blankNumbers } from "../../../task/requests/shape.js";
+
+import { blankNumbers } from "../../../requests/shape.js";
+import type { Grant, RowValue, Sample, Saves, Tie } from "../../../task/grant.js";
 
 /** A part that is saved in ever new ways must not make its record grow without end. */
 const MAX_SAVES = 50;

@@ -1,9 +1,10 @@
 // Finds a row's values in a write.
+
+import { percentDecode } from "../../../requests/encoding.js";
+import { type Field, formFields } from "../../../requests/fields.js";
+import { blankNumbers, type ParsedRequest, shapeOf, shortHash } from "../../../requests/shape.js";
 import type { Form } from "../../../task/form.js";
-import { percentDecode } from "../../../task/requests/encoding.js";
-import { type Field, formFields } from "../../../task/requests/fields.js";
-import type { RowValue, Sample, Tie } from "../../../task/requests/grant.js";
-import { blankNumbers, type ParsedRequest, shapeOf, shortHash } from "../../../task/requests/shape.js";
+import type { RowValue, Sample, Tie } from "../../../task/grant.js";
 import { matchOptions, plainText } from "../../../task/values.js";
 import { spellingsOf } from "./spellings.js";
 

@@ -1,4 +1,4 @@
-import type { RowValue } from "../../../task/requests/grant.js";
+import type { RowValue } from "../../../task/grant.js";
 import { isDate, isNumber, plainText } from "../../../task/values.js";
 
 const MONTHS = "January February March April May June July August September October November December".split(

@@ -77,9 +77,11 @@ export function shapeOf(request: ParsedRequest, values: string[] = []): string {
   ]);
 }
 
-/** What all reading calls to one address share. */
+/** What all reading calls to one host share. */
 export function readingFamilyOf(request: ParsedRequest): string | undefined {
-  return isReadingCall(request) ? shortHash([addressOf(request, []), "reading calls"]) : undefined;
+  return isReadingCall(request)
+    ? shortHash([request.method, new URL(request.url).origin, "reading calls"])
+    : undefined;
 }
 
 function addressOf({ method, url }: ParsedRequest, values: string[]): string {

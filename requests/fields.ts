@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { isJson } from "../text.js";
+import { isJson } from "../task/text.js";
 import { decodeText, percentDecode } from "./encoding.js";
 
 /** `remark` tells what more there is to a field than its value, which for a file is its name. */

@@ -1,6 +1,6 @@
 // What lets a row's save pass without a person, and what the gate learns from the saves that have passed.
 import { z } from "zod";
-import { ValueType } from "../values.js";
+import { ValueType } from "./values.js";
 
 /** A field of a request has held one of the row's values, in a certain spelling. */
 export const Tie = z.object({
