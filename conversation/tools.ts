@@ -72,7 +72,9 @@ export const INPUTS = {
   try_routine: z.object({
     routine: words(ROUTINE_LENGTH)
       .optional()
-      .describe("The whole routine, as YAML. Leave it out to run the latest one again."),
+      .describe(
+        "The routine, as YAML. Name every part, but leave out any signIn, lookUp or steps that stay as in the latest one. Leave all out to run that again.",
+      ),
     save: z
       .boolean()
       .default(false)

@@ -112,7 +112,7 @@ export function describeTrial(
     return {
       failed: false,
       text: trial.plan.parts[trial.part]
-        ? `The steps of "${name}" have run up to the save, and nothing was saved. Compare the form with the goal, then call try_routine with save true. ${done}`.trim()
+        ? `The steps of "${name}" have run up to the save, each value was read back, and nothing was saved. Compare the form with the goal, then call try_routine with save true. ${done}`.trim()
         : "The steps have run to their end. Call try_routine with save true to have that count.",
     };
   if (state !== "succeeded" && state !== "skipped")

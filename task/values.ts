@@ -25,12 +25,22 @@ export function isDate(text: string): boolean {
   return ISO_DATE.test(text);
 }
 
-/** Whether an app shows the wanted value. Even as text, `80.00` is `80`, though `008` is not `8`. */
+/** A number with separators, and nothing that would make it a code. */
+const GROUPED = /^-?[1-9]\d{0,2}([.,'’ ]\d{3})+([.,]\d+)?$/;
+
+/** Whether an app shows the wanted value. Even as text, `1,250.00` is `1250`, though `008` is not `8`. */
 export function sameValue(shownText: string, wantedText: string, type: ValueType): boolean {
   const [shown, wanted] = [plainText(shownText), plainText(wantedText)];
   if (shown === wanted) return true;
   if (type === "date") return datesIn(shown).includes(wanted);
-  if (type !== "number") return isNumber(shown) && isNumber(wanted) && shortest(shown) === shortest(wanted);
+  if (type !== "number") {
+    const [reading, other] = isNumber(shown)
+      ? [shortest(shown)]
+      : GROUPED.test(shown)
+        ? numbersIn(shown)
+        : [];
+    return isNumber(wanted) && reading === shortest(wanted) && other === undefined;
+  }
   const meant = isNumber(wanted) ? [shortest(wanted)] : numbersIn(wanted);
   return numbersIn(shown).some((number) => meant.includes(number));
 }

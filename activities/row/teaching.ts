@@ -3,6 +3,7 @@ import { activityInfo } from "@temporalio/activity";
 import { idOfPart } from "../../routines/ids.js";
 import { printRoutine } from "../../routines/print.js";
 import { basisOf, reviewProposal } from "../../routines/proposal.js";
+import { withOmitted } from "../../routines/revision.js";
 import { describeSpread, spreadOf } from "../../routines/spread.js";
 import type { Lesson } from "../../rows/trial.js";
 import { parseVerbatimYaml } from "../../settings/yaml.js";
@@ -76,7 +77,12 @@ export function createTeachingActivities(dependencies: Dependencies) {
           const routine =
             intent.routine === undefined
               ? latest?.routine
-              : await readWritten(desk, Routine, "routine", parseVerbatimYaml(intent.routine));
+              : await readWritten(
+                  desk,
+                  Routine,
+                  "routine",
+                  withOmitted(parseVerbatimYaml(intent.routine), latest?.routine),
+                );
           if (!routine) throw new InputError('There is no routine yet, so give one as "routine".');
           const spread = spreadOf(table, await sampleRows(batch, table));
           const parts = [

@@ -6,9 +6,10 @@ import { seeded } from "../../bench/support/numbers.js";
 import { deskhand } from "../cli/cli.js";
 import { startRig } from "../support/rig.js";
 import { tempFolder } from "../support/services.js";
-import { enterThroughMishaps } from "./entering.js";
+import { enterThroughMishaps, TRIALS } from "./entering.js";
 import { secretsOf, ticketJob, ticketOf } from "./jobs.js";
 import { startRedmine, ticketRows } from "./redmine.js";
+import { teachAndReplay } from "./taught.js";
 
 test("the command enters tickets without a model, and Redmine's numbers are in results.csv", async () => {
   const app = await startRedmine();
@@ -38,3 +39,11 @@ test("through kills, an expired login and bad cells, each good ticket is entered
   const { status, faults } = await enterThroughMishaps("redmine", options);
   expect([status.summary, Object.values(faults).flat()]).toEqual(["15 succeeded, 5 failed", []]);
 }, 400_000);
+
+test("a routine that a model wrote enters tickets after four decisions, and the next table after one", async () => {
+  expect(await teachAndReplay(await TRIALS.redmine(3, 0), "redmine.taught.yaml")).toEqual({
+    by: "model routine routine",
+    decisions: [4, 1],
+    faults: [],
+  });
+});

@@ -59,7 +59,7 @@ test("a renamed button, a moved field and a new notice each cost at most one row
   ] as const;
   for (const [at, [change, steps, expected]] of changes.entries()) {
     Object.assign(ledger.switches, change);
-    const { by, kinds } = await run(task, table(`B-${at}`, `C-${at}`), teacher({ ...ENTER, steps }));
+    const { by, kinds } = await run(task, table(`B-${at}`, `C-${at}`), teacher({ name: ENTER.name, steps }));
     expect([by, kinds]).toEqual([expected, ["approval"]]);
   }
   expect(ledger.entries).toHaveLength(7);

@@ -24,6 +24,11 @@ describe("values", () => {
     });
   });
 
+  test("as text, a number equals its grouped spelling, unless that has two readings or is a code", () => {
+    const shown = ["1,250.0000", "1.250,00", "1,250", "01250", "A 1250"];
+    expect(shown.filter((text) => sameValue(text, "1250.00", "text"))).toEqual(["1,250.0000", "1.250,00"]);
+  });
+
   test("a fraction below one is never read as thousands", () => {
     holds(fc.tuple(fc.integer({ min: 1, max: 999 }), fc.constantFrom(".", ",")), ([number, point]) => {
       expect(sameValue(`0${point}${String(number).padStart(3, "0")}`, String(number), "number")).toBe(false);
