@@ -17,6 +17,8 @@ const READING_VERB = /^(read|search|get|default|change|onchange|list|find|fetch|
 const WRITING_WORD =
   /^(create|write|set|mark|save|update|delete|remove|add|post|send|clear|reset|make|copy|import|load|toggle|next|as|and|or)$/;
 
+const RECORD_VERB = /^(create|write|save|update|delete|remove|unlink|post)$/;
+
 /** An id that is no number, such as a UUID. */
 const LONG_ID = /^[\da-f-]{16,}$/i;
 
@@ -43,13 +45,22 @@ export function remoteCallOf({ fields = [] }: Pick<ParsedRequest, "fields">): st
     : undefined;
 }
 
-/** Whether it calls a remote method that is named with a reading verb, such as `model.invoice.search_read`. */
-export function isReadingCall(request: Pick<ParsedRequest, "fields">): boolean {
+/** Whether its HTTP method, or the name of the remote method that it calls, says that it changes a record. */
+export function isPlainWrite(request: ParsedRequest): boolean {
+  return request.method === "DELETE" || wordsOfCall(request).some((word) => RECORD_VERB.test(word));
+}
+
+function wordsOfCall(request: Pick<ParsedRequest, "fields">): string[] {
   const name = remoteCallOf(request)?.split(/[./]/).at(-1) ?? "";
-  const words = name
+  return name
     .replace(/(?<=[a-z])(?=[A-Z])/g, "_")
     .toLowerCase()
     .split(/[_-]+/);
+}
+
+/** Whether it calls a remote method that is named with a reading verb, such as `model.invoice.search_read`. */
+export function isReadingCall(request: Pick<ParsedRequest, "fields">): boolean {
+  const words = wordsOfCall(request);
   // To change something is to write, whereas `on_change` only redraws a form.
   const isRead = (word: string, at: number) =>
     READING_VERB.test(word) && (word !== "change" || words[at - 1] === "on");

@@ -106,6 +106,8 @@ export const SaveAnswer = z.object({
   error: z.string().optional(),
   /** The shapes of the requests other than GET that the form made before its save. */
   shapes: texts,
+  /** All that was sent only reads, by its method or its name, except for `calls`, which only the guard can judge. */
+  only: z.enum(["reads", "calls"]).optional(),
   /** Of a save outside the browser, which sends nothing: the app has written a file, or is still at it. */
   file: z.object({ isWritten: z.boolean() }).optional(),
 });

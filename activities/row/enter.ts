@@ -115,6 +115,7 @@ export function createEnter(dependencies: Dependencies) {
           await remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
         }
         const sent = await steps.noting(describeStep(step), () => send(desk, steps, step, name));
+        if (isTrial) await requireSent(desk, steps, part.name, grant);
         if (grant) await sandbox.grant(null);
         return { ...sent, branches: branches(), approval };
       } catch (error) {
@@ -160,6 +161,24 @@ async function requireUnsaved(
   const { presence } = await lookUpPart(desk, observing, part);
   if (presence.kind !== "absent" && presence.kind !== "unknown")
     throw new StepsStopped({ cause: "broken", detail: "The part is in the app before its save." });
+}
+
+/** The model cannot know that a button only opens a dialog until it has tried, and must then be free to go on. */
+async function requireSent(
+  { sandbox, log }: Desk,
+  { latest: { answer } }: Interpreter,
+  part: string,
+  grant: GrantOrder | undefined,
+): Promise<void> {
+  if (!answer?.only || answer.outside || answer.writes.some(({ isOpen }) => isOpen)) return;
+  if (answer.only === "calls") {
+    const writes = grant && (await sandbox.passed(log.task)).writes;
+    if (!writes || writes.some((write) => write.part === part && write.number === grant.number)) return;
+  }
+  throw new StepsStopped({
+    cause: "broken",
+    detail: `Its save sent no write. ${answer.error ? `The page says: ${answer.error}` : "If it has only opened a dialog, make it an ordinary step, and save with the dialog's button."}`,
+  });
 }
 
 function requireSupervised({ branches }: Interpreter, learned: LearnedRoutine): void {

@@ -1,5 +1,11 @@
 import { once } from "node:events";
-import { type ParsedRequest, readingFamilyOf, remoteCallOf, shapeOf } from "../../requests/shape.js";
+import {
+  isPlainWrite,
+  type ParsedRequest,
+  readingFamilyOf,
+  remoteCallOf,
+  shapeOf,
+} from "../../requests/shape.js";
 import { within } from "../../sandbox-image/waiting.js";
 import type { Form } from "../../task/form.js";
 import type { Allowance, Sample } from "../../task/grant.js";
@@ -124,7 +130,11 @@ export class Gate {
         (sample.ties.length > 0 && unshownValues(sample.ties, grant.values).length === 0));
     return {
       fingerprint: digest([request.method, request.url, body.hash, ...overrides]),
-      view: { ...view, allowance: isSave || !kinds[0] ? undefined : allowanceFor(request, kinds[0], mask) },
+      view: {
+        ...view,
+        allowance:
+          isSave || isPlainWrite(request) || !kinds[0] ? undefined : allowanceFor(request, kinds[0], mask),
+      },
       kinds,
       granted: grant && sample && !isSignIn ? { grant, sample } : undefined,
       objection: overrides.length > 0 ? "It has headers that change its meaning." : undefined,

@@ -165,25 +165,27 @@ test("after a batch was terminated, the next goes on with the row that its check
   expect(entered()).toEqual(["A", "B"]);
 });
 
-test("an approved table lets a row's own request through once, and holds any other", async () => {
+test("after one approved save, a table lets a row's own request through once, and holds any other", async () => {
   const received: string[] = [];
   const server = await serveOnLoopback(({ url }, response) => response.end(String(received.push(url!))));
   const save = (number: string) => open(`${server.url}/save?number=${number}&vendor=Acme`);
-  rig.play((request) =>
-    request.turn === 1 ? (numberIn(request) === "A" ? [save("A"), save("A")] : save("A")) : finish(),
-  );
+  const saves = { A: [save("A")], B: [save("B"), save("B")], C: [save("A")] };
+  rig.play((request) => (request.turn === 1 ? saves[numberIn(request)] : finish()));
   const task = { ...plainTask(), allow: [server.host], approve: { requests: `GET ${server.host}/save*` } };
-  const { batch } = await run(task, numbers("A", "B"));
+  const { batch } = await run(task, numbers("A", "B", "C"));
   await batch.approve("r1");
-  for (const request of ["row2-r1", "row3-r1"]) {
+  for (const request of ["row2-r1", "row3-r1", "row4-r1"]) {
     await eventually(async () =>
       expect((await batch.status()).pending).toMatchObject({ id: request, kind: "request" }),
     );
-    await batch.deny(request);
+    await (request === "row2-r1" ? batch.approve(request) : batch.deny(request));
   }
   await batch.wait();
   await server.close();
-  expect(received.filter((url) => url.startsWith("/save"))).toEqual(["/save?number=A&vendor=Acme"]);
+  expect(received.filter((url) => url.startsWith("/save"))).toEqual([
+    "/save?number=A&vendor=Acme",
+    "/save?number=B&vendor=Acme",
+  ]);
 });
 
 test("a row and its batch call the whole notify URL, and no export has its path", async () => {

@@ -122,8 +122,11 @@ test("a rule on a field holds only requests that may have it", async () => {
 test("to allow one reading call for good lets all through, those that wait too, and no other call", async () => {
   const { site, proxy, passes } = await start();
   for (const method of ["a.read", "b.search", "a.create"]) await passes("/db/", call(method), JSON_BODY);
-  const [{ id, allowance }] = proxy.traffic().held;
-  expect(allowance.description).toContain("reading verb");
+  const [{ id, allowance }, , write] = proxy.traffic().held;
+  expect([allowance.description, write.allowance]).toEqual([
+    expect.stringContaining("reading verb"),
+    undefined,
+  ]);
   expect(await proxy.allowAlways(id, allowance.id)).toEqual({ fate: "allowed" });
   expect([proxy.traffic().held.length, await passes("/db/", call("c.default_get"), JSON_BODY)]).toEqual([
     1,

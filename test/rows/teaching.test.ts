@@ -103,6 +103,7 @@ test("a routine that would be wrong for other rows is refused with the reason, a
       withStep(1, { fill: { label: "Numero" }, with: "{{ number }}" }),
       /does not show the field "Numero".*\{label: Number\}/s,
     ],
+    [withStep(-1, { save: { text: "More" } }), /is not saved: Its save sent no write.*\{label: Pay to\}/s],
   ] as const;
   const { script, heard } = playing(...refused.map(([part]) => tryRoutine([part])));
   const { rows } = await run(ledgerTask(ledger), table("A-1", "A-2,Delta Telecom"), script, { limit: 1 });

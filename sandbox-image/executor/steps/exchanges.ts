@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { unescape } from "node:querystring";
 import { z } from "zod";
 import { isReadingCall, isReadMethod, shapeOf } from "../../../requests/shape.js";
-import type { Trouble, Write } from "../../../task/page-step.js";
+import type { SaveAnswer, Trouble, Write } from "../../../task/page-step.js";
 import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
@@ -245,6 +245,17 @@ export class Exchanges {
   private disregard(): void {
     for (const exchange of this.open.values()) exchange.isOverdue = true;
     this.changes.emit("change");
+  }
+
+  /** See `SaveAnswer`. A new page, a GET with the key and a socket's message may all be saves. */
+  only(): SaveAnswer["only"] {
+    const sent = this.sinceWatch.filter((exchange) => !this.isBackground(exchange));
+    if (
+      this.spokeOnSocket ||
+      sent.some(({ type, isRead, hasKey }) => type === "Document" || (isRead && hasKey))
+    )
+      return undefined;
+    return sent.every(({ isRead, isAside }) => isRead || isAside) ? "reads" : "calls";
   }
 
   private began({ requestId, type, frameId, documentURL, request, redirectResponse }: z.infer<typeof Sent>) {

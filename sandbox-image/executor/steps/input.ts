@@ -5,8 +5,8 @@ import { focus, selectAll } from "./dom/elements.js";
 import { Obstructed } from "./obstacle.js";
 import type { Match, Scene } from "./scene.js";
 
-/** An element that was just found usable is so at once, or has gone. */
-export const ACTION = { timeout: 3000 };
+/** An element that was just found usable is so at once, or has gone. This leaves room for a busy host. */
+export const ACTION = { timeout: 10_000 };
 
 /** Playwright's names for keys, where they are not X11's without the underscore. */
 const KEYS: Record<string, string> = {

@@ -1,4 +1,4 @@
-import type { Page } from "playwright-core";
+import type { Frame, Page } from "playwright-core";
 import type { Action } from "../../../task/action.js";
 import { InputError, messageOf } from "../../../task/errors.js";
 import {
@@ -35,8 +35,6 @@ const DRAWING_MS = 500;
 
 /** On a host with memory to spare, Chromium keeps hundreds of megabytes of pages that have been left. */
 const OPENS_A_COLLECTION = 4;
-
-const COMMIT = { waitUntil: "commit", timeout: PAGE_MS } as const;
 
 const ERROR_WORDING = String.raw`\b(error|invalid|fail|cannot|can't|can not|could not|unable|must|required|not allowed|denied|already)`;
 
@@ -198,9 +196,9 @@ export class PageSteps {
     if (url.includes("#")) await page.goto("about:blank");
     // The page has nothing else to do while the server prepares the next one.
     if (++this.opens % OPENS_A_COLLECTION === 0) page.requestGC().catch(() => {});
-    await this.load(url, () => page.goto(url, COMMIT));
+    await this.load(url, () => page.goto(url, { waitUntil: "commit", timeout: PAGE_MS }));
     // A look-up is evidence only if the server answers it. A reload asks the server, and leaves scripts to the cache.
-    if (this.exchanges.isPageCached) await this.load(url, () => page.reload(COMMIT));
+    if (this.exchanges.isPageCached) await this.load(url, () => reload(page));
     await scene.settle(1);
   }
 
@@ -232,12 +230,23 @@ export class PageSteps {
       errors.find((text) => !errorsBefore.includes(text));
     return {
       writes: this.exchanges.writes(bySave),
+      only: this.exchanges.only(),
       outside,
       showsSignIn: hasPassword || prompts.flat().length > 0,
       error: error && brief(error, 500),
       shapes,
     };
   }
+}
+
+/** Just after a commit, the browser's own reload may still be of the page before. */
+async function reload(page: Page): Promise<void> {
+  const isMain = (frame: Frame) => frame === page.mainFrame();
+  await Promise.all([
+    page.waitForEvent("framenavigated", { predicate: isMain, timeout: PAGE_MS }),
+    // The page may be gone before it has answered.
+    page.evaluate(() => location.reload()).catch(() => {}),
+  ]);
 }
 
 async function read(scene: Scene, targets: Target[]) {
