@@ -146,7 +146,9 @@ test("on a phone, a person goes from the list to a held request, decides, and th
 
   const decision = page.getByRole("region", { name: "Decision" });
   await untilShown(page, ".decision img");
-  expect(await decision.getByRole("definition").allInnerTexts()).toEqual(["12.50", MARKUP]);
+  expect(await decision.getByRole("definition").allInnerTexts()).toEqual(["12.50"]);
+  await decision.getByText("The request itself").tap();
+  expect(await decision.getByRole("definition").allInnerTexts()).toEqual(["12.50", "12.50", MARKUP]);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
   expect(posts).toEqual([]);
   await decision.getByLabel("Note").fill("Checked");
@@ -234,6 +236,9 @@ test("a table is read in full and approved at once, and a replayed row's turns a
   );
   expect(app.invoices).toEqual([]);
 
+  await button(page, "Approve").click();
+  await page.getByRole("region", { name: "Decision" }).getByRole("definition").getByText("INV-0002").waitFor();
+  await untilShown(page, ".decision img");
   await button(page, "Approve").click();
   await untilState(page, "succeeded");
   expect(app.invoices).toMatchObject(rows);
