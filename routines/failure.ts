@@ -31,6 +31,8 @@ export const CAUSES: Record<Obstacle["cause"], StepFailure["cause"]> = {
   unusable: "broken",
   error: "broken",
   no_option: "bad_value",
+  // A dialog may have taken the keyboard away, so this gets a second try.
+  no_offer: "mismatch",
   bad_value: "bad_value",
   timeout: "unavailable",
 };

@@ -67,7 +67,16 @@ export function stepOnlyLooks(step: PageStep): boolean {
 /** Why a step could not be done. */
 export const Obstacle = z.object({
   /** Only after an `error` can a part of the step have been done unseen. */
-  cause: z.enum(["missing", "ambiguous", "unusable", "no_option", "bad_value", "timeout", "error"]),
+  cause: z.enum([
+    "missing",
+    "ambiguous",
+    "unusable",
+    "no_option",
+    "no_offer",
+    "bad_value",
+    "timeout",
+    "error",
+  ]),
   detail: z.string(),
 });
 export type Obstacle = z.infer<typeof Obstacle>;

@@ -237,7 +237,11 @@ test("a table is read in full and approved at once, and a replayed row's turns a
   expect(app.invoices).toEqual([]);
 
   await button(page, "Approve").click();
-  await page.getByRole("region", { name: "Decision" }).getByRole("definition").getByText("INV-0002").waitFor();
+  await page
+    .getByRole("region", { name: "Decision" })
+    .getByRole("definition")
+    .getByText("INV-0002")
+    .waitFor();
   await untilShown(page, ".decision img");
   await button(page, "Approve").click();
   await untilState(page, "succeeded");

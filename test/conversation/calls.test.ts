@@ -100,7 +100,7 @@ test("what the task has switched off or lacks cannot be called", () => {
     const terms = termsOf({ model, disable: ["type"] });
     expect(member(terms, "type", { text: "a" })).toEqual(invalid(/not available/));
     expect(tool(terms, "bash", { command: "ls" })).toEqual(
-      invalid(/one of: open, request_approval, ask_human, finish\./),
+      invalid(/one of: open, read_page, run_steps, request_approval, ask_human, finish\./),
     );
     expect(tool(terms, EDITOR, { command: "view", path: "a" }).kind).toBe("invalid");
   }

@@ -168,7 +168,7 @@ test("without a key, a row whose step fails is failed, and says so", async () =>
   expect(ledger.entries).toEqual([]);
 });
 
-test("a step that an action rule names waits for a person, and a denied save is not sent", async () => {
+test("a step that an action rule names waits for a person, and is not done where they deny it", async () => {
   const ledger = await office.ledger();
   const approve = { actions: [{ action: "type", text: "B" }], requests: `POST ${ledger.host}/entries` };
   const { batch } = await office.run(ledgerTask(ledger, [ENTER], { approve }), table("A", "B"));
@@ -178,13 +178,11 @@ test("a step that an action rule names waits for a person, and a denied save is 
     await batch[verdict](pending.id);
   };
   await decide("approve", "Approve 2 rows");
-  // The form posts the supplier's id, so the table's approval does not cover it.
-  await decide("deny", "number: A");
-  await decide("approve", 'Fill the field "Number" with "B"');
-  await decide("approve", "number: B");
+  await decide("approve", "Number: A");
+  await decide("deny", 'Fill the field "Number" with "B"');
   await batch.wait();
   expect([(await office.follow(batch)).states, ledger.values()]).toEqual([
-    "failed succeeded",
-    ["B Acme 80.00"],
+    "succeeded failed",
+    ["A Acme 80.00"],
   ]);
 });

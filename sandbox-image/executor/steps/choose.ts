@@ -152,7 +152,7 @@ class Choice {
     const others = nearest.length > 0 ? `The nearest: ${nearest.join(", ")}.` : "It offers nothing.";
     const what = describeTarget(this.target);
     return new Obstructed(
-      "no_option",
+      nearest.length > 0 ? "no_option" : "no_offer",
       `${JSON.stringify(this.option)} is not an option of ${what}. ${others}`,
     );
   }
