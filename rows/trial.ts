@@ -121,7 +121,7 @@ export function describeTrial(
   const result =
     state === "skipped" && trial.ran.length === 0
       ? "Every look-up finds the row."
-      : "The routine has done the row.";
+      : "Every part of the routine is in the app now.";
   const next = lack
     ? `It cannot be kept yet, since ${lack}. Mend that if this row lets you. Otherwise finish once the goal is met, and the next row will prove it.`
     : "If that is the whole goal, call finish, which keeps it. Otherwise add the parts that are missing.";

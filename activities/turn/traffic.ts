@@ -16,7 +16,7 @@ function describeRelease(release: Release): string {
     case "answered":
       return `A person approved it, and it was sent. The server answered ${release.status}.`;
     case "allowed":
-      return "It was sent, and a person has allowed such requests from now on.";
+      return "A person let it through, and such requests will no longer wait.";
     case "denied":
       return "A person denied it, and it was not sent. Do not try to send it another way.";
     case "abandoned":

@@ -18,8 +18,11 @@ export function noteActivity(): void {
   const POLL = { slowMs: 50, times: 3 };
   /** More frames in a row than this are an animation. */
   const LAYOUT_FRAMES = 4;
-  /** A page that has not come to rest in this time never will, and only its slow timers are waited for from then on. */
-  const RESTLESS_MS = 10_000;
+  /**
+   * A page that has not come to rest in this time never will, and only its slow timers are waited for from then on.
+   * On a busy host it must also have had this many frames.
+   */
+  const RESTLESS = { ms: 10_000, frames: 100 };
 
   const later = window.setTimeout.bind(window);
   const nextFrame = window.requestAnimationFrame.bind(window);
@@ -68,7 +71,9 @@ export function noteActivity(): void {
         ...rest,
       );
       const name = `${start} ${String(id)}`;
-      if (ownDepth <= LAYOUT_FRAMES && (kind ? !polls.has(kind) : !restless)) pending.add(name);
+      // What the page puts off in answer to a key, as a search box does, is no poll however often it comes.
+      const isAnswer = window.event instanceof UIEvent && window.event.isTrusted;
+      if (ownDepth <= LAYOUT_FRAMES && (isAnswer || (kind ? !polls.has(kind) : !restless))) pending.add(name);
       return id;
     });
     intercept(window, cancel, (call, [id]) => {
@@ -130,9 +135,13 @@ export function noteActivity(): void {
 
   async function rest(frames: number): Promise<void> {
     if (window !== top && innerWidth * innerHeight === 0) return;
-    const deadline = performance.now() + RESTLESS_MS;
+    const deadline = performance.now() + RESTLESS.ms;
     await nextTask();
-    for (let wanted = frames, still = 0; performance.now() < deadline; ) {
+    for (
+      let wanted = frames, still = 0, seen = 0;
+      performance.now() < deadline || seen < RESTLESS.frames;
+      seen++
+    ) {
       const isWaiting = pending.size > 0 || awaitsEcho() || document.readyState !== "complete";
       const isBusy = isWaiting || (!restless && (changed || finishAnimations()));
       changed = false;
@@ -141,6 +150,7 @@ export function noteActivity(): void {
       else if (still++ >= wanted) return fired.clear();
       await frame();
     }
+    fired.clear();
     restless ||= document.readyState === "complete";
   }
   Object.defineProperty(window, "deskhandRest", { value: rest });
