@@ -6,6 +6,7 @@ import {
   paginateListObjectsV2,
   S3Client,
 } from "@aws-sdk/client-s3";
+import { z } from "zod";
 import { quietenAwsSdk } from "../settings/aws.js";
 import type { StoreSettings } from "../settings/settings.js";
 import { messageOf } from "../task/errors.js";
@@ -20,24 +21,53 @@ export interface Bucket {
   close(): void;
 }
 
+/** How Amazon refuses a request that went to another region than the bucket's. */
+const Misdirected = z.object({
+  $response: z.object({
+    statusCode: z.literal([301, 307, 400]),
+    headers: z.object({ "x-amz-bucket-region": z.string().regex(/^[a-z\d-]+$/) }),
+  }),
+});
+
 /** `attempts` is how often a request is tried, with the SDK's backoff from 100 ms. */
 export function openBucket({ bucket, prefix, ...service }: StoreSettings, attempts = 3): Bucket {
   quietenAwsSdk();
-  const client = new S3Client({
-    ...service,
-    forcePathStyle: service.endpoint !== undefined,
-    // AWS_REGION is also Bedrock's, and Amazon refuses a request that goes to another region than the bucket's.
-    followRegionRedirects: true,
-    maxAttempts: attempts,
-    requestHandler: {
-      connectionTimeout: 5000,
-      // This limit is on silence, so that a large file may take as long as it needs.
-      socketTimeout: 30_000,
-      // Garage leaves Nagle's algorithm on, so on a used connection an object of 3 to 64 kB waits 40 ms for our
-      // delayed ACK. Without TLS, a new connection costs far less.
-      httpAgent: { keepAlive: false },
-    },
-  });
+  const connect = (region: string | undefined) =>
+    new S3Client({
+      ...service,
+      region,
+      forcePathStyle: service.endpoint !== undefined,
+      maxAttempts: attempts,
+      requestHandler: {
+        connectionTimeout: 5000,
+        // This limit is on silence, so that a large file may take as long as it needs.
+        socketTimeout: 30_000,
+        // Garage leaves Nagle's algorithm on, so on a used connection an object of 3 to 64 kB waits 40 ms for our
+        // delayed ACK. Without TLS, a new connection costs far less.
+        httpAgent: { keepAlive: false },
+      },
+    });
+  let { region } = service;
+  let client = connect(region);
+  const clients = [client];
+
+  /** AWS_REGION is also Bedrock's, and may not be the bucket's. The SDK would be redirected anew for each request. */
+  async function inItsRegion<T>(request: () => Promise<T>): Promise<T> {
+    const asked = region;
+    try {
+      return await request();
+    } catch (error) {
+      const actual = Misdirected.safeParse(error).data?.$response.headers["x-amz-bucket-region"];
+      if (actual === undefined || actual === asked) throw error;
+      if (actual !== region) {
+        region = actual;
+        client = connect(region);
+        clients.push(client);
+      }
+      return request();
+    }
+  }
+
   function fail(cause: unknown): never {
     throw new Error(`The store s3://${bucket} failed: ${messageOf(cause)}`, { cause });
   }
@@ -72,10 +102,15 @@ export function openBucket({ bucket, prefix, ...service }: StoreSettings, attemp
   }
 
   return {
-    put: (key, bytes) => put(key, bytes).catch(fail),
-    get: (key) => get(key).catch((error: unknown) => (error instanceof NoSuchKey ? undefined : fail(error))),
-    list: (under) => list(under).catch(fail),
-    deletePrefix: (under) => deletePrefix(under).catch(fail),
-    close: () => client.destroy(),
+    put: (key, bytes) => inItsRegion(() => put(key, bytes)).catch(fail),
+    get: (key) =>
+      inItsRegion(() => get(key)).catch((error: unknown) =>
+        error instanceof NoSuchKey ? undefined : fail(error),
+      ),
+    list: (under) => inItsRegion(() => list(under)).catch(fail),
+    deletePrefix: (under) => inItsRegion(() => deletePrefix(under)).catch(fail),
+    close() {
+      for (const one of clients) one.destroy();
+    },
   };
 }
