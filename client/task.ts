@@ -82,11 +82,14 @@ export class TaskHandle implements Task {
   }
 
   async *backFrom(hash: Hash): AsyncGenerator<Entry> {
-    yield* (await this.backend.store(this.id)).entries.backFrom(hash);
+    const { entries } = await this.backend.store(this.id);
+    // The entries may come from this process's memory, which outlasts a deletion.
+    await this.unlessDeleted(entries.text(hash));
+    yield* entries.backFrom(hash);
   }
 
   async file({ hash }: Pick<StoredFile, "hash">): Promise<Uint8Array> {
-    return (await this.backend.store(this.id)).blobs.get(hash);
+    return this.unlessDeleted((await this.backend.store(this.id)).blobs.get(hash, { fresh: true }));
   }
 
   async download(folder: string): Promise<string[]> {
@@ -148,6 +151,16 @@ export class TaskHandle implements Task {
 
   private async entries(after: Hash | null, head: Hash): Promise<Entry[]> {
     return (await this.backend.store(this.id)).entries.between(after, head);
+  }
+
+  /** Tells a task that is gone from one whose objects are damaged. */
+  private async unlessDeleted<T>(reading: Promise<T>): Promise<T> {
+    try {
+      return await reading;
+    } catch (error) {
+      const { records } = await this.backend.store(this.id);
+      throw (await records.start.read()) ? error : new UnknownTask(this.id);
+    }
   }
 
   private async whileOpen(): Promise<Status> {

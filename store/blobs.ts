@@ -35,16 +35,15 @@ export class Blobs {
     return hash;
   }
 
-  async get(hash: Hash): Promise<Uint8Array> {
+  /** With `fresh`, the store is asked, since another process may have deleted what this one remembers. */
+  async get(hash: Hash, { fresh = false } = {}): Promise<Uint8Array> {
     try {
-      return (
-        this.cache.get(this.prefix + hash) ??
-        this.remember(hash, await getVerified(this.bucket, this.prefix, hash))
-      );
+      const remembered = fresh ? undefined : this.cache.get(this.prefix + hash);
+      return remembered ?? this.remember(hash, await getVerified(this.bucket, this.prefix, hash));
     } catch (error) {
       const lender = error instanceof Tampered && (await this.lender?.());
       if (!lender) throw error;
-      return lender.get(hash);
+      return lender.get(hash, { fresh });
     }
   }
 

@@ -5,6 +5,8 @@ import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { startConsole } from "../../console/server.js";
 import { finish, saveProgress, screenshot } from "../../demo/scripted-model/index.js";
+import { imagesOf } from "../../task/log.js";
+import { deskhand } from "../cli/cli.js";
 import { eventually } from "../support/eventually.js";
 import { sessionOf, useOffice } from "../tasks/office.js";
 import { addListed } from "./listed.js";
@@ -125,7 +127,7 @@ test("pages of a list hold each task once, those that wait first, even when task
   expect(pages.map(numbers)).toEqual(["507", "426", "31"]);
 });
 
-test("a task of two sessions is listed by its first one's start, and its log is served in stretches", async () => {
+test("a task of two sessions is listed by its first one's start, and its log is served in stretches until it is deleted", async () => {
   const { rig } = office;
   const script = (view) =>
     sessionOf(view) > 1 ? finish() : view.wantsNotes ? saveProgress("Notes") : screenshot();
@@ -145,4 +147,11 @@ test("a task of two sessions is listed by its first one's start, and its log is 
     );
   expect(await stretch("limit=3")).toEqual(hashes.slice(-3));
   expect(await stretch(`limit=100&after=${hashes[1]}`)).toEqual(hashes.slice(2));
+
+  const [image] = log.flatMap(({ event }) => imagesOf(event));
+  const paths = [`files/${image!.hash}/a.png`, `images/${image!.hash}`, `log?from=${hashes.at(-1)}&limit=3`];
+  const statuses = () => Promise.all(paths.map((path) => statusOf(`/api/tasks/${task.id}/${path}`)));
+  expect(await statuses()).toEqual([200, 200, 200]);
+  expect((await deskhand(["delete", task.id], rig.env)).code).toBe(0);
+  expect(await statuses()).toEqual([404, 404, 404]);
 });
