@@ -10,6 +10,9 @@ export type News = Pick<Status, "id" | "state" | "pending" | "reason" | "summary
 
 const Refused = z.object({ cause: z.object({ code: z.string() }) });
 
+/** Slack would fetch a URL that the model has written, which would carry data past the task's `allow`. */
+const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
+
 /** Slack reads `<…>` as a link or a mention, so a page's words could otherwise call a whole channel. */
 function escapeForSlack(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -30,7 +33,7 @@ export function createNotify({ store }: Dependencies) {
     const response = await fetch(url, {
       method: "POST",
       headers: { "content-type": "application/json" },
-      body: JSON.stringify({ text: escapeForSlack(headline(news)), ...news }),
+      body: JSON.stringify({ text: escapeForSlack(headline(news)), ...NO_PREVIEWS, ...news }),
       signal: cancellationSignal(),
     }).catch((error: unknown) => {
       cancellationSignal().throwIfAborted();

@@ -191,6 +191,8 @@ test("notify is told when a person is needed and at the end, is retried, and get
     state: "waiting",
     pending: { id: "r1" },
     text: expect.stringContaining("&lt;!channel&gt; Why?"),
+    unfurl_links: false,
+    unfurl_media: false,
   });
   expect(hooks[2]).toMatchObject({ state: "succeeded", text: expect.stringContaining("Fine.") });
   expect((await task.log())[0].event.spec.notify).toBe(pad.url);
