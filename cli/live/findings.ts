@@ -5,6 +5,12 @@ import type { Status } from "../../task/status.js";
 import { count, dollars } from "../../task/text.js";
 import type { Finding } from "../install/examine.js";
 
+/** How one of the exercises went. */
+export interface Outcome {
+  status: Status;
+  events: Event[];
+}
+
 interface Turn {
   reply: EventOf<"reply">;
   session: number;
@@ -21,10 +27,30 @@ const FEATURES: Record<string, (turn: Turn) => boolean> = {
   thinking: ({ reply }) => reply.content.some(({ type }) => type.endsWith("thinking")),
 };
 
+const TOOLS = Object.fromEntries(
+  ["read_page", "run_steps", "try_routine"].map((tool) => [
+    tool,
+    (turn: Turn) => turn.reply.calls.some((call) => call.intent.kind === tool && hasWorked(turn, call)),
+  ]),
+);
+
 /** Goes by the turn log and not by the goal, which a model is free to ignore. */
-export function findingsOf(events: Event[], status: Status, failures: ApiFailure[]): Finding[] {
-  const turns = turnsOf(events);
-  const features = Object.entries(FEATURES).map(([subject, shows]): Finding => {
+export function findingsOf(task: Outcome, row: Outcome | undefined, failures: ApiFailure[]): Finding[] {
+  const turns = turnsOf(task.events);
+  const rowEvents = row?.events ?? [];
+  return [
+    ...featuresIn(turns, FEATURES),
+    sessionChange(turns),
+    ...featuresIn(turnsOf(rowEvents), TOOLS),
+    api([...task.events, ...rowEvents], failures),
+    outcome("task", task.status, "fault"),
+    // Where the API has refused nothing, a row that fails says more about the model than about the set-up.
+    ...(row ? [outcome("table", row.status, "note")] : []),
+  ];
+}
+
+function featuresIn(turns: Turn[], features: typeof FEATURES): Finding[] {
+  return Object.entries(features).map(([subject, shows]): Finding => {
     const found = turns.filter(shows);
     const taken = found.find(({ sentBack }) => sentBack);
     if (taken)
@@ -34,8 +60,6 @@ export function findingsOf(events: Event[], status: Status, failures: ApiFailure
       : "it did not happen";
     return { subject, verdict: "note", detail: `not tested: ${why}` };
   });
-
-  return [...features, sessionChange(turns), api(events, failures), outcome(status)];
 }
 
 /** A refusal is a fault even where a new session got past it. An outage that passed is not. */
@@ -70,11 +94,12 @@ function sessionChange(turns: Turn[]): Finding {
     : { subject, verdict: "note", detail: `${detail}, but the model saved no notes` };
 }
 
-function outcome({ id, state, reason, turns, usage }: Status): Finding {
+function outcome(subject: string, status: Status, ifUndone: Finding["verdict"]): Finding {
+  const { id, state, reason, turns, usage } = status;
   const detail = `${id} ${state} after ${count(turns, "turn")} and ${dollars(usage.usd)}`;
   return {
-    subject: "task",
-    verdict: state === "succeeded" ? "ok" : "fault",
+    subject,
+    verdict: state === "succeeded" ? "ok" : ifUndone,
     detail: reason ? `${detail}\n${reason}` : detail,
   };
 }
@@ -93,6 +118,10 @@ function turnsOf(events: Event[]): Turn[] {
   return turns;
 }
 
-function hasRun({ results }: Turn, { id, intent }: Call): boolean {
-  return intent.kind === "action" && results.some(({ call, failed }) => call === id && !failed);
+function hasRun(turn: Turn, call: Call): boolean {
+  return call.intent.kind === "action" && hasWorked(turn, call);
+}
+
+function hasWorked({ results }: Turn, { id }: Call): boolean {
+  return results.some(({ call, failed }) => call === id && !failed);
 }

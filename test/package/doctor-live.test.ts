@@ -17,6 +17,7 @@ import {
   zoom,
 } from "../../demo/scripted-model/index.js";
 import { deskhand, processesOf } from "../cli/cli.js";
+import { readPage, runSteps } from "../rows/teacher.js";
 import { environmentFor, tempFolder, testServices } from "../support/services.js";
 import { sessionOf } from "../tasks/office.js";
 
@@ -58,10 +59,22 @@ const obedient = inOrder([
   ({ wantsNotes }) => (wantsNotes ? saveProgress("The code is entered.") : finish()),
 ]);
 
+const fill = (text: string) => ({ fill: { label: "Order" }, with: text });
+const PART = {
+  name: "Enter it",
+  steps: [{ open: "/" }, fill("{{ order }}"), { save: { role: "button", name: "Save" } }],
+};
+const teaching = inOrder([
+  [readPage(), runSteps(fill("A"))],
+  { tool: "try_routine", input: { routine: JSON.stringify({ parts: [PART] }), save: true } },
+  finish(),
+]);
+
 test("it states its limit first, and finds each feature in the log of a model that follows the goal", async () => {
-  const { code, stderr, found } = await doctor((request) =>
-    sessionOf(request) > 1 ? finish() : obedient(request),
-  );
+  const { code, stderr, found } = await doctor((request) => {
+    if (request.opening.includes("try_routine")) return teaching(request);
+    return sessionOf(request) > 1 ? finish() : obedient(request);
+  });
   expect(stderr).toMatch(/^This runs a short task on claude-opus-5-6\. .* no more than \$0\.50\.\n/);
   expect(found).toMatchObject({
     batch: "ok: in turn 2, and the API took it back",
@@ -69,7 +82,11 @@ test("it states its limit first, and finds each feature in the log of a model th
     zoom: "ok: in turn 1, and the API took it back",
     thinking: expect.stringMatching(/^ok/),
     "session change": "ok: the API took a new session at turn 4, with the model's notes",
-    API: "ok: took 4 requests and refused none",
+    read_page: "ok: in turn 1, and the API took it back",
+    run_steps: "ok: in turn 1, and the API took it back",
+    try_routine: "ok: in turn 2, and the API took it back",
+    table: expect.stringMatching(/^ok: .* succeeded after 3 turns/),
+    API: "ok: took 7 requests and refused none",
     task: expect.stringMatching(/^ok: doctor-\w+ succeeded after 4 turns and \$0\.\d+$/),
   });
   expect(code).toBe(0);
@@ -86,6 +103,7 @@ test("it quotes each refusal, also one that a new session got past, and claims n
     batch: "note: not tested: it did not happen",
     zoom: "note: not tested: in turn 1, but the API took no request after it",
     "session change": "note: not tested: it did not happen",
+    try_routine: "note: not tested: it did not happen",
     API: expect.stringMatching(/^fault: .*Invalid `signature`.*\n.*Extra inputs are not permitted/),
     task: expect.stringMatching(/^fault: .* failed/),
   });
