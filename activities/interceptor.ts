@@ -10,6 +10,13 @@ import { ApiFailure } from "./model/api-failure.js";
 /** A cancellation arrives only in the reply to a heartbeat, so this is also how soon it is heard. */
 const HEARTBEAT_MS = 500;
 
+const API_FAILURE_TYPES = {
+  retry: "ApiFailure",
+  fail: "ApiFailure",
+  spend_cap: "SpendCap",
+  no_access: "NoAccess",
+};
+
 const notes = new WeakMap<Context, unknown>();
 
 /** Sends this with the activity's heartbeats, so that a later attempt finds it in `heartbeatDetails`. */
@@ -21,10 +28,9 @@ export function noteForRetry(note: unknown): void {
 function forTemporal(error: unknown): unknown {
   if (error instanceof ApiFailure) {
     const { message, handling, retryAfterMs } = error;
-    const type = handling === "spend_cap" ? "SpendCap" : error.name;
     return ApplicationFailure.create({
       message,
-      type,
+      type: API_FAILURE_TYPES[handling],
       nonRetryable: handling !== "retry",
       nextRetryDelay: retryAfterMs,
     });

@@ -5,7 +5,11 @@ import type { Variables } from "./variables.js";
 export function apiOf(given: Variables): ApiSettings {
   switch (given.DESKHAND_PROVIDER) {
     case "anthropic":
-      return { apiKey: given.ANTHROPIC_API_KEY, baseUrl: given.ANTHROPIC_BASE_URL };
+      return {
+        apiKey: given.ANTHROPIC_API_KEY,
+        baseUrl: given.ANTHROPIC_BASE_URL,
+        workspace: given.ANTHROPIC_WORKSPACE_ID,
+      };
     case "bedrock": {
       const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = given;
       const sessionToken = given.AWS_SESSION_TOKEN;

@@ -35,6 +35,8 @@ export interface ApiSettings {
   apiKey?: string;
   baseUrl?: string;
   region?: string;
+  /** On the Claude API, for a key that spans workspaces. */
+  workspace?: string;
   /** On Vertex. */
   project?: string;
   /** On Bedrock. */

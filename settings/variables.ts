@@ -59,6 +59,11 @@ const Variables = z.object({
     .optional(),
   ANTHROPIC_API_KEY: key,
   ANTHROPIC_BASE_URL: url,
+  ANTHROPIC_WORKSPACE_ID: z
+    .string()
+    .trim()
+    .regex(/^[\w-]+$/, "must be a workspace's id, such as wrkspc_01AbC, and not its name")
+    .optional(),
   ANTHROPIC_BEDROCK_BASE_URL: url,
   ANTHROPIC_VERTEX_BASE_URL: url,
   ANTHROPIC_VERTEX_PROJECT_ID: text,

@@ -66,7 +66,9 @@ export class Model {
       this.nudges = [];
       return thought;
     } catch (error) {
-      if (!failedWith(error, "SpendCap")) throw error;
+      // Credentials that never worked are a mistake to report at once. Others have expired, with work to lose.
+      const hasLostAccess = (state.status.turns > 0 || state.hadAccess) && failedWith(error, "NoAccess");
+      if (!hasLostAccess && !failedWith(error, "SpendCap")) throw error;
       await people.askToGoOn("limit", `${error.cause.message} Approve to try again.`);
       return this.think();
     }

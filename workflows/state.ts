@@ -34,6 +34,10 @@ export interface RunState {
   pausedAt?: number;
   /** A person has the desktop during this pause. The model is told, whoever resumes the task. */
   takenOver?: boolean;
+  /** Who that is, if they have said. */
+  takenOverBy?: string;
+  /** The numbers of the takeovers that have ended. A row forgets them once it knows what was sent in them. */
+  takeovers?: number[];
   /** Set where the screen may have changed unseen, during a long pause or a takeover. */
   unseen?: { tookOver: boolean };
   /** How many times a person has been asked. */
@@ -46,6 +50,8 @@ export interface TaskState extends RunState {
   loss?: Loss;
   /** How far the task may go, with what people have added to its limits. */
   allowance: { turns: number; usd: number };
+  /** The worker's credentials are known to have worked before this task began. */
+  hadAccess?: boolean | undefined;
   /** How many times the checks have refused a `finish`. */
   failedFinishes: number;
   /** How many sessions have begun since the model's last turn. */

@@ -1,7 +1,10 @@
 import { APIError } from "@anthropic-ai/sdk";
+import { z } from "zod";
+import type { Provider } from "../../conversation/catalog.js";
 import { messageOf } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
 import { ApiFailure } from "./api-failure.js";
+import { cureFor } from "./cures.js";
 
 /** What a new session mends. Most of these have no error code, and each platform has its own words. */
 const OVERFLOW = new RegExp(
@@ -14,6 +17,8 @@ const OVERFLOW = new RegExp(
     "(request|payload|body) (size )?(is )?(too large|exceeds)",
     "bound to a different conversation",
     "invalid `signature`",
+    // The API takes no empty text back, and may take the thinking on either side of it for changed.
+    "cannot be modified",
     "request_json_values_limit_exceeded",
   ].join("|"),
   "i",
@@ -37,6 +42,10 @@ const STATUS_OF_TYPE: Record<string, number> = {
   validationException: 400,
 };
 
+/** Where the Claude API, Bedrock, Foundry and gateways put a request's id. */
+const REQUEST_ID_HEADERS = ["request-id", "x-amzn-requestid", "apim-request-id", "x-request-id"];
+const WithRequestId = z.object({ error: z.object({ request_id: z.string() }) });
+
 /** A longer wait is more likely a gateway's mistake than a real one, and asking again is free. */
 const LONGEST_WAIT_MS = 3_600_000;
 
@@ -52,7 +61,7 @@ export function isInvalid(error: unknown): boolean {
 }
 
 /** Sorts an error that came before any of a reply. `credentials` names the settings that hold them. */
-export function toFailure(error: unknown, credentials: string): ApiFailure {
+export function toFailure(error: unknown, provider: Provider, credentials: string): ApiFailure {
   const what = describeError(error);
   if (!(error instanceof APIError))
     return new ApiFailure(`The model's API gave no reply (${what}).`, "retry");
@@ -63,27 +72,43 @@ export function toFailure(error: unknown, credentials: string): ApiFailure {
   if (status === 402 || NO_CREDIT.test(error.message)) {
     return new ApiFailure(`The account cannot pay (${what}). Mend its billing to go on.`, "spend_cap");
   }
-  const headers = error.headers instanceof Headers ? error.headers : new Headers();
+  const headers = headersOf(error);
+  const cure = cureFor(`${error.errorCode} ${JSON.stringify(error.error)} ${error.message}`, provider);
   const passing = status === undefined || status >= 500 || [408, 409, 429].includes(status);
   if ((headers.get("x-should-retry") ?? String(passing)) === "true") {
-    return new ApiFailure(`The model's API is not available (${what}).`, "retry", retryAfterMs(headers));
+    const message = `The model's API is not available (${what}). ${cure ?? ""}`;
+    return new ApiFailure(message.trim(), "retry", retryAfterMs(headers));
   }
   const advice: Record<number, string> = {
-    401: ` Check ${credentials} on the worker.`,
-    403: ` Check ${credentials} on the worker, and that the account may use this model.`,
-    404: " Check the task's model and the API's address.",
+    401: `Check ${credentials} on the worker.`,
+    403: `Check ${credentials} on the worker, and that the account may use this model.`,
+    404: "Check the task's model and the API's address.",
   };
-  return new ApiFailure(`The model's API refused the request (${what}).${advice[status ?? 0] ?? ""}`, "fail");
+  const message = `The model's API refused the request (${what}). ${cure ?? advice[status ?? 0] ?? ""}`;
+  return new ApiFailure(message.trim(), cure || status === 401 || status === 403 ? "no_access" : "fail");
+}
+
+/** What went wrong, with the id by which the provider's support can find the request. `headers` are a broken reply's. */
+export function describeError(error: unknown, headers = headersOf(error)): string {
+  const what = describeCause(error);
+  const id =
+    REQUEST_ID_HEADERS.map((name) => headers.get(name)).find(Boolean) ??
+    WithRequestId.safeParse(error).data?.error.request_id;
+  return id && !what.includes(id) ? `${what}; request id ${brief(id, 100)}` : what;
 }
 
 /** The status and the API's own words, or the root cause of a failure to connect. */
-export function describeError(error: unknown): string {
+function describeCause(error: unknown): string {
   if (error instanceof APIError && error.apiMessage) {
     return brief([error.status, error.type, error.apiMessage].filter(Boolean).join(" "), 400);
   }
   const cause = typeof error === "object" && error !== null && "cause" in error && error.cause;
   // Where every address of a host refused, the root cause has no message.
-  return cause && messageOf(cause) ? describeError(cause) : brief(messageOf(error), 400);
+  return cause && messageOf(cause) ? describeCause(cause) : brief(messageOf(error), 400);
+}
+
+function headersOf(error: unknown): Headers {
+  return error instanceof APIError && error.headers instanceof Headers ? error.headers : new Headers();
 }
 
 function statusOf({ status, type }: APIError): number | undefined {

@@ -4,8 +4,11 @@ export class ApiFailure extends Error {
 
   constructor(
     message: string,
-    /** `spend_cap`: nothing will work until a person raises the provider's cap, or adds credit. */
-    readonly handling: "retry" | "fail" | "spend_cap",
+    /**
+     * `spend_cap`: nothing will work until a person raises the provider's cap, or adds credit.
+     * `no_access`: nor until they mend the worker's credentials or the account's settings.
+     */
+    readonly handling: "retry" | "fail" | "spend_cap" | "no_access",
     readonly retryAfterMs?: number,
   ) {
     super(message);

@@ -64,11 +64,11 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
     try {
       message = await stream.finalMessage();
     } catch (error) {
-      const what = describeError(error);
+      const what = describeError(error, stream.response?.headers);
       if (!usage) {
         signal.throwIfAborted();
         if (isOverflow(error)) return overflow(`The API cannot take this conversation (${what}).`);
-        throw toFailure(error, connector.credentials);
+        throw toFailure(error, provider, connector.credentials);
       }
       return isInvalid(error)
         ? { kind: "discarded", cause: "refused", why: `The API stopped the reply (${what}).`, usage }

@@ -23,11 +23,12 @@ const OPTIONS = { maxRetries: 0 } satisfies ClientOptions;
 export const CONNECTORS: Record<Provider, Connector> = {
   anthropic: {
     credentials: "ANTHROPIC_API_KEY",
-    async connect({ apiKey, baseUrl }) {
+    async connect({ apiKey, baseUrl, workspace }) {
       const client = new Anthropic({
         ...OPTIONS,
         apiKey: apiKey ?? lacks("ANTHROPIC_API_KEY"),
         baseURL: baseUrl ?? null,
+        defaultHeaders: { "anthropic-workspace-id": workspace },
       });
       return (splice) => client.withOptions({ fetch: sendSpliced(splice) }).beta.messages;
     },

@@ -79,8 +79,8 @@ test.each([says.say("Shall I pay?"), says.say(""), says.say(" \n"), says.reply("
 test.each([
   ["cut_off", /cut off/, says.cutOff(click(1, 1), says.type("half of this"))],
   ["cut_off", /cut off/, says.cutOff(says.finish("half of this"))],
-  ["broken", /overloaded_error/, says.streamError(click(1, 1), click(2, 2))],
-  ["broken", /broke off/, says.dropConnection(click(1, 1), click(2, 2))],
+  ["broken", /overloaded_error.*request id req_/, says.streamError(click(1, 1), click(2, 2))],
+  ["broken", /broke off.*request id req_/, says.dropConnection(click(1, 1), click(2, 2))],
   ["broken", /schema_enforcement_failed/, stopWith("schema_enforcement_failed", click(1, 1))],
   ["broken", /without asking/, stopWith("end_turn", click(1, 1))],
   ["overflow", /context window/, stopWith("model_context_window_exceeded", click(1, 1))],
@@ -114,6 +114,9 @@ test.each([
   httpError(400, { message: "prompt is too long: 1000001 tokens > 1000000 maximum" }),
   httpError(400, { message: "messages: too many images: 601 > 600" }),
   httpError(400, { message: "messages.1.content.0: this block is bound to a different conversation" }),
+  httpError(400, {
+    message: "messages.1.content.1: `thinking` blocks in the latest assistant message cannot be modified.",
+  }),
 ])("a new session is to mend %j", async (answer) => {
   expect(await askOnce(answer)).toMatchObject({ kind: "discarded", cause: "overflow", usage: NO_USAGE });
 });
@@ -168,7 +171,7 @@ test("a session that began on another provider gives way to a new one", async ()
 
 test.each([
   [httpError(400, { message: "Bad\nthing" }), "fail", undefined, /400 invalid_request_error Bad thing/],
-  [httpError(401), "fail", undefined, /401.*Check ANTHROPIC_API_KEY/],
+  [httpError(401), "no_access", undefined, /401.*Check ANTHROPIC_API_KEY/],
   [httpError(402), "spend_cap", undefined, /billing/],
   [httpError(400, { message: "Your credit balance is too low." }), "spend_cap", undefined, /billing/],
   [httpError(404), "fail", undefined, /task's model/],
@@ -195,6 +198,7 @@ test.each([
   const failure = await talkTo(model)(sessionOf(termsOf())).catch((error) => error);
   expect(failure).toBeInstanceOf(ApiFailure);
   expect(failure).toMatchObject({ handling, retryAfterMs, message: expect.stringMatching(message) });
+  expect(failure.message).toMatch(/request id req_/);
   expect(failure.message).not.toMatch(/\n/);
   expect(model.requests).toHaveLength(1);
 });

@@ -36,6 +36,7 @@ const ENVIRONMENTS = {
   }),
 };
 const PLATFORMS = Object.keys(ENVIRONMENTS);
+const environmentOf = (platform, url) => ENVIRONMENTS[platform]?.(url, "key") ?? { ANTHROPIC_BASE_URL: url };
 
 /** Enough for the longest minimum that a model has for caching. */
 const LONG_GOAL = "Enter the invoice. ".repeat(1000);
@@ -50,7 +51,7 @@ function connect(environment) {
 }
 
 /** The request that a platform's client makes. */
-async function capture(platform, task) {
+async function capture(platform, task, more = {}) {
   let seen;
   const { url, close } = await serveOnLoopback((request, response) => {
     void buffer(request).then((body) => {
@@ -58,7 +59,7 @@ async function capture(platform, task) {
       response.writeHead(413).end();
     });
   });
-  const { talk, begin } = connect(ENVIRONMENTS[platform](url, "key"));
+  const { talk, begin } = connect({ ...environmentOf(platform, url), ...more });
   await talk(await begin(task)).finally(close);
   return seen;
 }
@@ -93,7 +94,7 @@ test.each(PLATFORMS)("%s has its errors sorted like the Claude API's", async (pl
   };
   expect(await ask(httpError(429))).toMatchObject({ handling: "retry" });
   expect(await ask(httpError(403, { message: "No entry" }))).toMatchObject({
-    handling: "fail",
+    handling: "no_access",
     message: expect.stringMatching(/No entry.*Check (the AWS|the Google|ANTHROPIC_FOUNDRY)/),
   });
   expect(await ask(httpError(400, { message: "Input is too long for requested model." }))).toMatchObject({
@@ -117,6 +118,71 @@ test.each([
   const { url, headers } = await capture(platform, { model });
   expect(decodeURIComponent(url)).toContain(path);
   expect(JSON.stringify(headers)).not.toContain("for-anthropic-only");
+});
+
+const bedrock = (message) => ({ message });
+const vertex = (message) => [{ error: { message } }];
+const claude = (message) => ({ type: "error", error: { type: "invalid_request_error", message } });
+
+test.each([
+  ["anthropic", 400, claude("anthropic-workspace-id is required"), /Set ANTHROPIC_WORKSPACE_ID/],
+  ["anthropic", 400, claude("You must have data retention enabled."), /30-day.*claude-opus-5-5/],
+  [
+    "bedrock with a key",
+    400,
+    bedrock("data retention mode 'default' is not available"),
+    /put-account-data-retention.*claude-opus-5-5/,
+  ],
+  ["bedrock with a key", 404, bedrock("Model use case details have not been submitted"), /use case form/],
+  ["bedrock with a key", 403, bedrock("Not authorized (aws-marketplace:Subscribe)"), /has to subscribe/],
+  [
+    "bedrock with a key",
+    403,
+    bedrock("not authorized to perform: bedrock:InvokeModelWithResponseStream"),
+    /Allow the worker/,
+  ],
+  ["bedrock with a key", 400, bedrock("The provided model identifier is invalid."), /AWS_REGION/],
+  ["bedrock with a key", 429, bedrock("Too many tokens per day"), /Service Quotas/],
+  [
+    "vertex",
+    403,
+    vertex("This model requires data sharing to be enabled"),
+    /Turn on the project's data sharing.*claude-opus-5-5/,
+  ],
+  ["vertex", 403, vertex("Vertex AI API has not been used in project 1"), /gcloud services enable/],
+  [
+    "vertex",
+    400,
+    vertex("Publisher Model `x` is not servable in region us-central1."),
+    /Set CLOUD_ML_REGION/,
+  ],
+  ["vertex", 404, vertex("Publisher Model `x` was not found"), /Model Garden/],
+  ["vertex", 429, vertex("Quota exceeded for aiplatform.googleapis.com/requests"), /ask Google/],
+  ["foundry", 404, { error: { code: "DeploymentNotFound", message: "Not here" } }, /Deploy the model/],
+])("%s's %i %j names its cure and its request", async (platform, status, body, cure) => {
+  const header =
+    { "bedrock with a key": "x-amzn-requestid", foundry: "apim-request-id" }[platform] ?? "request-id";
+  const { url, close } = await serveOnLoopback((request, response) => {
+    response.writeHead(status, { "content-type": "application/json", [header]: "id-1234" });
+    request.resume().on("end", () => response.end(JSON.stringify(body)));
+  });
+  const { talk, begin } = connect(environmentOf(platform, url));
+  const { handling, message } = await talk(await begin())
+    .catch((failure) => failure)
+    .finally(close);
+  expect(message).toMatch(cure);
+  expect(message).toContain("id-1234");
+  expect(message).not.toMatch(/Check (the \w+ credentials|ANTHROPIC)/);
+  expect(handling).toBe(status === 429 ? "retry" : "no_access");
+});
+
+test.each([
+  ["anthropic", "wrkspc_01", "wrkspc_01"],
+  ["anthropic", "", undefined],
+  ["foundry", "wrkspc_01", undefined],
+])("on %s, ANTHROPIC_WORKSPACE_ID=%s is sent as %s", async (platform, id, sent) => {
+  const { headers } = await capture(platform, {}, { ANTHROPIC_WORKSPACE_ID: id });
+  expect(headers["anthropic-workspace-id"]).toBe(sent);
 });
 
 test("an AWS signature covers the body as it was sent, images included", async () => {

@@ -2,7 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { serveOnLoopback } from "../../demo/loopback.js";
-import { askHuman, bash, finish, type Script, type, type View } from "../../demo/scripted-model/index.js";
+import {
+  askHuman,
+  bash,
+  finish,
+  httpError,
+  type Script,
+  type,
+  type View,
+} from "../../demo/scripted-model/index.js";
 import { fileOf } from "../batch/office.js";
 import { eventually } from "../support/eventually.js";
 import { tempFolder } from "../support/services.js";
@@ -36,6 +44,18 @@ test("a row that is there is skipped once the model has signed in, whatever it t
     table("1,Acme,1", "B"),
   );
   expect([states, ledger.values()]).toEqual(["skipped succeeded", ["1 Acme 1", "B Acme 80.00"]]);
+});
+
+test("a row waits for a person where the key has stopped working since an earlier row", async () => {
+  const ledger = await office.ledger();
+  const [script, errors] = [clerk(ledger), [httpError(401)]];
+  office.rig.play((request) => (valuesIn(request)[0] === "B" && errors.shift()) || script(request));
+  const task = ledgerTask(ledger, undefined, { checks: [checkOf(ledger)] });
+  const { batch, status } = await office.run(task, table("A", "B"));
+  expect(status.pending).toMatchObject({ kind: "limit", text: expect.stringContaining("401") });
+  await batch.approve(status.pending!.id);
+  await batch.wait();
+  expect((await office.follow(batch)).states).toBe("succeeded succeeded");
 });
 
 test("the model's rows share a login in sessionStorage, and a lookUp check sees it", async () => {

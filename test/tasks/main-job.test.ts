@@ -237,6 +237,15 @@ test("a 401 fails the task at once and says why", async () => {
   expect(office.rig.model.requests).toHaveLength(1);
 });
 
+test("a task whose key stops working after a reply waits for a person, and then goes on", async () => {
+  const answers = [screenshot(), httpError(401), httpError(403), finish()];
+  const { task, status } = await office.rig.run({ goal: "Anything." }, () => answers.shift()!);
+  expect(status.pending).toMatchObject({ kind: "limit", text: expect.stringContaining("ANTHROPIC_API_KEY") });
+  await task.approve("r1");
+  await eventually(() => task.approve("r2"));
+  expect(await task.wait()).toMatchObject({ state: "succeeded", turns: 2, sessions: 1 });
+});
+
 test("a task that is cancelled in mid-batch runs no more of it, returns its files and leaves no sandbox", async () => {
   const { rig, pad } = office;
   const hold = { action: "hold_key", text: "shift", duration: 300 };

@@ -142,6 +142,7 @@ export class Lanes {
       witness: state.witness?.index,
       routine: state.tally.routine,
       notes: state.notes,
+      hadAccess: run.status.turns > 0,
     };
     row.lane = lane;
     signalRow(row, leaseSignal.name, lease);

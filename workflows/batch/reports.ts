@@ -34,6 +34,8 @@ export interface Lease {
   /** The batch's routine by now, or else the model's summary of the last row that it did by hand. */
   routine?: string | undefined;
   notes?: string | undefined;
+  /** The model has replied in one of the batch's rows. */
+  hadAccess?: boolean;
 }
 
 /** How a row gives its lane back. Without an `omen`, it has not ended and wants a lane again after the other rows. */

@@ -72,7 +72,12 @@ export class RowRun extends Run<RowTaskState> {
     });
     setHandler(leaseSignal, (lease) => {
       if (lease?.number !== (state.release?.lease ?? 0) + 1 || this.hasLane) return;
-      Object.assign(state, { lease, desktop: lease.open?.desktop, left: undefined });
+      Object.assign(state, {
+        lease,
+        desktop: lease.open?.desktop,
+        left: undefined,
+        hadAccess: lease.hadAccess,
+      });
       this.latestRoutine = lease.routine;
       state.epoch = Math.max(state.epoch, lease.open?.epoch ?? 0);
     });
