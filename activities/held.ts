@@ -35,7 +35,11 @@ export function questionAbout(held: HeldRequest): Question {
 
 /** Carries out a decision on a held request. Doing so twice changes nothing. */
 export async function releaseHeld(desk: Desk, held: string, { request, decision }: Ruling): Promise<Release> {
-  if (!decision.always || !request.always) return desk.sandbox.decide(held, decision.verdict === "approve");
+  if (!decision.always || !request.always) {
+    const release = await desk.sandbox.decide(held, decision.verdict === "approve");
+    // The worker may have died between telling the workflow and telling the guard.
+    return decision.withdrawn ? { fate: "withdrawn" } : release;
+  }
   await recordsOf(desk)?.allow(request.always, decision.by);
   return desk.sandbox.allowAlways(held, request.always.id);
 }

@@ -1,4 +1,4 @@
-import { deriveNotes, openingText } from "../conversation/notices.js";
+import { deriveNotes, openingText, ownWriteText } from "../conversation/notices.js";
 import { freezeTerms } from "../conversation/terms.js";
 import type { LogWriter } from "../store/log-writer.js";
 import type { DelegatedTool } from "../task/call.js";
@@ -59,13 +59,14 @@ function notesOn(session: Session, entries: readonly Entry[]): string | undefine
   return (turn && savedNotes(turn.calls, turn.results)) || deriveNotes(session);
 }
 
-/** What people told, answered and denied, in order. An approval is used once, so only its note carries over. */
+/** What people told, sent, answered and denied, in order. An approval is used once, so only its note carries over. */
 function wordsIn(events: Event[]): string[] {
   const rulings = rulingsIn(events);
   return events.flatMap((event) => {
     if (event.kind === "tell") return [event.text];
+    if (event.kind === "own_write") return [ownWriteText(event)];
     const ruling = rulings.find(({ decision }) => decision === event);
-    if (!ruling) return [];
+    if (!ruling || ruling.decision.withdrawn) return [];
     const { verdict, text } = ruling.decision;
     const about = JSON.stringify(brief(ruling.request.text, 300));
     if (verdict === "deny") return [`Denied ${about}. ${text ?? ""}`.trim()];

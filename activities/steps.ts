@@ -88,7 +88,7 @@ export class GuardedDriver implements Driver {
     for (const ruling of this.rulings.filter(({ request }) => this.order.requests?.includes(request.id))) {
       const release =
         ruling.held === undefined ? undefined : await releaseHeld(this.desk, ruling.held, ruling);
-      this.hasPageGivenUp ||= release?.fate === "abandoned";
+      this.hasPageGivenUp ||= release?.fate === "abandoned" || release?.fate === "withdrawn";
     }
   }
 

@@ -1,5 +1,6 @@
 import { describeCall } from "../task/call.js";
 import type { Result, Session } from "../task/log.js";
+import type { OwnWrite } from "../task/signals.js";
 import type { CheckResult } from "../task/status.js";
 import { brief, clip } from "../task/text.js";
 import { paragraphs } from "./prompt.js";
@@ -74,6 +75,11 @@ export function savedText(files: readonly string[]): string {
 /** A person's words, as the model gets them. */
 export function tellText(text: string): string {
   return `A person who oversees this task says:\n${text}`;
+}
+
+export function ownWriteText({ method, url }: OwnWrite): string {
+  const request = JSON.stringify(brief(`${method} ${url}`, 300));
+  return `A person who had taken over the desktop sent the request ${request}. It may have saved something, so look before you save that again.`;
 }
 
 /** Notes for a session that ended without any: those that it began with, then its latest turns. */

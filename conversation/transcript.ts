@@ -1,6 +1,6 @@
 import type { Call } from "../task/call.js";
 import { type EventOf, type Part, type Result, type Session, textPart } from "../task/log.js";
-import { REMINDER, tellText } from "./notices.js";
+import { ownWriteText, REMINDER, tellText } from "./notices.js";
 
 /** Pruning breaks the cache, so it comes in blocks. */
 const PRUNE = { everyTurns: 25, keep: 3 };
@@ -57,6 +57,9 @@ export function transcribe({ start, events }: Session): Exchange[] {
         break;
       case "tell":
         last.parts.push(...sendable([textPart(tellText(event.text))]));
+        break;
+      case "own_write":
+        last.parts.push(textPart(ownWriteText(event)));
         break;
       default:
     }

@@ -94,6 +94,13 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
     traffic: () => call("traffic", null),
     decide: (request, approved) => call("decide", { request, approved }),
     allowAlways: (request, kind) => call("allowAlways", { request, kind }),
+    ownRequests: () => call("ownRequests", null),
+    async takeOver(takeover) {
+      await call("takeOver", takeover);
+    },
+    async attend(left) {
+      await call("attend", null, left);
+    },
     passed: (row) => call("passed", row),
     async setAlways(kinds) {
       await call("setAlways", kinds);

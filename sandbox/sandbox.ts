@@ -6,6 +6,7 @@ import type { Allowance, Grant, Passed } from "../task/grant.js";
 import type { Fence } from "../task/page-step.js";
 import type { Frame, Window } from "../task/screen.js";
 import type { Secret } from "../task/secret.js";
+import type { Takeover } from "../task/takeover.js";
 
 /** The desktop is gone for good: it died, went over its quota, lost its lease or was closed. */
 export class SandboxLost extends Error {
@@ -63,6 +64,8 @@ export type Release =
   | { fate: "allowed" }
   /** Nothing was sent: the page had given up, or the server was down. The approval passes to one identical resend. */
   | { fate: "abandoned" }
+  /** Nothing was sent, since a person who had the desktop sent a request of their own. */
+  | { fate: "withdrawn" }
   /** It was being sent when the guard or the connection died. */
   | { fate: "unknown" };
 
@@ -80,7 +83,7 @@ export interface Refusal {
 
 /** What the proxy has to report. */
 export interface Traffic {
-  /** Undecided requests, oldest first. */
+  /** The task's undecided requests, oldest first. A person's own are never among them. */
   held: HeldRequest[];
   /** The latest refusal of each host, oldest first, without the browser's own chatter. */
   refused: Refusal[];
@@ -106,10 +109,18 @@ export interface Sandbox {
    * Runs an action at most once per `key`: asking again joins the running call or returns its recorded
    * outcome, whatever the epoch. Aborting `signal` only stops waiting for it. `{{secret:name}}` in `type`
    * is filled in by the guard, and secrets are masked in what comes back. A `frameless` call returns without
-   * waiting for the screen. Any input that is not `byRoutine` keeps a routine's save from passing.
+   * waiting for the screen. Any input that is not `byRoutine` keeps a routine's save from passing. Any that is
+   * not `byPerson` ends a takeover.
    */
   run(
-    call: { key: string; epoch: number; action: Action; frameless?: boolean; byRoutine?: boolean },
+    call: {
+      key: string;
+      epoch: number;
+      action: Action;
+      frameless?: boolean;
+      byRoutine?: boolean;
+      byPerson?: boolean;
+    },
     signal?: AbortSignal,
   ): Promise<Outcome>;
   /** Whether `run` has ever begun the call with this key. */
@@ -133,6 +144,12 @@ export interface Sandbox {
   decide(request: string, approved: boolean): Promise<Release>;
   /** Approves a held request, and from now on all that have the id `kind`. It does not wait for the server. */
   allowAlways(request: string, kind: string): Promise<Release>;
+  /** From now until the task next acts, the browser's requests are a person's own. This outlasts the guard. */
+  takeOver(takeover: Takeover): Promise<void>;
+  /** Lasts until the signal aborts. A person's own requests are held only meanwhile, and so die with the caller. */
+  attend(left: AbortSignal): Promise<void>;
+  /** Those that are held. Approving one withdraws all of the task's. */
+  ownRequests(): Promise<HeldRequest[]>;
   /** Replaces the ids of the requests that are always allowed. */
   setAlways(kinds: string[]): Promise<void>;
   /** What has passed under the grants of a row's task. */

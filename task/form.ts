@@ -17,6 +17,8 @@ export type FormField = z.infer<typeof FormField>;
 export const Form = z.object({
   /** The visible fields that hold something, without passwords. */
   fields: z.array(FormField).max(500),
+  /** The names of its password fields. */
+  passwords: z.array(text).max(500).optional(),
   /** The control that was used, or is about to be. */
   control: z
     .object({

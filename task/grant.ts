@@ -71,6 +71,8 @@ export const Passed = z.object({
   writes: z.array(Grant.pick({ part: true, number: true, approval: true }).extend({ sample: Sample })),
   /** The ids of what is always allowed and was used under a grant. */
   allowed: z.array(z.string()),
+  /** A person has taken the row's desktop over and sent a request of their own. */
+  hasOwnWrite: z.boolean(),
 });
 export type Passed = z.infer<typeof Passed>;
 

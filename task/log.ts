@@ -57,6 +57,8 @@ export const Decision = z.object({
   text: z.string().optional(),
   by: z.string().optional(),
   always: z.boolean().optional(),
+  /** Nobody has denied it: a person has sent a request of their own in its place. */
+  withdrawn: z.boolean().optional(),
 });
 export type Decision = z.infer<typeof Decision>;
 
@@ -152,6 +154,8 @@ export const Event = z.discriminatedUnion("kind", [
     tookOver: z.boolean(),
     stale: z.boolean(),
   }),
+  /** A person who had the desktop let a held request of their own go. It is sent after the turn's results. */
+  z.object({ kind: z.literal("own_write"), method: z.string(), url: z.string(), by: z.string().optional() }),
   /** A signal that changed nothing. */
   z.object({ kind: z.literal("ignored"), signal: z.string(), why: z.string() }),
   /** What the allowlist kept from loading, with the values of `--allow` that would let it through. */

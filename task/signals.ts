@@ -19,3 +19,10 @@ export const SIGNALS = {
 };
 export type SignalName = keyof typeof SIGNALS;
 export type Signal<Name extends SignalName> = z.input<(typeof SIGNALS)[Name]>;
+
+/** The signal by which a worker tells a task of an `OwnWrite`. */
+export const OWN_WRITE_SIGNAL = "ownWrite";
+
+/** A held request that a person sends in a takeover, without its query and its body, where a password may be. */
+export const OwnWrite = z.object({ method: z.string().max(100), url: z.string().max(5000) });
+export type OwnWrite = z.infer<typeof OwnWrite>;

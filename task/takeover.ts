@@ -1,5 +1,19 @@
 import { z } from "zod";
 
+/** One pause of a task in which a person has its desktop. `number` is the time at which that pause began. */
+export const Takeover = z.object({ task: z.string(), number: z.number() });
+export type Takeover = z.infer<typeof Takeover>;
+
+/** The mark under which the guard notes that a write has left the sandbox during a takeover. */
+export function markOf({ number }: Pick<Takeover, "number">): string {
+  return `takeover:${number}`;
+}
+
+/** A query, and a path's parameters, may hold a password or a session's id. */
+export function withoutQuery(url: string): string {
+  return url.replace(/[?;].*/s, "");
+}
+
 /** What a person who has the desktop can ask of its host, besides moving the mouse and pressing keys. */
 export const Errand = z.discriminatedUnion("kind", [
   /** Nothing but to learn what is held. */

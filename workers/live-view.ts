@@ -5,17 +5,18 @@ import { json } from "node:stream/consumers";
 import type { Client } from "@temporalio/client";
 import type { Logger } from "pino";
 import { createWebSocketStream, WebSocketServer } from "ws";
-import type { Host } from "../sandbox/sandbox.js";
+import type { Host, Sandbox } from "../sandbox/sandbox.js";
 import { listen, urlOf } from "../settings/listen.js";
 import type { WorkerSettings } from "../settings/settings.js";
 import type { Bucket } from "../store/bucket.js";
 import { hostRecord, readTicket, type Ticket } from "../store/hosts.js";
 import { messageOf } from "../task/errors.js";
-import { Errand } from "../task/takeover.js";
+import { OWN_WRITE_SIGNAL, type OwnWrite } from "../task/signals.js";
+import { Errand, Takeover } from "../task/takeover.js";
 import { Whereabouts } from "../task/workflow.js";
 import { every } from "./every.js";
 import { relay } from "./relay.js";
-import { Takeover } from "./takeover.js";
+import { runErrand } from "./takeover.js";
 
 /** A takeover that cannot be confirmed within this time ends. */
 const QUERY_DEADLINE_MS = 5000;
@@ -62,8 +63,6 @@ export async function openLiveView(settings: WorkerSettings["liveView"]) {
 class Viewers {
   readonly key = randomBytes(32).toString("hex");
   private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES });
-  /** By sandbox. Two people who drive one desktop share a takeover, which ends when the last one leaves. */
-  private readonly driven = new Map<string, { takeover: Promise<Takeover>; drivers: number }>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -89,10 +88,11 @@ class Viewers {
     const ticket = await this.ticketOf(request);
     try {
       if (!ticket) throw new Error("The ticket is not valid.");
-      const takeover = await this.driven.get(ticket.sandbox)?.takeover;
-      if (!takeover || !(await this.mayDrive(ticket)))
-        throw new Error("The desktop has not been taken over.");
-      response.end(JSON.stringify(await takeover.run(Errand.parse(await json(request)))));
+      const errand = Errand.parse(await json(request));
+      const sandbox = await (errand.kind === "type" ? this.takeOver(ticket) : this.drivenBy(ticket));
+      const report = (write: OwnWrite) =>
+        this.parts.client.workflow.getHandle(ticket.task).signal(OWN_WRITE_SIGNAL, write);
+      response.end(JSON.stringify(await runErrand(sandbox, errand, report)));
     } catch (error) {
       response.writeHead(ticket ? 409 : 401).end(messageOf(error));
     }
@@ -103,21 +103,27 @@ class Viewers {
   }
 
   private async show(viewer: Duplex, ticket: Ticket): Promise<void> {
-    const sandbox = this.parts.host.get(ticket.sandbox);
-    if (ticket.takeover === undefined) return relay(viewer, sandbox);
+    if (ticket.takeover === undefined) return relay(viewer, this.parts.host.get(ticket.sandbox));
 
-    const driving = this.driven.get(ticket.sandbox) ?? { takeover: Takeover.begin(sandbox), drivers: 0 };
-    this.driven.set(ticket.sandbox, driving);
-    driving.drivers++;
+    const sandbox = await this.takeOver(ticket);
+    const left = new AbortController();
     try {
-      await driving.takeover;
-      return await relay(viewer, sandbox, () => this.mayDrive(ticket));
+      await Promise.race([sandbox.attend(left.signal), relay(viewer, sandbox, () => this.mayDrive(ticket))]);
     } finally {
-      if (--driving.drivers === 0) {
-        this.driven.delete(ticket.sandbox);
-        await (await driving.takeover).end();
-      }
+      left.abort();
     }
+  }
+
+  /** Tells the guard before any input of the person's reaches the desktop. */
+  private async takeOver(ticket: Ticket): Promise<Sandbox> {
+    const sandbox = await this.drivenBy(ticket);
+    await sandbox.takeOver(Takeover.parse({ task: ticket.task, number: ticket.takeover }));
+    return sandbox;
+  }
+
+  private async drivenBy(ticket: Ticket): Promise<Sandbox> {
+    if (!(await this.mayDrive(ticket))) throw new Error("The desktop has not been taken over.");
+    return this.parts.host.get(ticket.sandbox);
   }
 
   private ticketOf({ headers }: IncomingMessage): Promise<Ticket | undefined> {

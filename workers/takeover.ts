@@ -1,60 +1,39 @@
 import { randomUUID } from "node:crypto";
 import { describeHeld } from "../activities/held.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
-import type { Errand, OwnRequests } from "../task/takeover.js";
+import type { OwnWrite } from "../task/signals.js";
+import { type Errand, type OwnRequests, withoutQuery } from "../task/takeover.js";
 
 /**
- * A person at a desktop. A request that is held meanwhile may carry the password that they typed, so it is put
- * to them directly and never reaches the workflow or its log.
+ * Runs an errand for a person at a desktop. A request of theirs may carry their password, so it is put to them
+ * directly. All that `report` tells the workflow is where it goes.
  */
-export class Takeover {
-  private constructor(
-    private readonly sandbox: Sandbox,
-    /** The model's held requests, which only the workflow may settle. */
-    private readonly earlier: string[],
-  ) {}
-
-  static async begin(sandbox: Sandbox): Promise<Takeover> {
-    const { held } = await sandbox.traffic();
-    return new Takeover(
-      sandbox,
-      held.map(({ id }) => id),
-    );
+export async function runErrand(
+  sandbox: Sandbox,
+  errand: Errand,
+  report: (write: OwnWrite) => Promise<void>,
+): Promise<OwnRequests> {
+  if (errand.kind === "type") await type(sandbox, errand.text);
+  if (errand.kind === "decide") {
+    const request = (await sandbox.ownRequests()).find(({ id }) => id === errand.request);
+    if (!request) throw new Error("That request is not held.");
+    // The report comes first, so that no crash can leave a write of which the task has not heard.
+    if (errand.approved) await report({ method: request.method, url: withoutQuery(request.url) });
+    await sandbox.decide(request.id, errand.approved);
   }
+  return (await sandbox.ownRequests()).map((one) => ({ id: one.id, text: describeHeld(one) }));
+}
 
-  async run(errand: Errand): Promise<OwnRequests> {
-    if (errand.kind === "type") await this.type(errand.text);
-    if (errand.kind === "decide") {
-      if (!(await this.own()).some(({ id }) => id === errand.request))
-        throw new Error("That request is not held.");
-      await this.sandbox.decide(errand.request, errand.approved);
-    }
-    return this.own();
-  }
-
-  /** What the person left undecided is never sent. */
-  async end(): Promise<void> {
-    for (const { id } of await this.own()) await this.sandbox.decide(id, false);
-  }
-
-  private async own(): Promise<OwnRequests> {
-    const { held } = await this.sandbox.traffic();
-    return held
-      .filter(({ id }) => !this.earlier.includes(id))
-      .map((one) => ({ id: one.id, text: describeHeld(one) }));
-  }
-
-  private async type(text: string): Promise<void> {
+async function type(sandbox: Sandbox, text: string): Promise<void> {
+  const outcome = await sandbox.run({
+    key: randomUUID(),
     // The pause has raised the epoch to stop the model, not the person.
-    const call = {
-      key: randomUUID(),
-      epoch: Number.MAX_SAFE_INTEGER,
-      action: { action: "type" as const, text },
-    };
-    const outcome = await this.sandbox.run(call);
-    if (outcome.kind === "blocked")
-      throw new Error("Nothing was typed, since a request is held. Decide that first.");
-    if (outcome.kind !== "done") throw new Error("The typing was interrupted.");
-    if (outcome.failed) throw new Error(outcome.text);
-  }
+    epoch: Number.MAX_SAFE_INTEGER,
+    action: { action: "type", text },
+    byPerson: true,
+  });
+  if (outcome.kind === "blocked")
+    throw new Error("Nothing was typed, since a request is held. Decide that first.");
+  if (outcome.kind !== "done") throw new Error("The typing was interrupted.");
+  if (outcome.failed) throw new Error(outcome.text);
 }

@@ -1,6 +1,6 @@
 import { CancellationScope, condition, log } from "@temporalio/workflow";
 import { type Decision, type Hash, type Question, textPart } from "../task/log.js";
-import type { Signal } from "../task/signals.js";
+import type { OwnWrite, Signal } from "../task/signals.js";
 import { whyNotSettled } from "../task/status.js";
 import { clip } from "../task/text.js";
 import { onHost, shared } from "./activities.js";
@@ -84,6 +84,7 @@ export class People {
     if (state.pausedAt !== undefined && !takeOver) return "The task is already paused.";
     state.pausedAt ??= Date.now();
     state.takenOver = takeOver;
+    state.takenOverBy = takeOver ? by : undefined;
     state.backlog.push({ kind: "pause", by, takeOver });
     this.halt();
     this.run.publish();
@@ -95,12 +96,21 @@ export class People {
     if (state.pausedAt === undefined) return "The task is not paused.";
     const tookOver = saysTookOver || state.takenOver === true;
     const stale = tookOver || Date.now() - state.pausedAt > FRESH_MS;
+    if (state.takenOver) state.takeovers = [...(state.takeovers ?? []), state.pausedAt];
     state.pausedAt = undefined;
     state.takenOver = undefined;
     if (stale) state.unseen = { tookOver: tookOver || (state.unseen?.tookOver ?? false) };
     state.backlog.push({ kind: "resume", by, tookOver, stale });
     this.run.publish();
     return undefined;
+  }
+
+  /** The guard withdraws the task's held requests when a person sends their own, so none is left to decide. */
+  noteOwnWrite(write: OwnWrite): string | undefined {
+    const { backlog, status, takenOverBy: by } = this.run.state;
+    backlog.push({ kind: "own_write", ...write, by });
+    if (status.pending?.kind !== "request") return undefined;
+    return this.decide({ request: status.pending.id, verdict: "deny", withdrawn: true, by });
   }
 
   /** Stops the calls that are under way before the next one, also in an attempt that Temporal has given up on. */

@@ -1,7 +1,7 @@
 import { defineSignal, setDefaultSignalHandler, setHandler } from "@temporalio/workflow";
 import type { z } from "zod";
 import type { Decision } from "../task/log.js";
-import { SIGNALS, type SignalName } from "../task/signals.js";
+import { OWN_WRITE_SIGNAL, OwnWrite, SIGNALS } from "../task/signals.js";
 import { hasEnded } from "../task/status.js";
 import { brief } from "../task/text.js";
 import type { People } from "./people.js";
@@ -19,7 +19,7 @@ export function handleSignals(state: RunState, people: People): void {
   }
 
   /** `handle` returns why it changed nothing, or undefined where it took effect. */
-  function on<T>(name: SignalName, schema: z.ZodType<T>, handle: (signal: T) => string | undefined): void {
+  function on<T>(name: string, schema: z.ZodType<T>, handle: (signal: T) => string | undefined): void {
     setHandler(defineSignal<[unknown]>(name), (input) => {
       if (hasEnded(state.status.state)) return;
       const parsed = schema.safeParse(input ?? {});
@@ -43,5 +43,6 @@ export function handleSignals(state: RunState, people: People): void {
   on("tell", SIGNALS.tell, (words) =>
     hasRoom() ? people.tell(words) : "Too many messages are waiting to be read.",
   );
+  on(OWN_WRITE_SIGNAL, OwnWrite, (write) => people.noteOwnWrite(write));
   setDefaultSignalHandler((name) => ignore(name, "There is no such signal."));
 }

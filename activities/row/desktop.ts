@@ -40,6 +40,8 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
           loadLearned(log.store, hashes.routine),
           loadLearned(log.store, hashes.kept),
         ]);
+        // What a person has sent is no sample of the routine's save, and no sign that the rules have failed.
+        if (passed.hasOwnWrite) return undefined;
         if (succeeded) await learnSaves(desk, passed, routineOf(withLearned(log.origin, learned).spec), base);
         return findUnguardedSave(desk, passed, entered, hasSavedByWord);
       },

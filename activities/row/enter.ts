@@ -9,6 +9,7 @@ import type { Hash } from "../../task/log.js";
 import { describeStep, type PageStep } from "../../task/page-step.js";
 import { allSteps, type Step } from "../../task/routine.js";
 import { routineOf } from "../../task/spec.js";
+import { markOf } from "../../task/takeover.js";
 import { checkpoint } from "../checkpoint.js";
 import type { Dependencies, Desk } from "../step.js";
 import type { GuardedDriver, Subject } from "../steps.js";
@@ -33,6 +34,8 @@ export interface EnterOrder extends RowMemory {
   stopsBeforeSave: boolean;
   /** Given where a person has approved the table. */
   grant: GrantOrder | undefined;
+  /** The numbers of the takeovers in which a person may have saved the part. */
+  takeovers: number[];
 }
 
 export interface Entered {
@@ -80,6 +83,11 @@ export function createEnter(dependencies: Dependencies) {
       const subject = withLearned(log.origin, learned);
       const part = routineOf(subject.spec)?.parts[entering.part] ?? { name: "", steps: [] };
       const save = part.steps.find((step) => "save" in step);
+      if (save && !stopsBeforeSave && (await hasPersonWritten(sandbox, entering))) {
+        await remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
+        if (grant) await sandbox.grant(null);
+        return { outcome: { kind: "saved", save: LOST_SAVE, read: {} } };
+      }
       const known = table.rules.dryRun
         ? await store(order.batch).rows.shapes(table.spec.name, app).read()
         : undefined;
@@ -125,6 +133,12 @@ export function createEnter(dependencies: Dependencies) {
       }
     },
   });
+}
+
+/** The app may not show a person's save yet, so a look-up that finds nothing is no reason to enter the part. */
+async function hasPersonWritten(sandbox: Sandbox, { takeovers }: EnterOrder): Promise<boolean> {
+  const sent = await Promise.all(takeovers.map((number) => sandbox.hasSent(markOf({ number }))));
+  return sent.includes(true);
 }
 
 /** No rule holds what another app saves. */

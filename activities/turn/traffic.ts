@@ -21,6 +21,8 @@ function describeRelease(release: Release): string {
       return "A person denied it, and it was not sent. Do not try to send it another way.";
     case "abandoned":
       return "A person approved it, but the page had given up waiting, so it was not sent. The same request will go through once if you send it again. If a form was waiting for it, fill that in again from a fresh page.";
+    case "withdrawn":
+      return "It was withdrawn and not sent, since a person took over the desktop and sent a request of their own. Find out what they have saved before you send anything again.";
     case "unknown":
       return "A person approved it, and the connection died while it was being sent. It may have arrived: find out before you send it again.";
   }

@@ -58,7 +58,10 @@ function linesOf(event: Event, usd: number): Line[] {
       ];
     case "refused":
       return event.refusals.map(refusal);
+    case "own_write":
+      return [[`Sent in the takeover${by}: ${brief(`${event.method} ${event.url}`, 200)}`]];
     case "decision":
+      if (event.withdrawn) return [[`${event.request} was withdrawn`]];
       return [
         [
           `${event.request} was ${VERDICTS[event.verdict]}${event.always ? " for always" : ""}${by}${event.verdict !== "answer" && event.text ? `: ${brief(event.text, 200)}` : ""}`,

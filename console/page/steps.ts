@@ -156,7 +156,14 @@ function describe(
         title: `${REQUEST_TITLES[event.request.kind]} (${event.request.id})`,
         text: event.request.text,
       };
+    case "own_write":
+      return {
+        tone: "person",
+        title: `${who} sent a request of their own`,
+        text: `${event.method} ${event.url}`,
+      };
     case "decision":
+      if (event.withdrawn) return { tone: "plain", title: `${event.request} was withdrawn` };
       return {
         tone: "person",
         title: `${who} ${VERDICTS[event.verdict]} ${event.request}${event.always ? ", and all of its kind" : ""}`,

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import type { Form } from "../../task/form.js";
 import { HostPattern } from "../../task/hosts.js";
 import type { Secret } from "../../task/secret.js";
-import type { Release, Setup, Traffic } from "../sandbox.js";
+import type { Takeover } from "../../task/takeover.js";
+import type { HeldRequest, Release, Setup, Traffic } from "../sandbox.js";
 import { type Resolver, systemResolver } from "./addresses.js";
 import { destinationOf } from "./allowlist.js";
 import { openCertificate } from "./certificate.js";
@@ -19,6 +20,7 @@ import { createMask } from "./mask.js";
 import { createProxy } from "./proxy.js";
 import { Refusals } from "./refusals.js";
 import { Rules } from "./rules.js";
+import { Takeovers } from "./takeovers.js";
 import { Upstream } from "./upstream.js";
 
 export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except"> {
@@ -37,7 +39,7 @@ export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except"> 
   /** The form that the page showed at its latest input, masked. */
   lastForm?: () => Promise<Form | null>;
   /** Called before anything goes to a server. What passes through a tunnel is not known to be a read. */
-  onSending?: (isRead: boolean) => void;
+  onSending?: (isRead: boolean, takeover: Takeover | undefined) => void;
 }
 
 /** A sandbox's only way to the network. */
@@ -49,7 +51,15 @@ export interface Egress {
   decide(id: string, approved: boolean): Promise<Release>;
   /** Approves a held request, and all of that kind from now on. */
   allowAlways(id: string, kind: string): Promise<Release>;
-  grants: Pick<Grants, "set" | "setAlways" | "passed" | "noteInput">;
+  grants: Pick<Grants, "set" | "setAlways" | "passed">;
+  /** Hears of each input of the task before it is given. */
+  noteInput: Grants["noteInput"];
+  /** Hears that a check is about to fetch a page. It may have begun before a takeover, which then goes on. */
+  noteFetch(): void;
+  /** These three are as in `Sandbox`. */
+  takeOver(takeover: Takeover): void;
+  attend(left: AbortSignal): Promise<void>;
+  ownRequests(): HeldRequest[];
   /** Ends every connection. */
   close(): Promise<void>;
 }
@@ -64,10 +74,11 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
   const refusals = new Refusals(join(state, "refused.json"));
   const journal = new Journal(join(state, "requests"));
   const grants = new Grants(join(state, "grants.json"), journal);
-  const holds = new Holds(journal, grants, onHeld);
+  const takeovers = new Takeovers(join(state, "takeover.json"));
+  const holds = new Holds(journal, grants, takeovers, onHeld);
   const certificate = hold.length > 0 ? await openCertificate(join(state, "certificate.json")) : undefined;
-  const upstream = new Upstream(onSending);
-  const upstreamForReads = new Upstream(() => onSending(true));
+  const upstream = new Upstream((isRead) => onSending(isRead, takeovers.current));
+  const upstreamForReads = new Upstream(() => onSending(true, takeovers.current));
 
   const server = createProxy({
     async route(endpoint) {
@@ -82,6 +93,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
       holds,
       grants,
       exceptions: new Exceptions(except),
+      takeovers,
       upstream,
       upstreamForReads,
       mask,
@@ -98,12 +110,42 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
   await rm(socket, { force: true });
   await once(server.listen(socket), "listening");
 
+  /** The task acts again, so what the page sends from now on is the task's. */
+  function endTakeover(): void {
+    if (!takeovers.current) return;
+    holds.dropOwn();
+    takeovers.end();
+  }
+
   return {
     trustedKey: certificate?.trustedKey,
-    traffic: () => ({ held: holds.list(), refused: refusals.list() }),
-    decide: (id, approved) => holds.decide(id, approved),
-    allowAlways: (id, kind) => holds.allow(id, kind),
+    traffic: () => ({ held: holds.list("task"), refused: refusals.list() }),
+    decide(id, approved) {
+      if (approved && holds.list("task").some((held) => held.id === id)) endTakeover();
+      return holds.decide(id, approved);
+    },
+    allowAlways(id, kind) {
+      endTakeover();
+      return holds.allow(id, kind);
+    },
     grants,
+    noteInput(input) {
+      endTakeover();
+      grants.noteInput(input);
+    },
+    noteFetch() {
+      if (!takeovers.isAttended) endTakeover();
+    },
+    takeOver(takeover) {
+      takeovers.begin(takeover);
+      // A person's keys and clicks do not pass through the guard.
+      grants.noteInput("other");
+    },
+    async attend(left) {
+      await takeovers.attend(left);
+      if (!takeovers.isAttended) holds.dropOwn();
+    },
+    ownRequests: () => holds.list("person"),
     async close() {
       const closed = once(server.close(), "close");
       for (const client of clients) client.destroy();

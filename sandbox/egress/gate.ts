@@ -1,15 +1,17 @@
 import { once } from "node:events";
+import { formFields } from "../../requests/fields.js";
 import { type ParsedRequest, readingFamilyOf, remoteCallOf, shapeOf } from "../../requests/shape.js";
 import { within } from "../../sandbox-image/waiting.js";
 import type { Form } from "../../task/form.js";
 import type { Allowance, Sample } from "../../task/grant.js";
 import { type Body, digest, readBody } from "./body.js";
 import type { Exceptions } from "./exceptions.js";
-import { type Exchange, hasLeft, headerOf, urlOf } from "./exchange.js";
+import { type Exchange, hasLeft, headerOf, splitTarget, urlOf } from "./exchange.js";
 import type { Grants } from "./grants.js";
 import type { Holds, Write } from "./holds.js";
 import type { Mask } from "./mask.js";
 import { showVerdict } from "./page.js";
+import { maskPasswords } from "./passwords.js";
 import {
   claimedMethods,
   matchesField,
@@ -20,6 +22,7 @@ import {
 } from "./rules.js";
 import { unshownValues } from "./samples/compare.js";
 import { sampleOf } from "./samples/sample.js";
+import type { Takeovers } from "./takeovers.js";
 import type { Upstream } from "./upstream.js";
 import { viewOf, visible } from "./view.js";
 
@@ -33,6 +36,7 @@ export interface GateParts {
   holds: Holds;
   grants: Grants;
   exceptions: Exceptions;
+  takeovers: Takeovers;
   upstream: Upstream;
   /** For requests that a person has declared to be no saves, so that they do not count as such. */
   upstreamForReads: Upstream;
@@ -44,6 +48,8 @@ export interface GateParts {
 /** Sorts the requests to a ruled host into those that pass and those that need a person. */
 export class Gate {
   private room = MAX_MEGABYTES * 1024 * 1024;
+  /** Those of the latest form that had any. */
+  private passwordNames: string[] = [];
 
   constructor(private readonly parts: GateParts) {}
 
@@ -104,8 +110,9 @@ export class Gate {
   }
 
   private async writeOf(exchange: Exchange, bytes: Buffer, body: Body, kinds: string[]): Promise<Write> {
-    const { grants, upstream, upstreamForReads, mask, lastForm } = this.parts;
+    const { grants, upstream, upstreamForReads, lastForm } = this.parts;
     const form = await lastForm();
+    const mask = this.maskFor(exchange, body, form);
     const request = parsed(exchange, body);
     const overrides = overridesOf(exchange).flatMap(({ name, value }) => [name, value]);
     const view = viewOf(exchange, bytes, mask, form);
@@ -133,6 +140,17 @@ export class Gate {
       forward: () => void upstreamForReads.forward(exchange, bytes),
       turnAway: (status, text) => showVerdict(exchange.response, status, text),
     };
+  }
+
+  /** The model may send a password that a person has left in a form, or reload the page that sent it. */
+  private maskFor({ target }: Exchange, body: Body, form: Form | null): Mask {
+    const { mask, takeovers } = this.parts;
+    // A reload sends the same fields again, with no form on the screen.
+    if (form?.passwords?.length) this.passwordNames = form.passwords;
+    if (!takeovers.hasBegunOne || takeovers.current) return mask;
+    const fields = [...formFields(splitTarget(target).query), ...body.fields];
+    const maskTyped = maskPasswords(fields, this.passwordNames);
+    return (text) => maskTyped(mask(text));
   }
 }
 

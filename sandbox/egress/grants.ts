@@ -86,7 +86,10 @@ export class Grants {
 
   passed(row: string): Passed {
     const { parts, allowed } = this.rowOf(row);
-    return { parts, allowed, writes: this.sentFor(row) };
+    const hasOwnWrite = this.journal.entries.some(
+      (entry) => entry.takenOver === row && mayHaveArrived(entry),
+    );
+    return { parts, allowed, writes: this.sentFor(row), hasOwnWrite };
   }
 
   private sentFor(row: string): NonNullable<Entry["granted"]>[] {

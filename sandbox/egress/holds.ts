@@ -1,7 +1,9 @@
 import type { Grant, Sample } from "../../task/grant.js";
+import { withoutQuery } from "../../task/takeover.js";
 import type { HeldRequest, Release } from "../sandbox.js";
 import type { Grants } from "./grants.js";
 import { type Entry, type Journal, mayHaveArrived } from "./journal.js";
+import type { Takeovers } from "./takeovers.js";
 
 /** Nobody works through more, and a page that makes more is in a loop. */
 const MAX_HELD = 20;
@@ -14,6 +16,9 @@ const REPEATED = {
   name: "(warning)",
   value: "An identical request has already been sent. Approving this one may enter it twice.",
 };
+
+const DROPPED = "The takeover ended before this request was decided. Nothing was sent.";
+const WITHDRAWN = "A person sent another request in place of this one, which was not sent.";
 
 /** A request that matched a rule, read to its end, with the client that waits for its answer. */
 export interface Write {
@@ -42,11 +47,16 @@ export class Holds {
   constructor(
     private readonly journal: Journal,
     private readonly grants: Grants,
+    private readonly takeovers: Takeovers,
     private readonly onHeld: () => void,
-  ) {}
+  ) {
+    // They died with the last guard, and the person cannot be shown them again.
+    this.dropOwn();
+  }
 
-  list(): HeldRequest[] {
-    return this.journal.entries
+  /** The task's requests, or those of a person who has the desktop. */
+  list(whose: "task" | "person"): HeldRequest[] {
+    return this.entriesOf(whose)
       .filter(({ stage }) => stage === "held")
       .map(({ id, method, url }) => ({
         id,
@@ -61,16 +71,21 @@ export class Holds {
   async admit(write: Write): Promise<void> {
     const { fingerprint, view } = write;
     const twins = this.journal.entries.filter((entry) => entry.fingerprint === fingerprint);
-    const twin = twins.at(-1);
+    const takenOver = this.takeovers.current?.task;
+    const twin = twins.findLast((entry) => entry.takenOver === takenOver);
+    const url = takenOver ? withoutQuery(view.url) : view.url;
     const add = (stage: Entry["stage"]) =>
-      this.journal.add({ fingerprint, method: view.method, url: view.url, stage });
+      this.journal.add({ fingerprint, method: view.method, url, stage, takenOver });
 
-    const { granted } = write;
+    // A person decides each request of their own, so that the task hears of it.
+    const granted = takenOver ? undefined : write.granted;
     const why = granted && (write.objection ?? this.grants.objectionTo(granted.sample, granted.grant));
-    if (twin?.stage === "approved") await this.send(twin, write, "approved");
+    if (takenOver && !this.takeovers.isAttended) write.turnAway(403, DROPPED);
+    else if (twin?.stage === "approved") await this.send(twin, write, "approved");
     else if (twin?.stage === "held") this.hold(twin, write, twins, why);
     else if (granted && !why) await this.send(add("dropped"), write, "dropped");
-    else if (this.list().length < MAX_HELD) this.hold(add("held"), write, twins, why);
+    else if (this.list(takenOver ? "person" : "task").length < MAX_HELD)
+      this.hold(add("held"), write, twins, why);
     else write.turnAway(429, `${MAX_HELD} requests already wait for a person. This one was not sent.`);
   }
 
@@ -93,10 +108,15 @@ export class Holds {
     for (const { writes } of this.waiting.values()) writes.delete(write);
   }
 
+  /** What a person has left undecided is never sent. */
+  dropOwn(): void {
+    this.drop("person", "denied", DROPPED);
+  }
+
   /** Lets through all that waits and is of a kind that a person has allowed for good, `id` among them. */
   async allow(id: string, kind: string): Promise<Release> {
     this.grants.addAlways(kind);
-    for (const entry of this.journal.entries.filter(({ stage }) => stage === "held")) {
+    for (const entry of this.entriesOf("task").filter(({ stage }) => stage === "held")) {
       const waiting = this.waiting.get(entry.id);
       const writes = [...(waiting?.writes ?? [])];
       const isOfKind =
@@ -118,6 +138,8 @@ export class Holds {
     if (entry === undefined) throw new Error(`No request ${id} was held in this sandbox.`);
     const earlier = entry.release ?? this.sending.get(id);
     if (earlier !== undefined) return earlier;
+    // It may be the corrected form of what the task wanted to send, and both together would be two records.
+    if (approved && entry.takenOver) this.drop("task", "withdrawn", WITHDRAWN);
 
     const writes = [...(this.waiting.get(id)?.writes ?? [])].filter((write) => !write.hasLeft());
     this.waiting.delete(id);
@@ -131,6 +153,19 @@ export class Holds {
     this.journal.update(entry, { stage: approved ? "approved" : "denied", release });
     for (const write of writes) write.turnAway(403, "A person denied this request. Nothing was sent.");
     return release;
+  }
+
+  private entriesOf(whose: "task" | "person"): Entry[] {
+    return this.journal.entries.filter(({ takenOver }) => (takenOver ? "person" : "task") === whose);
+  }
+
+  /** Ends the requests that wait, and the approvals that wait for an identical request. */
+  private drop(whose: "task" | "person", fate: "denied" | "withdrawn", text: string): void {
+    for (const entry of this.entriesOf(whose).filter(({ stage }) => ["held", "approved"].includes(stage))) {
+      this.journal.update(entry, { stage: fate, release: { fate } });
+      for (const write of this.waiting.get(entry.id)?.writes ?? []) write.turnAway(403, text);
+      this.waiting.delete(entry.id);
+    }
   }
 
   /** Sending uses up the grant that covers a write even where a person approved it, or the row could go twice. */

@@ -15,7 +15,19 @@ const Entry = z.object({
   method: z.string(),
   url: z.string(),
   /** `approved`: nothing was sent, and one identical request may pass. `dropped`: granted, but never sent. */
-  stage: z.enum(["held", "denied", "approved", "allowed", "dropped", "sending", "answered", "unknown"]),
+  stage: z.enum([
+    "held",
+    "denied",
+    "approved",
+    "allowed",
+    "dropped",
+    "withdrawn",
+    "sending",
+    "answered",
+    "unknown",
+  ]),
+  /** Where the request is a person's own, the task whose desktop they had taken over. */
+  takenOver: z.string().optional(),
   /** What `decide` returned first. */
   release: Release.optional(),
   /** The grant under which it was sent. */
@@ -44,7 +56,7 @@ export class Journal {
   }
 
   /** Ids are random, so that a decision meant for an earlier sandbox finds nothing here. */
-  add(request: Pick<Entry, "fingerprint" | "method" | "url" | "stage">): Entry {
+  add(request: Pick<Entry, "fingerprint" | "method" | "url" | "stage" | "takenOver">): Entry {
     const entry = { id: crypto.randomUUID(), number: this.entries.length, ...request };
     this.update(entry, {});
     this.entries.push(entry);

@@ -27,6 +27,7 @@ interface KeyedAction {
   action: Action;
   frameless?: boolean | undefined;
   byRoutine?: boolean | undefined;
+  byPerson?: boolean | undefined;
 }
 
 interface Parts {
@@ -34,6 +35,8 @@ interface Parts {
   executor: Executor;
   secrets: Secret[];
   isBlocked: () => boolean;
+  /** A request of a person who has the desktop is held. It stops only that person's calls. */
+  holdsOwnRequest: () => boolean;
   onInput: Grants["noteInput"];
 }
 
@@ -74,11 +77,11 @@ export class Calls {
     await this.parts.executor.ensureAlive();
     if (this.journal.hasBegun(key) && !onlyLooks(action)) return { kind: "in_doubt" };
     if (call.epoch < this.epoch) return { kind: "halted" };
-    if (this.parts.isBlocked()) return { kind: "blocked" };
+    if (this.parts.isBlocked() || (call.byPerson && this.parts.holdsOwnRequest())) return { kind: "blocked" };
     requireLeaveToAct(this.parts.folder);
 
     const opens = action.action === "step" && action.step.do === "open";
-    if (!onlyLooks(action))
+    if (!onlyLooks(action) && !call.byPerson)
       this.parts.onInput(call.byRoutine ? (opens ? "routine_opens" : "routine") : "other");
     this.journal.begin(key);
     if (!onlyLooks(action)) this.journal.flush();
@@ -107,7 +110,8 @@ export class Calls {
   }
 
   private remindOfHolds(): void {
-    if (this.parts.isBlocked()) this.parts.executor.tell("disregardRequests").catch(console.error);
+    if (this.parts.isBlocked() || this.parts.holdsOwnRequest())
+      this.parts.executor.tell("disregardRequests").catch(console.error);
   }
 
   private async perform(action: Action, signal: AbortSignal): Promise<Performed> {

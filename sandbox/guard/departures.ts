@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { markOf, type Takeover } from "../../task/takeover.js";
 import { readJson, writeJson } from "../disk.js";
 import type { Folder } from "../folder.js";
 import { journalOf } from "./journal.js";
@@ -23,12 +24,17 @@ export class Departures {
     writeJson(this.folder.mark, this.current);
   }
 
-  note(isRead: boolean): void {
+  note(isRead: boolean, takeover: Takeover | undefined): void {
+    if (takeover && !isRead && !hasDeparted(this.folder, markOf(takeover))) this.record(markOf(takeover));
     if (!this.current || (isRead && !this.current.reads)) return;
-    const journal = journalOf(this.folder);
-    journal.begin(keyOf(this.current.name));
-    journal.flush();
+    this.record(this.current.name);
     this.current = undefined;
+  }
+
+  private record(mark: string): void {
+    const journal = journalOf(this.folder);
+    journal.begin(keyOf(mark));
+    journal.flush();
   }
 }
 

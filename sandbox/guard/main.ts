@@ -52,7 +52,7 @@ const egress = await startEgress({
   state: folder.egressState,
   ownPorts: () => ownPorts,
   secrets,
-  onSending: (isRead) => departures.note(isRead),
+  onSending: (isRead, takeover) => departures.note(isRead, takeover),
   onHeld: () => void executor.tell("disregardRequests").catch(console.error),
 });
 // The desktop may be another user. No one else can enter the sandbox's folder.
@@ -62,7 +62,8 @@ const calls = new Calls({
   executor,
   secrets,
   isBlocked: () => egress.traffic().held.length > 0,
-  onInput: (input) => egress.grants.noteInput(input),
+  holdsOwnRequest: () => egress.ownRequests().length > 0,
+  onInput: (input) => egress.noteInput(input),
 });
 
 const server = serve(GUARD, {
@@ -90,6 +91,15 @@ const server = serve(GUARD, {
     if (approved) requireLeaveToAct(folder);
     return egress.decide(request, approved);
   },
+  async takeOver(takeover) {
+    egress.takeOver(takeover);
+    return null;
+  },
+  async attend(_, hangUp) {
+    await egress.attend(hangUp);
+    return null;
+  },
+  ownRequests: async () => egress.ownRequests(),
   async grant(grant) {
     egress.grants.set(grant);
     return null;
@@ -109,7 +119,10 @@ const server = serve(GUARD, {
     return null;
   },
   tidy: (files) => executor.tidy(files),
-  fetch: ({ url }, signal) => executor.fetch(url, signal),
+  fetch({ url }, signal) {
+    egress.noteFetch();
+    return executor.fetch(url, signal);
+  },
 });
 // Frames lie outside the heap, so the collector would let tens of megabytes of them pile up in an idle guard.
 const collecting = setTimeout(() => globalThis.gc?.(), IDLE_MS);

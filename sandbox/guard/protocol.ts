@@ -5,9 +5,10 @@ import { Action } from "../../task/action.js";
 import { Form } from "../../task/form.js";
 import { Allowance, Grant, Passed } from "../../task/grant.js";
 import { Secret } from "../../task/secret.js";
+import { Takeover } from "../../task/takeover.js";
 
 /** Raise it when this protocol or the executor's changes: a worker may meet a sandbox from before an upgrade. */
-export const VERSION = 3;
+export const VERSION = 4;
 
 /** In the sandbox's folder. With the version in its name, two versions never talk to each other. */
 export const GUARD_SOCKET = `guard-${VERSION}.sock`;
@@ -53,7 +54,7 @@ export const Traffic = z.object({
 
 export const Release = z.discriminatedUnion("fate", [
   z.object({ fate: z.literal("answered"), status: z.int() }),
-  z.object({ fate: z.enum(["denied", "allowed", "abandoned", "unknown"]) }),
+  z.object({ fate: z.enum(["denied", "allowed", "abandoned", "withdrawn", "unknown"]) }),
 ]);
 
 /** What a guard offers the worker; see `Sandbox`. Every method may be sent again after the guard's death. */
@@ -66,6 +67,7 @@ export const GUARD = {
       action: Action,
       frameless: z.boolean().optional(),
       byRoutine: z.boolean().optional(),
+      byPerson: z.boolean().optional(),
       held: Stamps.optional(),
     }),
     output: Outcome,
@@ -80,6 +82,9 @@ export const GUARD = {
   },
   traffic: { input: z.null(), output: Traffic },
   decide: { input: z.object({ request: z.string(), approved: z.boolean() }), output: Release },
+  takeOver: { input: Takeover, output: z.null() },
+  attend: { input: z.null(), output: z.null() },
+  ownRequests: { input: z.null(), output: Traffic.shape.held },
   allowAlways: { input: z.object({ request: z.string(), kind: z.string() }), output: Release },
   setAlways: { input: z.array(z.string()), output: z.null() },
   grant: { input: Grant.nullable(), output: z.null() },

@@ -1,18 +1,22 @@
 import { once } from "node:events";
 import { text as textOf } from "node:stream/consumers";
-import { expect, jest, test } from "@jest/globals";
+import { beforeEach, expect, jest, test } from "@jest/globals";
 import { WebSocket } from "ws";
 import type { Task } from "../../client/index.js";
-import { askHuman, finish, inOrder, key, open, type } from "../../demo/scripted-model/index.js";
+import { askHuman, finish, inOrder, key, open, type, wait } from "../../demo/scripted-model/index.js";
 import { openBucket } from "../../store/bucket.js";
 import { hostRecord, signTicket } from "../../store/hosts.js";
 import { eventually } from "../support/eventually.js";
-import { eventsOf, useOffice, watched } from "../tasks/office.js";
+import { eventsOf, historyText, useOffice, watched } from "../tasks/office.js";
 
 const posts: string[] = [];
+beforeEach(() => void posts.splice(0));
 const office = useOffice(undefined, {
   "/login": (_, response) =>
-    response.end("<form method=post action=/session><input name=password type=password autofocus>"),
+    response.end("<form method=post action=/session><input name=kennwort type=password autofocus>"),
+  "/invoice": (_, response) =>
+    response.end(`<input autofocus onkeydown="event.key === 'Enter' &&
+      fetch('/session?token=' + this.value, { method: 'POST', body: 'amount=' + this.value })">`),
   "/session": async (request, response) => (posts.push(await textOf(request)), response.writeHead(204).end()),
 });
 
@@ -41,6 +45,19 @@ async function view(task: Task, drive: boolean) {
       await eventually(() => expect(received - before).toBeGreaterThan(256 * 256 * 4));
     },
   };
+}
+
+/** Waits for a request of the person's own that has this text, and gives its id. */
+const ownRequest = (task: Task, text: string) =>
+  eventually(async () => {
+    const [held] = await task.errand({ kind: "look" });
+    expect(held!.text).toContain(text);
+    return held!.id;
+  });
+
+async function sandboxOf({ id }: Task) {
+  const { host } = office.rig.worker;
+  return host.get((await host.list()).find(({ owner }) => owner === id)!.name);
 }
 
 test("a viewer sees the screen and its input goes nowhere, even while another person has taken over", async () => {
@@ -81,7 +98,7 @@ test("a plain resume ends a takeover at once: keys are let go of, later input is
   expect(script.seen[1]!.userText).toContain("A person took over the desktop");
 });
 
-test("a person's own held request is put to them, is never logged, and is dropped if they leave it", async () => {
+test("a person's own held request is put to them, is logged without its fields, and is dropped if they leave it", async () => {
   const { rig, pad } = office;
   const spec = { goal: "Log in", open: `${pad.url}/login`, approve: { requests: "writes" } };
   const { task } = await rig.run(spec, inOrder([askHuman("Please log in")]));
@@ -89,25 +106,71 @@ test("a person's own held request is put to them, is never logged, and is droppe
   const driver = await view(task, true);
   const submit = async (text: string) => {
     driver.send(strokes(text), stroke(RETURN));
-    return eventually(async () => {
-      const [held] = await task.errand({ kind: "look" });
-      expect(held!.text).toContain(text);
-      return held!.id;
-    });
+    return ownRequest(task, text);
   };
   const request = await submit("hunter2");
   expect(posts).toEqual([]);
   await task.errand({ kind: "decide", request, approved: true });
-  expect(posts).toEqual(["password=hunter2"]);
+  expect(posts).toEqual(["kennwort=hunter2"]);
 
   await submit("undecided");
   await task.resume();
-  const [{ name }] = await rig.worker.host.list().then((all) => all.filter(({ owner }) => owner === task.id));
-  await eventually(async () => expect((await rig.worker.host.get(name).traffic()).held).toEqual([]));
+  await eventually(async () => expect(await (await sandboxOf(task)).ownRequests()).toEqual([]));
+  expect(await eventsOf(task, "own_write")).toEqual([
+    { kind: "own_write", method: "POST", url: `${pad.url}/session` },
+  ]);
   expect(posts).toHaveLength(1);
   expect(JSON.stringify(await task.log())).not.toMatch(/hunter2|undecided/);
   await task.cancel();
 });
+
+test("a person's held sign-in dies with the worker, and their password shows nowhere when the model sends it again", async () => {
+  const { rig, pad } = office;
+  const spec = { goal: "Log in", open: `${pad.url}/login`, approve: { requests: "writes" } };
+  const script = watched([askHuman("Please log in"), [key("F5"), wait(0.5), key("Return")]]);
+  const { task } = await rig.run(spec, script);
+  await task.pause({ takeOver: true });
+  (await view(task, true)).send(strokes("hunter2"), stroke(RETURN));
+  await ownRequest(task, "hunter2");
+
+  const sandbox = await sandboxOf(task);
+  await rig.worker.kill();
+  await eventually(async () => expect(await sandbox.ownRequests()).toEqual([]));
+  expect((await sandbox.traffic()).held).toEqual([]);
+  rig.worker.start();
+  await task.resume();
+  await task.answer("r1", "Go on");
+  await eventually(async () => expect((await task.status()).pending?.id).toBe("r2"));
+  expect((await task.status()).pending!.text).toContain("kennwort: {{secret:typed-by-a-person}}");
+  const everything = [await task.log(), await historyText(rig, task.id), rig.worker.log(), script.seen];
+  expect(JSON.stringify(everything)).not.toContain("hunter2");
+  expect(posts).toEqual([]);
+  await task.cancel();
+});
+
+test.each(["waits", "is approved meanwhile"])(
+  "a save that a person corrects and sends withdraws the model's, which %s",
+  async (fate) => {
+    const { rig, pad } = office;
+    const spec = { goal: "Enter it", open: `${pad.url}/invoice`, approve: { requests: "writes" } };
+    const script = watched([[type("80"), key("Return")], finish()]);
+    const { task } = await rig.run(spec, script);
+    await task.pause({ takeOver: true, by: "Ann" });
+    (await view(task, true)).send(strokes("5"), stroke(RETURN));
+    const request = await ownRequest(task, "amount: 805");
+    if (fate !== "waits") await task.approve("r1");
+    await task.errand({ kind: "decide", request, approved: true });
+    await eventually(async () => expect((await task.status()).pending).toBeNull());
+    await expect(task.approve("r1")).rejects.toThrow("not pending");
+
+    await task.resume();
+    expect(await task.wait({ pending: true })).toMatchObject({ state: "succeeded", pending: null });
+    expect(posts).toEqual(["amount=805"]);
+    expect(await eventsOf(task, "own_write")).toMatchObject([{ url: `${pad.url}/session`, by: "Ann" }]);
+    expect(JSON.stringify(await eventsOf(task, "results"))).toContain("It was withdrawn and not sent");
+    expect(script.seen[1]!.userText).toContain(`sent the request "POST ${pad.url}/session"`);
+  },
+);
 
 test("a request of the model's that waits for approval cannot be sent through a takeover", async () => {
   const { rig, pad } = office;

@@ -32,7 +32,7 @@ describe("a routine's save", () => {
   async function approved() {
     const started = await start();
     const { proxy, passes } = started;
-    proxy.grants.noteInput("routine_opens");
+    proxy.noteInput("routine_opens");
     proxy.grants.set(grantFor("A-16", "person"));
     expect(await passes("/invoices", "number=A-16")).toBe(true);
     const saves = [proxy.grants.passed("row-A-16").writes.map(({ sample }) => sample)];
@@ -54,12 +54,12 @@ describe("a routine's save", () => {
   test("is held after any input but the routine's, until that opens a page again", async () => {
     const { proxy, passes, grant } = await approved();
     proxy.grants.set(grant);
-    for (const input of ["other", "routine"]) proxy.grants.noteInput(input);
+    for (const input of ["other", "routine"]) proxy.noteInput(input);
     expect(await passes("/invoices", "number=A-17")).toBe(false);
     const [{ id, why }] = proxy.traffic().held;
     expect(why).toContain("given input");
     await proxy.decide(id, false);
-    proxy.grants.noteInput("routine_opens");
+    proxy.noteInput("routine_opens");
     expect(await passes("/invoices", "number=A-17")).toBe(true);
   });
 

@@ -35,6 +35,33 @@ test("a save that shows late is found, and one that has not shown by a cancellat
   expect(ledger.entries).toHaveLength(2);
 });
 
+test("a row that a person saves in a takeover is not entered again, though the app shows it late", async () => {
+  const ledger = await office.ledger();
+  const [redrawing, paused] = [gate(), gate()];
+  let looks = 0;
+  ledger.switches.lagMs = 3_600_000;
+  ledger.switches.before = (method, { pathname }) => {
+    if (pathname === "/redraw") return (redrawing.open(), paused.opened);
+    if (method === "GET" && pathname === "/entries" && ledger.entries[0] && looks++ > 0)
+      for (const entry of ledger.entries) entry.from = 0;
+  };
+  const batch = await office.rig.deskhand.startBatch(ledgerTask(ledger, [ENTER]), table("A,Delta Telecom"));
+  await redrawing.opened;
+  const row = office.rig.deskhand.task(
+    await eventually(async () => (await batch.status()).batch!.active[0]!.task),
+  );
+  await row.pause({ takeOver: true });
+  await eventually(async () => expect((await row.status()).state).toBe("paused")).finally(paused.open);
+  await row.errand({ kind: "type", text: "\t80\n" });
+  await eventually(() => expect(ledger.entries).toHaveLength(1));
+  await row.resume();
+  await batch.wait();
+  expect([(await office.follow(batch)).states, ledger.values()]).toEqual([
+    "succeeded",
+    ["A Delta Telecom 80.00"],
+  ]);
+});
+
 test("a row that is cancelled just after its save says in every view that it succeeded", async () => {
   const ledger = await office.ledger();
   const batch = await office.rig.deskhand.startBatch(ledgerTask(ledger, [ENTER]), table("A", "B", "C"));

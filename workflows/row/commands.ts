@@ -39,7 +39,7 @@ export class Commands implements TrialTools {
       case "run_steps":
         return { kind: "stepped", outcome: await this.enter() };
       case "run_agent":
-        return (await this.awaitRepair()) ?? this.agent.work(command.job, command.turnByTurn);
+        return (await this.awaitRepair()) ?? this.runAgent(command);
       case "try_routine":
         return tryRoutine(this.run, this);
       case "verify":
@@ -71,6 +71,13 @@ export class Commands implements TrialTools {
 
   async onDesktop<T>(work: () => Promise<T>): Promise<T | undefined> {
     return work().catch((error: unknown) => this.cutOffBy(error).then(() => undefined));
+  }
+
+  private async runAgent({ job, turnByTurn }: Extract<RowCommand, { do: "run_agent" }>): Promise<RowEvent> {
+    const worked = await this.agent.work(job, turnByTurn);
+    // What a person has sent meanwhile is counted with what the model has.
+    this.run.state.takeovers = undefined;
+    return worked;
   }
 
   /** One row mends the routine for all lanes. Returns the event for a row that another has done that for. */
@@ -107,6 +114,7 @@ export class Commands implements TrialTools {
     );
     // The model is told of a takeover. Steps go on from the fresh page of this look-up.
     if (!aside) state.unseen = undefined;
+    if (presence.kind === "present") state.takeovers = undefined;
     if (checks) state.status.checks = checks;
     // Checks that pass for any row would make the model believe that this one is done.
     const misleads = presence.kind === "unknown" && checks?.every(({ passed }) => passed);
@@ -162,7 +170,7 @@ export class Commands implements TrialTools {
         summary: title,
         activity(host, at, order) {
           hasBegun = true;
-          return host.enter(at, { ...order, ...entering });
+          return host.enter(at, { ...order, ...entering, takeovers: state.takeovers ?? [] });
         },
         // After a takeover or a long pause, the page is no longer known to be the one that the look-up left.
         mustStop: () => state.row.halt !== undefined || state.unseen !== undefined,

@@ -124,7 +124,11 @@ export function readFields(
     )
       break;
   }
-  if (!control) return { fields };
+  const passwords = all
+    .filter((field) => field.matches("input[type=password][name]"))
+    .slice(0, MOST.fields)
+    .map(nameOf);
+  if (!control) return { fields, passwords };
 
   const label = control.matches(FIELD) ? labelOf(control) : tidy(controlOf(control, true)?.caption ?? "");
   const name = control.matches(BUTTON) ? nameOf(control) : "";
@@ -132,5 +136,5 @@ export function readFields(
     (one) =>
       one !== control && nameOf(one) === name && one.matches(BUTTON) && Reflect.get(one, "form") === form,
   );
-  return { fields, control: { label: label.slice(0, 200), ...(name && !isShared && { name }) } };
+  return { fields, passwords, control: { label: label.slice(0, 200), ...(name && !isShared && { name }) } };
 }
