@@ -36,7 +36,7 @@ test("a person's request is never the task's: not after the guard's death, nor w
 
   second.noteInput("other");
   void signIn(second);
-  expect(JSON.stringify(await firstHeld(second.traffic))).not.toMatch(/hunter2|4711x/);
+  expect(JSON.stringify(await firstHeld(() => second.traffic()))).not.toMatch(/hunter2|4711x/);
   expect(site.requests).toEqual([]);
 });
 

@@ -51,6 +51,7 @@ test("a click's form is known while its request is unanswered, with the button's
   await desk.act(click(point));
   expect(await sent).toEqual({
     fields: FIELDS,
+    passwords: ["key"],
     control: { label: "Save", name: "commit", region: expect.any(Array) },
   });
   expectCentre(await sent, point);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
 import { finish, type Script } from "../../demo/scripted-model/index.js";
+import { eventually } from "../support/eventually.js";
 import { ENTER, type Ledger, LOOK_UP, ledgerTask, POST } from "./ledger.js";
 import { table, useLedgers } from "./office.js";
 import { oversee, playing, runSteps, sensibly, teacher, tryRoutine } from "./teacher.js";
@@ -46,6 +47,25 @@ test("the first table asks once for each kind of request and each part's save, a
     (await records.allowed()).find(({ description }) => description.includes("/redraw")).id,
   );
   expect((await run(task, table("C-1"), teacher())).kinds).toEqual(["approval", "request"]);
+});
+
+test("a first save that a person sends in a takeover is not sent again by its approval, and the batch goes on", async () => {
+  const ledger = await office.ledger();
+  let hasTakenOver = false;
+  const { by, kinds } = await run(ruled(ledger, [ENTER]), table("A-1", "A-2"), teacher(), async (request) => {
+    if (request.kind !== "routine" || hasTakenOver) return "approve";
+    hasTakenOver = true;
+    const row = office.rig.deskhand.task(/task (\S+):/.exec(request.text)![1]!);
+    await row.pause({ takeOver: true });
+    (await eventually(() => row.liveView({ drive: true }))).resume();
+    await row.errand({ kind: "type", text: "\n" });
+    const id = await eventually(async () => (await row.errand({ kind: "look" }))[0]!.id);
+    await row.errand({ kind: "decide", request: id, approved: true });
+    await row.resume();
+    return "approve";
+  });
+  expect([by, kinds]).toEqual(["routine routine", ["approval", "routine", "routine"]]);
+  expect(ledger.values()).toEqual(["A-1 Acme 80.00", "A-2 Acme 80.00"]);
 });
 
 test("a renamed button, a moved field and a new notice each cost at most one row by the model, and no decision", async () => {
