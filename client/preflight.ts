@@ -6,6 +6,7 @@ import { specOfRow, type TableOptions } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
 import { parseSpec } from "../task/parse.js";
 import type { Spec, TaskFile } from "../task/spec.js";
+import { refuseUnusedInputs } from "../task/unused-inputs.js";
 import { isDate as looksLikeDate } from "../task/values.js";
 import { withRoutine } from "./routine-file.js";
 
@@ -19,17 +20,18 @@ export async function preflight(
   catalog: Catalog,
 ): Promise<Spec> {
   const { spec: written, placeOf } = withRoutine(task);
+  const hasLookUp = written.checks.some((check) => "lookUp" in check);
+  const inLookUps = hasLookUp
+    ? (await import("../routines/review.js")).review({ ...written, routine: undefined }, placeOf)
+    : [];
+  const used = inLookUps.map(({ name }) => name);
+  refuseUnusedInputs(written, Object.keys(inputs), used);
   const spec = parseSpec(written, inputs);
-  if (spec.checks.some((check) => "lookUp" in check)) {
-    const { review } = await import("../routines/review.js");
-    const lacking = review({ ...spec, routine: undefined }, placeOf).find(
-      ({ name }) => !Object.hasOwn(spec.inputs, name),
+  const lacking = inLookUps.find(({ name }) => !Object.hasOwn(spec.inputs, name));
+  if (lacking)
+    throw new InputError(
+      `${lacking.place}: "${lacking.name}" has no value. Pass --input ${lacking.name}=… or add it to "inputs".`,
     );
-    if (lacking)
-      throw new InputError(
-        `${lacking.place}: "${lacking.name}" has no value. Pass --input ${lacking.name}=… or add it to "inputs".`,
-      );
-  }
   await checkModelAndFiles(spec, catalog);
   return spec;
 }

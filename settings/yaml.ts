@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import {
   type Document,
+  type ErrorCode,
   isAlias,
   isCollection,
   isMap,
@@ -13,6 +14,24 @@ import {
   visit,
 } from "yaml";
 import { InputError, messageOf } from "../task/errors.js";
+
+/** Room for the longest task in any script. The parser needs hundreds of times a file's size in memory. */
+const MAX_KILOBYTES = 1024;
+
+const QUOTE = "Put a value with special characters in single quotes.";
+const INDENT = "Indent the entries of one list or block alike";
+
+/** The parser's own messages quote the file. A code that is missing here comes of a value that needs quotes. */
+const CAUSES: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "It is indented with a tab. Use spaces.",
+  BAD_INDENT: `${INDENT}, and close each bracket.`,
+  BLOCK_AS_IMPLICIT_KEY: `${INDENT}, and put a value that contains ": " in single quotes.`,
+  MULTILINE_IMPLICIT_KEY: `A key lacks the ": " after it. ${INDENT}.`,
+  MISSING_CHAR: `A closing quotation mark or bracket, a comma, a "- " or a key's ": " is missing. ${INDENT}.`,
+  BAD_DQ_ESCAPE: "A backslash in double quotes begins an escape. Put the value in single quotes.",
+  MULTIPLE_DOCS: 'A second document begins there. Remove the "---".',
+  RESOURCE_EXHAUSTION: "It is nested too deeply.",
+};
 
 /**
  * Reads a YAML or JSON file; under `failsafe` every scalar stays text, as do those below the keys named in
@@ -65,15 +84,33 @@ function nodeAt(document: Document, node: unknown, [key, ...rest]: PropertyKey[]
 
 function read(file: string, schema: "core" | "failsafe", staysText: (keys: unknown[]) => boolean) {
   const lineCounter = new LineCounter();
-  const document = parseDocument(readText(file), { schema, logLevel: "silent", lineCounter });
+  // The parser's own search for a repeated key compares each key with every other.
+  const options = {
+    schema,
+    logLevel: "silent",
+    lineCounter,
+    uniqueKeys: false,
+    prettyErrors: false,
+  } as const;
+  const document = parseDocument(readText(file), options);
+  const lineAt = (offset = 0) => lineCounter.linePos(offset).line;
+  const invalid = (where: string, cause = QUOTE) =>
+    new InputError(`${file} is not valid YAML${where}. ${cause}`);
   // A warning counts too: in `value: !abc` the password would be dropped as an unknown tag.
-  const [fault] = [...document.errors, ...document.warnings];
-  const invalid = (where: string) =>
-    new InputError(
-      `${file} is not valid YAML${where}. Put a value with special characters in single quotes.`,
-    );
-  if (fault) throw invalid(` at line ${fault.linePos?.[0].line}`);
+  const faults = [...document.errors, ...document.warnings];
+  // A tab also spoils the line above it.
+  const fault = faults.find(({ code }) => code === "TAB_AS_INDENT") ?? faults[0];
+  if (fault) throw invalid(` at line ${lineAt(fault.pos[0])}`, CAUSES[fault.code]);
   visit(document, {
+    Map(_, { items }) {
+      const lines = new Map<string, number>();
+      for (const key of items.map((item) => item.key).filter(isScalar)) {
+        const [first, line] = [lines.get(String(key.value)), lineAt(key.range?.[0])];
+        if (first)
+          throw invalid(` at line ${line}`, `It repeats the key of line ${first}. Remove one of them.`);
+        lines.set(String(key.value), line);
+      }
+    },
     Scalar(_, scalar, path) {
       // Of the password `&abc d`, only `d` would be left.
       if (schema === "failsafe" && scalar.anchor) throw invalid(": a value begins with &");
@@ -91,8 +128,11 @@ function read(file: string, schema: "core" | "failsafe", staysText: (keys: unkno
 
 function readText(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    if (statSync(file).size <= MAX_KILOBYTES * 1024) return readFileSync(file, "utf8");
   } catch (error) {
     throw new InputError(`${file} cannot be read: ${messageOf(error)}`);
   }
+  throw new InputError(
+    `${file} is over the limit of ${MAX_KILOBYTES} kB. Put long data in a file of its own.`,
+  );
 }

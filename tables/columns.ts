@@ -3,6 +3,7 @@ import type { Table, TableOptions } from "../task/batch.js";
 import { didYouMean, InputError } from "../task/errors.js";
 import type { Spec } from "../task/spec.js";
 import { inputVariables, placeholders } from "../task/template.js";
+import { refuseUnusedInputs } from "../task/unused-inputs.js";
 import { plainName } from "./grid.js";
 import { parseType, readColumn, type TypedColumn } from "./types.js";
 
@@ -63,6 +64,10 @@ export function wantedBy(spec: Spec, options: TableOptions, uses: ColumnUse[]): 
 
   const named = namedBy(spec, given, isLine).filter(isColumn);
   refuseMisplacedLines(lines, { key: keyNames, named, given: Object.keys(given), uses });
+  // A routine and the table's layout name a column in any case and spacing.
+  const inLayout = [...uses.map(({ name }) => name), ...keyNames, ...Object.keys(types)];
+  const alike = Object.keys(given).filter((name) => inLayout.some(sameName(name)));
+  refuseUnusedInputs(spec, Object.keys(given), [...inLayout, ...alike]);
   const outsideLines = uses.filter(({ name, inLine }) => !inLine && isColumn(name)).map(({ name }) => name);
   const notGiven = (name: string) => entryOf(given, name) === undefined;
   const inputs = [...new Set([...named, ...outsideLines.filter(notGiven)])];

@@ -1,41 +1,105 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
 import iconv from "iconv-lite";
 import { InputError } from "../task/errors.js";
-import { findHeader, type Grid, HEADER_ROWS, isBlank, LIMITS, tooManyRows } from "./grid.js";
+import { type Cell, type Grid, GridBuilder, HEADER_ROWS, isBlank } from "./grid.js";
+import { findHeader } from "./header.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const BYTE_ORDER_MARKS = { efbbbf: "utf-8", fffe: "utf-16le", feff: "utf-16be" };
 
-const LENIENT: Options = {
+/** The parser holds a whole line's fields at once, the empty ones too. */
+const LINE_CHARACTERS = 500_000;
+
+/** Enough for the rows above the header and the first below it. */
+const SAMPLE_CHARACTERS = 300_000;
+
+/** So many separators at the end of a line are Excel's padding up to a cell that was once formatted. */
+const PADDING = 64;
+
+/** How an export keeps Excel from dropping the zeros of 007. */
+const TEXT_FORMULA = /^="([^"]*)"$/;
+
+const LENIENT = {
   relax_column_count: true,
   relax_quotes: true,
+  skip_empty_lines: true,
   record_delimiter: ["\r\n", "\n", "\r"],
 };
+
+type Dialect = Options & { delimiter: string };
 
 /** The separator is the one under which a header with the wanted `names` appears. */
 export function readCsv(bytes: Uint8Array, names: string[], encoding = "utf-8"): Grid {
   const text = decode(bytes, encoding);
-  const [best] = SEPARATORS.map((delimiter) => sample(text, delimiter, names)).sort(
+  const start = text.replace(/^[\s,;|]*[\r\n]/, "").slice(0, SAMPLE_CHARACTERS);
+  const [best] = SEPARATORS.map((delimiter) => sample(start, delimiter, names)).sort(
     (a, b) => b.found - a.found || b.width - a.width || a.overlong - b.overlong,
   );
   try {
-    const grid = parse(text, { ...LENIENT, ...best?.options, to: LIMITS.rows + HEADER_ROWS + 1 });
-    if (grid.length > LIMITS.rows + HEADER_ROWS) throw tooManyRows();
-    return grid;
+    return gridOf(text, best?.dialect ?? { delimiter: "," });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    throw new InputError(`Row ${Number(error.records) + 1} has a quotation mark that is not closed.`);
+    const row = Number(error.records) + Number(error.empty_lines) + 1;
+    throw new InputError(`Row ${row} has a quotation mark that is not closed.`);
   }
 }
 
 function sample(text: string, delimiter: string, names: string[]) {
-  const rows = parse(text, { ...LENIENT, delimiter, to: HEADER_ROWS, skip_records_with_error: true });
-  const { index, found } = findHeader(rows, names);
-  const header = rows[index] ?? [];
+  const grid = gridOf(text, { delimiter, to: HEADER_ROWS, skip_records_with_error: true });
+  const { row: header, found } = findHeader(grid, names);
+  const titles = header?.cells ?? [];
   // Where the header has a space after each separator, such spaces are layout and not part of a value.
-  const trim = header.length > 1 && header.slice(1).every((cell) => cell.startsWith(" "));
-  const overlong = rows.filter((row) => !row.slice(header.length).every(isBlank)).length;
-  return { options: { delimiter, trim }, found, width: header.length, overlong };
+  const trim =
+    titles.length > 1 && titles.slice(1).every((cell) => typeof cell === "string" && cell.startsWith(" "));
+  const width = header?.fields ?? 0;
+  const overlong = grid.rows.filter(({ columns }) => (columns.at(-1) ?? 0) >= width).length;
+  return { dialect: { delimiter, trim }, found, width, overlong };
+}
+
+function gridOf(text: string, dialect: Dialect): Grid {
+  const builder = new GridBuilder();
+  const lean = withoutPadding(text, dialect);
+  refuseLongLines(lean);
+  parse(lean, {
+    ...LENIENT,
+    ...dialect,
+    on_record(fields: string[], { records, empty_lines }) {
+      const content = fields.findLastIndex((field) => !isBlank(field)) + 1;
+      if (content === 0) return null;
+      for (const [column, field] of fields.entries())
+        builder.add(records + empty_lines, column, cellOf(field));
+      const row = builder.grid.rows.at(-1);
+      if (row) row.fields = fields.length - content < PADDING ? fields.length : Number.POSITIVE_INFINITY;
+      return null;
+    },
+  });
+  return builder.grid;
+}
+
+function cellOf(field: string): Cell {
+  const [, text] = TEXT_FORMULA.exec(field) ?? [];
+  return text === undefined ? field : { text, formerText: field };
+}
+
+/** Empties the lines that have only separators, and shortens padding, both of which the parser is slow to pass. */
+function withoutPadding(text: string, { delimiter, trim }: Dialect): string {
+  const separator = `[${delimiter}]`;
+  const quoted = `(?<![^${delimiter}\\r\\n])${trim ? "[ ]*" : ""}"[^"]*(?:""[^"]*)*"`;
+  const emptyLine = `(?<![^\\r\\n])[${delimiter} ]+(?![^\\r\\n])`;
+  const padding = `(?<!${separator})(${separator}{${PADDING}})${separator}+(?![^\\r\\n])`;
+  // A quoted field is matched only so that nothing inside it is.
+  return text.replace(new RegExp(`(${quoted})|${emptyLine}|${padding}`, "g"), "$1$2");
+}
+
+function refuseLongLines(text: string): void {
+  for (let end = LINE_CHARACTERS; end <= text.length; end += LINE_CHARACTERS) {
+    if (/[\r\n]/.test(text.slice(end - LINE_CHARACTERS, end))) continue;
+    throw new InputError(`Line ${lineAt(text, end)} has over ${LINE_CHARACTERS} characters. Shorten it.`);
+  }
+}
+
+function lineAt(text: string, index: number): number {
+  return text.slice(0, index).split(/\r\n?|\n/).length;
 }
 
 function decode(bytes: Uint8Array, named: string): string {
@@ -48,8 +112,7 @@ function decode(bytes: Uint8Array, named: string): string {
   // What did not decode has become U+FFFD, and UTF-16 that was taken for UTF-8 is full of NULs.
   const bad = text.search(/[\0\ufffd]/);
   if (bad < 0) return text;
-  const line = text.slice(0, bad).split(/\r\n?|\n/).length;
   throw new InputError(
-    `Line ${line} is not ${encoding} text. Name its encoding, as in --encoding windows-1252 (Excel on Windows) or --encoding utf-16le.`,
+    `Line ${lineAt(text, bad)} is not ${encoding} text. Name its encoding, as in --encoding windows-1252 (Excel on Windows) or --encoding utf-16le.`,
   );
 }

@@ -1,5 +1,5 @@
-import { access, constants, stat } from "node:fs/promises";
-import { basename, resolve } from "node:path";
+import { access, constants, realpath, stat } from "node:fs/promises";
+import { basename, relative, resolve, sep } from "node:path";
 import pMap from "p-map";
 import { CAPS } from "../task/files.js";
 import { brief } from "../task/text.js";
@@ -35,7 +35,11 @@ export async function findRowFiles(
   ];
   const found = new Map<string, RowFile | string>();
   const paths = new Set(records.flatMap((record) => namedBy(record).map(({ path }) => path)));
-  await pMap(paths, async (path) => found.set(path, await inspect(resolve(folder, path))), AT_ONCE);
+  const root = await realpath(folder);
+  // What --input names is the user's own choice, while a table may be somebody else's work.
+  const find = async (path: string) =>
+    (sharedFiles.includes(path) ? undefined : await offLimits(root, path)) ?? inspect(resolve(root, path));
+  await pMap(paths, async (path) => found.set(path, await find(path)), AT_ONCE);
 
   const taken = new Set(taskFiles.map((path) => basename(resolve(path))));
   const files = new Map<TableRecord, RowFile[]>();
@@ -52,6 +56,15 @@ export async function findRowFiles(
   }
   refuseProblems([...problems]);
   return files;
+}
+
+/** Why a cell may not name this path. Keys and settings are kept in hidden folders, and a link may lead anywhere. */
+async function offLimits(root: string, path: string): Promise<string | undefined> {
+  const source = resolve(root, path);
+  const names = relative(root, await realpath(source).catch(() => source)).split(sep);
+  if (names[0] === "..")
+    return "is outside the table's folder (move the table to a folder that holds its files)";
+  return names.some((name) => name.startsWith(".")) ? "is hidden, or in a hidden folder" : undefined;
 }
 
 /** The file, or why it cannot go in. */

@@ -12,6 +12,9 @@ const SIGNED = /^(?:\+? ?([\d.,' ]+)|- ?([\d.,' ]+)|([\d.,' ]+)-|\(([\d.,' ]+)\)
 const WITH_POINT = /^(\d*|[1-9]\d{0,2}([, '])\d{3}(?:\2\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/;
 const WITH_COMMA = /^(\d*|[1-9]\d{0,2}([. '])\d{3}(?:\2\d{3})*)(?:,(\d+))?$/;
 
+/** A workbook keeps 15 digits, and any further ones are the noise of binary fractions. */
+const WORKBOOK_NUMBER = new Intl.NumberFormat("en-US", { useGrouping: false, maximumSignificantDigits: 15 });
+
 const POINT: Spelling = { name: "1,234.56", read: (text) => readNumber(text, WITH_POINT) };
 const COMMA: Spelling = { name: "1.234,56", read: (text) => readNumber(text, WITH_COMMA) };
 
@@ -43,6 +46,11 @@ export function currencyOf(text: string): string | undefined {
   const [, , before, after] = CURRENCY_BESIDE.exec(tidy(text)) ?? [];
   const currency = before ?? after;
   return currency && (CODES[currency] ?? currency);
+}
+
+/** All digits of a number that a workbook holds. */
+export function workbookNumber(value: number): string {
+  return Number.isInteger(value) && Math.abs(value) < 1e15 ? String(value) : WORKBOOK_NUMBER.format(value);
 }
 
 /** Makes `99.00` and `99` the same. */

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { readFile, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { APPS } from "../task/action.js";
 import { BatchRules, ROW_PREFIX, type Table, type TableOptions, type TableRow } from "../task/batch.js";
@@ -8,19 +7,16 @@ import { stemOf } from "../task/id.js";
 import { parseFields, parseSpec } from "../task/parse.js";
 import type { Spec, TaskFile } from "../task/spec.js";
 import { brief } from "../task/text.js";
+import type { LeftOut } from "./body.js";
 import { type ColumnUse, headerNames, type Wanted, wantedBy } from "./columns.js";
-import { readCsv } from "./csv.js";
 import { findRowFiles, type RowFile } from "./files.js";
-import { type Grid, LIMITS } from "./grid.js";
+import { readGrid } from "./formats.js";
 import { UnknownColumn } from "./header.js";
 import { marker } from "./marks.js";
 import { contentOf, recordsOf } from "./records.js";
 import { sheetRowsOf } from "./rows.js";
 
 export type { ColumnUse };
-
-/** How a zip archive (XLSX, ODS) and an older or encrypted Excel file begin. */
-const WORKBOOKS = ["504b0304", "d0cf11e0"];
 
 /** A table in which no mistake was found, before it is stored. */
 export interface CheckedTable extends Pick<Table, "spec" | "rules" | "columns" | "types"> {
@@ -29,6 +25,8 @@ export interface CheckedTable extends Pick<Table, "spec" | "rules" | "columns" |
   rows: TableRow[];
   /** By a row's id. They are kept apart from the rows, since their paths on this machine must not be stored. */
   rowFiles: Map<string, RowFile[]>;
+  /** The totals and notes among the file's rows. */
+  leftOut: LeftOut[];
 }
 
 /** Reads a CSV or XLSX file for a task. Throws an `InputError` for whatever is wrong with either. */
@@ -45,12 +43,14 @@ export async function readTable(
   const rules = parseRules(options, fields);
   const wanted = wantedBy(fields, options, uses);
 
-  const { records, files } = await readRecords(path, wanted, options, fields).catch((error: unknown) => {
-    if (!(error instanceof InputError)) throw error;
-    const place = error instanceof UnknownColumn && error.place ? `${error.place}: ` : "";
-    // A header's cell may have several lines.
-    throw new InputError(`${place}${path}: ${error.message}`.replace(/[\r\n]+/g, " "));
-  });
+  const { records, leftOut, files } = await readRecords(path, wanted, options, fields).catch(
+    (error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      const place = error instanceof UnknownColumn && error.place ? `${error.place}: ` : "";
+      // A header's cell may have several lines.
+      throw new InputError(`${place}${path}: ${error.message}`.replace(/[\r\n]+/g, " "));
+    },
+  );
   const rowFiles: CheckedTable["rowFiles"] = new Map();
   const stem = `${ROW_PREFIX}${stemOf(name)}`;
   const rows = records.map((record): TableRow => {
@@ -78,6 +78,7 @@ export async function readTable(
     key: wanted.key.map(({ name }) => name),
     rows,
     rowFiles,
+    leftOut,
   };
 }
 
@@ -95,21 +96,9 @@ function parseRules(options: TableOptions, { open, files }: Spec): BatchRules {
 }
 
 async function readRecords(path: string, wanted: Wanted, options: TableOptions, { files }: Spec) {
-  const records = recordsOf(sheetRowsOf(await readGrid(path, headerNames(wanted), options), wanted), wanted);
-  return { records, files: await findRowFiles(records, wanted, dirname(path), files) };
-}
-
-async function readGrid(path: string, names: string[], { encoding, sheet }: TableOptions): Promise<Grid> {
-  const unreadable = () => {
-    throw new InputError("There is no such file, or it cannot be read.");
-  };
-  if ((await stat(path).catch(unreadable)).size > LIMITS.megabytes * 2 ** 20) {
-    throw new InputError(`It is over the limit of ${LIMITS.megabytes} MB. Split it.`);
-  }
-  const bytes = await readFile(path).catch(unreadable);
-  return WORKBOOKS.includes(bytes.toString("hex", 0, 4))
-    ? (await import("./workbook.js")).readWorkbook(bytes, names, sheet)
-    : readCsv(bytes, names, encoding);
+  const { rows, leftOut } = sheetRowsOf(await readGrid(path, headerNames(wanted), options), wanted);
+  const records = recordsOf(rows, wanted);
+  return { records, leftOut, files: await findRowFiles(records, wanted, dirname(path), files) };
 }
 
 /** The task with the inputs that all rows share, once it is known to hold for each row. */

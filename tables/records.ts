@@ -1,12 +1,11 @@
 import type { TableRow } from "../task/batch.js";
 import { brief } from "../task/text.js";
 import { type Column, inputValue, type Wanted } from "./columns.js";
-import { isBlank, LIMITS, plainName, textOf } from "./grid.js";
+import { isBlank, LIMITS, plainName, textOf, valueCell } from "./grid.js";
 import { withoutTrailingZeros } from "./numbers.js";
 import { refuseProblems } from "./problems.js";
 import { lengthOf, type SheetRow, sameness } from "./rows.js";
-
-const TOTAL = /^((sub|grand)?totals?|sum|(gesamt|zwischen)?summe|gesamt|totaal|totale):?$/;
+import { isTotalLabel } from "./totals.js";
 
 /** The rows of the file that become one row of a batch. Without `table.lines` that is a single one. */
 export interface TableRecord {
@@ -44,7 +43,7 @@ export function recordsOf(rows: SheetRow[], wanted: Wanted): TableRecord[] {
   const problems: string[] = [];
   let above: TableRecord | undefined;
   for (const row of rows) {
-    const identity = JSON.stringify(sorted.map((field) => partOf(row, field)));
+    const identity = JSON.stringify(sorted.map((field) => partOf(asFormerlyRead(row, fields), field)));
     const continued = inLine.length > 0 && above && continues(row, above, key, inHead) ? above : undefined;
     const record = continued ?? records.get(identity);
     const needed = record && inLine.length > 0 ? inLine : fields;
@@ -70,6 +69,16 @@ export function recordsOf(rows: SheetRow[], wanted: Wanted): TableRecord[] {
   return [...records.values()];
 }
 
+/** A row keeps the id under which version 0.1 has stored it, although a cell of it is now read more exactly. */
+function asFormerlyRead(row: SheetRow, fields: Field[]): SheetRow {
+  if (!row.cells.some((cell) => valueCell(cell)?.formerText)) return row;
+  const cells = row.cells.map((cell) => valueCell(cell)?.formerText ?? cell);
+  const values = fields.map((field) =>
+    field.type === "text" ? textOf(cells[field.at] ?? "") : valueIn(row, field),
+  );
+  return { ...row, cells, values };
+}
+
 /** Stored records are found by their id, so with no key or a single text column a cell counts as it is written. */
 function identityPart(row: SheetRow, field: Field, keyLength: number): string {
   const part = sameness(keyLength > 0 && field.type !== "file" ? valueIn(row, field) : textIn(row, field));
@@ -85,7 +94,7 @@ function continues(row: SheetRow, { first, rows }: TableRecord, key: Field[], in
     key.some((field) => isEmpty(row, field)) &&
     rows.at(-1)?.row === row.row - 1 &&
     inHead.every((field) => isEmpty(row, field) || (key.includes(field) && agree(row, first, field))) &&
-    !row.cells.some((cell) => TOTAL.test(plainName(cell)))
+    !row.cells.some((cell) => isTotalLabel(cell))
   );
 }
 

@@ -1,19 +1,30 @@
 import { InputError } from "../task/errors.js";
-import { type Column, headerNames, type Wanted } from "./columns.js";
+import { brief } from "../task/text.js";
+import { bodyOf, type LeftOut, summary } from "./body.js";
+import type { Column, Wanted } from "./columns.js";
 import {
   type Cell,
-  findHeader,
+  cellAt,
+  columnLetters,
   type Grid,
   isBlank,
   isFault,
   LIMITS,
+  overLimit,
   plainName,
+  type Row,
   textOf,
-  tooManyRows,
+  valueCell,
 } from "./grid.js";
-import { positionOf } from "./header.js";
+import { headerOf } from "./header.js";
+import { type Merge, mergesIn } from "./merges.js";
 import { refuseProblems } from "./problems.js";
 import { readColumn } from "./types.js";
+
+/** What a spreadsheet writes into a CSV file in the place of a value. */
+const ERROR_TEXT =
+  /^(#(N\/A|NV|(DIV\/0|VALUE|WERT|REF|BEZUG|NUM|ZAHL|NULL|SPILL|CALC)!|NAME\?)|#{5,}|Err:5\d\d)$/;
+const ROUNDED_TEXT = /^\d([.,]\d{1,5})?E\+[1-9]\d$/;
 
 /** A row of the file. Both lists are in the order of the wanted columns. */
 export interface SheetRow {
@@ -23,37 +34,76 @@ export interface SheetRow {
   values: string[];
 }
 
-/** The rows below the header. Throws an `InputError` that names each bad one. */
-export function sheetRowsOf(grid: Grid, wanted: Wanted): SheetRow[] {
+/** The rows below the header, and those that are no records. Throws an `InputError` that names each bad one. */
+export function sheetRowsOf(grid: Grid, wanted: Wanted): { rows: SheetRow[]; leftOut: LeftOut[] } {
   const { columns } = wanted;
-  const top = findHeader(grid, headerNames(wanted)).index;
-  const header = grid[top];
-  if (!header) throw new InputError("It is empty.");
-  const positions = columns.map((column) => positionOf(header, top + 1, column, wanted));
+  const header = headerOf(grid, wanted);
+  const needed = columns.filter(({ optional, given }) => !optional && given === undefined).length;
+  const hasLines = columns.some(({ inLine }) => inLine);
+  const { records, leftOut } = bodyOf(grid, header, needed);
+  const merges = header.positions.map((position) =>
+    position === undefined ? undefined : mergesIn(grid, position),
+  );
   const rows: SheetRow[] = [];
   const problems: string[] = [];
 
-  for (const [index, all] of grid.entries()) {
-    if (index <= top || all.every(isBlank)) continue;
-    const cells = positions.map(
-      (position, at) => (position === undefined ? columns[at]?.given : all[position]) ?? "",
+  for (const row of records) {
+    const merged = merges.map((mergeAt) => mergeAt?.(row.number));
+    const cells = columns.map((column, at): Cell => {
+      const [position, merge] = [header.positions[at], merged[at]];
+      if (position === undefined) return column.given ?? "";
+      if (!merge || (merge.top === row.number && merge.left === position)) return cellAt(row, position);
+      // The lines of a record share its other cells, and rows with the same key are refused in any case.
+      const isShared = hasLines ? !column.inLine : wanted.key.includes(column);
+      return merge.left === position
+        ? mergedFromAbove(merge, column, isShared)
+        : mergedFromLeft(merge, column);
+    });
+    // A record may be two rows high for the sake of a column that the task does not read.
+    const isLowerHalf = merged.every((merge, at) =>
+      merge ? merge.top < row.number : !merges[at] || isBlank(cells[at] ?? ""),
     );
-    const problem = all.slice(header.length).every(isBlank)
-      ? problemIn(cells, columns)
-      : "has more cells than the header (a separator inside a value needs quotation marks)";
-    if (problem) problems.push(`Row ${index + 1} ${problem}.`);
-    else rows.push({ row: index + 1, cells, values: cells.map(textOf) });
+    if (isLowerHalf && merged.some(Boolean)) continue;
+    const problem = (!hasLines && needed > 1 && loneCell(row, merged)) || problemIn(cells, columns);
+    if (problem) problems.push(`Row ${row.number} ${problem}.`);
+    else rows.push({ row: row.number, cells, values: cells.map(textOf) });
   }
   refuseProblems(problems);
-  if (rows.length === 0) throw new InputError(`It has no rows below its header in row ${top + 1}.`);
-  if (rows.length > LIMITS.rows) throw tooManyRows();
+  if (rows.length === 0) throw new InputError(`It has no rows below its header in row ${header.row.number}.`);
+  if (rows.length > LIMITS.rows) throw overLimit("rows");
 
   for (const [at, column] of columns.entries()) {
     const cells = rows.map((row) => row.cells[at] ?? "");
     const values = readColumn(column, cells, (index) => `Row ${rows[index]?.row}`);
     for (const [index, row] of rows.entries()) row.values[at] = values[index] ?? "";
   }
-  return rows;
+  return { rows, leftOut };
+}
+
+/** A name or a date holds for each row that it is merged over, but an amount may be for all of them together. */
+function mergedFromAbove({ cell, top }: Merge, { type }: Column, isShared: boolean): Cell {
+  const isAmount = !isBlank(cell) && (type === "number" || valueCell(cell)?.number !== undefined);
+  return isAmount && !isShared
+    ? {
+        fault: `is merged with row ${top}, so its number would be entered twice (unmerge it, and give each row its own)`,
+      }
+    : cell;
+}
+
+function mergedFromLeft({ top, left }: Merge, { optional }: Column): Cell {
+  return optional
+    ? ""
+    : { fault: `is merged into ${columnLetters(left)}${top}, and so has no value of its own` };
+}
+
+function loneCell(row: Row, merged: (Merge | undefined)[]): string | undefined {
+  const isAlone =
+    row.cells.filter((cell) => valueCell(cell) ?? !isBlank(cell)).length === 1 &&
+    !row.cells.some(isFault) &&
+    !merged.some((merge) => merge && merge.top < row.number);
+  return isAlone
+    ? `has only "${summary(row)}" (fill in its empty cells, or if it is a note or a heading, delete it)`
+    : undefined;
 }
 
 function problemIn(cells: Cell[], columns: Column[]): string | undefined {
@@ -62,9 +112,13 @@ function problemIn(cells: Cell[], columns: Column[]): string | undefined {
   if (columns.every(isTitle)) return "repeats the header";
   for (const [at, { name }] of columns.entries()) {
     const cell = cells[at] ?? "";
+    const text = textOf(cell);
     if (isFault(cell)) return `has a cell "${name}" that ${cell.fault}`;
+    if (ERROR_TEXT.test(text)) return `has a cell "${name}" that shows the error ${brief(text)}`;
+    if (typeof cell === "string" && ROUNDED_TEXT.test(text))
+      return `has ${text} in "${name}", which has lost digits in a spreadsheet (export it again, as text)`;
     // The desktop would type the secret in its place.
-    if (/\{\{\s*secret:/.test(textOf(cell))) return `names a secret in "${name}"`;
+    if (/\{\{\s*secret:/.test(text)) return `names a secret in "${name}"`;
   }
   return lengthOf(cells) > LIMITS.rowCharacters
     ? `is over the limit of ${LIMITS.rowCharacters} characters`

@@ -3,13 +3,10 @@ import { InputError } from "../task/errors.js";
 import { brief } from "../task/text.js";
 import { ValueType } from "../task/values.js";
 import { dateSpellings } from "./dates.js";
-import { type Cell, isBlank, textOf } from "./grid.js";
-import { currencyOf, numberSpellings, withDecimals } from "./numbers.js";
+import { type Cell, isBlank, textOf, valueCell } from "./grid.js";
+import { currencyOf, numberSpellings, withDecimals, workbookNumber } from "./numbers.js";
 import { refuseProblems } from "./problems.js";
 import type { Spelling } from "./spelling.js";
-
-/** A workbook keeps 15 digits, and any further ones are the noise of binary fractions. */
-const WORKBOOK_NUMBER = new Intl.NumberFormat("en-US", { useGrouping: false, maximumSignificantDigits: 15 });
 
 export interface TypedColumn {
   name: string;
@@ -70,11 +67,9 @@ function readPaths({ name }: TypedColumn, cells: Cell[], place: Place): string[]
 
 /** The value of a cell that needs no spelling, since it is empty or a workbook holds it as a date or a number. */
 function storedValue(cell: Cell, type: ValueType): string | undefined {
-  if (typeof cell !== "string") {
-    if (type === "date" && "date" in cell) return cell.date;
-    if (type === "number" && "number" in cell)
-      return withDecimals(WORKBOOK_NUMBER.format(cell.number || 0), cell.decimals);
-  }
+  const { date, number, decimals = 0 } = valueCell(cell) ?? {};
+  if (type === "date" && date !== undefined) return date;
+  if (type === "number" && number !== undefined) return withDecimals(workbookNumber(number), decimals);
   return isBlank(cell) ? "" : undefined;
 }
 
@@ -93,7 +88,7 @@ function readSpelled(column: TypedColumn, cells: Cell[], place: Place): string[]
   for (const [index, cell] of cells.entries()) {
     const text = textOf(cell);
     // Where a spreadsheet took 1.5 for the first of May, the cell may still look like a number.
-    if (type === "number" && typeof cell !== "string" && "date" in cell) {
+    if (type === "number" && valueCell(cell)?.date !== undefined) {
       problems.push(`${has(index)}, which the workbook holds as a date.`);
       continue;
     }
@@ -131,7 +126,7 @@ function readSpelled(column: TypedColumn, cells: Cell[], place: Place): string[]
 
 /** A number loses its currency, so dollars among euros would be entered as euros. */
 function refuseMixedCurrencies({ name }: TypedColumn, cells: Cell[], place: Place): void {
-  const currencies = cells.map((cell) => (typeof cell === "string" ? currencyOf(cell) : undefined));
+  const currencies = cells.map((cell) => currencyOf(textOf(cell)));
   const first = currencies.findIndex(Boolean);
   const other = currencies.findIndex((currency) => currency && currency !== currencies[first]);
   if (other < 0) return;

@@ -1,7 +1,6 @@
-import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { APPS } from "./action.js";
-import { didYouMean, InputError } from "./errors.js";
+import { InputError } from "./errors.js";
 import { overlap, partsOfRule } from "./hosts.js";
 import { faultInChord } from "./keys.js";
 import { mistakeIn } from "./mistakes.js";
@@ -14,7 +13,6 @@ const MAX_SPEC_LENGTH = 256_000;
 /** Reads a task as people write it, with `inputs` over its own. Throws an `InputError` for the first mistake. */
 export function parseSpec(task: unknown, inputs: Record<string, string> = {}): Spec {
   const fields = parseFields(task);
-  refuseMisspeltInputs(Object.keys(inputs), Object.keys(fields.inputs));
   const spec = { ...fields, inputs: { ...fields.inputs, ...inputs } };
   // `open` may name a file as `files` does, by its path on the host.
   const tail = spec.open?.replace(/^(\.\.?\/|\/)+/, "");
@@ -42,17 +40,6 @@ export function parseFields(task: unknown): Spec {
 /** The name that a file of `files` has in ~/work. */
 export function workName(path: string): string {
   return path.split("/").findLast(Boolean) ?? path;
-}
-
-/** A misspelt input would leave the task's default in force without a word. */
-function refuseMisspeltInputs(given: string[], declared: string[]): void {
-  const left = declared.filter((name) => !given.includes(name));
-  for (const name of given.filter((name) => !declared.includes(name))) {
-    const meant = left.filter(
-      (other) => distance(name.toLowerCase(), other.toLowerCase()) <= other.length / 3,
-    );
-    if (meant.length > 0) throw new InputError(`The task has no input "${name}".${didYouMean(name, meant)}`);
-  }
 }
 
 function contradiction(spec: Spec): string | undefined {

@@ -15,6 +15,9 @@ import { attendBatch, withRows } from "../watch/batch.js";
 import { checkOut } from "../watch/files.js";
 import { prepareHost } from "./run.js";
 
+/** A table with subtotals may have hundreds. */
+const LEFT_OUT_SHOWN = 5;
+
 interface BatchFlags extends TableFlags, Output {
   detach?: boolean;
   id?: string;
@@ -41,12 +44,16 @@ export async function batch(
   const task = await namedTask(file);
   const options = { ...tableOptionsFrom(flags), id: flags.id };
   // The rows are let go at once, since a large table would otherwise be held for as long as the batch is followed.
-  const { spec, total } = await preflightBatch(task, table, options, settings.catalog).then(
-    ({ spec, rows }) => ({ spec, total: rows.length }),
+  const { spec, total, leftOut } = await preflightBatch(task, table, options, settings.catalog).then(
+    ({ spec, rows, leftOut }) => ({ spec, total: rows.length, leftOut }),
   );
   if (flags.id !== undefined) checkId(flags.id);
   checkOut(flags.out);
   await prepareHost(settings, spec.secrets, needsModel(spec, options));
+  for (const { row, kind, text } of leftOut.slice(-LEFT_OUT_SHOWN))
+    say(`Row ${row} (${text}) is a ${kind}, and is left out.`, "dim");
+  if (leftOut.length > LEFT_OUT_SHOWN)
+    say(`So are ${leftOut.length - LEFT_OUT_SHOWN} more above them.`, "dim");
   const unchecked = uncheckedColumns(spec);
   if (unchecked.length > 0)
     say(

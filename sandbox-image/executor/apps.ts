@@ -13,6 +13,7 @@ import { filterFlag } from "./csv/filter.js";
 import type { Originals } from "./csv/originals.js";
 import { isCsv, readTable } from "./csv/table.js";
 import { DESKTOP_ENVIRONMENT, SETTINGS } from "./environment.js";
+import { hasPlaceholders } from "./placeholders.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 import { inWork } from "./work.js";
 
@@ -37,6 +38,8 @@ const OFFICE_FLAGS = [
 ];
 
 const IMPORT_TITLE = /^Text Import - \[(.+)\]$/;
+const CALC_TITLE = /^(.+?)(?: \(read-only\))? [-—] LibreOffice Calc$/;
+const RECALCULATE_ALL = "ctrl+shift+F9";
 
 /** A large workbook on a saturated machine. */
 const WINDOW_MS = 60_000;
@@ -73,6 +76,8 @@ export class Apps {
     private readonly windows: Windows,
     private readonly browser: Browser,
     private readonly originals: Originals,
+    /** Presses keys in the window in front, once the desktop is ready for them. */
+    private readonly press: (keys: string, signal: AbortSignal) => Promise<void>,
   ) {}
 
   /** Returns once the window has the keyboard. An app named alone comes to the front if it is open already. */
@@ -88,6 +93,7 @@ export class Apps {
     await this.bringToFront(app, isWanted, signal);
     const window = await this.topmost(isWanted);
     if (window !== undefined && document && app !== "browser") this.documents.set(window, document);
+    if (document && app === "calc") await this.calculate(document, signal);
   }
 
   /** As `open`, but a document that is open already only comes to the front. */
@@ -121,22 +127,36 @@ export class Apps {
     await once(spawn("confined", command, options), "spawn");
   }
 
-  /**
-   * File > Open shows a CSV file in the import dialog, whose defaults spoil codes. Where that has the keyboard,
-   * this cancels it and opens the file as `open` does.
-   */
-  async skipImportDialog(signal: AbortSignal): Promise<void> {
-    const { windows } = this;
-    const dialog = await windows.active();
-    const name = IMPORT_TITLE.exec((await windows.describe(dialog)).title)?.[1];
-    if (dialog === undefined || !name || !isCsv(name)) return;
-    // The title has no folder, but LibreOffice has the file open.
-    const handles = `/proc/${await windows.pid(dialog)}/fd`;
+  /** Does for a file that was chosen under File > Open what `open` would have done. */
+  async afterOpenDialog(signal: AbortSignal): Promise<void> {
+    const window = await this.windows.active();
+    if (window === undefined) return;
+    const { title } = await this.windows.describe(window);
+    const workbook = await this.openFile(window, CALC_TITLE.exec(title)?.[1]);
+    if (workbook) return this.calculate(workbook, signal);
+    const table = await this.openFile(window, IMPORT_TITLE.exec(title)?.[1]);
+    if (table && isCsv(table)) await this.skipImportDialog(window, table, signal);
+  }
+
+  /** A title has no folder, but LibreOffice has the file open. */
+  private async openFile(window: number, name: string | undefined): Promise<string | undefined> {
+    if (name === undefined) return undefined;
+    const handles = `/proc/${await this.windows.pid(window)}/fd`;
     const open = await Promise.all(
       (await readdir(handles)).map((fd) => readlink(`${handles}/${fd}`).catch(() => "")),
     );
     const [document, namesake] = new Set(open.filter((path) => basename(path) === name));
-    if (!document || namesake) return;
+    return namesake ? undefined : document;
+  }
+
+  private async calculate(workbook: string, signal: AbortSignal): Promise<void> {
+    if ((await this.windows.front()).kind === "calc" && (await hasPlaceholders(workbook)))
+      await this.press(RECALCULATE_ALL, signal);
+  }
+
+  /** The defaults of the import dialog spoil the codes in a CSV file. */
+  private async skipImportDialog(dialog: number, document: string, signal: AbortSignal): Promise<void> {
+    const { windows } = this;
     await windows.close(dialog);
     await until(WINDOW_MS, async () => !(await windows.all()).includes(dialog), signal);
     await this.open({ app: "calc", document }, signal);

@@ -17,7 +17,7 @@ export class Dialogs {
   constructor(
     private readonly windows: Windows,
     private readonly pace: Pace,
-    private readonly apps: Pick<Apps, "skipImportDialog">,
+    private readonly apps: Pick<Apps, "afterOpenDialog">,
   ) {}
 
   noteTyping(): void {
@@ -50,6 +50,6 @@ export class Dialogs {
     this.pace.touch();
     await this.pace.wait("action", signal);
     // Sheet > Insert Sheet from File leads to the same dialog, but there the file is not to be opened.
-    if (kind === "files" && title === "Open") await this.apps.skipImportDialog(signal);
+    if (kind === "files" && title === "Open") await this.apps.afterOpenDialog(signal);
   }
 }

@@ -88,7 +88,7 @@ describe("rows that share a key", () => {
     ["has a total but no key", ",,30,Tax,20", /Row 3 has an empty "number"/],
     ["has a part of another key", "2,,,Tax,20", /Row 3 has an empty "supplier"/],
     ["has no key and follows an empty row", "\n,,,Tax,20", /Row 4 has an empty "number"/],
-    ["is a sum", ",,,Total,10", /Row 3 has an empty "number"/],
+    ["is a sum that does not add up", ",,,Total,11", /Row 3 \(Total, 11\) looks like a total/],
     ["lacks a line's cell", ",,,Tax,", /Row 3 has an empty "amount"/],
   ])("are refused where one %s", (_, row, message) =>
     expectRefusal(read(`1,Acme,30,Rent,10\n${row}`), message),

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
+import { uncalculated } from "../batch/workbook.js";
 import { bash, type Desk, eventually, key, open, openDesk, type } from "./desk.js";
 
 const TABLES = [
@@ -24,6 +25,8 @@ beforeAll(async () => {
   desk = await openDesk({
     files: {
       ...Object.fromEntries(tables),
+      "opened.xlsx": uncalculated(),
+      "picked.xlsx": uncalculated(),
       "sums.csv": "007,2.00\n008,3\n",
       "chosen.csv": "Id,Sum\n009,1.50\n007,2.00\n",
     },
@@ -98,4 +101,13 @@ describe("a CSV file", () => {
   test("that the shell changes stays as the shell left it", async () => {
     expect(await desk.act(bash("sed -i s/2.00/2/ sums.csv"), bash("cat sums.csv"))).toBe("007,2\n008,3");
   });
+});
+
+test("a workbook whose formulas were stored with 0 shows their values, from open and from File > Open", async () => {
+  const values = copied("number\tamount\nA-1\t42\n");
+  await desk.act(open("opened.xlsx"));
+  expect(await copyAll()).toBe(values);
+  await desk.act(key("ctrl+o"), type("picked.xlsx\n"));
+  expect((await desk.look()).window.title).toMatch(/^picked.xlsx/);
+  expect(await copyAll()).toBe(values);
 });

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { preflight } from "../../client/preflight.js";
 import { readTaskFile } from "../../client/task-file.js";
 import { InputError } from "../../task/errors.js";
 import { parseSpec } from "../../task/parse.js";
@@ -49,10 +50,41 @@ test.each([
   expect(() => parseSpec(task)).toThrow(cause);
 });
 
-test("a misspelt input is refused, since the default would be entered in its place", () => {
-  expect(() => parseSpec({ goal: "{{number}}", inputs: { number: "A-17" } }, { Numbr: "B-2" })).toThrow(
-    'Did you mean "number"?',
-  );
+test.each([
+  [{ goal: "{{number}}", inputs: { number: "A-17" } }, "Numbr", 'Did you mean "number"?'],
+  [{ goal: "{{label}}", inputs: { label: "Total" } }, "lable", 'Did you mean "label"?'],
+  [{ goal: "{{label}}", inputs: { label: "Total" } }, "title", 'Did you mean "label"?'],
+  [{ goal: "Add a row." }, "label", "Write {{label}} where it belongs"],
+])("an input that nothing uses is refused: %j with %s", async (task, name, advice) => {
+  const refusal = preflight(task, { [name]: "Sum" }, CATALOG);
+  await expect(refusal).rejects.toThrow(`Nothing in the task uses the input "${name}".`);
+  await expect(refusal).rejects.toThrow(advice);
+});
+
+test("an input that only a command or a look-up uses, or that is declared, is taken", async () => {
+  const lookUp = { steps: [], table: { css: "table" }, where: { column: "No", is: "{{number}}" } };
+  const task = { goal: "x", inputs: { note: "" }, checks: [{ run: 'test "$INPUT_DUE_DATE"' }, { lookUp }] };
+  const inputs = { note: "a", "due date": "b", number: "c" };
+  expect((await preflight(task, inputs, CATALOG)).inputs).toEqual(inputs);
+});
+
+test.each([
+  ["a tab", "goal: x\nlimits:\n\tusd: 1", /line 3. It is indented with a tab/],
+  ["a tab below a value", "goal: x\nlimits:\n  usd: 1\n\tturns: 2", /line 4. It is indented with a tab/],
+  ["a key twice", "goal: x\nname: a\ngoal: y", /line 3. It repeats the key of line 1/],
+  [
+    "a key twice, in JSON",
+    '{"goal": "x",\n"inputs": {"a": 1,\n"a": 2}}',
+    /line 3. It repeats the key of line 2/,
+  ],
+  ["uneven indents", "goal: x\nlimits:\n    usd: 1\n  turns: 2", /Indent the entries/],
+  ["an open quotation", 'goal: "x\nname: a', /closing quotation mark/],
+  ["a colon in a value", "goal: Note: this", /line 1. .* single quotes/],
+  ["a Windows path", 'goal: "C:\\data"', /backslash/],
+  ["two documents", "goal: x\n---\ngoal: y", /second document/],
+  ["10 MB", `goal: x\nallow:\n${"- a\n".repeat(2_500_000)}`, /over the limit of 1024 kB/],
+])("a task file with %s is refused with its cause", async (_, content, cause) => {
+  await expect(read(content)).rejects.toThrow(cause);
 });
 
 test("a rule is accepted wherever its host can be reached", () => {

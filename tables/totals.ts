@@ -1,0 +1,88 @@
+import { type Cell, cellAt, isBlank, isFault, type Row, textOf, valueCell } from "./grid.js";
+import { numberSpellings } from "./numbers.js";
+
+const WORD = [
+  "(?:sub|grand|sous)?[ -]?totals?|sum|total (?:général|general|geral)|totale|(?:sub|eind)?totaal|suma|soma|summa|totalt|i alt|razem",
+  "(?:gesamt|zwischen|end)?summe|(?:ins)?gesamt|gesamtbetrag|(?:gesamt|teil)?ergebnis|итого|合計|合计|总计",
+].join("|");
+const LABEL = new RegExp(`^(?:${WORD}) ?:?$`, "iu");
+/** As in `Total EUR` and `Acme Total`, but also in the name `Total Fitness`. */
+const IN_LABEL = new RegExp(`^(?:${WORD})(?![\\p{L}\\d])|\\s(?:${WORD}) ?:?$`, "iu");
+
+/** A sum is rounded to cents, or adds up amounts that were. */
+const TOLERANCE = 0.0101;
+
+const SPELLINGS = numberSpellings();
+
+export function isTotalLabel(cell: Cell): boolean {
+  return LABEL.test(textOf(cell).trim());
+}
+
+/** The cell's number under each spelling, since that of its column is not known yet. NaN where it has none. */
+function readings(cell: Cell): number[] {
+  const stored = valueCell(cell)?.number;
+  return SPELLINGS.map(({ read }) => stored ?? Number(read(textOf(cell))));
+}
+
+export function isNumber(cell: Cell): boolean {
+  return !readings(cell).every(Number.isNaN);
+}
+
+/** `total` is a row that can be nothing else. `doubtful` looks like one, but may be a record. */
+export type Verdict = "total" | "doubtful" | "record";
+
+/** Is given the rows of a table in their order, and tells its totals from its records. */
+export class Totals {
+  private readonly records: Row[] = [];
+  /** How many records stand above the latest total. */
+  private closed = 0;
+  /** By column, and under each spelling, the sum of the first 0, 1, 2… records. Only those that were asked for. */
+  private readonly sums = new Map<number, number[][]>();
+
+  /** `left` is the table's first column. */
+  constructor(private readonly left: number) {}
+
+  judge(row: Row, isLast: boolean): Verdict {
+    const verdict = this.records.length > 0 ? this.verdictOn(row, isLast) : "record";
+    if (verdict === "record") this.records.push(row);
+    else this.closed = this.records.length;
+    return verdict;
+  }
+
+  private verdictOn(row: Row, isLast: boolean): Verdict {
+    const { cells, columns, hasSumFormula } = row;
+    const hasLabel = cells.some((cell) => IN_LABEL.test(textOf(cell).trim()));
+    if (!hasLabel && !hasSumFormula && !isLast) return "record";
+    const words = cells.filter((cell) => !isBlank(cell) && !isFault(cell) && !isNumber(cell));
+    if (hasSumFormula) return words.length <= 1 ? "total" : "doubtful";
+
+    const numbers = columns.filter((column) => isNumber(cellAt(row, column)));
+    const sums = numbers.filter((column) => this.isSum(cellAt(row, column), column));
+    const addsUp = sums.length > 0 && sums.length === numbers.length;
+    if (!hasLabel) {
+      const isBare = words.length === 0 && columns[0] !== this.left;
+      return isBare && addsUp && this.records.length > 1 ? "doubtful" : "record";
+    }
+    const isLabelled = isTotalLabel(cells.find((cell) => !isBlank(cell)) ?? "");
+    if (isLabelled && words.length === 1 && addsUp) return "total";
+    // Total is also the name of a supplier, but then the row has other words, such as a date.
+    const others = words.filter((cell) => !isTotalLabel(cell) && /[\p{L}\d]/u.test(textOf(cell)));
+    if (isLabelled && isLast && others.length === 0) return "doubtful";
+    return sums.length > 0 && (others.length <= 1 || isLabelled) ? "doubtful" : "record";
+  }
+
+  /** Whether the cell is the sum of all records above it, or of those since the latest total. */
+  private isSum(cell: Cell, column: number): boolean {
+    const sums = this.sums.get(column) ?? [SPELLINGS.map(() => 0)];
+    this.sums.set(column, sums);
+    for (const record of this.records.slice(sums.length - 1)) {
+      const before = sums.at(-1) ?? [];
+      sums.push(readings(cellAt(record, column)).map((number, at) => (before[at] ?? 0) + (number || 0)));
+    }
+    return readings(cell).some((number, at) => {
+      const all = sums.at(-1)?.[at] ?? 0;
+      const latest = all - (sums[this.closed]?.[at] ?? 0);
+      return [all, latest].some((sum) => Math.abs(sum - number) < TOLERANCE);
+    });
+  }
+}
