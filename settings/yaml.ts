@@ -16,7 +16,7 @@ import {
 import { InputError, messageOf } from "../task/errors.js";
 
 /** Room for the longest task in any script. The parser needs hundreds of times a file's size in memory. */
-const MAX_KILOBYTES = 1024;
+const MAX_KILOBYTES = 768;
 
 const QUOTE = "Put a value with special characters in single quotes.";
 const INDENT = "Indent the entries of one list or block alike";
@@ -87,7 +87,7 @@ function read(file: string, schema: "core" | "failsafe", staysText: (keys: unkno
   // The parser's own search for a repeated key compares each key with every other.
   const options = {
     schema,
-    logLevel: "silent",
+    logLevel: "error",
     lineCounter,
     uniqueKeys: false,
     prettyErrors: false,

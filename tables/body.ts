@@ -2,7 +2,7 @@ import { brief } from "../task/text.js";
 import { cellAt, contains, type ExcelTable, type Grid, isBlank, isFault, type Row, textOf } from "./grid.js";
 import type { Header } from "./header.js";
 import { refuseProblems } from "./problems.js";
-import { isNumber, Totals } from "./totals.js";
+import { isNumber, isTotalLabel, Totals } from "./totals.js";
 
 /** A row below the header that is no record. */
 export interface LeftOut {
@@ -32,7 +32,7 @@ export function bodyOf(grid: Grid, header: Header, needed: number): { records: R
 
   for (const [index, row] of rows.entries()) {
     const isMarked = table?.hasTotals && row.number === table.bottom;
-    const verdict = isMarked ? "total" : totals.judge(row, index === rows.length - 1);
+    const verdict = isMarked ? "total" : totals.judge(row, rows.length - 1 - index);
     if (verdict === "total") {
       leftOut.push({ row: row.number, kind: "total", text: summary(row) });
       unclosed = undefined;
@@ -79,10 +79,12 @@ function overlong(row: Row, { row: header, left, right }: Header): string | unde
 }
 
 function within(row: Row, { left, right }: Header): Row {
-  const isInside = (column = 0) => left <= column && column <= right;
-  if (row.columns.every((column) => isInside(column))) return row;
-  const cells = row.cells.filter((_, index) => isInside(row.columns[index]));
-  return { ...row, columns: row.columns.filter((column) => isInside(column)), cells };
+  const isInside = (column: number) => left <= column && column <= right;
+  if (row.columns.every(isInside)) return row;
+  // The label of a total may stand in the margin.
+  const isLabel = (column: number) => column === left - 1 && isTotalLabel(cellAt(row, column));
+  const columns = row.columns.filter((column) => isInside(column) || isLabel(column));
+  return { ...row, columns, cells: columns.map((column) => cellAt(row, column)) };
 }
 
 /** Notes end the sheet, and are set off by an empty row or by the total above them. */

@@ -60,9 +60,10 @@ export function sheetRowsOf(grid: Grid, wanted: Wanted): { rows: SheetRow[]; lef
         : mergedFromLeft(merge, column);
     });
     // A record may be two rows high for the sake of a column that the task does not read.
-    const isLowerHalf = merged.every((merge, at) =>
-      merge ? merge.top < row.number : !merges[at] || isBlank(cells[at] ?? ""),
-    );
+    const isLowerHalf = columns.every(({ optional }, at) => {
+      const merge = merged[at];
+      return merge ? merge.top < row.number : !merges[at] || (optional && isBlank(cells[at] ?? ""));
+    });
     if (isLowerHalf && merged.some(Boolean)) continue;
     const problem = (!hasLines && needed > 1 && loneCell(row, merged)) || problemIn(cells, columns);
     if (problem) problems.push(`Row ${row.number} ${problem}.`);

@@ -12,6 +12,9 @@ const IN_LABEL = new RegExp(`^(?:${WORD})(?![\\p{L}\\d])|\\s(?:${WORD}) ?:?$`, "
 /** A sum is rounded to cents, or adds up amounts that were. */
 const TOLERANCE = 0.0101;
 
+/** A total may have its tax, a gross amount or an average below it. */
+const FOOTER_ROWS = 4;
+
 const SPELLINGS = numberSpellings();
 
 export function isTotalLabel(cell: Cell): boolean {
@@ -42,17 +45,17 @@ export class Totals {
   /** `left` is the table's first column. */
   constructor(private readonly left: number) {}
 
-  judge(row: Row, isLast: boolean): Verdict {
-    const verdict = this.records.length > 0 ? this.verdictOn(row, isLast) : "record";
+  judge(row: Row, rowsBelow: number): Verdict {
+    const verdict = this.records.length > 0 ? this.verdictOn(row, rowsBelow) : "record";
     if (verdict === "record") this.records.push(row);
     else this.closed = this.records.length;
     return verdict;
   }
 
-  private verdictOn(row: Row, isLast: boolean): Verdict {
+  private verdictOn(row: Row, rowsBelow: number): Verdict {
     const { cells, columns, hasSumFormula } = row;
     const hasLabel = cells.some((cell) => IN_LABEL.test(textOf(cell).trim()));
-    if (!hasLabel && !hasSumFormula && !isLast) return "record";
+    if (!hasLabel && !hasSumFormula && rowsBelow > 0) return "record";
     const words = cells.filter((cell) => !isBlank(cell) && !isFault(cell) && !isNumber(cell));
     if (hasSumFormula) return words.length <= 1 ? "total" : "doubtful";
 
@@ -67,7 +70,7 @@ export class Totals {
     if (isLabelled && words.length === 1 && addsUp) return "total";
     // Total is also the name of a supplier, but then the row has other words, such as a date.
     const others = words.filter((cell) => !isTotalLabel(cell) && /[\p{L}\d]/u.test(textOf(cell)));
-    if (isLabelled && isLast && others.length === 0) return "doubtful";
+    if (isLabelled && rowsBelow < FOOTER_ROWS && others.length === 0) return "doubtful";
     return sums.length > 0 && (others.length <= 1 || isLabelled) ? "doubtful" : "record";
   }
 

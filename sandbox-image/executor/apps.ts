@@ -76,7 +76,7 @@ export class Apps {
     private readonly windows: Windows,
     private readonly browser: Browser,
     private readonly originals: Originals,
-    /** Presses keys in the window in front, once the desktop is ready for them. */
+    /** Presses keys in the window in front, once the desktop has settled. */
     private readonly press: (keys: string, signal: AbortSignal) => Promise<void>,
   ) {}
 
@@ -150,8 +150,13 @@ export class Apps {
   }
 
   private async calculate(workbook: string, signal: AbortSignal): Promise<void> {
-    if ((await this.windows.front()).kind === "calc" && (await hasPlaceholders(workbook)))
-      await this.press(RECALCULATE_ALL, signal);
+    if (!(await hasPlaceholders(workbook))) return;
+    // The window comes before its document, and drops keys until that is loaded.
+    const isLoaded = async () => {
+      const { title } = await this.windows.describe(await this.windows.active());
+      return CALC_TITLE.exec(title)?.[1] === basename(workbook);
+    };
+    if (await until(WINDOW_MS, isLoaded, signal)) await this.press(RECALCULATE_ALL, signal);
   }
 
   /** The defaults of the import dialog spoil the codes in a CSV file. */

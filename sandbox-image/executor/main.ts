@@ -58,9 +58,11 @@ const windows = new Windows(display);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
 const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
 const originals = new Originals();
-const apps: Apps = new Apps(windows, browser, originals, (text, signal) =>
-  hands.perform({ action: "key", text }, signal),
-);
+const apps: Apps = new Apps(windows, browser, originals, async (text, signal) => {
+  pace.touch();
+  await pace.wait("settled", signal);
+  await hands.perform({ action: "key", text }, signal);
+});
 const dialogs = new Dialogs(windows, pace, apps);
 const keyboard = new Keyboard(display, keymap, windows, dialogs, pace);
 const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);

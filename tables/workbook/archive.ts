@@ -39,7 +39,8 @@ export class Archive {
   ) {}
 
   static async open(bytes: Buffer): Promise<Archive> {
-    const zip = await fromBufferPromise(bytes);
+    // Some programs record a wrong size for a part.
+    const zip = await fromBufferPromise(bytes, { validateEntrySizes: false });
     const entries = new Map<string, Entry>();
     for await (const entry of zip.eachEntry()) entries.set(entry.fileName.toLowerCase(), entry);
     return new Archive(zip, entries);
@@ -52,8 +53,6 @@ export class Archive {
   async parse(path: string, { open, close, isDone }: XmlHandlers): Promise<void> {
     const entry = this.entries.get(path.toLowerCase());
     if (!entry) throw new Error(`${path} is missing.`);
-    if (entry.uncompressedSize > PART_MEGABYTES * 2 ** 20)
-      throw new InputError(`It unpacks to over ${PART_MEGABYTES} MB, which is the limit. Split it.`);
 
     const parser = new SaxesParser({ xmlns: false, position: false, fileName: path });
     const local = (name: string) => name.slice(name.indexOf(":") + 1);
@@ -70,7 +69,11 @@ export class Archive {
     parser.on("closetag", ({ name }) => close?.(local(name), text));
 
     const decoder = iconv.getDecoder("utf-8");
+    let bytes = 0;
     for await (const chunk of await this.zip.openReadStreamPromise(entry)) {
+      bytes += chunk.length;
+      if (Math.max(bytes, entry.uncompressedSize) > PART_MEGABYTES * 2 ** 20)
+        throw new InputError(`It unpacks to over ${PART_MEGABYTES} MB, which is the limit. Split it.`);
       parser.write(decoder.write(chunk).replace(FORMAT_ONLY, ""));
       if (isDone?.()) return;
     }

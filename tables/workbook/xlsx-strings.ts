@@ -22,9 +22,9 @@ export class RichText {
 
 /** A workbook writes a character that XML cannot hold as in `_x000D_`. */
 export function unescaped(text: string): string {
-  return text
-    .replace(/_x([\da-fA-F]{4})_/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)))
-    .replaceAll("\r\n", "\n");
+  return text.replace(/_x([\da-fA-F]{4})_/g, (_, code: string) =>
+    String.fromCharCode(Number.parseInt(code, 16)),
+  );
 }
 
 export async function readSharedStrings(archive: Archive, path: string | undefined): Promise<string[]> {

@@ -1,4 +1,4 @@
-import { mkdirSync, truncateSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { LRUCache } from "lru-cache";
@@ -143,12 +143,13 @@ describe("a file column", () => {
 
   function tableWithFiles(rows: string): string {
     const table = fileOf("t.csv", `id,pdf\n${rows}`);
-    for (const path of ["in/a.pdf", "in/b.pdf", "old/a.pdf", "huge.pdf"].map((name) =>
+    for (const path of ["in/a.pdf", "in/b.pdf", "old/a.pdf", "huge.pdf", ".keys/a.pdf"].map((name) =>
       join(dirname(table), name),
     )) {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, path.slice(-8));
     }
+    symlinkSync(dirname(fileOf("private.pdf", "private")), join(dirname(table), "link"));
     truncateSync(join(dirname(table), "huge.pdf"), CAPS.fileBytes + 1);
     return table;
   }
@@ -175,6 +176,9 @@ describe("a file column", () => {
 
   test.each([
     ["1,in/c.pdf", [], /Row 2 names the file "in\/c.pdf", which does not exist/],
+    ["1,in/../../private.pdf", [], /Row 2 .* outside the table's folder/],
+    ["1,link/private.pdf", [], /Row 2 .* outside the table's folder/],
+    ["1,.keys/a.pdf", [], /Row 2 .* hidden folder/],
     ["1,in", [], /Row 2 .* is a folder/],
     ["1,huge.pdf", [], /Row 2 .* over the limit of 256 MB/],
     ["1,C:\\in\\a.pdf", [], /Row 2 .* not a path relative to the table/],

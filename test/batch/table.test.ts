@@ -145,6 +145,7 @@ test.each([
   ["an empty file", "", {}, /empty/],
   ["an unknown key column", `${HEADER}1,a,2`, { key: "id" }, /--key takes a column's name/],
   ["an unknown key to redo", `${HEADER}1,a,2`, { key: "number", redo: ["2"] }, /--redo: no row/],
+  ["an input that nothing uses", `${HEADER}1,a,2`, { inputs: { vendro: "b" } }, /uses the input "vendro"/],
   ["too many lanes", `${HEADER}1,a,2`, { parallel: 33 }, /--parallel/],
   ["too many rows", HEADER + "1,a,2\n".repeat(200_051), {}, /over 200000 rows/],
 ])("%s is refused with its cause", async (_, content, options, message) => {

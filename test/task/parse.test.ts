@@ -10,6 +10,8 @@ import { parseSpec } from "../../task/parse.js";
 import { needsApproval } from "../../task/rules.js";
 import { fillSpec } from "../../task/template.js";
 
+const CATALOG = { provider: "anthropic", custom: {} };
+
 const folder = mkdtempSync(join(tmpdir(), "task-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
@@ -62,7 +64,7 @@ test.each([
 });
 
 test("an input that only a command or a look-up uses, or that is declared, is taken", async () => {
-  const lookUp = { steps: [], table: { css: "table" }, where: { column: "No", is: "{{number}}" } };
+  const lookUp = { steps: [{ open: "https://a.test/" }], table: { css: "table" }, where: { column: "No", is: "{{number}}" } };
   const task = { goal: "x", inputs: { note: "" }, checks: [{ run: 'test "$INPUT_DUE_DATE"' }, { lookUp }] };
   const inputs = { note: "a", "due date": "b", number: "c" };
   expect((await preflight(task, inputs, CATALOG)).inputs).toEqual(inputs);
@@ -82,7 +84,7 @@ test.each([
   ["a colon in a value", "goal: Note: this", /line 1. .* single quotes/],
   ["a Windows path", 'goal: "C:\\data"', /backslash/],
   ["two documents", "goal: x\n---\ngoal: y", /second document/],
-  ["10 MB", `goal: x\nallow:\n${"- a\n".repeat(2_500_000)}`, /over the limit of 1024 kB/],
+  ["10 MB", `goal: x\nallow:\n${"- a\n".repeat(2_500_000)}`, /over the limit of 768 kB/],
 ])("a task file with %s is refused with its cause", async (_, content, cause) => {
   await expect(read(content)).rejects.toThrow(cause);
 });
