@@ -20,13 +20,13 @@ export async function preflight(
   catalog: Catalog,
 ): Promise<Spec> {
   const { spec: written, placeOf } = withRoutine(task);
-  const hasLookUp = written.checks.some((check) => "lookUp" in check);
+  const spec = parseSpec(written, inputs);
+  const hasLookUp = spec.checks.some((check) => "lookUp" in check);
   const inLookUps = hasLookUp
-    ? (await import("../routines/review.js")).review({ ...written, routine: undefined }, placeOf)
+    ? (await import("../routines/review.js")).review({ ...spec, routine: undefined }, placeOf)
     : [];
   const used = inLookUps.map(({ name }) => name);
   refuseUnusedInputs(written, Object.keys(inputs), used);
-  const spec = parseSpec(written, inputs);
   const lacking = inLookUps.find(({ name }) => !Object.hasOwn(spec.inputs, name));
   if (lacking)
     throw new InputError(

@@ -64,8 +64,17 @@ test.each([
 });
 
 test("an input that only a command or a look-up uses, or that is declared, is taken", async () => {
-  const lookUp = { steps: [{ open: "https://a.test/" }], table: { css: "table" }, where: { column: "No", is: "{{number}}" } };
-  const task = { goal: "x", inputs: { note: "" }, checks: [{ run: 'test "$INPUT_DUE_DATE"' }, { lookUp }] };
+  const lookUp = {
+    steps: [{ open: "https://a.test/" }],
+    table: { css: "table" },
+    where: { column: "No", is: "{{number}}" },
+  };
+  const task = {
+    goal: "x",
+    allow: "a.test",
+    inputs: { note: "" },
+    checks: [{ run: 'test "$INPUT_DUE_DATE"' }, { lookUp }],
+  };
   const inputs = { note: "a", "due date": "b", number: "c" };
   expect((await preflight(task, inputs, CATALOG)).inputs).toEqual(inputs);
 });
