@@ -1,5 +1,8 @@
-// Random kill -9s of every part under running tasks, judged by what the page received. KILLS sets how many.
+// Random kill -9s of every part under running tasks, judged by what the page received, and then power cuts and a full
+// disk during a batch. KILLS and CUTS set how many.
+
 import { runChaos, VICTIMS } from "../test/support/chaos.js";
+import { runPowerCuts } from "./chaos/power-cuts.js";
 import { median, seeded } from "./support/numbers.js";
 import { progress, table } from "./support/report.js";
 
@@ -33,7 +36,14 @@ table(
   }),
 );
 
-if (Object.values(faults).some((found) => found.length > 0)) {
-  console.error(faults);
+const power = await runPowerCuts(Number(process.env.CUTS ?? 20), random);
+table(
+  power.caption,
+  ["Fault", "Count"],
+  Object.entries(power.faults).map(([name, found]) => [name, found.length]),
+);
+
+if ([faults, power.faults].flatMap(Object.values).some((found) => found.length > 0)) {
+  console.error(faults, power.faults);
   process.exitCode = 1;
 }

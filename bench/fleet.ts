@@ -9,7 +9,7 @@ import { startRig } from "../test/support/rig.js";
 import { testServices } from "../test/support/services.js";
 import { processesIn } from "../test/support/victims.js";
 import { seeded, sum } from "./support/numbers.js";
-import { cpuMs, megabytes } from "./support/processes.js";
+import { cpuMs, megabytes, withDescendants } from "./support/processes.js";
 import { table } from "./support/report.js";
 import { points, startScenes } from "./support/scenes.js";
 
@@ -26,7 +26,12 @@ const folders = () =>
 
 function measure() {
   const desktops = folders().flatMap((folder) => processesIn(folder).map(({ pid }) => pid));
-  const groups = [desktops, [rig.worker.pid()], [parts.temporal!.pid], [parts.store!.pid]];
+  const groups = [
+    desktops,
+    [rig.worker.pid()],
+    withDescendants(parts.temporal!.pid),
+    withDescendants(parts.store!.pid),
+  ];
   return groups.map((pids) => ({ cpu: sum(pids.map(cpuMs)), memory: megabytes(...pids) }));
 }
 

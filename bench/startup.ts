@@ -12,7 +12,7 @@ import { packageFile } from "../settings/package.js";
 import { processesOf } from "../test/support/desktop.js";
 import { BASE_ENV, tempFolder } from "../test/support/services.js";
 import { median } from "./support/numbers.js";
-import { megabytes } from "./support/processes.js";
+import { megabytes, withDescendants } from "./support/processes.js";
 import { figure, table } from "./support/report.js";
 import { now, startScenes } from "./support/scenes.js";
 
@@ -50,8 +50,17 @@ const memory: (string | number)[][] = [];
 async function weighStack(when: string) {
   const pids: Record<string, number> = JSON.parse((await deskhand("up", "--json")).stdout).pids;
   await sleep(IDLE_MS);
-  const parts = Object.entries(pids).map(([name, pid]) => `${name} ${figure(megabytes(pid))}`);
-  memory.push([`The stack, ${when}`, megabytes(...Object.values(pids)), parts.join(", "), 450]);
+  const groups = Object.entries(pids).map(([name, pid]) => ({
+    name,
+    pids: ["temporal", "store"].includes(name) ? withDescendants(pid) : [pid],
+  }));
+  const parts = groups.map(({ name, pids }) => `${name} ${figure(megabytes(...pids))}`);
+  memory.push([
+    `The stack, ${when}`,
+    megabytes(...groups.flatMap(({ pids }) => pids)),
+    parts.join(", "),
+    450,
+  ]);
 }
 async function weighDesktop(what: string, target: number | "") {
   await sleep(IDLE_MS);

@@ -1,8 +1,10 @@
 import type { Deskhand } from "../client/client.js";
 import { findServices, localServices } from "../settings/services.js";
 import type { Services, Settings } from "../settings/settings.js";
+import { describeFullDisk, isDiskFull } from "./stack/disk-space.js";
 import { PARTS } from "./stack/parts.js";
 import { startParts } from "./stack/stack.js";
+import { say } from "./terminal.js";
 
 /** The user's own services, or else the local stack's, after starting what is missing of it. */
 export async function reachServices(
@@ -11,7 +13,10 @@ export async function reachServices(
   parts = PARTS,
 ): Promise<Services> {
   const own = settings.temporal && findServices(settings);
-  return own ?? localServices(settings, await startParts(settings, parts, configures));
+  if (own) return own;
+  const stack = await startParts(settings, parts, configures);
+  if (isDiskFull(settings.home)) say(describeFullDisk(settings.home), "red");
+  return localServices(settings, stack);
 }
 
 /** Lends a connected client. `services` may still be starting: the client's code loads meanwhile. */

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { packageFile } from "../settings/package.js";
 import type { Archive } from "../store/archive.js";
 import { hashOf } from "../store/blobs.js";
-import { mapFiles } from "../store/files.js";
+import { mapFiles, PRIVATE_FOLDER } from "../store/files.js";
 import type { TaskStore } from "../store/store.js";
 import { type Audit, blobsOf, forDisplay, type NamedBlob, type Problem, type Report } from "../task/audit.js";
 import type { Entry, Hash } from "../task/log.js";
@@ -24,7 +24,7 @@ export async function exportTask(backend: Backend, id: string, folder: string): 
   if (!status && last && last.hash === head && last.event.kind !== "end")
     problems.push(changedRecord("outcome"));
 
-  await mkdir(folder, { recursive: true });
+  await mkdir(folder, PRIVATE_FOLDER);
   // A row's `files` are stored with its batch.
   const lender = await store.records.start.read().then(
     (start) => start?.batch,
@@ -48,13 +48,19 @@ export async function exportTask(backend: Backend, id: string, folder: string): 
     status: last?.event.kind === "end" ? last.event.status : (status ?? unknown),
     entries: entries.map(forDisplay),
   };
-  await writeFile(
+  await writePrivate(
     join(folder, "log.jsonl"),
     chain.links.map(({ text }) => `${text}\n`),
   );
-  await writeFile(join(folder, "audit.json"), `${JSON.stringify(audit, null, 2)}\n`);
-  await writeFile(join(folder, "report.html"), await render(report));
+  await writePrivate(join(folder, "audit.json"), `${JSON.stringify(audit, null, 2)}\n`);
+  await writePrivate(join(folder, "report.html"), await render(report));
   return audit;
+}
+
+/** A file that is there already would keep its mode, so it is removed first. */
+async function writePrivate(file: string, data: Parameters<typeof writeFile>[1]): Promise<void> {
+  await rm(file, { force: true });
+  await writeFile(file, data, { mode: 0o600, flag: "wx" });
 }
 
 function changedRecord(name: "start" | "outcome"): Problem {
@@ -113,8 +119,8 @@ async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, lent
     // A version is kept by its hash only where it is not already there by its name.
     if (paths.size > 1) paths.delete(`versions/${hash}`);
     for (const target of [...paths].map((path) => join(folder, path))) {
-      await mkdir(dirname(target), { recursive: true });
-      await (typeof found === "string" ? rm(target, { force: true }) : writeFile(target, found));
+      await mkdir(dirname(target), PRIVATE_FOLDER);
+      await (typeof found === "string" ? rm(target, { force: true }) : writePrivate(target, found));
     }
     return typeof found === "string" ? [{ fault: found, object: `blobs/${hash}`, what }] : [];
   });

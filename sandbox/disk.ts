@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import type { z } from "zod";
+import { writeDurably } from "../settings/durable.js";
 
 /** A file name for a name of any length and any characters. */
 export function fileNameFor(name: string): string {
@@ -21,17 +22,22 @@ export function readText(path: string): string | undefined {
   }
 }
 
-/** An empty file counts as none, since that is what a power cut leaves of a fresh one. */
+/** A file that is empty or has zeros counts as none, since that is what a power cut leaves of an unsynced one. */
 export function readJson<Schema extends z.ZodType>(
   path: string,
   schema: Schema,
 ): z.output<Schema> | undefined {
   const text = readText(path);
-  return text ? schema.parse(JSON.parse(text)) : undefined;
+  return text && !text.includes("\0") ? schema.parse(JSON.parse(text)) : undefined;
 }
 
-/** A reader sees the old value or the new one, whenever the writer is killed. */
+/** A reader sees the old value or the new one, whenever the writer is killed. The new one outlasts a power cut. */
 export function writeJson(path: string, value: unknown): void {
+  writeDurably(path, JSON.stringify(value));
+}
+
+/** The same without waiting for the disk, for a value that means nothing once the desktop is gone. */
+export function writeUnsyncedJson(path: string, value: unknown): void {
   const draft = `${path}.${process.pid}`;
   writeFileSync(draft, JSON.stringify(value), { mode: 0o600 });
   renameSync(draft, path);

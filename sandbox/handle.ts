@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { restoreBands, type Stamped } from "../sandbox-image/frames.js";
 import { type Caller, RemoteError } from "../sandbox-image/rpc.js";
+import { bootId } from "../settings/processes.js";
 import { CHECK_SECONDS, runCheck } from "./check.js";
 import { dismantle } from "./dismantle.js";
 import { createMask } from "./egress/mask.js";
@@ -121,7 +122,12 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
       await addFiles(folder, files);
     },
     hasBegun: async (key) => fromDisk(() => journalOf(folder).hasBegun(key)),
-    work: async () => fromDisk(() => listFiles(folder.work, UNFINISHED)),
+    async work() {
+      // Apps do not sync their files, and what a power cut has left of one must not replace its stored version.
+      const { boot = bootId() } = requireManifest(folder);
+      if (boot !== bootId()) throw new SandboxLost("The machine has been restarted.");
+      return fromDisk(() => listFiles(folder.work, UNFINISHED));
+    },
     async check(command, env, signal) {
       const { kind, setup } = requireManifest(folder);
       const mask = createMask(await options.secrets(setup.secrets));

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { bootId } from "../settings/processes.js";
 import { messageOf } from "../task/errors.js";
 import type { Secret } from "../task/secret.js";
 import { untilBooted } from "./desktop.js";
@@ -129,7 +130,7 @@ export function createHost(options: HostOptions): Host {
   return {
     async open(name, setup, files) {
       const folder = folderOf(name);
-      const manifest = { version: VERSION, name, kind, fleet, setup, ready: false };
+      const manifest = { version: VERSION, name, kind, fleet, boot: bootId(), setup, ready: false };
       while (!(await withLock(folder.path, () => tryOpen(folder, manifest, files))));
       return sandboxIn(folder, options);
     },

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readJson, writeJson } from "./disk.js";
+import { readJson, writeUnsyncedJson } from "./disk.js";
 import type { Folder } from "./folder.js";
 
 /** By the wall clock, which unlike a timer goes on through a restart and a suspend. */
@@ -20,7 +20,7 @@ export function extendLease(
   { actMs, liveMs, since = Date.now() }: { actMs: number; liveMs: number; since?: number },
 ): void {
   const { actUntil, liveUntil } = readLease(folder);
-  writeJson(folder.lease, {
+  writeUnsyncedJson(folder.lease, {
     actUntil: Math.max(actUntil, since + actMs),
     liveUntil: Math.max(liveUntil, Date.now() + liveMs),
   });

@@ -11,6 +11,8 @@ const Manifest = z.object({
   name: z.string(),
   kind: z.enum(["bubblewrap", "docker", "podman"]),
   fleet: z.string().optional(),
+  /** The `bootId` of the machine as it was opened. */
+  boot: z.string().optional(),
   setup: z.object({
     owner: z.string(),
     display: Size,

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { until } from "../sandbox-image/waiting.js";
 import { inheritedEnvironment } from "../settings/inherited.js";
 import { identify } from "../settings/processes.js";
-import { hasCode, readJson, writeJson } from "./disk.js";
+import { hasCode, readJson, writeUnsyncedJson } from "./disk.js";
 
 /** A program and its arguments. */
 export type Command = [string, ...string[]];
@@ -69,7 +69,7 @@ export async function launch(
   try {
     const pid = report instanceof Readable ? await readPid?.(report) : child.pid;
     if (pid === undefined) return;
-    writeJson(record, { pid, birth: identify(pid)?.birth });
+    writeUnsyncedJson(record, { pid, birth: identify(pid)?.birth });
     stdin?.write(input);
   } finally {
     stdin?.end();

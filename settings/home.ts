@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { syncPath } from "./durable.js";
 
 /** The task queue that only the worker with this state folder serves. A restarted one thus finds its tasks again. */
 export function hostQueueOf(queue: string, home: string): string {
@@ -21,6 +22,7 @@ function madeOnce(home: string, name: string, make: () => string): string {
     writeFileSync(draft, make(), { mode: 0o600, flush: true });
     try {
       linkSync(draft, file);
+      syncPath(home);
     } catch (error) {
       if (!existsSync(file)) throw error;
     } finally {

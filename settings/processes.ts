@@ -6,6 +6,11 @@ import type { Environment } from "./settings.js";
 export const ProcessId = z.object({ pid: z.int(), birth: z.string() });
 export type ProcessId = z.infer<typeof ProcessId>;
 
+/** Changes each time that the machine starts. */
+export function bootId(): string {
+  return readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
+}
+
 /** Undefined once the process has ended. */
 export function identify(pid: number): ProcessId | undefined {
   return unlessGone(() => {
@@ -15,7 +20,7 @@ export function identify(pid: number): ProcessId | undefined {
     const [state, threads, started] = [fields[0], fields[17], fields[19]];
     // The first thread is a zombie while the others still hold the process's ports and files.
     if (state === "Z" && Number(threads) <= 1) return undefined;
-    return { pid, birth: `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()}/${started}` };
+    return { pid, birth: `${bootId()}/${started}` };
   });
 }
 

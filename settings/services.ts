@@ -47,7 +47,7 @@ export function workerSettings(settings: Settings, services: Services): WorkerSe
   return { ...settings, services, ownPorts };
 }
 
-/** Temporal opens five more ports at random on each start, so the kernel is asked each time. */
+/** The worker opens ports that are on no record, so the kernel is asked each time. */
 function stackPorts(home: string): number[] {
   const stack = readStack(home);
   if (!stack) return [];

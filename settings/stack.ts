@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { writeDurably } from "./durable.js";
 import { environmentOf, isAlive, ProcessId } from "./processes.js";
 import type { Environment } from "./settings.js";
 
@@ -47,9 +48,7 @@ export function readStack(home: string): Stack | undefined {
 
 /** Only the holder of the stack's lock writes. Readers need no lock, since the file is replaced whole. */
 export function writeStack(home: string, stack: Stack): void {
-  const file = stackPath(home, "stack.json");
-  writeFileSync(`${file}.new`, JSON.stringify(stack, null, 2), { mode: 0o600, flush: true });
-  renameSync(`${file}.new`, file);
+  writeDurably(stackPath(home, "stack.json"), JSON.stringify(stack, null, 2));
 }
 
 /** The process of a part, while it lives. */

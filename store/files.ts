@@ -1,6 +1,7 @@
 import { mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import pMap from "p-map";
+import { syncPath } from "../settings/durable.js";
 import { InputError } from "../task/errors.js";
 import { CAPS } from "../task/files.js";
 import type { StoredFile } from "../task/log.js";
@@ -73,14 +74,18 @@ export async function uploadFiles(blobs: Blobs, names: string[]): Promise<Stored
   });
 }
 
-/** Each file appears whole or not at all. */
+/** A folder that we make for a task's files is closed to other users. One that exists keeps its mode. */
+export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
+
+/** Each file appears whole or not at all, even after a power cut. */
 export function downloadFiles(blobs: Blobs, files: StoredFile[], folder: string): Promise<string[]> {
   return mapFiles(files, async ({ path, hash }) => {
     const target = join(folder, path);
     const partial = join(dirname(target), `.${hashOf(path)}.part`);
-    await mkdir(dirname(target), { recursive: true });
-    await writeFile(partial, await blobs.get(hash));
+    await mkdir(dirname(target), PRIVATE_FOLDER);
+    await writeFile(partial, await blobs.get(hash), { flush: true });
     await rename(partial, target);
+    syncPath(dirname(target));
     return path;
   });
 }

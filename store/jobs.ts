@@ -1,5 +1,6 @@
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { writeDurably } from "../settings/durable.js";
 import { InputError } from "../task/errors.js";
 import { Job } from "../task/schedule.js";
 
@@ -16,8 +17,7 @@ export function jobFile(home: string, schedule: string) {
 
     async write(job: Job): Promise<void> {
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-      await writeFile(`${file}.new`, JSON.stringify(job), { flush: true });
-      await rename(`${file}.new`, file);
+      writeDurably(file, JSON.stringify(job));
     },
 
     remove: () => rm(file, { force: true }),

@@ -2,11 +2,12 @@ import { createWriteStream } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { syncPath } from "../settings/durable.js";
 import { CHUNK_ROWS, type Row, RowResult, type TableRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
 import { parseLearned } from "../task/learned.js";
 import { hasEnded, type Status } from "../task/status.js";
-import { downloadFiles, mapFiles } from "./files.js";
+import { downloadFiles, mapFiles, PRIVATE_FOLDER } from "./files.js";
 import type { TaskStore } from "./store.js";
 
 type Opener = (task: string) => TaskStore | Promise<TaskStore>;
@@ -52,9 +53,10 @@ export async function downloadResults(
 
   const name = taken.includes(RESULTS) ? `batch-${RESULTS}` : RESULTS;
   const partial = join(folder, `.${name}.part`);
-  await mkdir(folder, { recursive: true });
-  await pipeline(resultsTable(store, status), createWriteStream(partial));
+  await mkdir(folder, PRIVATE_FOLDER);
+  await pipeline(resultsTable(store, status), createWriteStream(partial, { flush: true }));
   await rename(partial, join(folder, name));
+  syncPath(folder);
   return [name, ...paths.flat()];
 }
 

@@ -8,6 +8,12 @@ export function megabytes(...pids: number[]): number {
   return (sum(pids.map(kibibytes)) * 1024) / 1e6;
 }
 
+/** A part of the local stack, with the server that it stands in front of. */
+export function withDescendants(pid: number): number[] {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+  return [pid, ...children.map(Number).flatMap(withDescendants)];
+}
+
 /** The processor time that a process has used, in milliseconds. Linux counts it in hundredths of a second. */
 export function cpuMs(pid: number): number {
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)!.split(" ");

@@ -12,8 +12,9 @@ import { brief, count } from "../../task/text.js";
 import { withDeskhand } from "../connect.js";
 import { commandLine } from "../hints.js";
 import { PARTS } from "../stack/parts.js";
+import { lastProgram } from "../stack/versions.js";
 import { desktopPackages, missingPackages } from "./packages.js";
-import { findProgram, type ProgramName } from "./programs.js";
+import { copiesOf, type ProgramName } from "./programs.js";
 import { bubblewrapFault } from "./sandbox.js";
 
 export interface Finding {
@@ -79,7 +80,9 @@ function landlock({ env }: Settings): Outcome {
 
 function stackProgram(name: ProgramName, settings: Settings): Outcome {
   if (settings.temporal) return undefined;
-  const file = findProgram(name, settings);
+  const file = [lastProgram(name, settings)?.file, ...copiesOf(name, settings)].find(
+    (each) => each && existsSync(each),
+  );
   return file ? ["ok", file] : ["fault", `missing. Install it with: ${commandLine(settings, "setup")}`];
 }
 

@@ -18,9 +18,9 @@ const LANDMARKS = {
   "tigervnc-standalone-server": "Xvnc",
 };
 
-/** The Debian packages that this host needs for its desktops. A container brings its own. */
-export function desktopPackages({ sandbox }: Settings): string[] {
-  if (sandbox !== "bubblewrap") return [];
+/** The Debian packages that this host needs. A container brings its own, but the local Temporal runs in bubblewrap. */
+export function desktopPackages({ sandbox, temporal }: Settings): string[] {
+  if (sandbox !== "bubblewrap") return temporal ? [] : ["bubblewrap"];
   const listed = readFileSync(packageFile("sandbox-image/packages.txt"), "utf8");
   return ["bubblewrap", ...listed.split("\n").filter(Boolean)];
 }
@@ -28,8 +28,8 @@ export function desktopPackages({ sandbox }: Settings): string[] {
 /** It also tries the sandbox: where the kernel forbids one, a task would only lose desktop after desktop. */
 export async function installDesktop(settings: Settings): Promise<void> {
   const { sandbox, env } = settings;
-  if (sandbox !== "bubblewrap") return buildImage(sandbox, env);
   await installPackages(desktopPackages(settings), env);
+  if (sandbox !== "bubblewrap") return buildImage(sandbox, env);
   const fault = await bubblewrapFault();
   if (fault) throw new Error(`No desktop can start. ${fault}`);
 }
@@ -46,6 +46,7 @@ async function buildImage(engine: Engine, env: Environment): Promise<void> {
 }
 
 export function missingPackages(packages: string[], env: Environment): string[] {
+  if (packages.length === 0) return [];
   if (!onPath("dpkg-query", env)) {
     const absent = Object.entries(LANDMARKS).filter(([, program]) => !onPath(program, env));
     return absent.map(([name]) => name).filter((name) => packages.includes(name));

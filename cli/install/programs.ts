@@ -17,25 +17,36 @@ export async function execute(file: string, args: string[], env: Environment = {
 }
 
 export function onPath(name: string, env: Environment): string | undefined {
+  return allOnPath(name, env)[0];
+}
+
+function allOnPath(name: string, env: Environment): string[] {
   return (env.PATH ?? "")
     .split(delimiter)
     .filter(isAbsolute)
     .map((folder) => join(folder, name))
-    .find((file) => existsSync(file) && statSync(file).isFile());
+    .filter((file) => existsSync(file) && statSync(file).isFile());
 }
 
-/** Where a program is, without installing it. */
-export function findProgram(name: ProgramName, settings: Settings): string | undefined {
-  const { binary, marker } = placeOf(name, settings);
-  return onPath(name, settings.env) ?? (existsSync(marker) && existsSync(binary) ? binary : undefined);
+/** Where a program is, without installing it. Our own copy comes first, since PATH changes from shell to shell. */
+export function copiesOf(name: ProgramName, settings: Settings): string[] {
+  const own = ownCopy(name, settings);
+  return [...(own ? [own] : []), ...allOnPath(name, settings.env)];
 }
 
 /** Where a program is, after installing it into the cache folder if need be. */
 export async function program(name: ProgramName, settings: Settings): Promise<string> {
-  return (
-    findProgram(name, settings) ??
-    withLock(settings.cache, async () => findProgram(name, settings) ?? install(name, settings))
-  );
+  return copiesOf(name, settings)[0] ?? installed(name, settings);
+}
+
+/** Our own copy of a program, in the cache folder. */
+export function installed(name: ProgramName, settings: Settings): Promise<string> {
+  return withLock(settings.cache, async () => ownCopy(name, settings) ?? install(name, settings));
+}
+
+function ownCopy(name: ProgramName, settings: Settings): string | undefined {
+  const { binary, marker } = placeOf(name, settings);
+  return existsSync(marker) && existsSync(binary) ? binary : undefined;
 }
 
 function placeOf(name: ProgramName, { cache }: Settings) {
@@ -54,6 +65,8 @@ async function install(name: ProgramName, settings: Settings): Promise<string> {
   const what = ["--override-channels", "--channel", "conda-forge", PROGRAMS[name]];
   // Ten minutes fetch Temporal's 48 MB over a link of 1 Mbit/s.
   await execute(micromamba, ["create", "--yes", "--quiet", ...where, ...what], env, 600_000);
+  // Otherwise a power cut could leave the marker beside an empty program.
+  await execute("sync", ["--file-system", prefix], env, 600_000);
   writeFileSync(marker, "");
   return binary;
 }

@@ -57,9 +57,9 @@ export async function startDaemon(
 }
 
 /** Runs a script of ours. By default V8's young generation and malloc's arenas hold 75 MB more in a worker. */
-export function nodeLaunch(script: string, env: Environment): Launch {
+export function nodeLaunch(script: string, env: Environment, args: string[] = []): Launch {
   return {
-    command: [process.execPath, "--max-semi-space-size=2", packageFile(script)],
+    command: [process.execPath, "--max-semi-space-size=2", packageFile(script), ...args],
     env: { MALLOC_ARENA_MAX: "2", ...env },
   };
 }

@@ -13,7 +13,7 @@ export interface Context {
 /** One process of the local stack. */
 export interface Part {
   name: string;
-  /** The ports that it listens on, each with its usual number. */
+  /** The ports that it listens on, each with its usual number. The part's own process opens the first one last. */
   ports: Record<string, number>;
   /** What `up` prints of it. */
   addresses(stack: Stack, settings: Settings): Record<string, string>;

@@ -19,6 +19,7 @@ import {
 import { messageOf } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
 import { START_MS, startDaemon, stopDaemon } from "./daemon.js";
+import { describeFullDisk, isDiskFull } from "./disk-space.js";
 import type { Context, Part } from "./part.js";
 
 /** A free port can be taken before the part binds it, and then the part exits. */
@@ -44,6 +45,9 @@ export async function startParts(settings: Settings, parts: Part[], configures: 
   if (process.platform !== "linux") {
     throw new Error("The local stack needs Linux. Elsewhere, set TEMPORAL_ADDRESS and DESKHAND_STORE.");
   }
+
+  // Before any part or watchdog is stopped, since each holds its settings until there is room again.
+  if (isDiskFull(settings.home)) throw new Error(describeFullDisk(settings.home));
 
   return withLock(stackPath(settings.home), async () => {
     const context = { settings, stack: readStack(settings.home) ?? newStack(), configures };
@@ -148,8 +152,8 @@ async function untilReady(part: Part, context: Context, id: Started): Promise<vo
       throw new Exited(`The local ${part.name} did not start: ${lastLine(log)} (see ${log})`);
     }
     // That somebody answers on the port proves nothing: it could be another stack.
-    const open = listeningPorts(id);
-    if (!Object.keys(part.ports).every((name) => open.includes(context.stack.ports[name] ?? 0))) return false;
+    const [first] = Object.keys(part.ports);
+    if (first && !listeningPorts(id).includes(context.stack.ports[first] ?? 0)) return false;
     try {
       await part.prepare(context, id);
       return true;

@@ -1,7 +1,10 @@
 import { stackPath } from "../../settings/stack.js";
 import { STATE_KEY } from "../../task/workflow.js";
-import { execute, program } from "../install/programs.js";
+import { execute } from "../install/programs.js";
+import { nodeLaunch } from "./daemon.js";
 import type { Part } from "./part.js";
+import { INNER_PORTS } from "./proxy/ports.js";
+import { programForData, startedProgram } from "./versions.js";
 
 export const DYNAMIC_CONFIG = {
   "frontend.enableServerVersionCheck": false,
@@ -22,7 +25,7 @@ export const DYNAMIC_CONFIG = {
 /** The user's own Temporal profiles must not redirect us. */
 const NO_PROFILES = ["--disable-config-file", "--disable-config-env"];
 
-/** Temporal's development server with its Web UI, on a SQLite file that is synced on each commit. */
+/** Temporal's development server with its Web UI, on a SQLite file that is synced on each commit. Only its owner reaches it. */
 export const temporal: Part = {
   name: "temporal",
   ports: { temporal: 7233, temporalUi: 8233 },
@@ -32,15 +35,15 @@ export const temporal: Part = {
   }),
 
   plan: ({ settings, stack: { ports } }) => ({
-    stamp: "",
-    launch: async () => ({
-      command: [
-        await program("temporal", settings),
+    stamp: "owner only",
+    async launch() {
+      const server = [
+        await programForData("temporal", settings),
         "server",
         "start-dev",
         "--ip=127.0.0.1",
-        `--port=${ports.temporal}`,
-        `--ui-port=${ports.temporalUi}`,
+        `--port=${INNER_PORTS.grpc}`,
+        `--ui-port=${INNER_PORTS.webUi}`,
         // The name becomes part of a URL, where a # or ? in a folder's name would cut it short.
         "--db-filename=temporal.db",
         "--sqlite-pragma=journal_mode=WAL",
@@ -51,16 +54,20 @@ export const temporal: Part = {
           ([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`,
         ),
         ...NO_PROFILES,
-      ],
-      env: { TEMPORAL_VERSION_CHECK_DISABLED: "1" },
-      cwd: stackPath(settings.home),
-    }),
+      ];
+      const args = [`${ports.temporal}`, `${ports.temporalUi}`, ...server];
+      const env = { TEMPORAL_VERSION_CHECK_DISABLED: "1" };
+      return {
+        ...nodeLaunch("dist/cli/stack/proxy/temporal-main.js", env, args),
+        cwd: stackPath(settings.home),
+      };
+    },
   }),
 
   // The server would forget a closed workflow after a day.
   async prepare({ settings, stack: { ports } }) {
     const update = ["operator", "namespace", "update", "--namespace=default", "--retention=30d"];
     const address = `--address=127.0.0.1:${ports.temporal}`;
-    await execute(await program("temporal", settings), [...update, address, ...NO_PROFILES]);
+    await execute(await startedProgram("temporal", settings), [...update, address, ...NO_PROFILES]);
   },
 };

@@ -26,5 +26,7 @@ export async function fetchFiles(task: Task, out: string | undefined): Promise<s
 }
 
 function newFolder(wanted: string): string {
-  return mkdirSync(wanted, { recursive: true }) === undefined ? mkdtempSync(`${wanted}-`) : wanted;
+  return mkdirSync(wanted, { recursive: true, mode: 0o700 }) === undefined
+    ? mkdtempSync(`${wanted}-`)
+    : wanted;
 }

@@ -1,4 +1,4 @@
-import { readJson, writeJson } from "../disk.js";
+import { readJson, writeUnsyncedJson } from "../disk.js";
 import { Traffic } from "../guard/protocol.js";
 import type { Refusal } from "../sandbox.js";
 
@@ -19,6 +19,6 @@ export class Refusals {
 
   add(refusal: Refusal): void {
     this.latest = [...this.latest.filter(({ host }) => host !== refusal.host), refusal].slice(-MAX_REFUSALS);
-    writeJson(this.file, this.latest);
+    writeUnsyncedJson(this.file, this.latest);
   }
 }

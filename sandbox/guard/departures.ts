@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readJson, writeJson } from "../disk.js";
+import { readJson, writeUnsyncedJson } from "../disk.js";
 import type { Folder } from "../folder.js";
 import { journalOf } from "./journal.js";
 
@@ -20,7 +20,7 @@ export class Departures {
 
   mark(name: string, reads: boolean): void {
     this.current = { name, reads };
-    writeJson(this.folder.mark, this.current);
+    writeUnsyncedJson(this.folder.mark, this.current);
   }
 
   note(isRead: boolean): void {

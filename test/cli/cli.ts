@@ -1,7 +1,7 @@
+import { ok } from "node:assert";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { expect } from "@jest/globals";
 import { packageFile } from "../../settings/package.js";
 import type { Environment } from "../../settings/settings.js";
 import { eventually } from "../support/eventually.js";
@@ -16,7 +16,7 @@ export function launch(args: string[], env: Environment, cwd?: string) {
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
   return {
     child,
-    says: (text: string) => eventually(() => expect(output.stderr).toContain(text)),
+    says: (text: string) => eventually(() => ok(output.stderr.includes(text), output.stderr)),
     ended: once(child, "close").then(([code]) => ({ code, ...output })),
   };
 }

@@ -1,14 +1,21 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { statSync, writeFileSync } from "node:fs";
+import { readFileSync, readlinkSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { afterAll, describe, expect, test } from "@jest/globals";
 import { Connection } from "@temporalio/client";
+import { withDescendants } from "../../bench/support/processes.js";
+import { execute, program } from "../../cli/install/programs.js";
+import { stopDaemon } from "../../cli/stack/daemon.js";
+import { programForData } from "../../cli/stack/versions.js";
 import { environmentOf, identify, listeningPorts } from "../../settings/processes.js";
 import { readSettings } from "../../settings/read.js";
 import { findServices, workerSettings } from "../../settings/services.js";
 import { livePart, readStack, writeStack } from "../../settings/stack.js";
+import { openBucket } from "../../store/bucket.js";
 import { eventually } from "../support/eventually.js";
 import { BASE_ENV, tempFolder } from "../support/services.js";
 import { deskhand, json, launch, processesOf } from "./cli.js";
@@ -21,14 +28,24 @@ async function kill(pid: number) {
   await eventually(() => expect(identify(pid)).toBeUndefined());
 }
 
+/** No account has this id. */
+const STRANGER = 61_234;
+
+/** Whether a server says anything at all to a process of this user. */
+async function isAnswered(port: number, uid?: number): Promise<boolean> {
+  const ask = `exec 3<>/dev/tcp/127.0.0.1/${port}; printf 'GET / HTTP/1.1\\r\\nHost: localhost\\r\\n\\r\\n' >&3; head -c 1 <&3`;
+  const client = spawn("bash", ["--norc", "-c", ask], { uid, cwd: "/", stdio: ["ignore", "pipe", "ignore"] });
+  return (await buffer(client.stdout)).length > 0;
+}
+
 describe("one local stack, step by step", () => {
   const home = tempFolder(" #1?é%20");
   const keyless = { ...BASE_ENV, DESKHAND_HOME: home };
   const env = { ...keyless, ...KEY };
   const workerNow = () => readStack(home)!.parts.worker!;
   const withWatchdogs = (pids: Record<string, number>) =>
-    Object.entries(pids)
-      .flatMap(([name, pid]) => [pid, readStack(home)!.parts[name]!.watchdog!.pid])
+    Object.keys(pids)
+      .flatMap((name) => withDescendants(readStack(home)!.parts[name]!.watchdog!.pid))
       .sort((a, b) => a - b);
   afterAll(() => deskhand(["down"], env));
 
@@ -66,14 +83,85 @@ describe("one local stack, step by step", () => {
     expect({ ...environmentOf(temporal!), ...environmentOf(store!) }).not.toHaveProperty("ANTHROPIC_API_KEY");
   });
 
-  test("sandboxes are kept off every port of it, Temporal's random ones too", () => {
+  test("sandboxes are kept off every port of it", () => {
     const settings = readSettings(env);
     const { parts, ports } = readStack(home)!;
-    const open = listeningPorts(parts.temporal!);
-    expect(open.length).toBeGreaterThanOrEqual(7);
+    const open = listeningPorts(parts.worker!);
+    expect(open).not.toEqual([]);
     expect(workerSettings(settings, findServices(settings)!).ownPorts()).toEqual(
-      expect.arrayContaining([...open, ports.store, ports.storeRpc]),
+      expect.arrayContaining([...open, ports.temporal, ports.temporalUi, ports.store, ports.storeRpc]),
     );
+  });
+
+  test("of Temporal's ports, only two are open outside its own network namespace", () => {
+    const { parts, ports } = readStack(home)!;
+    const network = (pid: number) => readlinkSync(`/proc/${pid}/ns/net`);
+    const open = (isOutside: boolean) =>
+      withDescendants(parts.temporal!.pid)
+        .filter((pid) => (network(pid) === network(process.pid)) === isOutside)
+        .flatMap((pid) => listeningPorts(identify(pid)!));
+    expect(new Set(open(true))).toEqual(new Set([ports.temporal, ports.temporalUi]));
+    expect(open(false).length).toBeGreaterThanOrEqual(7);
+  });
+
+  test("Temporal and its Web UI answer their owner, and no other user", async () => {
+    const { temporal, temporalUi } = readStack(home)!.ports;
+    const answers = (uid?: number) =>
+      Promise.all([temporal!, temporalUi!].map((port) => isAnswered(port, uid)));
+    expect(await answers()).toEqual([true, true]);
+    // Only root can be someone else. `peer.test.ts` shows for everyone that the user is told correctly.
+    if (process.getuid!() === 0) expect(await answers(STRANGER)).toEqual([false, false]);
+  });
+
+  test.each([
+    [200, "GET", {}],
+    [200, "GET", { host: "localhost:1", "sec-fetch-site": "same-origin" }],
+    [200, "GET", { "sec-fetch-site": "same-site", "sec-fetch-dest": "document" }],
+    [403, "GET", { "sec-fetch-site": "same-site", "sec-fetch-dest": "iframe" }],
+    [403, "GET", { "sec-fetch-site": "cross-site", "sec-fetch-dest": "empty" }],
+    [403, "GET", { host: "rebound.example:8233", "sec-fetch-site": "same-origin" }],
+    [403, "OPTIONS", { origin: "http://127.0.0.1:1" }],
+    [403, "POST", { origin: "null" }],
+    [403, "POST", { "sec-fetch-site": "cross-site", "sec-fetch-dest": "document" }],
+  ])("the Web UI answers %i to a %s with %j", async (status, method, headers) => {
+    const url = `http://127.0.0.1:${readStack(home)!.ports.temporalUi}/api/v1/namespaces`;
+    const [response] = await once(request(url, { method, headers, agent: false }).end(), "response");
+    expect(response.resume().statusCode).toBe(status);
+  });
+
+  test("the Web UI's own page and Temporal's CLI can signal a workflow", async () => {
+    const { ports } = readStack(home)!;
+    const binary = await program("temporal", readSettings(env));
+    const cli = (...args: string[]) =>
+      execute(
+        binary,
+        ["workflow", ...args, "--workflow-id=w", `--address=127.0.0.1:${ports.temporal}`],
+        BASE_ENV,
+      );
+    await cli("start", "--type=any", "--task-queue=none");
+    await cli("signal", "--name=from-cli");
+    const origin = `http://127.0.0.1:${ports.temporalUi}`;
+    const { status } = await fetch(`${origin}/api/v1/namespaces/default/workflows/w/signal/from-page`, {
+      method: "POST",
+      headers: { origin, "sec-fetch-site": "same-origin", cookie: "_csrf=t", "x-csrf-token": "t" },
+      body: "{}",
+    });
+    expect(status).toBe(200);
+    expect(await cli("show", "--output=json")).toMatch(/from-cli.*from-page/s);
+  });
+
+  test("a `temporal` of another version on PATH never opens the database", async () => {
+    const [bin, cache] = [tempFolder(), tempFolder()];
+    const script = `#!/bin/sh\necho "$1" >> ${bin}/calls\necho "temporal version 9.0.0 (Server 9.0.0, UI 9.0.0)"\n`;
+    writeFileSync(join(bin, "temporal"), script, { mode: 0o755 });
+    const real = await program("temporal", readSettings(env));
+    const shell = { ...env, PATH: `${bin}:${dirname(real)}:${env.PATH}`, XDG_CACHE_HOME: cache };
+    // As if the copy that made the database had been upgraded in place.
+    const record = join(home, "stack/temporal.version.json");
+    writeFileSync(record, readFileSync(record, "utf8").replace(real, join(bin, "temporal")));
+    expect(await programForData("temporal", readSettings(shell))).toBe(real);
+    expect(await programForData("temporal", readSettings(shell))).toBe(real);
+    expect(readFileSync(join(bin, "calls"), "utf8")).toBe("--version\n");
   });
 
   test("`doctor` finds nothing wrong", async () => {
@@ -89,6 +177,20 @@ describe("one local stack, step by step", () => {
     expect({ ...after, pids: after.pids.worker }).toEqual({ ...before, pids: before.pids.worker });
     expect(processesOf(home)).toEqual(withWatchdogs(after.pids));
   });
+
+  test.each(["node_key ../data/garage-marker", "cluster_layout"])(
+    "the store starts with its objects where a power cut has emptied %s",
+    async (files) => {
+      const names = files.split(" ");
+      const bucket = openBucket(findServices(readSettings(env))!.store);
+      await bucket.put("kept", Buffer.alloc(10_000, names[0]));
+      await stopDaemon(readStack(home)!.parts.store!);
+      for (const name of names) truncateSync(join(home, "stack/store/metadata", name));
+      await json(["list"], env);
+      expect(Buffer.from((await bucket.get("kept"))!)).toEqual(Buffer.alloc(10_000, names[0]));
+      bucket.close();
+    },
+  );
 
   test("parts that are killed together come back with no command, the worker with its key", async () => {
     const { pids } = await json(["up"], env);
