@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { askHuman, bash, finish, inOrder, saveProgress } from "../../demo/scripted-model/index.js";
@@ -63,6 +63,15 @@ async function withDamage<T>(
 }
 const faultsIn = ({ problems }) => problems.map(({ fault, object }) => `${fault} ${object}`).sort();
 const flip = (text: string) => `${text.slice(0, -2)}\x01${text.slice(-1)}`;
+
+test("no other user can read an export, even over an open one, or the folder of a task's files", async () => {
+  const [exported, files] = [tempFolder(), join(tempFolder(), "files")];
+  writeFileSync(join(exported, "log.jsonl"), "", { mode: 0o644 });
+  await Promise.all([task.export(exported), task.download(files)]);
+  const paths = readdirSync(exported, { recursive: true }).map((path) => join(exported, String(path)));
+  expect(paths.length).toBeGreaterThan(5);
+  expect([...paths, files].filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+});
 
 test("an export holds the chain, every screenshot and every version of the files", async () => {
   const out = tempFolder();

@@ -3,9 +3,11 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
+import { fileNameFor } from "../../sandbox/disk.js";
 import { GUARD_SOCKET } from "../../sandbox/guard/protocol.js";
 import { livePid } from "../../sandbox/processes.js";
 import { type Outcome, SandboxLost } from "../../sandbox/sandbox.js";
+import { bootId } from "../../settings/processes.js";
 import { tempFolder } from "../support/services.js";
 import {
   bash,
@@ -230,4 +232,18 @@ test("a sandbox of another protocol version is lost, and its files can still be 
   await expect(desk.sandbox.focus()).rejects.toThrow("another version");
   expect(livePid(desk.folder.desktopProcess)).toBeUndefined();
   expect((await desk.sandbox.work()).files).toMatchObject([{ path: "kept" }]);
+});
+
+test("after a power cut, a desktop's files are not taken, and a journal that is gone does not say no", async () => {
+  const desk = await rig.start("cut");
+  await desk.run(bash("touch torn"), "call");
+  const manifest = JSON.parse(readFileSync(desk.folder.manifest, "utf8"));
+  expect(manifest.boot).toBe(bootId());
+  writeFileSync(desk.folder.manifest, JSON.stringify({ ...manifest, boot: "an earlier one" }));
+  await expect(desk.sandbox.work()).rejects.toThrow(SandboxLost);
+
+  writeFileSync(join(desk.folder.journal, fileNameFor("call")), Buffer.alloc(30));
+  expect(await desk.run(bash("touch torn"), "call")).toEqual({ kind: "in_doubt" });
+  renameSync(desk.folder.journal, join(desk.folder.path, "lost"));
+  await expect(desk.sandbox.hasSent("save")).rejects.toThrow("ENOENT");
 });
