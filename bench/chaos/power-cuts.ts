@@ -40,7 +40,7 @@ export async function runPowerCuts(cuts: number, random: Random) {
     const connection = await Connection.connect({ address: services.temporal.address });
     const deskhand = await connect({ services, catalog: { provider: "anthropic", custom: {} } });
     const bucket = openBucket(services.store, 1);
-    const close = () => Promise.all([connection.close(), deskhand.close(), bucket.close()]);
+    const close = () => Promise.all([connection.close(), deskhand.close()]).then(() => bucket.close());
     return { temporal: new Client({ connection }), deskhand, bucket, close };
   }
 

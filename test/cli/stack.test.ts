@@ -110,7 +110,8 @@ describe("one local stack, step by step", () => {
       Promise.all([temporal!, temporalUi!].map((port) => isAnswered(port, uid)));
     expect(await answers()).toEqual([true, true]);
     // Only root can be someone else. `peer.test.ts` shows for everyone that the user is told correctly.
-    if (process.getuid!() === 0) expect(await answers(STRANGER)).toEqual([false, false]);
+    const strangers = process.getuid!() === 0 ? await answers(STRANGER) : [];
+    expect(strangers).not.toContain(true);
   });
 
   test.each([

@@ -2,7 +2,7 @@
 // of its own. This process listens outside, and hands its own user's connections to `temporal-inner-main.ts`.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { createServer, type Socket } from "node:net";
 import { packageFile } from "../../../settings/package.js";
 import { peerUser } from "./peer.js";
 import { endWith } from "./server.js";
@@ -23,13 +23,18 @@ process.on("SIGTERM", () => inner.connected && inner.disconnect());
 await once(inner, "message");
 
 for (const [service, port] of Object.entries({ webUi, grpc })) {
-  const server = createServer({ pauseOnConnect: true, noDelay: true }, async (socket) => {
-    socket.on("error", () => {});
-    const user = await peerUser(socket);
-    // Root can read the database anyway.
-    const isAdmitted = user === 0 || (user !== undefined && user === process.getuid?.());
-    if (isAdmitted) inner.send(service, socket, (error) => error && socket.destroy());
-    else socket.destroy();
-  });
+  const server = createServer(
+    { pauseOnConnect: true, noDelay: true },
+    (socket) => void admit(service, socket),
+  );
   await once(server.listen(Number(port), "127.0.0.1"), "listening");
+}
+
+async function admit(service: string, socket: Socket): Promise<void> {
+  socket.on("error", () => {});
+  const user = await peerUser(socket);
+  // Root can read the database anyway.
+  const isAdmitted = user === 0 || (user !== undefined && user === process.getuid?.());
+  if (isAdmitted) inner.send(service, socket, (error) => error && socket.destroy());
+  else socket.destroy();
 }
