@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { markOf, type Takeover } from "../../task/takeover.js";
-import { readJson, writeJson } from "../disk.js";
+import { readJson, writeUnsyncedJson } from "../disk.js";
 import type { Folder } from "../folder.js";
 import { journalOf } from "./journal.js";
 
@@ -21,7 +21,7 @@ export class Departures {
 
   mark(name: string, reads: boolean): void {
     this.current = { name, reads };
-    writeJson(this.folder.mark, this.current);
+    writeUnsyncedJson(this.folder.mark, this.current);
   }
 
   note(isRead: boolean, takeover: Takeover | undefined): void {
