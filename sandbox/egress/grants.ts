@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Grant, type Passed, type Sample } from "../../task/grant.js";
-import { readJson, writeJson } from "../disk.js";
+import { readJson, writeUnsyncedJson } from "../disk.js";
 import { type Entry, type Journal, mayHaveArrived } from "./journal.js";
 import { objectionTo } from "./samples/compare.js";
 
@@ -105,7 +105,7 @@ export class Grants {
 
   private change(change: Partial<z.infer<typeof Stored>>): void {
     this.state = { ...this.state, ...change };
-    writeJson(this.file, this.state);
+    writeUnsyncedJson(this.file, this.state);
   }
 }
 

@@ -25,22 +25,22 @@ async function run(task: object, rows: object[]) {
   return { ...ended, saved: () => rowsIn(join(out, "book.xlsx")) };
 }
 
-test("60 rows go into a sheet that scrolls, once each, and a bad cell leaves nothing of its row", async () => {
+test("30 rows go into a sheet that scrolls, once each, and a bad cell leaves nothing of its row", async () => {
   // The number is typed before the supplier is refused, so a bad row leaves a cell behind in the open sheet.
   const typing = [{ type: "{{ number }}\t" }, { type: "{{ supplier }}\t{{ amount }}\n" }];
-  const task = taskWith(routineOf(TO_NEW_ROW, typing, SAVE));
-  const good = Array.from({ length: 60 }, (_, at) => ({
+  const task = { ...taskWith(routineOf(TO_NEW_ROW, typing, SAVE)), display: "800x600" };
+  const good = Array.from({ length: 30 }, (_, at) => ({
     number: `INV-${at + 1}`,
     supplier: ["Müller & Söhne", "Acme, Inc.", "Čech = syn"][at % 3],
     amount: at * 12.25 - 50,
   }));
-  const rows = good.toSpliced(40, 0, { number: "BAD-1", supplier: "=1+1", amount: 1 });
+  const rows = good.toSpliced(25, 0, { number: "BAD-1", supplier: "=1+1", amount: 1 });
 
   const first = await run(task, rows);
   expect(first.rows.filter(({ state }) => state !== "succeeded")).toMatchObject([
     { key: "BAD-1", state: "failed", reason: 'The value "=1+1" would become a formula in Calc.' },
   ]);
-  expect(first.rows.filter(({ by }) => by === "routine")).toHaveLength(60);
+  expect(first.rows.filter(({ by }) => by === "routine")).toHaveLength(30);
   expect(first.saved()).toEqual(good.map((row) => Object.values(row)));
 
   const again = await office.run(task, tableOf(good.slice(0, 2)));

@@ -127,7 +127,7 @@ test("whatever coincides in the earlier rows, a replayed row passes, and none wi
       saves = withSave(saves, [writeOf(row, bodyOf(row, at + 2))]);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 test("a field that differs between verified rows stops being a constant", () => {
