@@ -108,6 +108,13 @@ export type Fetched = z.infer<typeof Fetched>;
 export const Snapshot = Size.extend({ png: z.custom<Uint8Array>((value) => ArrayBuffer.isView(value)) });
 export type Snapshot = z.infer<typeof Snapshot>;
 
+export const DownloadReport = z.object({
+  areRunning: z.boolean(),
+  /** The names of the files that broke off or stalled. */
+  lost: z.array(z.string()),
+});
+export type DownloadReport = z.infer<typeof DownloadReport>;
+
 /** What the executor offers its guard. All coordinates are native pixels. */
 export const EXECUTOR = {
   /**
@@ -130,6 +137,8 @@ export const EXECUTOR = {
   focus: { input: z.object({ field: z.boolean(), conceal: z.array(FieldKind).optional() }), output: Focus },
   /** A GET with the browser's cookies, through the proxy, that leaves the screen alone. Follows redirects. */
   fetch: { input: z.object({ url: z.string() }), output: Fetched },
+  /** Waits a few seconds for the browser's downloads to end. Each lost file is reported once. */
+  downloads: { input: z.null(), output: DownloadReport },
   /** Notes the writes from now on for an `answer` step, and sets or lifts the fence. `key` identifies the row. */
   watch: { input: z.object({ key: z.array(z.string()), fence: Fence.nullable() }), output: z.null() },
   /** The form as it was at the latest click, key or change in a page. It answers at once, without asking the page. */

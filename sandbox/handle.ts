@@ -89,6 +89,7 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
       return restore(await call("look", { wait, held: held?.stamps }, signal), held);
     },
     snapshot: () => call("snapshot", null),
+    downloads: (signal) => call("downloads", null, signal),
     focus: () => call("focus", null),
     screen: () => connectTo(join(folder.run, "vnc.sock")),
     traffic: () => call("traffic", null),

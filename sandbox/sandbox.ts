@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
+import type { DownloadReport, Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
 import type { Action, Size } from "../task/action.js";
 import type { Form } from "../task/form.js";
 import type { Allowance, Grant, Passed } from "../task/grant.js";
@@ -117,6 +117,8 @@ export interface Sandbox {
   look(wait: "glance" | "settled", signal?: AbortSignal): Promise<Frame>;
   /** The screen as a PNG, once what the last step left has been drawn. */
   snapshot(): Promise<Snapshot>;
+  /** Waits a few seconds for the browser's downloads to end. Each lost file is reported once. */
+  downloads(signal?: AbortSignal): Promise<DownloadReport>;
   focus(): Promise<Pick<Focus, "window" | "pointer">>;
   /** A new connection to the desktop's VNC server. It takes input, so no viewer may have it unfiltered. */
   screen(): Promise<Duplex>;

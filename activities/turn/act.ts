@@ -4,7 +4,7 @@ import { savedText } from "../../conversation/notices.js";
 import { SandboxLost } from "../../sandbox/sandbox.js";
 import { hashOf } from "../../store/blobs.js";
 import { type Call, givesInput } from "../../task/call.js";
-import { type Result, textPart } from "../../task/log.js";
+import { type Part, type Result, textPart } from "../../task/log.js";
 import { checkpoint } from "../checkpoint.js";
 import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
 import { failure, type Need } from "./answer.js";
@@ -52,6 +52,8 @@ async function act(dependencies: Dependencies, desk: Desk, epoch: number): Promi
 class CallRunner {
   private readonly began = performance.now();
   private readonly results: Result[] = [];
+  /** The screen after a failure. The API takes no image in a failed result, so it follows the results. */
+  private afterFailure: Part[] = [];
   /** The call that is being answered. */
   private current?: Call;
 
@@ -96,6 +98,8 @@ class CallRunner {
       last.failed || last.parts.some(({ type }) => type === "image")
         ? []
         : await screenAfter(this.desk, this.results);
+    if (last.failed && this.turn.calls.some(({ intent }) => ["action", "run_steps"].includes(intent.kind)))
+      this.afterFailure = await screenAfter(this.desk, this.results);
     const traffic = await sandbox.traffic();
     const need = last.failed ? undefined : heldNeed(traffic);
     // The last call waits with the request, so that its result can tell what became of it.
@@ -139,5 +143,6 @@ class CallRunner {
   record(): void {
     const ms = Math.round(performance.now() - this.began);
     if (this.results.length > 0) this.desk.log.add({ kind: "results", results: this.results, ms });
+    if (this.afterFailure.length > 0) this.desk.log.add({ kind: "notice", parts: this.afterFailure });
   }
 }

@@ -3,6 +3,7 @@ import type { Event } from "../../task/log.js";
 import { type Desk, sessionOf } from "../step.js";
 import { type Answer, failure, noteOf, success } from "./answer.js";
 import { approvalStands, SCREEN_CHANGED } from "./approval.js";
+import { awaitDownloads } from "./downloads.js";
 import { readPage, runSteps, whereStepsStopped } from "./page.js";
 import { perform } from "./perform.js";
 import { heldNeed, release } from "./traffic.js";
@@ -85,7 +86,8 @@ async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epo
       }
       // The reply's last click may still be on its way to a save, or to a request that must be held.
       await sandbox.look("settled");
-      return heldNeed(await sandbox.traffic()) ?? { kind: "finish", finish: intent };
+      const hindrance = heldNeed(await sandbox.traffic()) ?? (await awaitDownloads(sandbox));
+      return hindrance ?? { kind: "finish", finish: intent };
     }
   }
 }

@@ -7,6 +7,8 @@ export interface Login {
   password: string;
   /** The TOTP seed, in base32. */
   totp: string;
+  /** The seconds between two codes, where that is not the usual 30. */
+  period?: number;
 }
 
 export function newLogin(): Login {
@@ -28,7 +30,7 @@ interface LoginOptions {
 }
 
 /** A password, then a code. Routes that are added after these need both. */
-export function loginRoutes({ password, totp }: Login, { page, home, onLogin }: LoginOptions) {
+export function loginRoutes({ password, totp, period = 30 }: Login, { page, home, onLogin }: LoginOptions) {
   const sessions = new Map<string, LoginStep>();
   const passed = (context: Context) => sessions.get(getCookie(context, "session") ?? "");
   function pass(context: Context, step: LoginStep, next: string) {
@@ -50,7 +52,10 @@ export function loginRoutes({ password, totp }: Login, { page, home, onLogin }: 
     .get("/login/code", (context) => context.html(page("code")))
     .post("/login/code", async (context) => {
       const { code } = await context.req.parseBody();
-      if (typeof code !== "string" || new TOTP({ secret: totp }).validate({ token: code }) === null) {
+      if (
+        typeof code !== "string" ||
+        new TOTP({ secret: totp, period }).validate({ token: code, window: 30 / period }) === null
+      ) {
         return context.html(page("code", true), 401);
       }
       onLogin?.();

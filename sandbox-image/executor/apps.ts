@@ -113,6 +113,7 @@ export class Apps {
 
   async launch({ app, document }: Opening): Promise<void> {
     if (app === "browser") return this.browser.openTab(document);
+    if (app !== "editor") this.windows.launchedOffice = app;
     const options = { cwd: INSIDE.work, env: DESKTOP_ENVIRONMENT, stdio: "ignore" } as const;
     const command =
       app === "editor"

@@ -7,9 +7,11 @@ import type { Form } from "../../task/form.js";
 import { type Boot, INSIDE } from "../protocol.js";
 import { oneAtATime, within } from "../waiting.js";
 import { DevTools } from "./devtools.js";
+import { Downloads } from "./downloads.js";
 import { sinceEchoes } from "./echoes.js";
 import { DESKTOP_ENVIRONMENT, PROXY_URL, SETTINGS } from "./environment.js";
 import { onForm } from "./form-reports.js";
+import { KeyPacing } from "./key-pacing.js";
 import type { Requests } from "./requests.js";
 import type { Exchanges } from "./steps/exchanges.js";
 import { type Target, watchTargets } from "./targets.js";
@@ -18,6 +20,16 @@ import { PROGRAMS } from "./windows.js";
 
 /** The bit of the source of suggestions that remembers typed URLs even when history is off. */
 const OMNIBOX_SHORTCUTS = 1 << 6;
+
+const DISABLED_FEATURES = [
+  "PaintHolding",
+  "RenderDocument",
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "PreloadTopChromeWebUI",
+  // It keeps a page's timers and messages waiting for a frame after each key, and so each paced key too.
+  "DeferRendererTasksAfterInput",
+];
 
 const FLAGS = [
   `--user-data-dir=${INSIDE.browserProfile}`,
@@ -36,7 +48,7 @@ const FLAGS = [
   "--disable-quic",
   // Otherwise a new page drops input, and the old one stays on the screen, until the new one has content.
   "--allow-pre-commit-input",
-  "--disable-features=PaintHolding,RenderDocument,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
+  `--disable-features=${DISABLED_FEATURES.join()}`,
   // No history in the address bar, which would complete a typed /invoices/1 to yesterday's /invoices/12.
   "--force-fieldtrials=OmniboxBundledExperimentV1/Exact",
   `--force-fieldtrial-params=OmniboxBundledExperimentV1.Exact:DisableProviders/${OMNIBOX_SHORTCUTS}`,
@@ -133,6 +145,8 @@ function tabsOf({ targets, hidden }: Running): Target[] {
 export class Browser {
   /** The form as it was at the latest event that may have sent it. Always null unless `Boot.reportsForms` is set. */
   lastForm: Form | null = null;
+  readonly keys = new KeyPacing();
+  readonly downloads = new Downloads();
   private current: Promise<Running> | undefined;
   /** The tab that the last row left, in which the next `open` loads its page. */
   private reusable: Target | undefined;
@@ -174,6 +188,7 @@ export class Browser {
   /** Closes all tabs but the first, which is used again since a login may live in its sessionStorage. */
   async keepOneTab(): Promise<void> {
     this.lastForm = null;
+    this.downloads.clear();
     const running = await this.current;
     if (!running) return;
     const { devtools, opened } = running;
@@ -266,6 +281,8 @@ export class Browser {
     if (!(toBrowser instanceof Writable && fromBrowser instanceof Readable))
       throw new Error("No pipes to Chromium.");
     const devtools = new DevTools(toBrowser, fromBrowser);
+    this.keys.listen(devtools);
+    this.downloads.listen(devtools);
     onForm(devtools, (form) => (this.lastForm = form));
     const targets = await watchTargets(devtools, this.requests, reportsForms);
     this.exchanges.listen(devtools);

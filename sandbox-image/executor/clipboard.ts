@@ -22,7 +22,8 @@ export class Clipboard {
   private copies = 0;
   /** Where the owner has put each text that was asked for. Zero where it had none. */
   private answers: number[] = [];
-  private nonce = "";
+  /** What a paste gets while we own the clipboard. */
+  private offered = "";
 
   private constructor(
     private readonly display: Display,
@@ -30,7 +31,7 @@ export class Clipboard {
     private readonly atoms: Record<"selection" | "text" | "targets", number>,
   ) {
     display.client.on("event", (event) => {
-      if (event.name === "SelectionRequest") this.offerNonce(event);
+      if (event.name === "SelectionRequest") this.answerPaste(event);
       if (event.name !== "SelectionNotify") return;
       if ("owner" in event) this.copies++;
       else this.answers.push(event.property);
@@ -70,26 +71,39 @@ export class Clipboard {
    * clipboard holds a nonce first, since a remote desktop's viewer may offer again what was there before.
    */
   async read(copy: () => Promise<unknown>, signal: AbortSignal): Promise<string> {
-    const { display, window, atoms } = this;
-    this.nonce = randomUUID();
-    display.client.SetSelectionOwner(window, atoms.selection);
-    await display.sync();
+    await this.offer(randomUUID());
     try {
       const copied = await this.take(copy, signal);
-      if (copied.kind === "text") return copied.text === this.nonce ? "" : copied.text;
+      if (copied.kind === "text") return copied.text === this.offered ? "" : copied.text;
       if (copied.kind === "nothing") return "";
       throw new InputError(`What was copied is not a text of up to ${MAX_BYTES / 1000} kB.`);
     } finally {
       // A later paste must not put the nonce into a document.
-      this.nonce = "";
+      this.offered = "";
     }
   }
 
-  private offerNonce({ time, requestor, selection, target, property }: SelectionRequest): void {
+  /** As `read`, for a copy that nobody has asked for: a later paste still gets the text from before. */
+  async probe(copy: () => Promise<unknown>, signal: AbortSignal): Promise<string> {
+    const before = await this.fetch(signal);
+    try {
+      return await this.read(copy, signal);
+    } finally {
+      await this.offer(before.kind === "text" ? before.text : "");
+    }
+  }
+
+  private async offer(text: string): Promise<void> {
+    this.offered = text;
+    this.display.client.SetSelectionOwner(this.window, this.atoms.selection);
+    await this.display.sync();
+  }
+
+  private answerPaste({ time, requestor, selection, target, property }: SelectionRequest): void {
     const { client } = this.display;
     const { text, targets } = this.atoms;
     if (target === targets) client.ChangeProperty(0, requestor, property, ATOM, 32, [targets, text]);
-    if (target === text) client.ChangeProperty(0, requestor, property, text, 8, Buffer.from(this.nonce));
+    if (target === text) client.ChangeProperty(0, requestor, property, text, 8, Buffer.from(this.offered));
     const answered = target === targets || target === text ? property : NONE;
     client.SendEvent(requestor, 0, 0, {
       name: "SelectionNotify",
@@ -105,7 +119,10 @@ export class Clipboard {
     const before = this.copies;
     await copy();
     if (!(await until(COPY_MS, () => this.copies > before, signal))) return { kind: "nothing" };
+    return this.fetch(signal);
+  }
 
+  private async fetch(signal: AbortSignal): Promise<Copied> {
     const { display, window, atoms } = this;
     this.answers = [];
     display.client.ConvertSelection(window, atoms.selection, atoms.text, atoms.text);

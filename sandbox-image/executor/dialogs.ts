@@ -1,5 +1,6 @@
 import { until } from "../waiting.js";
 import type { Apps } from "./apps.js";
+import type { FileSelection, Tap } from "./file-selection.js";
 import type { Pace } from "./pace.js";
 import type { Windows } from "./windows.js";
 
@@ -18,18 +19,30 @@ export class Dialogs {
     private readonly windows: Windows,
     private readonly pace: Pace,
     private readonly apps: Pick<Apps, "skipImportDialog">,
+    private readonly selection: FileSelection,
   ) {}
 
   noteTyping(): void {
     this.justTyped = true;
   }
 
-  /** Chromium's file dialogs ignore Return, or cancel on it. After a typed name it means Save or Open. */
-  async returnKey(): Promise<string[]> {
-    if (!this.justTyped) return ["Return"];
+  /** Whether one of Chromium's file dialogs has the keyboard. Their default button is Cancel. */
+  async isBrowsers(): Promise<boolean> {
     const { window, kind } = await this.windows.front();
-    const { app, title } = await this.windows.describe(kind === "files" ? window : undefined);
-    return app === "browser" ? ["Alt_L", title.startsWith("Save") ? "s" : "o"] : ["Return"];
+    return kind === "files" && (await this.windows.describe(window)).app === "browser";
+  }
+
+  /** The keys that stand in for Return there, which after a typed name or on a file means Save or Open. */
+  async returnKey(tap: Tap, signal: AbortSignal): Promise<string[] | undefined> {
+    if (this.justTyped && (await this.isBrowsers())) return this.acceptKey();
+    return this.choosingKey(tap, signal);
+  }
+
+  /** The keys that choose the selected files, which a double click would not. Undefined where none is selected. */
+  async choosingKey(tap: Tap, signal: AbortSignal): Promise<string[] | undefined> {
+    return (await this.isBrowsers()) && (await this.selection.areFiles(tap, signal))
+      ? this.acceptKey()
+      : undefined;
   }
 
   /** Gives input that may press a button of a dialog, and waits until the dialog has had time to act on it. */
@@ -51,5 +64,10 @@ export class Dialogs {
     await this.pace.wait("action", signal);
     // Sheet > Insert Sheet from File leads to the same dialog, but there the file is not to be opened.
     if (kind === "files" && title === "Open") await this.apps.skipImportDialog(signal);
+  }
+
+  private async acceptKey(): Promise<string[]> {
+    const { title } = await this.windows.describe(await this.windows.active());
+    return ["Alt_L", title.startsWith("Save") ? "s" : "o"];
   }
 }

@@ -14,8 +14,6 @@ const Called = z.object({ name: z.string(), payload: z.string() });
 export function askForForms(devtools: DevTools, session: string): Promise<unknown>[] {
   const script = { source: REPORT_FORMS, worldName: WORLD, runImmediately: true };
   return [
-    // Without this, new documents do not get the binding.
-    devtools.send("Runtime.enable", {}, session),
     devtools.send("Runtime.addBinding", { name: FORM_BINDING, executionContextName: WORLD }, session),
     devtools.send("Page.addScriptToEvaluateOnNewDocument", script, session),
   ];

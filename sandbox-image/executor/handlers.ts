@@ -10,6 +10,7 @@ import { type EXECUTOR, INSIDE, type Performed } from "../protocol.js";
 import type { Handlers } from "../rpc.js";
 import { oneAtATime } from "../waiting.js";
 import { type Apps, parseTarget } from "./apps.js";
+import { fieldInPrompt } from "./auth-prompt.js";
 import type { Browser } from "./browser.js";
 import type { Clipboard } from "./clipboard.js";
 import type { Originals } from "./csv/originals.js";
@@ -150,11 +151,16 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     async focus({ field, conceal = [] }, signal) {
       await pace.wait("action", signal);
       const [window, { pointer }] = await Promise.all([activeWindow(), display.state()]);
-      const asksBrowser = field && window.app === "browser";
-      return { window, pointer, ...(asksBrowser && (await focusedField(await browser.running(), conceal))) };
+      if (!field || window.app !== "browser") return { window, pointer };
+      const running = await browser.running();
+      const inPage = await focusedField(running, conceal);
+      const inPrompt = inPage.origin === undefined && (await fieldInPrompt(running, desktop, signal));
+      return { window, pointer, ...(inPrompt || inPage) };
     },
 
     fetch: ({ url }) => fetchInBrowser(browser, url),
+
+    downloads: (_, signal) => browser.downloads.wait(signal),
 
     async watch({ key, fence }) {
       router.reset();

@@ -86,11 +86,19 @@ export class Hands {
         );
       default: {
         const { button, times } = CLICKS[action.action];
-        return this.pointing(action, signal, () =>
-          this.dialogs.confirming("mouse", signal, () => mouse.click(button, times)),
-        );
+        return this.pointing(action, signal, () => this.click(button, times, signal));
       }
     }
+  }
+
+  private async click(button: number, times: number, signal: AbortSignal): Promise<void> {
+    const { dialogs, keyboard, mouse } = this;
+    const click = (count: number) => dialogs.confirming("mouse", signal, () => mouse.click(button, count));
+    if (times === 1 || !(await dialogs.isBrowsers())) return click(times);
+    await click(1);
+    const chord = await dialogs.choosingKey((keys) => keyboard.holding(keys, signal, async () => {}), signal);
+    if (chord) await keyboard.press(chord, signal);
+    else if (await dialogs.isBrowsers()) await click(times);
   }
 
   /** A gesture of the mouse, at a place and with keys held where the action names them. */

@@ -2,6 +2,7 @@ import { InputError } from "../../task/errors.js";
 import { keysymOf } from "../../task/keys.js";
 import type { Dialogs } from "./dialogs.js";
 import type { Display } from "./display.js";
+import type { KeyPacing } from "./key-pacing.js";
 import type { Key, Keymap } from "./keymap.js";
 import type { Pace } from "./pace.js";
 import type { Windows } from "./windows.js";
@@ -44,6 +45,7 @@ export class Keyboard {
     private readonly windows: Windows,
     private readonly dialogs: Dialogs,
     private readonly pace: Pace,
+    private readonly pacing: KeyPacing,
   ) {}
 
   /** Holds the keys of a chord down while `action` runs. */
@@ -56,8 +58,10 @@ export class Keyboard {
   }
 
   async press(chord: string[], signal: AbortSignal): Promise<void> {
-    const keys = chord.join() === "Return" ? await this.dialogs.returnKey() : chord;
-    const press = () => this.holding(keys, signal, async () => {});
+    const tap = (keys: string[]) => this.holding(keys, signal, async () => {});
+    const isReturn = chord.join() === "Return" || chord.join() === "KP_Enter";
+    const keys = (isReturn && (await this.dialogs.returnKey(tap, signal))) || chord;
+    const press = () => tap(keys);
     await (keys.some((key) => BUTTON_KEYS.includes(key))
       ? this.dialogs.confirming("key", signal, press)
       : press());
@@ -67,12 +71,18 @@ export class Keyboard {
     const { capsLock } = await this.display.state();
     if (capsLock) this.tap(CAPS_LOCK);
     try {
+      let isInBrowser = false;
+      this.pacing.beginField();
       for (const [index, keysym] of keysyms.entries()) {
         if (index > 0) await this.between(keysyms, index, signal);
         if (index === 0 || !this.keymap.find(keysym)) await this.prepare(keysyms.slice(index), signal);
+        if (index === 0 || isMove(keysyms[index - 1]))
+          isInBrowser = (await this.windows.front()).kind === "browser";
         if (keysym === RETURN) await this.press(["Return"], signal);
         else {
-          this.tap(keysym);
+          const tap = () => this.tap(keysym);
+          if (isInBrowser) await this.pacing.send(tap, () => this.pace.wait("step", signal));
+          else tap();
           this.dialogs.noteTyping();
         }
       }

@@ -13,6 +13,7 @@ import { UnsavedChanges } from "./desktop/unsaved.js";
 import { Dialogs } from "./dialogs.js";
 import { Display } from "./display.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
+import { FileSelection } from "./file-selection.js";
 import { createHandlers } from "./handlers.js";
 import { Hands } from "./hands.js";
 import { Keyboard } from "./keyboard.js";
@@ -59,8 +60,8 @@ const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COM
 const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
 const originals = new Originals();
 const apps = new Apps(windows, browser, originals);
-const dialogs = new Dialogs(windows, pace, apps);
-const keyboard = new Keyboard(display, keymap, windows, dialogs, pace);
+const dialogs = new Dialogs(windows, pace, apps, new FileSelection(screen, clipboard, pace));
+const keyboard = new Keyboard(display, keymap, windows, dialogs, pace, browser.keys);
 const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);
 followLinks(apps);
 

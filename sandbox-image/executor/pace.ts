@@ -15,6 +15,8 @@ const WAITS = {
   action: { quiet: 35, cap: 5000 },
   /** GTK's file dialog checks a typed name 150 ms after the last key. */
   typedName: { quiet: 200, cap: 5000 },
+  /** After a key whose effect is judged by the screen, such as a menu that opens. */
+  effect: { quiet: 100, cap: 5000 },
   /** Before a screenshot. */
   settled: { quiet: 100, cap: 5000 },
 };
@@ -44,7 +46,7 @@ export class Pace {
     private readonly windows: Windows,
     private readonly threads: Threads,
     private readonly requests: Requests,
-    private readonly browser: Pick<Browser, "sinceEchoes">,
+    private readonly browser: Pick<Browser, "sinceEchoes" | "keys">,
   ) {}
 
   /** Waits until the desktop is ready for an action, then lets `give` send it. */
@@ -78,6 +80,7 @@ export class Pace {
 
     const answered = await this.windows.ping(cap, signal);
     let calm = await this.quietFor(quiet, deadline, signal);
+    await this.browser.keys.untilDone();
     if (kind === "settled") {
       while (calm && (await this.echoesWithin(quiet))) calm = await this.quietFor(quiet, deadline, signal);
       if (calm && (await this.officeCameForward())) {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { DevTools } from "./devtools.js";
 import { NOTE_ECHOES } from "./echoes.js";
 import { askForForms } from "./form-reports.js";
+import { askForKeys } from "./key-pacing.js";
 import type { Requests } from "./requests.js";
 
 const Attached = z.object({
@@ -14,7 +15,9 @@ const Request = z.object({
   frameId: z.string().optional(),
 });
 const Sent = Request.extend({ loaderId: z.string(), request: z.object({ url: z.string() }) });
-const Answered = Request.extend({ response: z.object({ headers: z.record(z.string(), z.string()) }) });
+const Answered = Request.extend({
+  response: z.object({ url: z.string(), status: z.number(), headers: z.record(z.string(), z.string()) }),
+});
 
 /** New targets wait for us, so that we miss none of their requests. */
 const AUTO_ATTACH = {
@@ -34,6 +37,8 @@ export interface Target {
   session: string;
   /** The id of the tab that it is in. */
   tab: string;
+  /** The origin that has answered its page with a demand for HTTP authentication. */
+  challenger?: string | undefined;
 }
 
 /**
@@ -62,6 +67,10 @@ export async function watchTargets(
         { source: NOTE_ECHOES, runImmediately: true },
         session,
       ),
+      // Without this, new documents get no binding.
+      ...(type === "worker"
+        ? []
+        : [devtools.send("Runtime.enable", {}, session), ...askForKeys(devtools, session)]),
       ...(reportsForms && type !== "worker" ? askForForms(devtools, session) : []),
       devtools.send("Target.setAutoAttach", AUTO_ATTACH, session),
       devtools.send("Runtime.runIfWaitingForDebugger", {}, session),
@@ -80,13 +89,22 @@ export async function watchTargets(
     const owner = frameId ?? targets.get(session)?.id ?? session;
     requests.began(requestId, { url: request.url, owner }, performance.now());
   });
-  devtools.on("Network.responseReceived", Answered, ({ requestId, type, frameId, response }) => {
-    if (type === "Document" && frameId) requests.orphan(frameId, requestId);
-    // Chromium reports the end of such a body only when the page has read it, which may be never.
-    const isUnbuffered =
-      type === "Fetch" && Object.values(response.headers).some((value) => /no-store/i.test(value));
-    if (isUnbuffered) requests.ended(requestId, performance.now());
-  });
+  devtools.on(
+    "Network.responseReceived",
+    Answered,
+    ({ requestId, type, frameId, response }, session = "") => {
+      const target = targets.get(session);
+      if (target && type === "Document" && frameId === target.id) {
+        const asks = Object.keys(response.headers).some((name) => /^www-authenticate$/i.test(name));
+        target.challenger = response.status === 401 && asks ? URL.parse(response.url)?.origin : undefined;
+      }
+      if (type === "Document" && frameId) requests.orphan(frameId, requestId);
+      // Chromium reports the end of such a body only when the page has read it, which may be never.
+      const isUnbuffered =
+        type === "Fetch" && Object.values(response.headers).some((value) => /no-store/i.test(value));
+      if (isUnbuffered) requests.ended(requestId, performance.now());
+    },
+  );
   for (const event of ["Network.loadingFinished", "Network.loadingFailed"]) {
     devtools.on(event, Request, ({ requestId }) => requests.ended(requestId, performance.now()));
   }

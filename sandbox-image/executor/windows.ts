@@ -24,9 +24,18 @@ const NOW = 0;
 
 /** The top-level windows, as the window manager lists them. */
 export class Windows {
+  /** The app that LibreOffice was last asked for, to which a dialog without a document belongs. */
+  launchedOffice: "calc" | "writer" | undefined;
+  /** Grows whenever a window or a dialog opens, however briefly. */
+  changes = 0;
   private pings = 0;
 
-  constructor(private readonly display: Display) {}
+  constructor(private readonly display: Display) {
+    // The window manager puts each new window into a frame, which it does with no menu or tooltip.
+    display.client.on("event", ({ name }) => {
+      if (name === "ReparentNotify") this.changes++;
+    });
+  }
 
   /** Topmost first. */
   async all(): Promise<number[]> {
@@ -150,6 +159,8 @@ export class Windows {
     const app = (["calc", "writer"] as const).find((name) => windowClass.includes(`libreoffice-${name}`));
     if (app) return app;
     const parent = await this.parent(window);
-    return parent ? this.officeApp(parent) : "other";
+    const owner = parent ? await this.officeApp(parent) : "other";
+    // A file's password is asked for before the file has a window.
+    return owner === "other" && (await this.isDialog(window)) ? (this.launchedOffice ?? owner) : owner;
   }
 }

@@ -12,6 +12,7 @@ declare module "x11" {
     | { name: "SelectionNotify"; owner: number }
     | { name: "SelectionNotify"; property: number }
     | ({ name: "SelectionRequest" } & SelectionRequest)
+    | { name: "ReparentNotify" }
     | { name: "other" };
 
   export interface SelectionRequest {

@@ -7,6 +7,7 @@ import { messageOf } from "../../task/errors.js";
 import { unbracket } from "../../task/hosts.js";
 import type { Release } from "../sandbox.js";
 import type { Destination } from "./allowlist.js";
+import { mergeRepeatedLengths } from "./content-length.js";
 import { type Exchange, hasBody, hasLeft, urlOf } from "./exchange.js";
 import { showPage } from "./page.js";
 
@@ -146,6 +147,7 @@ async function connected(outgoing: ClientRequest, { secure }: Exchange): Promise
 
 function answerTo(outgoing: ClientRequest): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
+    outgoing.once("socket", (socket) => mergeRepeatedLengths(socket, MAX_HEADER_BYTES));
     outgoing.once("response", resolve).on("error", reject);
     outgoing.once("close", () => reject(new Error("the connection closed")));
   });

@@ -33,6 +33,7 @@ interface Parts {
   folder: Folder;
   executor: Executor;
   secrets: Secret[];
+  usedCodes: string;
   isBlocked: () => boolean;
   onInput: Grants["noteInput"];
 }
@@ -111,13 +112,13 @@ export class Calls {
   }
 
   private async perform(action: Action, signal: AbortSignal): Promise<Performed> {
-    const { executor, secrets } = this.parts;
+    const { executor, secrets, usedCodes } = this.parts;
     switch (action.action) {
       case "screenshot":
       case "zoom":
         return { failed: false, text: "" };
       case "type":
-        return typeWithSecrets(executor, secrets, action.text);
+        return typeWithSecrets(executor, secrets, action.text, usedCodes);
       default:
         return executor.perform(action, signal);
     }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { restoreBands, type Stamped, type Stamps } from "../../sandbox-image/frames.js";
 import {
+  type DownloadReport,
   EXECUTOR,
   type Fetched,
   type FieldKind,
@@ -66,6 +67,11 @@ export class Executor {
 
   snapshot(): Promise<Snapshot> {
     return this.call("snapshot", null);
+  }
+
+  async downloads(signal: AbortSignal): Promise<DownloadReport> {
+    const { areRunning, lost } = await this.call("downloads", null, signal);
+    return { areRunning, lost: lost.map((name) => this.mask(name)) };
   }
 
   async wholeFrame(): Promise<Stamped> {

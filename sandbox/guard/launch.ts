@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { encode } from "@msgpack/msgpack";
 import { until } from "../../sandbox-image/waiting.js";
 import { packageFile } from "../../settings/package.js";
@@ -31,7 +31,12 @@ export const isGuardUp = (folder: Folder) => isListening(socketOf(folder));
 
 /** Starts a sandbox's one guard, in place of any other. The caller holds the sandbox's lock. */
 export async function launchGuard(folder: Folder, options: HostOptions, secrets: Secret[]): Promise<void> {
-  const briefing: Briefing = { secrets, ownPorts: options.ownPorts(), quota: { ...QUOTA, ...options.quota } };
+  const briefing: Briefing = {
+    secrets,
+    usedCodes: resolve(options.home, "used-codes"),
+    ownPorts: options.ownPorts(),
+    quota: { ...QUOTA, ...options.quota },
+  };
   await killProcess(folder.guardProcess);
   await launch(["env", ...GUARD_NODE, packageFile("dist/bundles/guard.mjs"), folder.path], {
     log: folder.guardLog,

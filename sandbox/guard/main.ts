@@ -32,7 +32,7 @@ const IDLE_MS = 1000;
 
 // The briefing comes once this process is on record. If its starter died first, there is none and we end here.
 const briefing = Briefing.parse(decode(await buffer(process.stdin)));
-const { secrets, quota } = briefing;
+const { secrets, usedCodes, quota } = briefing;
 let { ownPorts } = briefing;
 
 const folder = folderAt(z.string().parse(process.argv[2]));
@@ -61,6 +61,7 @@ const calls = new Calls({
   folder,
   executor,
   secrets,
+  usedCodes,
   isBlocked: () => egress.traffic().held.length > 0,
   onInput: (input) => egress.grants.noteInput(input),
 });
@@ -75,6 +76,7 @@ const server = serve(GUARD, {
   },
   look: ({ wait, held }, signal) => executor.look(wait, held, signal),
   snapshot: () => executor.snapshot(),
+  downloads: (_, signal) => executor.downloads(signal),
   focus: () => executor.focus(false),
   async halt(epoch) {
     await calls.halt(epoch);

@@ -20,6 +20,8 @@ const ownPorts = z.array(z.int());
 /** What a guard reads from standard input, the one way in that leaves no trace on disk or in /proc. */
 export const Briefing = z.object({
   secrets: z.array(Secret),
+  /** The folder in which the guards of a host note the one-time codes that they have typed. */
+  usedCodes: z.string(),
   ownPorts,
   quota: z.object({ memoryBytes: z.number(), diskBytes: z.number() }),
 });
@@ -72,6 +74,7 @@ export const GUARD = {
   },
   look: EXECUTOR.look,
   snapshot: EXECUTOR.snapshot,
+  downloads: EXECUTOR.downloads,
   focus: { input: z.null(), output: Focus.pick({ window: true, pointer: true }) },
   halt: { input: z.int(), output: z.null() },
   renew: {

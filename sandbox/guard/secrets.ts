@@ -52,6 +52,7 @@ export async function typeWithSecrets(
   executor: Pick<Executor, "perform" | "focus">,
   secrets: Secret[],
   text: string,
+  usedCodes: string,
 ): Promise<Performed> {
   const type = (piece: string) => executor.perform({ action: "type", text: piece });
   // Splitting on a group puts the names at the odd places.
@@ -71,9 +72,12 @@ export async function typeWithSecrets(
     const secret = index % 2 === 1 ? secretNamed(piece) : undefined;
     if (secret) {
       const totp = secret.totp ? parseTotp(secret.value) : undefined;
-      const value = totp ? await freshCode(totp) : secret.value;
+      const objectionNow = async () => objection(secret, await executor.focus(true, concealedFor(secret)));
+      // A code that is refused must not be used up, or the next try would have to wait.
+      const early = totp && (await objectionNow());
+      const value = totp && !early ? await freshCode(totp, usedCodes) : secret.value;
       // Asked last, since the text before may have held a Tab, and the page may have moved on during the wait.
-      const why = objection(secret, await executor.focus(true, concealedFor(secret)));
+      const why = early ?? (await objectionNow());
       const typed = performed ? "Only the text before it was typed." : "Nothing was typed.";
       if (why) return { failed: true, text: `{{secret:${secret.name}}} was refused: ${why}. ${typed}` };
       performed = await type(value);

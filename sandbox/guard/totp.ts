@@ -1,5 +1,9 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Secret, TOTP, URI } from "otpauth";
+import { hasCode } from "../disk.js";
 
 /** Time to type a code, have the model press the button, and reach the server. */
 const MARGIN_MS = 5000;
@@ -17,11 +21,34 @@ export function parseTotp(seed: string): TOTP | undefined {
   }
 }
 
-/** A code that has some seconds left, waiting for the next one if need be. */
-export async function freshCode(totp: TOTP): Promise<string> {
-  const timestamp = Date.now();
-  const leftMs = totp.remaining({ timestamp });
-  if (leftMs >= MARGIN_MS) return totp.generate({ timestamp });
-  await sleep(leftMs);
-  return totp.generate({ timestamp: timestamp + leftMs });
+/**
+ * A code that has some seconds left and that no desktop of this host has had, since a server takes each only once.
+ * It waits for a later one if need be. The folder `used` is the host's record of them.
+ */
+export async function freshCode(totp: TOTP, used: string): Promise<string> {
+  const marginMs = Math.min(MARGIN_MS, (totp.period * 1000) / 2);
+  for (let timestamp = Date.now(); ; ) {
+    const leftMs = totp.remaining({ timestamp });
+    if (leftMs >= marginMs && claim(totp, timestamp, used)) return totp.generate({ timestamp });
+    await sleep(leftMs);
+    // A timer may fire a moment early.
+    timestamp = Math.max(Date.now(), timestamp + leftMs);
+  }
+}
+
+/** True for the first of all guards that asks for this period of this seed. Only a hash of the seed is written. */
+function claim(totp: TOTP, timestamp: number, used: string): boolean {
+  const seed = createHash("sha256").update(`${totp.period} ${totp.secret.hex}`).digest("hex").slice(0, 16);
+  const folder = join(used, seed);
+  const counter = totp.counter({ timestamp });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const old of readdirSync(folder))
+    if (Number(old) < counter - 1) rmSync(join(folder, old), { force: true });
+  try {
+    writeFileSync(join(folder, String(counter)), "", { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (hasCode(error, "EEXIST")) return false;
+    throw error;
+  }
 }

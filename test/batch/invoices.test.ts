@@ -8,7 +8,9 @@ import { killPart } from "../support/victims.js";
 import { invoiceRoutine, invoices, invoiceTask, tableOf } from "./office.js";
 import { expectTidy } from "./tidy.js";
 
-const login = { password: "correct horse battery", totp: new Secret().base32 };
+// Each login needs a new code, so they come quickly.
+const login = { password: "correct horse battery", totp: new Secret().base32, period: 2 };
+const seed = `otpauth://totp/clerk?secret=${login.totp}&period=${login.period}`;
 let rig: Rig;
 let app: InvoiceApp;
 
@@ -16,7 +18,7 @@ beforeAll(async () => {
   app = await startInvoiceApp({ login });
   const { host } = app;
   rig = await startRig({
-    secrets: { password: { value: login.password, host }, otp: { value: login.totp, host, totp: true } },
+    secrets: { password: { value: login.password, host }, otp: { value: seed, host, totp: true } },
   });
 });
 afterAll(() => Promise.all([rig.close(), app.close()]));

@@ -7,6 +7,12 @@ export const HEADER = ["Number", "Supplier", "Amount"];
 
 export const ledger = (...rows: unknown[][]) => workbook({ Ledger: [HEADER, ...rows] });
 
+export function protectedLedger() {
+  const book = XLSX.read(ledger());
+  book.Sheets.Ledger!["!protect"] = {};
+  return XLSX.write(book, { type: "buffer", bookType: "xlsx" });
+}
+
 /** The rows below the header. A formula comes as its text, so that it cannot pass for its value. */
 export function rowsIn(path: string): unknown[][] {
   const sheet = XLSX.read(readFileSync(path)).Sheets.Ledger!;

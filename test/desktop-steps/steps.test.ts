@@ -11,14 +11,16 @@ import { LookUp, Steps } from "../../task/routine.js";
 import type { Frame } from "../../task/screen.js";
 import { type Desk, key, open, openDesk } from "../executor/desk.js";
 import { stopped } from "../steps/app.js";
-import { ledger, REGIONS, rowsIn, SAVE, TO_NEW_ROW } from "./calc.js";
+import { ledger, protectedLedger, REGIONS, rowsIn, SAVE, TO_NEW_ROW } from "./calc.js";
 
 let desk: Desk;
 let dialog: Frame;
 const timeline: string[] = [];
 
 beforeAll(async () => {
-  desk = await openDesk({ files: { "book.xlsx": ledger(["A-1", "Acme", 5]) } });
+  desk = await openDesk({
+    files: { "book.xlsx": ledger(["A-1", "Acme", 5]), "protected.xlsx": protectedLedger() },
+  });
   await desk.act(open("book.xlsx"), key("ctrl+h"));
   dialog = await desk.look();
 });
@@ -113,6 +115,23 @@ test("a fresh start drops what was not saved, and a click on Save returns with t
   expect((await steps.answer()).file).toEqual({ isWritten: true });
 });
 
+test("a value that Calc would convert stays as it is, and numbers and ISO dates become such", async () => {
+  const texts = ["1/2", "MAR-1", "3-4", "12E3"];
+  const values = Object.fromEntries(texts.map((text, at) => [`v${at}`, text]));
+  const cells = texts.map((_, at) => `{{ v${at} }}\t`).join("");
+  const steps = interpreter({ ...values, code: "A17", amount: "1250.50", day: "2027-01-02" });
+  const typing = [
+    { type: `${cells}'{{ code }}\t{{ amount }}\t{{ day }}\n` },
+    { type: "{{ v0 }}" },
+    { press: "Return" },
+  ];
+  expect(await run([TO_NEW_ROW, typing, SAVE], steps, true)).toBeUndefined();
+  expect(rowsIn(join(desk.work, "book.xlsx")).slice(-2)).toEqual([
+    [...texts, "A17", 1250.5, 46_389],
+    ["1/2"],
+  ]);
+});
+
 test("a look-up reads one field, in the app that is open already and without the browser", async () => {
   const office = () => desk.processes().find(({ command }) => command.includes("soffice.bin"))?.pid;
   const before = office();
@@ -131,4 +150,10 @@ test("a save that writes no file stops the steps", async () => {
   expect(await run([{ press: "ctrl+1" }, SAVE])).toEqual(
     stopped("broken", 'wrote no file in ~/work. The window in front is "Format Cells".'),
   );
+});
+
+test("a cell that refuses its value stops the steps, although a later key closes Calc's dialog", async () => {
+  await desk.act(key("Escape"));
+  const typing = [{ open: "protected.xlsx" }, { type: "{{ number }}\n" }];
+  expect(await run(typing, interpreter({ number: "7" }))).toEqual(stopped("bad_value", "protected cell"));
 });

@@ -20,6 +20,25 @@ test("an allowed site gets the request as it was sent, and the page its answer",
   expect(site.requests[0].headers).not.toHaveProperty("proxy-connection");
 });
 
+test.each([
+  ["Content-Length: 2\r\nServer: x\r\ncontent-length: 2", 200],
+  ["Content-Length: 2, 2", 200],
+  ["Content-Length: 2\r\nContent-Length: 1", 502],
+])("an answer with %j gives %i, in whatever pieces it comes", async (lengths, status) => {
+  const answer = `HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\n${lengths}\r\n\r\nok`;
+  const site = await startSite(async ({ socket }) => {
+    const pieces = site.requests.length === 1 ? [answer] : answer.match(/.{1,7}/gs);
+    for (const piece of pieces) await new Promise((sent) => socket.write(piece, () => setTimeout(sent, 1)));
+    socket.end();
+  });
+  const proxy = await startProxy();
+  const expected = { status, ...(status === 200 && { text: "ok" }) };
+  expect([await proxy.post(`${site.url}/`), await proxy.send(`${site.url}/`)]).toMatchObject([
+    expected,
+    expected,
+  ]);
+});
+
 test("a chunked body keeps its framing, so that it cannot pass for a second request", async () => {
   const site = await startSite();
   const proxy = await startProxy();

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { click, type Desk, eventually, key, openDesk, type, underLoad } from "./desk.js";
+import { amountField, codeBoxes, DELAYS } from "./eager-pages.js";
 import { anyLine, HARD_LINES, RUNS } from "./texts.js";
 
 let desk: Desk;
@@ -50,6 +51,32 @@ test("a tab moves to the next field and a newline submits the form", async () =>
   await desk.show(`<form action=/sent><input name=a autofocus><input name=b><button></button></form>`);
   await desk.act(type("one\ttwo\n"));
   await eventually(() => expect(desk.site.seen.join()).toContain("/sent?a=one&b=two"));
+});
+
+test.each(Object.entries(DELAYS))(
+  "no key overtakes a caret or a focus that a page moves in %s",
+  async (_, delay) => {
+    const page = await desk.show(`${codeBoxes(delay)}${amountField(delay).replace("autofocus", "")}`);
+    await desk.act(type("493817\t125075"));
+    expect(await page.evaluate("[code(), amount.value]")).toEqual(["493817", "1.250,75"]);
+  },
+);
+
+test("a full box is given time to pass the keyboard on, also in another site's frame", async () => {
+  const inner = desk.site.page(codeBoxes("(work) => setTimeout(work, 220)"), "https");
+  const page = await desk.show(`<iframe src=${inner.url}></iframe>`, "https");
+  await desk.act(click(await page.at("iframe")));
+  await inner.evaluate("document.querySelector('input').focus()");
+  await desk.act(type("4938"));
+  expect(await inner.evaluate("code()")).toBe("4938");
+});
+
+test("a search that waits for a pause in typing gets the whole text, once", async () => {
+  const page =
+    await desk.show(`<input autofocus oninput="clearTimeout(window.timer); timer = setTimeout(() => sought.push(value), 900)">
+    <script>sought = []</script>`);
+  await desk.act(type("Fjord"));
+  await expectInPage(page, "sought", ["Fjord"]);
 });
 
 test("Caps Lock does not change typed text, and is still on afterwards", async () => {

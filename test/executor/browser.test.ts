@@ -189,6 +189,28 @@ describe("one browser", () => {
     },
   );
 
+  test.each([
+    ["a double click", (place) => [{ action: "double_click", coordinate: place }]],
+    ["Return", (place) => [click(place), key("Return")]],
+  ])(
+    "%s enters a folder and chooses a file in the upload dialog, and keeps the clipboard",
+    async (_, activate) => {
+      const page = await desk.show("<input id=note value=kept autofocus><input id=file type=file>");
+      await desk.act(key("ctrl+a"), key("ctrl+c"), key("Tab"), key("space"), click([140, 115]));
+      // The folders are scans, and in that may.
+      await desk.act(
+        ...[
+          [500, 177],
+          [500, 102],
+          [500, 102],
+        ].flatMap(activate),
+      );
+      await eventually(async () => expect(await page.evaluate("file.files[0]?.name")).toBe("1.txt"));
+      await desk.act(click(await page.at("#note", 0.9)), key("ctrl+v"));
+      await eventually(async () => expect(await page.evaluate("note.value")).toBe("keptkept"));
+    },
+  );
+
   test("no file can be dragged out of the browser's dialog", async () => {
     await desk.show("<title>Behind</title>");
     await desk.act(key("ctrl+o"), {
@@ -211,6 +233,18 @@ describe("one browser", () => {
       ),
     );
   });
+
+  test.each(["http", "https"])(
+    "a workbook from a plain-HTTP host arrives from an %s page",
+    async (scheme) => {
+      desk.site.route(`/${scheme}.xlsx`, (_request, response) =>
+        response.writeHead(200, { "content-type": "application/octet-stream" }).end("book"),
+      );
+      const page = await desk.show(`<a href=http://files.test/${scheme}.xlsx>Export</a>`, scheme);
+      await desk.act(click(await page.at("a")));
+      await eventually(() => expect(readFileSync(join(desk.work, `${scheme}.xlsx`), "utf8")).toBe("book"));
+    },
+  );
 
   test("ctrl+s saves the page in ~/work", async () => {
     desk.site.route("/receipt", "<p>Receipt 17");

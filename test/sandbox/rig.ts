@@ -143,6 +143,11 @@ export async function startSite() {
       if (path === "/event") events.push(query);
       if (path === "/set") response.setHeader("set-cookie", `who=${query}; Max-Age=3600`);
       if (path === "/login") posts.push(Object.fromEntries(new URLSearchParams(body)));
+      if (path === "/basic") {
+        const given = Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64").toString();
+        if (given) posts.push({ basic: given });
+        else response.writeHead(401, { "www-authenticate": 'Basic realm="ERP"' });
+      }
       const pages = {
         "/": LOGIN,
         "/revealing": REVEALING,

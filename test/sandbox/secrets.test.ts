@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
@@ -7,6 +8,7 @@ import { objection, typeWithSecrets } from "../../sandbox/guard/secrets.js";
 import { freshCode, parseTotp } from "../../sandbox/guard/totp.js";
 import type { Focus } from "../../sandbox-image/protocol.js";
 import type { Secret } from "../../task/secret.js";
+import { tempFolder } from "../support/services.js";
 import {
   bash,
   createRig,
@@ -61,6 +63,8 @@ describe("on a real desktop", () => {
       }),
       secret({ name: "other", value: "other-mark", hosts: ["127.0.0.1:1"] }),
       secret({ name: "note", value: "note-mark", app: "editor" }),
+      secret({ name: "workbook", value: "open sesame", app: "calc" }),
+      secret({ name: "letter", value: "letter-mark", app: "writer" }),
     ];
     rig = createRig({ known });
     desk = await rig.start("secrets", { allow: [site.host], secrets: known.map(({ name }) => name) });
@@ -111,6 +115,14 @@ describe("on a real desktop", () => {
     }
   });
 
+  test("Basic authentication gets its host's password, and only in the prompt's password field", async () => {
+    await desk.act(open(`${site.url}/basic`));
+    expect(await desk.run(type("clerk{{secret:password}}"))).toEqual(refusal("no password field"));
+    expect(await desk.run(type("\t{{secret:other}}"))).toEqual(refusal(`the keyboard is in ${site.url}`));
+    await desk.act(type("{{secret:password}}"));
+    expect(await submit()).toEqual({ basic: `clerk:${MARK}` });
+  });
+
   test("no secret is on the host's disk, or in an argument or a variable", () => {
     const files = readdirSync(rig.home, { recursive: true, encoding: "utf8" }).map((path) =>
       join(rig.home, path),
@@ -141,6 +153,14 @@ describe("on a real desktop", () => {
       bash("touch '.~lock.a.xlsx#' 'Unconfirmed 1.crdownload' .org.chromium.Chromium.aB3 lu12ab.tmp"),
     );
     expect(await desk.sandbox.work()).toMatchObject({ files: [{ path: "note.txt" }], skipped: [] });
+  });
+
+  test("a workbook's password dialog takes a secret of Calc, and of no other app", async () => {
+    await desk.sandbox.place([{ path: "locked.xlsx", read: () => readFile("test/sandbox/locked.xlsx") }]);
+    await desk.act(open("locked.xlsx"));
+    expect(await desk.run(type("{{secret:letter}}"))).toEqual(refusal("only for the app writer"));
+    await desk.act(type("{{secret:workbook}}\n"));
+    await desk.untilTitle(/^locked.xlsx - LibreOffice Calc/);
   });
 });
 
@@ -182,6 +202,7 @@ describe("where a secret may go", () => {
           },
           [bound],
           pieces.join(""),
+          "unused",
         );
         const typed = seen.join("").replaceAll(`<password>${MARK}`, "{{secret:password}}");
         expect(pieces.join("").startsWith(typed.replace(/<(text|none)>$/, ""))).toBe(true);
@@ -215,11 +236,22 @@ describe("a TOTP", () => {
     ` otpauth://totp/ERP:clerk?secret=${SEED}&issuer=ERP`,
   ])("written %j gives the code of RFC 6238", async (seed) => {
     jest.spyOn(Date, "now").mockReturnValue(1_234_567_890_000);
-    expect(await freshCode(parseTotp(seed)!)).toBe("005924");
+    expect(await freshCode(parseTotp(seed)!, tempFolder())).toBe("005924");
   });
 
   test("that is about to expire gives way to the next", async () => {
     jest.spyOn(Date, "now").mockReturnValue(1_111_111_109_950);
-    expect(await freshCode(parseTotp(SEED)!)).toBe("050471");
+    expect(await freshCode(parseTotp(SEED)!, tempFolder())).toBe("050471");
+  });
+
+  test("is given once on a host, however many desktops ask for it at a time", async () => {
+    const [totp, used] = [parseTotp(`otpauth://totp/x?secret=${SEED}&period=1`)!, tempFolder()];
+    const timestamp = Date.now();
+    const asking = [1, 2, 3].map(async () =>
+      totp.validate({ token: await freshCode(totp, used), window: 60, timestamp }),
+    );
+    const periods = await Promise.all(asking);
+    expect(periods).not.toContain(null);
+    expect(new Set(periods).size).toBe(3);
   });
 });

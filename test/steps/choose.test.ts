@@ -56,6 +56,12 @@ describe.each(Object.entries(WIDGETS))("in %s", (_, widget) => {
   });
 });
 
+test("an entry that only repeats the typed text is no option", async () => {
+  const { enter } = app(form(dropdown("<input id=field>", "<li>$</li>", { create: "<li>$</li>" })));
+  expect(await enter(choose("Fjord Shipping"))).toEqual(stopped("bad_value", 'The nearest: "Fjord Software'));
+  expect(await enter(choose("Ørsted"))).toEqual({ picked: "Ørsted" });
+});
+
 test("a pattern says which part of a label is the option", async () => {
   const people = "<option>abergmann (Anna Bergmann)<option>aberg (Anna Berg)";
   const { enter } = app(form(`<select id=field name=picked>${people}</select>`));

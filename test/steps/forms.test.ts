@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SignIn } from "../../task/routine.js";
 import { open } from "../executor/desk.js";
+import { amountField, codeBoxes, DELAYS } from "../executor/eager-pages.js";
 import { answer, form, SAVE, stopped, useApps } from "./app.js";
 
 const { app, desk } = useApps({ "a.txt": "first file", "b.txt": "second file" });
@@ -238,4 +239,16 @@ test("a step does not sit through animations, and the page still hears of their 
       </script>`),
   );
   expect(await enter(click("Slide"))).toEqual({ took: "true" });
+});
+
+test("typed keys do not overtake a page's timers, and a filled field keeps the keyboard until it is formatted", async () => {
+  const delay = DELAYS["a timer of 10 ms"];
+  const formatsLate = `<input name=iban aria-label=IBAN
+    oninput="setTimeout(() => { if (document.activeElement === this) this.form.raw.value = value }, 40)"><input type=hidden name=raw>`;
+  const { enter, bodies } = app(
+    form(codeBoxes(delay) + amountField(delay).replace("autofocus", "") + formatsLate),
+  );
+  const saved = await enter({ type: "493817\t125075" }, { fill: { label: "IBAN" }, with: "DE02" });
+  expect(saved).toMatchObject({ amount: "1.250,75", raw: "DE02" });
+  expect(new URLSearchParams(bodies[0]).getAll("digit").join("")).toBe("493817");
 });

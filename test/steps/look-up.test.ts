@@ -102,6 +102,12 @@ describe("a pager", () => {
       `${table("A")}<button aria-label="Next page" onclick="location = '/2'">›</button>`,
       LIST,
     ],
+    ["a button that says Next", `${table("A")}<button onclick="location = '/2'">Next</button>`, LIST],
+    [
+      "the end of an endless list",
+      `<style>td { height: 900px }</style>${table("A", "B")}<script>onscroll = () => { onscroll = null; ${load("'/rows'", "+=")} }</script>`,
+      LIST,
+    ],
     ["a list that grows", button(`${load("'/rows'", "+=")}; this.remove()`), MORE],
     ["slow, and alive on its last page", button(load("'/rows'")), MORE],
     [
@@ -116,6 +122,13 @@ describe("a pager", () => {
     route("/2", table(KEY));
     route("/rows", answer(200, rows(KEY), { ms: 200 }));
     expect(await lookUp(written)).toMatchObject({ kind: "present" });
+  });
+
+  test("that posts a form is not pressed unasked, and the list is no evidence", async () => {
+    const { lookUp, bodies } = app(
+      `${table("A")}<form method=post action=/save><button>Next</button></form>`,
+    );
+    expect([(await lookUp(LIST)).kind, bodies]).toEqual(["unknown", []]);
   });
 
   test("that leads to its last page again ends the list", async () => {
@@ -155,6 +168,12 @@ describe("a list that the page asks for without the key", () => {
     await lookUp(LIST);
     await lookUp(LIST);
     expect((await lookUp(LIST)).kind).toBe("absent");
+  });
+
+  test("is never taken for empty while its request fails", async () => {
+    const { lookUp, route } = app(`${table()}<script>${load("'/rows'")}</script>`);
+    route("/rows", answer(500));
+    for (let tries = 0; tries < 5; tries++) expect((await lookUp(LIST)).kind).toBe("unknown");
   });
 
   test("is waited for although its first request failed", async () => {

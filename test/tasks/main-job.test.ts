@@ -29,6 +29,19 @@ const office = useOffice(undefined, {
       .setHeader("content-disposition", "attachment")
       .setHeader("content-type", "text/csv")
       .end("a,b\n"),
+  // Longer than the screen is waited for.
+  "/slow.csv": (_, response) => {
+    response.setHeader("content-disposition", "attachment").setHeader("content-type", "text/csv").write("a,");
+    setTimeout(() => response.end("b\n"), 8000);
+  },
+  "/broken.csv": (_, response) => {
+    response.writeHead(200, {
+      "content-disposition": "attachment",
+      "content-type": "text/csv",
+      "content-length": 99,
+    });
+    response.write("a,", () => setTimeout(() => response.destroy(), 100));
+  },
 });
 const HALT = "Not executed: an earlier computer action in this turn failed.";
 
@@ -175,9 +188,23 @@ test("a bad call is an error result that halts its batch, and every call is answ
   expect(first.map(({ isError }) => isError)).toEqual([false, false, true, true, true, true]);
   expect(first[2].text).toContain("a.txt");
   expect(first.slice(3, 5).map(({ text }) => text)).toEqual([HALT, HALT]);
+  expect(script.seen[1].screenshot).not.toBe(script.seen[0].screenshot);
   expect(later.flat().filter(({ isError }) => !isError)).toEqual([]);
   expect(pad.text()).toBe("a");
   expect(pad.got("click")).toEqual([]);
+});
+
+test("finish waits for a download that is running, and is refused once for one that broke off", async () => {
+  const { rig, pad } = office;
+  const script = watched([[open(`${pad.url}/broken.csv`), open(`${pad.url}/slow.csv`), finish()], finish()]);
+  const { status, task } = await rig.run({ goal: "Download.", open: pad.url }, script);
+
+  expect(status.state).toBe("succeeded");
+  expect(script.seen[1].results[2]).toMatchObject({
+    isError: true,
+    text: expect.stringContaining('"broken.csv"'),
+  });
+  expect((await eventsOf(task, "checkpoint")).at(-1).files).toMatchObject([{ path: "slow.csv", bytes: 4 }]);
 });
 
 test("a batch without a screenshot gets one, or a line where no pixel changed", async () => {

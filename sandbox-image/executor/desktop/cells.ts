@@ -29,3 +29,44 @@ export function requirePlainValues(text: string, values: Span[], isSheet: boolea
       throw refuse("would lose digits in Calc. Have the routine type an apostrophe before it");
   }
 }
+
+/** What Calc makes a number or a date of without a change of meaning. */
+const MEANT =
+  /^\s*([-+]?\$?(\d+|\d*\.\d+|\d{1,3}(,\d{3})+\.\d+)%?|\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?)\s*$/;
+
+/** The only words that Calc reads as part of a number, a date, a time or a truth value. */
+const NUMERIC_WORD =
+  /^(e|t|z|[ap]m|true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*)$/i;
+
+/** A piece of a text for a sheet. */
+export type Entry =
+  | { kind: "keys"; text: string }
+  /** A cell that must stay text, and that Calc might convert. `exit` is the key that leaves it, if any. */
+  | { kind: "text"; text: string; exit: string };
+
+/** Sets apart the cells that begin with a row's value, or with an apostrophe and one, and need care to stay as they are. */
+export function entriesOf(text: string, values: Span[]): Entry[] {
+  const entries: Entry[] = [];
+  const beginsValue = (at: number) => values.some(([start, end]) => start === at && end > start);
+  for (const { 1: cell = "", 2: exit = "", index } of text.matchAll(/([^\t\r\n]*)(\r\n|[\t\r\n]|$)/g)) {
+    const isQuoted = cell.startsWith("'") && !beginsValue(index) && beginsValue(index + 1);
+    const content = isQuoted ? cell.slice(1) : cell;
+    const last = entries.at(-1);
+    const isAtRisk = isQuoted
+      ? mayConvert(content) || FORMULA.test(content)
+      : beginsValue(index) && mayConvert(content) && !MEANT.test(content);
+    if (isAtRisk) entries.push({ kind: "text", text: content, exit });
+    else if (last?.kind === "keys") last.text += content + exit;
+    else if (content + exit !== "") entries.push({ kind: "keys", text: content + exit });
+  }
+  return entries;
+}
+
+export const isFormula = (cell: string) => FORMULA.test(cell);
+
+/** Errs towards yes, since the cell is then read back. */
+function mayConvert(cell: string): boolean {
+  return (
+    /\d|true|false/i.test(cell) && (cell.match(/\p{L}+/gu) ?? []).every((word) => NUMERIC_WORD.test(word))
+  );
+}

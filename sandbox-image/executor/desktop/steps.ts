@@ -10,7 +10,7 @@ import type { Hands, Input } from "../hands.js";
 import type { Pace } from "../pace.js";
 import { Obstructed } from "../steps/obstacle.js";
 import type { Windows } from "../windows.js";
-import { requirePlainValues } from "./cells.js";
+import { entriesOf, isFormula, requirePlainValues } from "./cells.js";
 import type { Images } from "./images.js";
 import { FileSave } from "./saving.js";
 import type { UnsavedChanges } from "./unsaved.js";
@@ -29,6 +29,7 @@ interface Parts {
 type StepOf<Verb extends PageStep["do"]> = Extract<PageStep, { do: Verb }>;
 
 const key = (text: string): Input => ({ action: "key", text });
+const typing = (text: string): Input => ({ action: "type", text });
 const click = (coordinate: Point): Input => ({ action: "left_click", coordinate });
 const idOf = ({ image, side }: Target) => `${side} ${image}`;
 
@@ -40,6 +41,8 @@ export class DesktopSteps {
   save: FileSave | undefined;
   /** The fields that were filled since any other input. An image of an empty field does not match a full one. */
   private readonly filled = new Map<string, { window: number | undefined; point: Point }>();
+  /** The last step ended in a cell that it had to read back, so more text would replace that cell's. */
+  private hasClosedCell = false;
 
   constructor(private readonly parts: Parts) {}
 
@@ -58,6 +61,7 @@ export class DesktopSteps {
 
   private async dispatch(step: PageStep, signal: AbortSignal): Promise<StepReport> {
     if (step.do !== "fill" && step.do !== "read") this.filled.clear();
+    if (step.do !== "type") this.hasClosedCell = false;
     if (step.do !== "answer") this.save = undefined;
     switch (step.do) {
       case "open":
@@ -73,8 +77,7 @@ export class DesktopSteps {
         await this.fill(step, signal);
         return {};
       case "type":
-        await this.requireTypable(step.text, step.values);
-        await this.give({ action: "type", text: step.text }, signal);
+        await this.type(step, signal);
         return {};
       case "press":
         await this.commit(key(step.key), step.saves, signal);
@@ -115,11 +118,51 @@ export class DesktopSteps {
     await this.requireTypable(text, values);
     const window = await windows.active();
     // Delete would also empty a field, but where the click has hit a sheet, it would empty all of that.
-    const typing: Input[] = text ? [{ action: "type", text }] : [key("space"), key("BackSpace")];
-    for (const input of [click(point), key("ctrl+a"), ...typing, ...(next ? [key(next)] : [])])
+    const keys = text ? [typing(text)] : [key("space"), key("BackSpace")];
+    for (const input of [click(point), key("ctrl+a"), ...keys, ...(next ? [key(next)] : [])])
       await this.give(input, signal);
     if (next === "Tab") this.filled.set(idOf(target), { window, point });
     else if (next) this.filled.clear();
+  }
+
+  private async type({ text, values = [] }: StepOf<"type">, signal: AbortSignal): Promise<void> {
+    const { pace, windows } = this.parts;
+    const { hasClosedCell } = this;
+    this.hasClosedCell = false;
+    await this.requireTypable(text, values);
+    if ((await windows.front()).kind !== "calc") return this.give(typing(text), signal);
+    if (hasClosedCell && !/^[\t\r\n]/.test(text))
+      throw new Obstructed("unusable", "The step before has left its cell. Type all of a cell in one step.");
+    const { changes } = windows;
+    for (const entry of entriesOf(text, values)) {
+      if (entry.kind === "text") await this.enterAsText(entry.text, entry.exit, signal);
+      else await this.give(typing(entry.text), signal);
+      await pace.wait("action", signal);
+      // Later keys may have closed the dialog again.
+      if (values.length > 0 && windows.changes !== changes)
+        throw new Obstructed(
+          "bad_value",
+          `Calc opened a dialog over ${JSON.stringify(brief(text, 200))}, as it does for a protected cell or a value that a cell does not allow.`,
+        );
+    }
+  }
+
+  /** Calc drops a leading apostrophe only where it would have converted the rest, so the cell is read back. */
+  private async enterAsText(text: string, exit: string, signal: AbortSignal): Promise<void> {
+    const { clipboard, hands, pace } = this.parts;
+    const quoted = JSON.stringify(brief(text, 200));
+    await this.give(typing(`'${text}\t`), signal);
+    const copied = await clipboard.probe(async () => {
+      for (const chord of ["shift+Tab", "ctrl+c"]) await hands.perform(key(chord), signal);
+      await pace.wait("action", signal);
+    }, signal);
+    // Otherwise Return would paste the copy.
+    await hands.perform(key("Escape"), signal);
+    const held = copied.replace(/\r?\n$/, "");
+    this.hasClosedCell = held === text && exit === "";
+    if (held === text) return this.give(typing(exit), signal);
+    if (held === `'${text}` && !isFormula(text)) return this.give(typing(text + exit), signal);
+    throw new Obstructed("bad_value", `The cell holds ${JSON.stringify(brief(held, 200))}, not ${quoted}.`);
   }
 
   private async read(

@@ -16,13 +16,17 @@ const MAX_SCROLLS = 300;
 /** Where the whole text finds nothing, searches for its first few characters show what there is. */
 const STEM_LENGTHS = [3, 1];
 
+/** Added to an option, this gives a text that no real option has. */
+const NONSENSE = "qzx";
+
 /** Chooses in a select, an autocomplete or a dropdown that opens on a click. Returns the option's label. */
 export async function choose(
   scene: Scene,
   { target, option, match }: Extract<PageStep, { do: "choose" }>,
+  offersAnyText: Map<string, boolean>,
 ): Promise<string> {
   const field = await scene.one(target);
-  const choice = new Choice(scene, field, target, option, match);
+  const choice = new Choice(scene, field, target, option, match, offersAnyText);
   return field.options ? choice.fromOwnOptions(field.options) : choice.fromOffers();
 }
 
@@ -37,6 +41,8 @@ class Choice {
     private readonly target: Target,
     private readonly option: string,
     private readonly match: string | undefined,
+    /** For each field that was tried, whether it offers whatever is typed, as a record to create. */
+    private readonly offersAnyText: Map<string, boolean>,
   ) {}
 
   async fromOwnOptions(labels: string[]): Promise<string> {
@@ -71,16 +77,40 @@ class Choice {
     }
     // A dropdown that has opened may have a search box.
     for (const text of new Set([option, ...STEM_LENGTHS.map((length) => option.slice(0, length))])) {
-      if (!(await field.frame.evaluate(selectAll))) break;
-      this.searched.push(plainText(text));
-      await insert(scene, text, { lastAsKey: true });
-      await scene.settle(2);
+      if (!(await this.search(text))) break;
+      // An option that is real is also offered for a part of its label.
+      if (text === option && (await this.mayOnlyBeEchoed()) && !(await this.search(text.slice(0, -1)))) break;
       const label = await this.takeOffer();
       if (label !== undefined) return label;
     }
     const late = await scene.patiently(async () => (this.offered.size > 0 ? null : this.takeOffer()));
     if (typeof late === "string") return late;
     throw this.notOnOffer();
+  }
+
+  /** False where no field has the keyboard. */
+  private async search(text: string): Promise<boolean> {
+    if (!(await this.field.frame.evaluate(selectAll))) return false;
+    this.searched.push(plainText(text));
+    await insert(this.scene, text, { lastAsKey: true });
+    await this.scene.settle(2);
+    return true;
+  }
+
+  /** Whether the option, which was just searched for, may be on offer only because it was typed. */
+  private async mayOnlyBeEchoed(): Promise<boolean> {
+    const { field, option, offersAnyText } = this;
+    const isOffered = async (text: string) =>
+      (await field.locator.evaluateAll(findOffers, false)).some(
+        (label) => plainText(label) === plainText(text),
+      );
+    const name = `${URL.parse(field.frame.url())?.origin} ${describeTarget(this.target)}`;
+    if (offersAnyText.get(name) === false || !(await isOffered(option))) return false;
+    if (!offersAnyText.has(name)) {
+      offersAnyText.set(name, (await this.search(option + NONSENSE)) && (await isOffered(option + NONSENSE)));
+      await this.search(option);
+    }
+    return offersAnyText.get(name) === true;
   }
 
   private async typeIn(text: string): Promise<string> {
@@ -127,6 +157,7 @@ class Choice {
   /** An entry such as "Create X" repeats whatever was typed, and is no option to suggest. */
   private isEcho(label: string): boolean {
     const { searched, offered } = this;
+    if (searched.includes(label) && searched.filter((text) => offered.has(text)).length > 1) return true;
     return searched.some(
       (text) =>
         label.includes(text) &&

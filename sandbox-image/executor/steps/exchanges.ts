@@ -203,12 +203,17 @@ export class Exchanges {
       await this.nextChange(deadline - performance.now(), signal);
   }
 
-  /** The first request since the page was opened whose failure may have left it stale. */
-  trouble(): Trouble | undefined {
+  /**
+   * The first request since the page was opened whose failure may have left it stale. One that has never worked is
+   * overlooked, unless a list `isEmpty` without a search for the key, since it may then be the list's own.
+   */
+  trouble(isEmpty = false): Trouble | undefined {
+    const mayLackData = isEmpty && !this.sincePage.some(({ hasKey }) => hasKey);
     for (const exchange of this.sincePage) {
       const trouble = troubleWith(exchange);
       const isUsual =
-        this.polls.isCertain(exchange.shape) || this.hasNeverWorked(exchange, USUAL_AFTER_PAGES);
+        this.polls.isCertain(exchange.shape) ||
+        (!mayLackData && this.hasNeverWorked(exchange, USUAL_AFTER_PAGES));
       if (trouble && !(isUsual && isIncidental(exchange) && exchange.status !== 429)) return trouble;
     }
     return undefined;

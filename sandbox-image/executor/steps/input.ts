@@ -31,6 +31,22 @@ export async function press(scene: Scene, chord: string): Promise<void> {
   await scene.settle(chord === "Tab" ? 0 : 2);
 }
 
+/** Types a text key by key, each once the page has answered the one before. */
+export async function type(scene: Scene, text: string): Promise<void> {
+  const { page, keys, signal } = scene;
+  keys.beginField();
+  for (const character of text) {
+    signal.throwIfAborted();
+    // Playwright returns once the page has the key.
+    await keys.send(
+      () => page.keyboard.type(character),
+      async () => {},
+    );
+    if (/[\t\r\n]/.test(character)) await scene.settle(0);
+  }
+  await scene.settle(2);
+}
+
 /** The page is at rest and the element is known to be uncovered, so Playwright need not wait to see that. */
 export async function click(scene: Scene, element: Locator | ElementHandle): Promise<void> {
   scene.signal.throwIfAborted();
@@ -83,7 +99,12 @@ export async function fill(
     if (key === "Tab") return field.locator.blur(ACTION).then(() => scene.settle(0));
   } else {
     await enter(scene, field, target);
-    await insert(scene, text);
+    // A field may format its text on a timer, and only while it has the keyboard.
+    scene.keys.beginField();
+    await scene.keys.send(
+      () => insert(scene, text),
+      async () => {},
+    );
   }
   await (key === undefined ? scene.settle(0) : press(scene, key));
 }

@@ -4,12 +4,23 @@ import type { ListPage, PageStep } from "../../../task/page-step.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
 import { plainText } from "../../../task/values.js";
 import { inspect } from "./dom/elements.js";
-import { isLive, readGrid } from "./dom/table.js";
+import { isLive, readGrid, scrollToLastRow } from "./dom/table.js";
 import { click } from "./input.js";
 import { Obstructed } from "./obstacle.js";
 import type { Match, Scene } from "./scene.js";
 
 const SAYS_NEXT = String.raw`:text-matches("^\\W*next( page)?\\W*$", "i")`;
+
+const SAYS_MORE = String.raw`:text-matches("^\\W*(next( page)?|(load|show) more( results)?)\\W*$", "i")`;
+
+/** One in a row or in a dialog is about something else. */
+const BUTTON = `:is(button, [role=button]):is(${SAYS_MORE}, :has(${SAYS_MORE})):not(tbody *, dialog *)`;
+
+/** It is not pressed unasked, since it may save something. */
+const POSTS = "form[method=post i] button:not([type=button])";
+
+/** Enough for some thousand rows. */
+const MAX_SCROLLS = 200;
 
 /** A look-up that names no `next` still follows a pager's link, since a list is evidence only when read to its end. */
 const USUAL_NEXT: Target = {
@@ -24,8 +35,8 @@ function headingOf(text: string): string {
 type ListStep = Extract<PageStep, { do: "list" }>;
 
 export async function readList(scene: Scene, step: ListStep): Promise<ListPage> {
-  const link = step.turn ? await liveLink(scene, step.next ?? USUAL_NEXT) : undefined;
-  if (!link) return readPage(scene, step);
+  const link = step.turn ? await pagerOf(scene, step) : undefined;
+  if (!link || !(await leadsOn(link))) return readScrolling(scene, step);
   const before = await readPage(scene, step);
   const sent = scene.exchanges.fromNow();
   await click(scene, link.locator);
@@ -48,10 +59,31 @@ export async function readList(scene: Scene, step: ListStep): Promise<ListPage> 
   return after;
 }
 
-async function readPage(
-  scene: Scene,
-  { table, none, columns, next = USUAL_NEXT }: ListStep,
-): Promise<ListPage> {
+/** Reads a page, and where it has no pager, all that it adds or draws as it is scrolled. */
+async function readScrolling(scene: Scene, step: ListStep): Promise<ListPage> {
+  let page = await readPage(scene, step);
+  const rows = [...page.rows];
+  const sent = scene.exchanges.fromNow();
+  for (let scrolls = 0; !page.hasNext && rows.length > 0; scrolls++) {
+    if (scrolls === MAX_SCROLLS) return { rows, hasNext: false, isPartial: true };
+    const tables = await scene.all(step.table);
+    const moved = await Promise.all(tables.map(({ locator }) => locator.evaluateAll(scrollToLastRow)));
+    if (!moved.includes(true)) break;
+    await scene.settle(2);
+    page = await readPage(scene, step);
+    const earlier = new Set(rows.map((cells) => JSON.stringify(cells)));
+    const fresh = page.rows.filter((cells) => !earlier.has(JSON.stringify(cells)));
+    rows.push(...fresh);
+    if (fresh.length > 0) continue;
+    const { failed } = sent();
+    if (failed) throw new Obstructed("timeout", `The rest of the list did not come, as ${failed} failed.`);
+    break;
+  }
+  return { ...page, rows };
+}
+
+async function readPage(scene: Scene, step: ListStep): Promise<ListPage> {
+  const { table, none, columns } = step;
   const tables = await scene.patiently(async () => {
     const found = await scene.all(table);
     return found.length > 0 || (none && (await scene.all(none)).length > 0) ? found : undefined;
@@ -75,9 +107,10 @@ async function readPage(
     throw new Obstructed("ambiguous", `The page shows ${what} more than once. Add "near" or "within".`);
   if (grid) {
     const rows = grid.rows.map((cells) => grid.places.map((place) => cells[place] ?? ""));
-    const [link] = await scene.all(next);
+    const link = await pagerOf(scene, step);
     // A grid with pages counts the rows of them all.
-    return { rows, hasNext: await leadsOn(link), isPartial: grid.isPartial && !link };
+    const isPartial = !link && (grid.isPartial || (await hasPostingPager(scene, step)));
+    return { rows, hasNext: await leadsOn(link), isPartial };
   }
   if (none && (await scene.all(none)).length > 0) return { rows: [], hasNext: false };
   const lacking = columns[placed[0]?.places.indexOf(-1) ?? 0] ?? "";
@@ -85,10 +118,15 @@ async function readPage(
   throw new Obstructed("missing", `The list has no column "${lacking}".${didYouMean(lacking, headings)}`);
 }
 
-/** A list may have its pager both above and below. */
-async function liveLink(scene: Scene, next: Target): Promise<Match | undefined> {
-  const [link] = await scene.all(next);
-  return (await leadsOn(link)) ? link : undefined;
+/** What turns the page, whether or not it leads anywhere. A list may have its pager both above and below. */
+async function pagerOf(scene: Scene, { next }: ListStep): Promise<Match | undefined> {
+  const [link] = await scene.all(next ?? USUAL_NEXT);
+  return link ?? (next ? undefined : (await scene.all({ css: `${BUTTON}:not(${POSTS})` })).at(-1));
+}
+
+/** Whether a button that we must not press may lead to more rows. */
+async function hasPostingPager(scene: Scene, { next }: ListStep): Promise<boolean> {
+  return !next && leadsOn((await scene.all({ css: `${BUTTON}:is(${POSTS})` }))[0]);
 }
 
 async function leadsOn(link: Match | undefined): Promise<boolean> {

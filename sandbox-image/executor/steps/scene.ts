@@ -1,5 +1,6 @@
 import type { Frame, Locator, Page } from "playwright-core";
 import { describeTarget, type Target } from "../../../task/routine.js";
+import type { KeyPacing } from "../key-pacing.js";
 import { comeToRest } from "./dom/activity.js";
 import { distances, type Inspected, inspect } from "./dom/elements.js";
 import type { Exchanges } from "./exchanges.js";
@@ -30,6 +31,7 @@ export class Scene {
   constructor(
     readonly page: Page,
     readonly exchanges: Exchanges,
+    readonly keys: KeyPacing,
     readonly signal: AbortSignal,
   ) {}
 

@@ -19,7 +19,7 @@ import type { Exchanges } from "./exchanges.js";
 import { WriteFence } from "./fence.js";
 import { download, upload } from "./files.js";
 import { readForm } from "./form.js";
-import { click, fill, press, tick } from "./input.js";
+import { click, fill, press, tick, type } from "./input.js";
 import { readList } from "./list.js";
 import { Obstructed } from "./obstacle.js";
 import { outline } from "./outline.js";
@@ -52,6 +52,7 @@ export class PageSteps {
   private readonly tabs: Tabs;
   private readonly fence: WriteFence;
   private watched: Watched = { bySave: false, outside: false, errorsBefore: [], dialogs: [], shapes: [] };
+  private readonly offersAnyText = new Map<string, boolean>();
   private opens = 0;
   private lastPage: Page | undefined;
   /** A step that only looks at the page shares the wait for its drawing with the step before. */
@@ -120,7 +121,7 @@ export class PageSteps {
           return { answer: { writes: [], outside, showsSignIn: false, shapes: [] }, fenced: this.fence.kept };
       }
       this.lastPage = await tabs.front();
-      scene = new Scene(this.lastPage, exchanges, signal);
+      scene = new Scene(this.lastPage, exchanges, this.browser.keys, signal);
       // Playwright's input makes a page believe that it has the keyboard even while the address bar does. That
       // belief is what lets a secret be typed, so it must be true.
       if (!stepOnlyLooks(step) && step.do !== "open") await scene.page.bringToFront();
@@ -139,7 +140,7 @@ export class PageSteps {
       this.hasOnlyLooked = stepOnlyLooks(step) && !scene?.hasWaited;
       if (!this.hasOnlyLooked) this.drawing = undefined;
     }
-    return { ...report, trouble: exchanges.trouble(), fenced: this.fence.kept };
+    return { ...report, trouble: exchanges.trouble(report.list?.rows.length === 0), fenced: this.fence.kept };
   }
 
   private async dispatch(scene: Scene, step: PageStep): Promise<StepReport> {
@@ -153,7 +154,7 @@ export class PageSteps {
       case "list":
         return { list: await readList(scene, step) };
       case "choose":
-        return { chosen: await choose(scene, step) };
+        return { chosen: await choose(scene, step, this.offersAnyText) };
       case "outline":
         return { outline: await outline(scene) };
       case "form":
@@ -181,7 +182,7 @@ export class PageSteps {
       case "download":
         return download(scene, await this.browser.running(), step.target, step.file);
       case "type":
-        return scene.page.keyboard.type(step.text).then(() => scene.settle(2));
+        return type(scene, step.text);
       case "side_tab":
         return step.open ? this.tabs.openSide() : this.tabs.closeSide();
       case "press":

@@ -58,3 +58,13 @@ export function isLive([element]: Element[]): boolean {
   if (!element || element.closest(":disabled, [aria-disabled=true], .disabled")) return false;
   return getComputedStyle(element).pointerEvents !== "none";
 }
+
+/** Scrolls a list's last row to the top, which has an endless list fetch or draw more. False where nothing moved. */
+export function scrollToLastRow([element]: Element[]): boolean {
+  const last = [...(element?.querySelectorAll("tr, [role=row]") ?? [])].findLast((row) =>
+    row.checkVisibility(),
+  );
+  const before = last?.getBoundingClientRect().top;
+  last?.scrollIntoView({ block: "start", inline: "nearest", behavior: "instant" });
+  return last?.getBoundingClientRect().top !== before;
+}

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import type { Focus } from "../protocol.js";
+import { within } from "../waiting.js";
+import type { Running } from "./browser.js";
+import type { Clipboard } from "./clipboard.js";
+import type { Hands } from "./hands.js";
+import type { Pace } from "./pace.js";
+import type { Screen } from "./screen.js";
+import type { Windows } from "./windows.js";
+
+/** A page that shows an alert answers nothing, and then counts as being in sight. */
+const ANSWER_MS = 3000;
+
+const World = z.object({ executionContextId: z.int() });
+const Answer = z.object({ result: z.object({ value: z.boolean() }) });
+
+interface Parts {
+  clipboard: Clipboard;
+  hands: Hands;
+  pace: Pace;
+  screen: Screen;
+  windows: Windows;
+}
+
+/**
+ * Where the keyboard is while the browser asks for a user and a password itself, as for Basic authentication.
+ * DevTools cannot see that prompt. So a character is typed and taken back: only a password field shows it and yet
+ * lets nothing be copied. Undefined unless the one tab in sight has had such a demand.
+ */
+export async function fieldInPrompt(
+  browser: Running,
+  { clipboard, hands, pace, screen, windows }: Parts,
+  signal: AbortSignal,
+): Promise<Pick<Focus, "origin" | "field"> | undefined> {
+  const origin = await challengerInSight(browser);
+  if (origin === undefined || (await windows.front()).kind !== "browser") return undefined;
+  const press = async (text: string) => {
+    await hands.perform({ action: "key", text }, signal);
+    await pace.wait("effect", signal);
+  };
+
+  await pace.wait("effect", signal);
+  const typedAt = performance.now();
+  await press("x");
+  if (screen.motion.changedAt < typedAt) return { origin, field: "none" };
+  await press("shift+Left");
+  const copied = await clipboard.probe(() => press("ctrl+c"), signal);
+  await press("BackSpace");
+  // A code may go into any text field of its host, but this one may be the address bar.
+  return { origin, field: copied === "" ? "password" : "none" };
+}
+
+async function challengerInSight({ devtools, targets }: Running): Promise<string | undefined> {
+  const tabs = [...targets.values()].filter(({ type }) => type === "page");
+  if (!tabs.some(({ challenger }) => challenger)) return undefined;
+  const isHidden = async (frameId: string, session: string) => {
+    const world = await devtools.ask(
+      World,
+      "Page.createIsolatedWorld",
+      { frameId, worldName: "deskhand" },
+      session,
+    );
+    const question = {
+      expression: 'Reflect.get(Document.prototype, "hidden", document)',
+      contextId: world.executionContextId,
+    };
+    return (await devtools.ask(Answer, "Runtime.evaluate", question, session)).result.value;
+  };
+  const hidden = await Promise.all(
+    tabs.map(({ id, session }) => within(ANSWER_MS, isHidden(id, session)).catch(() => false)),
+  );
+  const [tab, other] = tabs.filter((_, index) => !hidden[index]);
+  return other ? undefined : tab?.challenger;
+}

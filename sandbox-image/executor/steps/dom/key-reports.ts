@@ -1,0 +1,195 @@
+export const KEY_BINDING = "deskhandKeys";
+
+/** What a frame tells the executor about the input that it gets. */
+export interface KeyReport {
+  /** The frame has yet to do what it has put off. */
+  isBusy: boolean;
+  /** A key has come up since the last report, or text has come without a key. */
+  gotKey: boolean;
+  /** Since the last report, work that was put off has set a field's text, its caret or the focus. */
+  editedLate: boolean;
+  /** Another field has got the keyboard. */
+  movedFocus?: boolean | undefined;
+}
+
+/**
+ * Runs in each frame before the page's own scripts. A page may answer a key on a timer, in its next frame or
+ * through a message, and a key that overtakes that answer lands in the wrong place. So this reports when input
+ * arrives, and again when the work that it has caused is done.
+ */
+function reportKeys(binding: string): void {
+  /**
+   * The longest timers that count, in milliseconds. One that a person's next key would overtake waits for a pause
+   * in typing, and must not fire after each key. A full field takes no next key, so there any short timer counts.
+   */
+  const TIMER_MS = { always: 50, whileEditing: 150, inFullField: 1000 };
+  /** After this many keys in a field without a late edit, its slower timers are taken to do something else. */
+  const TRIAL_KEYS = 3;
+  /** Work that puts off further work more often than this is an animation or a poll. */
+  const ROUNDS = 4;
+
+  const send: unknown = Reflect.get(window, binding);
+  if (typeof send !== "function") return;
+  Reflect.deleteProperty(window, binding);
+  const later = window.setTimeout.bind(window);
+  const nextFrame = window.requestAnimationFrame.bind(window);
+  const post = MessagePort.prototype.postMessage;
+  const { port1, port2 } = new MessageChannel();
+
+  const state: KeyReport = { isBusy: false, gotKey: false, editedLate: false };
+  /** The timers and frames that input has caused, each with its end and the function that brings that about. */
+  const pending = new Map<string, { over: Promise<void>; end: () => void; ms: number }>();
+  let field: EventTarget | undefined;
+  let trialKeys = 0;
+  let events = 0;
+  let isKeyDown = false;
+  let isInOtherWork = false;
+  let wantsFrame = false;
+
+  function report(isBusy: boolean): void {
+    if (typeof send === "function") send(JSON.stringify({ ...state, isBusy }));
+    Object.assign(state, { isBusy, gotKey: false, editedLate: false });
+  }
+
+  function intercept(
+    owner: object,
+    name: string,
+    instead: (call: (...args: unknown[]) => unknown, args: unknown[]) => unknown,
+  ): void {
+    const property = Object.getOwnPropertyDescriptor(owner, name) ?? {};
+    const part = "set" in property ? "set" : "value";
+    const original: unknown = Reflect.get(property, part);
+    if (typeof original !== "function") return;
+    const apply = (_: unknown, self: unknown, args: unknown[]) =>
+      instead((...given) => Reflect.apply(original, self, given), args);
+    Object.defineProperty(owner, name, { [part]: new Proxy(original, { apply }) });
+  }
+
+  function track(start: string, cancel: string): void {
+    const end = (id: unknown) => pending.get(`${start} ${String(id)}`)?.end();
+    intercept(window, start, (call, args) => {
+      const [callback, delay, ...rest] = args;
+      if (typeof callback !== "function") return call(...args);
+      const ms = Number(delay) || 0;
+      const isCaused = state.isBusy && !isInOtherWork && ms <= TIMER_MS.inFullField;
+      const run = (...given: unknown[]) => {
+        isInOtherWork = !isCaused;
+        try {
+          Reflect.apply(callback, window, given);
+        } finally {
+          isInOtherWork = false;
+          end(id);
+        }
+      };
+      const id = call(run, ...args.slice(1, 2), ...rest);
+      if (isCaused) {
+        const work = { over: Promise.resolve(), end() {}, ms };
+        work.over = new Promise((resolve) => (work.end = resolve));
+        const name = `${start} ${String(id)}`;
+        pending.set(name, work);
+        void work.over.then(() => pending.delete(name));
+      }
+      return id;
+    });
+    intercept(window, cancel, (call, [id]) => {
+      end(id);
+      return call(id);
+    });
+  }
+  track("setTimeout", "clearTimeout");
+  track("setInterval", "clearInterval");
+  track("requestAnimationFrame", "cancelAnimationFrame");
+
+  // Frameworks schedule their work in these ways too, and have done it by the next frame.
+  const schedulers: [object, string][] = [
+    [MessagePort.prototype, "postMessage"],
+    [window, "requestIdleCallback"],
+    [Object.getPrototypeOf(Reflect.get(window, "scheduler") ?? {}), "postTask"],
+  ];
+  for (const [owner, name] of schedulers) {
+    intercept(owner, name, (call, args) => {
+      wantsFrame ||= state.isBusy && !isInOtherWork;
+      return call(...args);
+    });
+  }
+
+  const FIELD_EDITS = [
+    "value",
+    "selectionStart",
+    "selectionEnd",
+    "setSelectionRange",
+    "setRangeText",
+    "select",
+  ];
+  const edits: [object, string[]][] = [
+    [HTMLInputElement.prototype, FIELD_EDITS],
+    [HTMLTextAreaElement.prototype, FIELD_EDITS],
+    [HTMLElement.prototype, ["focus", "blur"]],
+    [Selection.prototype, ["addRange", "collapse", "collapseToEnd", "extend", "setBaseAndExtent"]],
+  ];
+  for (const [owner, names] of edits) {
+    for (const name of names) {
+      intercept(owner, name, (call, args) => {
+        if (state.isBusy && !isInOtherWork && !(window.event instanceof UIEvent)) {
+          state.editedLate = true;
+          trialKeys = Number.POSITIVE_INFINITY;
+        }
+        return call(...args);
+      });
+    }
+  }
+
+  const nextTask = () =>
+    new Promise((resolve) => {
+      port1.addEventListener("message", resolve, { once: true });
+      Reflect.apply(post, port2, [null]);
+    });
+  port1.start();
+
+  function longestTimer(): number {
+    if (field instanceof HTMLInputElement && field.maxLength > 0 && field.value.length >= field.maxLength)
+      return TIMER_MS.inFullField;
+    return trialKeys > 0 ? TIMER_MS.whileEditing : TIMER_MS.always;
+  }
+
+  async function untilDone(): Promise<void> {
+    for (let round = 0, seen = events; round < ROUNDS; round++) {
+      await nextTask();
+      const limit = longestTimer();
+      const work = [...pending.values()].filter(({ ms }) => ms <= limit).map(({ over }) => over);
+      if (wantsFrame) work.push(new Promise((resolve) => nextFrame(() => resolve())));
+      wantsFrame = false;
+      if (work.length === 0 && events === seen) break;
+      // A frame that is out of sight draws nothing.
+      await Promise.race([Promise.all(work), new Promise((resolve) => later(resolve, 2 * limit))]);
+      if (events !== seen) [round, seen] = [-1, events];
+    }
+    report(false);
+  }
+
+  for (const type of ["keydown", "keyup", "input", "pointerup"]) {
+    const note = (event: Event) => {
+      if (!event.isTrusted || (event instanceof KeyboardEvent && event.key === "Shift")) return;
+      const [target] = event.composedPath();
+      if (type === "pointerup" && !(target instanceof Element && target.matches(":read-write"))) return;
+      if (target !== field) [field, trialKeys] = [target, TRIAL_KEYS + 1];
+      if (type === "keydown") trialKeys--;
+      if (type.startsWith("key")) isKeyDown = type === "keydown";
+      events++;
+      if (!state.isBusy) {
+        report(true);
+        void untilDone();
+      }
+      state.gotKey ||= type !== "pointerup" && !isKeyDown;
+    };
+    addEventListener(type, note, { capture: true, passive: true });
+  }
+  addEventListener(
+    "focusin",
+    () => send(JSON.stringify({ ...state, gotKey: false, movedFocus: true })),
+    true,
+  );
+  addEventListener("pagehide", () => state.isBusy && report(false));
+}
+
+export const REPORT_KEYS = `(${String(reportKeys)})(${JSON.stringify(KEY_BINDING)})`;
