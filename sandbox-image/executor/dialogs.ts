@@ -40,7 +40,7 @@ export class Dialogs {
 
   /** The keys that choose the selected files, which a double click would not. Undefined where none is selected. */
   async choosingKey(tap: Tap, signal: AbortSignal): Promise<string[] | undefined> {
-    return (await this.isBrowsers()) && (await this.selection.areFiles(tap, signal))
+    return (await this.isBrowsers()) && (await this.selection.isFile(tap, signal))
       ? this.acceptKey()
       : undefined;
   }

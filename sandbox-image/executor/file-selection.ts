@@ -1,44 +1,48 @@
-import { stat } from "node:fs/promises";
-import type { Clipboard } from "./clipboard.js";
 import type { Pace } from "./pace.js";
 import type { Screen } from "./screen.js";
 
 /** Presses a chord, and waits for nothing. */
 export type Tap = (chord: string[]) => Promise<void>;
 
-/** A file's menu changes more rows of pixels than this, and a focus ring fewer. */
-const MENU_ROWS = 150;
+/** A menu's items are 26 pixels high. So a menu, or a step over an item, spans more than this, and a plain step less. */
+const TWO_ITEMS_PX = 65;
 
-/** Finds out what is selected in a GTK file dialog, which tells that only through "Copy Location" in a file's menu. */
+/**
+ * Finds out what is selected in a GTK file dialog, which shows that only in the list's menu. For a file, "Add to
+ * Bookmarks" is disabled, so that Down skips it. For a folder, Down goes to the very next item.
+ */
 export class FileSelection {
   constructor(
     private readonly screen: Screen,
-    private readonly clipboard: Clipboard,
     private readonly pace: Pace,
   ) {}
 
-  /** Whether the list has the keyboard, with files selected and no folder. */
-  async areFiles(tap: Tap, signal: AbortSignal): Promise<boolean> {
-    const press = async (...chord: string[]) => {
-      await tap(chord);
+  /** Whether the list has the keyboard, with a file selected. */
+  async isFile(tap: Tap, signal: AbortSignal): Promise<boolean> {
+    const changesMuch = async (key: string) => {
+      const before = Buffer.from(this.screen.frame.pixels);
+      await tap([key]);
       await this.pace.wait("effect", signal);
+      return this.heightChangedFrom(before) > TWO_ITEMS_PX;
     };
-    await this.screen.refresh();
-    const before = Buffer.from(this.screen.frame.pixels);
-    const showsMenu = () => this.rowsChangedFrom(before) > MENU_ROWS;
-    await press("Menu");
-    // Without the menu, this chord is Cancel's.
-    if (!showsMenu()) return false;
-    const paths = await this.clipboard.probe(() => press("Alt_L", "c"), signal);
-    if (paths === "" && showsMenu()) await press("Escape");
-    const found = await Promise.all(paths.split(/\r?\n/).map((path) => stat(path).catch(() => undefined)));
-    return found.every((one) => one?.isFile());
+    await this.pace.wait("effect", signal);
+    // Without a menu, Escape would cancel the dialog.
+    if (!(await changesMuch("Menu"))) return false;
+    const skipsAnItem = await changesMuch("Down");
+    await changesMuch("Escape");
+    return skipsAnItem;
   }
 
-  private rowsChangedFrom(before: Buffer): number {
+  private heightChangedFrom(before: Buffer): number {
     const { pixels, height } = this.screen.frame;
     const bytes = pixels.length / height;
-    const starts = Array.from({ length: height }, (_, row) => row * bytes);
-    return starts.filter((at) => before.compare(pixels, at, at + bytes, at, at + bytes) !== 0).length;
+    const hasChanged = Array.from(
+      { length: height },
+      (_, row) =>
+        !before
+          .subarray(row * bytes, (row + 1) * bytes)
+          .equals(pixels.subarray(row * bytes, (row + 1) * bytes)),
+    );
+    return hasChanged.lastIndexOf(true) - hasChanged.indexOf(true);
   }
 }

@@ -8,7 +8,7 @@ import { KEY_BINDING, type KeyReport, REPORT_KEYS } from "./steps/dom/key-report
 const PLAIN_AFTER_KEYS = 24;
 /** A page on an idle machine has reported a key well within this time. After it, the key may have gone elsewhere. */
 const USUAL_MS = 40;
-/** A frame that shows an alert, or has been removed, never reports that it is done. */
+/** A frame that has been removed never reports that it is done. */
 const BUSY_MS = 2500;
 
 const Called = z.object({ name: z.string(), payload: z.string(), executionContextId: z.int() });
@@ -30,8 +30,7 @@ export function askForKeys(devtools: DevTools, session: string): Promise<unknown
 
 /** Keeps a key from overtaking what a page does about the key before it, such as moving the caret on a timer. */
 export class KeyPacing {
-  /** Actions run one at a time, so at most one waits for a report. */
-  private onReport = () => {};
+  private readonly waiting: (() => void)[] = [];
   /** Since when each busy frame has been so. */
   private readonly busy = new Map<string, number>();
   private keys = 0;
@@ -47,8 +46,14 @@ export class KeyPacing {
       else this.busy.delete(frame);
       if (report.gotKey) this.keys++;
       if (report.editedLate || report.movedFocus) this.watchedKeys = PLAIN_AFTER_KEYS;
-      this.onReport();
+      this.wake();
     });
+    // No report follows these.
+    for (const event of ["Page.javascriptDialogOpening", "Runtime.executionContextsCleared"])
+      devtools.on(event, z.unknown(), (_, session) => this.forget(session));
+    devtools.on("Target.detachedFromTarget", z.object({ sessionId: z.string() }), ({ sessionId }) =>
+      this.forget(sessionId),
+    );
   }
 
   /** The next keys go to a field of which nothing is known yet. */
@@ -81,10 +86,19 @@ export class KeyPacing {
     if (!(await this.until(() => this.busy.size === 0, leftMs))) this.busy.clear();
   }
 
+  private forget(session: string | undefined): void {
+    for (const frame of this.busy.keys()) if (frame.startsWith(`${session} `)) this.busy.delete(frame);
+    this.wake();
+  }
+
+  private wake(): void {
+    for (const resolve of this.waiting.splice(0)) resolve();
+  }
+
   private async until(holds: () => boolean, limitMs: number): Promise<boolean> {
     const deadline = performance.now() + limitMs;
     while (!holds() && performance.now() < deadline)
-      await within(deadline - performance.now(), new Promise<void>((resolve) => (this.onReport = resolve)));
+      await within(deadline - performance.now(), new Promise<void>((resolve) => this.waiting.push(resolve)));
     return holds();
   }
 }

@@ -60,7 +60,7 @@ const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COM
 const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
 const originals = new Originals();
 const apps = new Apps(windows, browser, originals);
-const dialogs = new Dialogs(windows, pace, apps, new FileSelection(screen, clipboard, pace));
+const dialogs = new Dialogs(windows, pace, apps, new FileSelection(screen, pace));
 const keyboard = new Keyboard(display, keymap, windows, dialogs, pace, browser.keys);
 const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);
 followLinks(apps);

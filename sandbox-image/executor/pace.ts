@@ -80,8 +80,8 @@ export class Pace {
 
     const answered = await this.windows.ping(cap, signal);
     let calm = await this.quietFor(quiet, deadline, signal);
-    await this.browser.keys.untilDone();
-    if (kind === "settled") {
+    if (kind !== "settled") await this.browser.keys.untilDone();
+    else {
       while (calm && (await this.echoesWithin(quiet))) calm = await this.quietFor(quiet, deadline, signal);
       if (calm && (await this.officeCameForward())) {
         calm = await this.quietFor(BARS_LAG_MS, deadline + BARS_LAG_MS, signal);

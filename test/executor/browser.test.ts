@@ -190,26 +190,16 @@ describe("one browser", () => {
   );
 
   test.each([
-    ["a double click", (place) => [{ action: "double_click", coordinate: place }]],
-    ["Return", (place) => [click(place), key("Return")]],
-  ])(
-    "%s enters a folder and chooses a file in the upload dialog, and keeps the clipboard",
-    async (_, activate) => {
-      const page = await desk.show("<input id=note value=kept autofocus><input id=file type=file>");
-      await desk.act(key("ctrl+a"), key("ctrl+c"), key("Tab"), key("space"), click([140, 115]));
-      // The folders are scans, and in that may.
-      await desk.act(
-        ...[
-          [500, 177],
-          [500, 102],
-          [500, 102],
-        ].flatMap(activate),
-      );
-      await eventually(async () => expect(await page.evaluate("file.files[0]?.name")).toBe("1.txt"));
-      await desk.act(click(await page.at("#note", 0.9)), key("ctrl+v"));
-      await eventually(async () => expect(await page.evaluate("note.value")).toBe("keptkept"));
-    },
-  );
+    ["a double click", (coordinate) => [{ action: "double_click", coordinate }]],
+    ["Return", (coordinate) => [click(coordinate), key("Return")]],
+  ])("%s enters a folder and chooses a file in the upload dialog", async (_name, activate) => {
+    const page = await desk.show("<input id=file type=file autofocus>");
+    const [scans, first] = [177, 102];
+    await desk.act(key("space"));
+    await desk.look();
+    await desk.act(click([140, 115]), ...[scans, first, first].flatMap((y) => activate([500, y])));
+    await eventually(async () => expect(await page.evaluate("file.files[0]?.name")).toBe("1.txt"));
+  });
 
   test("no file can be dragged out of the browser's dialog", async () => {
     await desk.show("<title>Behind</title>");

@@ -35,14 +35,14 @@ export async function press(scene: Scene, chord: string): Promise<void> {
 export async function type(scene: Scene, text: string): Promise<void> {
   const { page, keys, signal } = scene;
   keys.beginField();
-  for (const character of text) {
+  for (const character of text.replace(/\r\n?/g, "\n")) {
     signal.throwIfAborted();
     // Playwright returns once the page has the key.
     await keys.send(
-      () => page.keyboard.type(character),
+      () => (character === "\t" ? page.keyboard.press("Tab") : page.keyboard.type(character)),
       async () => {},
     );
-    if (/[\t\r\n]/.test(character)) await scene.settle(0);
+    if (/[\t\n]/.test(character)) await scene.settle(0);
   }
   await scene.settle(2);
 }

@@ -33,8 +33,8 @@ function reportKeys(binding: string): void {
   Reflect.deleteProperty(window, binding);
   const later = window.setTimeout.bind(window);
   const nextFrame = window.requestAnimationFrame.bind(window);
-  const post = MessagePort.prototype.postMessage;
   const { port1, port2 } = new MessageChannel();
+  const post = port2.postMessage.bind(port2);
 
   const state: KeyReport = { isBusy: false, gotKey: false, editedLate: false };
   /** The timers and frames that input has caused, each with its end and the function that brings that about. */
@@ -142,7 +142,7 @@ function reportKeys(binding: string): void {
   const nextTask = () =>
     new Promise((resolve) => {
       port1.addEventListener("message", resolve, { once: true });
-      Reflect.apply(post, port2, [null]);
+      post(null);
     });
   port1.start();
 
@@ -189,7 +189,8 @@ function reportKeys(binding: string): void {
     () => send(JSON.stringify({ ...state, gotKey: false, movedFocus: true })),
     true,
   );
-  addEventListener("pagehide", () => state.isBusy && report(false));
+  // A page that is left or covered gets no more keys, and its timers may stand still.
+  addEventListener("visibilitychange", () => state.isBusy && report(false), true);
 }
 
 export const REPORT_KEYS = `(${String(reportKeys)})(${JSON.stringify(KEY_BINDING)})`;
