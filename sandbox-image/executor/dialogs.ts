@@ -1,3 +1,4 @@
+import { InputError } from "../../task/errors.js";
 import { until } from "../waiting.js";
 import type { Apps } from "./apps.js";
 import type { FileSelection, Tap } from "./file-selection.js";
@@ -34,15 +35,19 @@ export class Dialogs {
 
   /** The keys that stand in for Return there, which after a typed name or on a file means Save or Open. */
   async returnKey(tap: Tap, signal: AbortSignal): Promise<string[] | undefined> {
-    if (this.justTyped && (await this.isBrowsers())) return this.acceptKey();
-    return this.choosingKey(tap, signal);
+    if (!(await this.isBrowsers())) return undefined;
+    const kind = this.justTyped ? "file" : await this.selection.kind(tap, signal);
+    if (kind === "folder")
+      throw new InputError(
+        "Return on a folder would cancel this dialog. Double-click the folder to enter it.",
+      );
+    return kind && this.acceptKey();
   }
 
-  /** The keys that choose the selected files, which a double click would not. Undefined where none is selected. */
+  /** The keys that choose the selected file there. Undefined where none is selected. */
   async choosingKey(tap: Tap, signal: AbortSignal): Promise<string[] | undefined> {
-    return (await this.isBrowsers()) && (await this.selection.isFile(tap, signal))
-      ? this.acceptKey()
-      : undefined;
+    const isFile = (await this.isBrowsers()) && (await this.selection.kind(tap, signal)) === "file";
+    return isFile ? this.acceptKey() : undefined;
   }
 
   /** Gives input that may press a button of a dialog, and waits until the dialog has had time to act on it. */

@@ -4,8 +4,8 @@ import type { Screen } from "./screen.js";
 /** Presses a chord, and waits for nothing. */
 export type Tap = (chord: string[]) => Promise<void>;
 
-/** A menu's items are 26 pixels high. So a menu, or a step over an item, spans more than this, and a plain step less. */
-const TWO_ITEMS_PX = 65;
+/** The height of an item in the list's menu. */
+const ITEM_PX = 26;
 
 /**
  * Finds out what is selected in a GTK file dialog, which shows that only in the list's menu. For a file, "Add to
@@ -17,20 +17,21 @@ export class FileSelection {
     private readonly pace: Pace,
   ) {}
 
-  /** Whether the list has the keyboard, with a file selected. */
-  async isFile(tap: Tap, signal: AbortSignal): Promise<boolean> {
-    const changesMuch = async (key: string) => {
+  /** Undefined where nothing is selected, or the list does not have the keyboard. */
+  async kind(tap: Tap, signal: AbortSignal): Promise<"file" | "folder" | undefined> {
+    const itemsChangedBy = async (key: string) => {
       const before = Buffer.from(this.screen.frame.pixels);
       await tap([key]);
       await this.pace.wait("effect", signal);
-      return this.heightChangedFrom(before) > TWO_ITEMS_PX;
+      return Math.round(this.heightChangedFrom(before) / ITEM_PX);
     };
     await this.pace.wait("effect", signal);
     // Without a menu, Escape would cancel the dialog.
-    if (!(await changesMuch("Menu"))) return false;
-    const skipsAnItem = await changesMuch("Down");
-    await changesMuch("Escape");
-    return skipsAnItem;
+    if ((await itemsChangedBy("Menu")) <= 2) return undefined;
+    const items = await itemsChangedBy("Down");
+    await itemsChangedBy("Escape");
+    if (items < 2) return undefined;
+    return items === 2 ? "folder" : "file";
   }
 
   private heightChangedFrom(before: Buffer): number {

@@ -189,16 +189,24 @@ describe("one browser", () => {
     },
   );
 
-  test.each([
-    ["a double click", (coordinate) => [{ action: "double_click", coordinate }]],
-    ["Return", (coordinate) => [click(coordinate), key("Return")]],
-  ])("%s enters a folder and chooses a file in the upload dialog", async (_name, activate) => {
+  test("in the upload dialog a double click enters a folder, and it or Return chooses a file", async () => {
     const page = await desk.show("<input id=file type=file autofocus>");
-    const [scans, first] = [177, 102];
-    await desk.act(key("space"));
-    await desk.look();
-    await desk.act(click([140, 115]), ...[scans, first, first].flatMap((y) => activate([500, y])));
-    await eventually(async () => expect(await page.evaluate("file.files[0]?.name")).toBe("1.txt"));
+    const row = (at: number): [number, number] => [500, 102 + 25 * at];
+    const twice = (at: number) => ({ action: "double_click", coordinate: row(at) });
+    async function showWork() {
+      await desk.act(key("space"));
+      await desk.look();
+      await desk.act(click([140, 115]));
+    }
+    const chosen = () => page.evaluate("file.files[0]?.name");
+
+    await showWork();
+    await desk.act(click(row(1)), key("Return"));
+    await eventually(async () => expect(await chosen()).toBe("out.txt"));
+    await showWork();
+    await expect(desk.act(click(row(3)), key("Return"))).rejects.toThrow("Double-click the folder");
+    await desk.act(twice(3), twice(0), twice(0));
+    await eventually(async () => expect(await chosen()).toBe("1.txt"));
   });
 
   test("no file can be dragged out of the browser's dialog", async () => {
