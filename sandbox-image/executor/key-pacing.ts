@@ -5,7 +5,7 @@ import type { DevTools } from "./devtools.js";
 import { KEY_BINDING, type KeyReport, REPORT_KEYS } from "./steps/dom/key-reports.js";
 
 /** A field that has taken this many keys in a row without editing itself afterwards gets the rest at full speed. */
-const PLAIN_AFTER_KEYS = 24;
+const PLAIN_AFTER_KEYS = 16;
 /** A page on an idle machine has reported a key well within this time. After it, the key may have gone elsewhere. */
 const USUAL_MS = 40;
 /** A frame that has been removed never reports that it is done. */
