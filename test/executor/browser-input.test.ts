@@ -66,6 +66,7 @@ test("a full box is given time to pass the keyboard on, also in another site's f
   const inner = desk.site.page(codeBoxes("(work) => setTimeout(work, 220)"), "https");
   const page = await desk.show(`<iframe src=${inner.url}></iframe>`, "https");
   await desk.act(click(await page.at("iframe")));
+  await desk.look();
   await inner.evaluate("document.querySelector('input').focus()");
   await desk.act(type("4938"));
   expect(await inner.evaluate("code()")).toBe("4938");

@@ -201,7 +201,11 @@ export class PageSteps {
     if (++this.opens % OPENS_A_COLLECTION === 0) page.requestGC().catch(() => {});
     await this.load(url, () => page.goto(url, COMMIT));
     // A look-up is evidence only if the server answers it. A reload asks the server, and leaves scripts to the cache.
-    if (this.exchanges.isPageCached) await this.load(url, () => page.reload(COMMIT));
+    if (this.exchanges.isPageCached) {
+      // Chromium refuses to reload a page that it is still swapping in.
+      await within(FRAME_MS, page.evaluate(untilDrawn)).catch(() => {});
+      await this.load(url, () => page.reload(COMMIT));
+    }
     await scene.settle(1);
   }
 
