@@ -6,10 +6,11 @@ import { StepsStopped } from "../../routines/failure.js";
 import { Interpreter } from "../../routines/interpreter.js";
 import { observe } from "../../routines/look-up.js";
 import { presenceOf } from "../../rows/presence.js";
+import { until } from "../../sandbox-image/waiting.js";
 import { IMAGE_URL_PREFIX } from "../../task/image.js";
 import { LookUp, Steps } from "../../task/routine.js";
 import type { Frame } from "../../task/screen.js";
-import { type Desk, eventually, key, open, openDesk } from "../executor/desk.js";
+import { type Desk, key, open, openDesk } from "../executor/desk.js";
 import { stopped } from "../steps/app.js";
 import { ledger, protectedLedger, REGIONS, rowsIn, SAVE, TO_NEW_ROW } from "./calc.js";
 
@@ -22,7 +23,7 @@ beforeAll(async () => {
     files: { "book.xlsx": ledger(["A-1", "Acme", 5]), "protected.xlsx": protectedLedger() },
   });
   await desk.act(open("book.xlsx"), key("ctrl+h"));
-  await eventually(async () => expect((await desk.look()).window.title).toBe("Find and Replace"));
+  await until(60_000, async () => (await desk.look()).window.title === "Find and Replace");
   dialog = await desk.look();
 });
 afterAll(() => desk.close());
