@@ -13,6 +13,7 @@ import { UnsavedChanges } from "./desktop/unsaved.js";
 import { Dialogs } from "./dialogs.js";
 import { Display } from "./display.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
+import { FileSelection } from "./file-selection.js";
 import { createHandlers } from "./handlers.js";
 import { Hands } from "./hands.js";
 import { Keyboard } from "./keyboard.js";
@@ -63,8 +64,8 @@ const apps: Apps = new Apps(windows, browser, originals, async (text, signal) =>
   await pace.wait("settled", signal);
   await hands.perform({ action: "key", text }, signal);
 });
-const dialogs = new Dialogs(windows, pace, apps);
-const keyboard = new Keyboard(display, keymap, windows, dialogs, pace);
+const dialogs = new Dialogs(windows, pace, apps, new FileSelection(screen, pace));
+const keyboard = new Keyboard(display, keymap, windows, dialogs, pace, browser.keys);
 const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);
 followLinks(apps);
 

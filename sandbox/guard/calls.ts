@@ -34,6 +34,7 @@ interface Parts {
   folder: Folder;
   executor: Executor;
   secrets: Secret[];
+  usedCodes: string;
   isBlocked: () => boolean;
   /** A request of a person who has the desktop is held. It stops only that person's calls. */
   holdsOwnRequest: () => boolean;
@@ -115,13 +116,13 @@ export class Calls {
   }
 
   private async perform(action: Action, signal: AbortSignal): Promise<Performed> {
-    const { executor, secrets } = this.parts;
+    const { executor, secrets, usedCodes } = this.parts;
     switch (action.action) {
       case "screenshot":
       case "zoom":
         return { failed: false, text: "" };
       case "type":
-        return typeWithSecrets(executor, secrets, action.text);
+        return typeWithSecrets(executor, secrets, action.text, usedCodes);
       default:
         return executor.perform(action, signal);
     }

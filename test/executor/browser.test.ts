@@ -189,6 +189,26 @@ describe("one browser", () => {
     },
   );
 
+  test("in the upload dialog a double click enters a folder, and it or Return chooses a file", async () => {
+    const page = await desk.show("<input id=file type=file autofocus>");
+    const row = (at: number): [number, number] => [500, 102 + 25 * at];
+    const twice = (at: number) => ({ action: "double_click", coordinate: row(at) });
+    async function showWork() {
+      await desk.act(key("space"));
+      await desk.look();
+      await desk.act(click([140, 115]));
+    }
+    const chosen = () => page.evaluate("file.files[0]?.name");
+
+    await showWork();
+    await desk.act(click(row(1)), key("Return"));
+    await eventually(async () => expect(await chosen()).toBe("out.txt"));
+    await showWork();
+    await expect(desk.act(click(row(3)), key("Return"))).rejects.toThrow("Double-click the folder");
+    await desk.act(twice(3), twice(0), twice(0));
+    await eventually(async () => expect(await chosen()).toBe("1.txt"));
+  });
+
   test("no file can be dragged out of the browser's dialog", async () => {
     await desk.show("<title>Behind</title>");
     await desk.act(key("ctrl+o"), {
@@ -211,6 +231,18 @@ describe("one browser", () => {
       ),
     );
   });
+
+  test.each(["http", "https"])(
+    "a workbook from a plain-HTTP host arrives from an %s page",
+    async (scheme) => {
+      desk.site.route(`/${scheme}.xlsx`, (_request, response) =>
+        response.writeHead(200, { "content-type": "application/octet-stream" }).end("book"),
+      );
+      const page = await desk.show(`<a href=http://files.test/${scheme}.xlsx>Export</a>`, scheme);
+      await desk.act(click(await page.at("a")));
+      await eventually(() => expect(readFileSync(join(desk.work, `${scheme}.xlsx`), "utf8")).toBe("book"));
+    },
+  );
 
   test("ctrl+s saves the page in ~/work", async () => {
     desk.site.route("/receipt", "<p>Receipt 17");
