@@ -7,7 +7,7 @@ import { DESKTOP_ROUTINES, ROUTINES, STEPS } from "./steps-prompt.js";
 const ROLE = `You do office work on a Linux desktop for a person who is not watching and will rely on the result. \
 Getting it right matters more than getting it done: a wrong or duplicated record is worse than an honest failure.`;
 
-const DESKTOP = `The desktop has Chromium, LibreOffice Calc and Writer, a text editor and a PDF viewer. It has no taskbar \
+const DESKTOP = `The desktop has Chromium, LibreOffice Calc and Writer, and a text editor. A PDF opens in a new tab of Chromium, which ctrl+w closes. It has no taskbar \
 or menu, and is black while no window is open. Use the open tool to reach a URL, a file or an app \
 (${APPS.join(", ")}), and to bring an open app back to the front. The task's files are in ~/work, and downloads \
 land there. Only what is saved in ~/work goes back to the person, and you are told when a file there is new or has \

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { Secret } from "otpauth";
+import { oversee } from "../rows/teacher.js";
 import { clerk } from "../support/clerk.js";
 import { eventually } from "../support/eventually.js";
 import { type Rig, startRig } from "../support/rig.js";
@@ -68,6 +69,8 @@ test("an approved table is entered once, and needs the model for neither kills, 
   });
   expect(rig.model.requests).toEqual([]);
   await batch.approve("r1", { by: "manager" });
+  expect((await batch.wait({ pending: true })).pending).toMatchObject({ id: "row2-r1", kind: "routine" });
+  await batch.approve("row2-r1");
 
   const status = await batch.wait({ pending: true });
 
@@ -84,13 +87,12 @@ test("an approved table is entered once, and needs the model for neither kills, 
 
 test("a write that an expired login has wasted is granted again to the model too", async () => {
   rig.play(clerk());
-  const rows = invoices(8).slice(7);
+  const [task, rows] = [guardedTask(), invoices(9).slice(7)];
+  const enter = async (row) =>
+    oversee(await rig.deskhand.startBatch(task, tableOf([row]), { routine: false }));
+  expect((await enter(rows[0])).kinds).toEqual(["approval", "request"]);
   app.switches.lateSaves = 1;
-  const batch = await rig.deskhand.startBatch(guardedTask(), tableOf(rows), { routine: false });
-  await batch.wait({ pending: true });
-  await batch.approve("r1");
 
-  expect(await batch.wait({ pending: true })).toMatchObject({ state: "succeeded" });
-  expect(app.switches.lateSaves).toBe(0);
-  expect(app.invoices.filter(({ number }) => number === "INV-0008")).toEqual(rows);
+  expect(await enter(rows[1])).toMatchObject({ kinds: ["approval"], by: "model" });
+  expect([app.switches.lateSaves, app.invoices.slice(-2)]).toEqual([0, rows]);
 });

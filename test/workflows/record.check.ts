@@ -15,7 +15,8 @@ import {
   screenshot,
 } from "../../demo/scripted-model/index.js";
 import { packageFile } from "../../settings/package.js";
-import { invoices, routineTask, rowsOf, tableOf } from "../batch/office.js";
+import { invoices, routineTask, tableOf } from "../batch/office.js";
+import { oversee } from "../rows/teacher.js";
 import { clerk } from "../support/clerk.js";
 import { eventually } from "../support/eventually.js";
 import { startInvoiceApp } from "../support/simple-app/index.js";
@@ -82,11 +83,8 @@ const SCENARIOS = {
       key: "number",
       usd: 5,
     });
-    await batch.wait({ pending: true });
-    await batch.approve("r1");
-    await batch.wait();
+    const { rows } = await oversee(batch);
     await app.close();
-    const rows = await rowsOf(batch);
     return [batch.id, rows[0].task, rows.at(-1).task];
   },
 };
