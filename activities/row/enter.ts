@@ -4,19 +4,17 @@ import type { Interpreter } from "../../routines/interpreter.js";
 import { judgeSave, LOST_SAVE, type Save } from "../../rows/save.js";
 import type { RowMemory, StepsOutcome } from "../../rows/state.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import type { LearnedRoutine } from "../../task/learned.js";
 import type { Hash } from "../../task/log.js";
 import { describeStep, type PageStep } from "../../task/page-step.js";
-import { allSteps, type Step } from "../../task/routine.js";
 import { routineOf } from "../../task/spec.js";
 import { markOf } from "../../task/takeover.js";
 import { checkpoint } from "../checkpoint.js";
 import type { Dependencies, Desk } from "../step.js";
-import type { GuardedDriver, Subject } from "../steps.js";
 import { type GrantOrder, grantSave } from "./grant.js";
-import { fenceForTrial, lookUpPart } from "./look-up.js";
+import { fenceForTrial } from "./look-up.js";
 import { openRow, type RowOrder } from "./order.js";
 import { loadLearned, withLearned } from "./plan.js";
+import { requireSent, requireSupervised, requireUnsaved } from "./supervision.js";
 import { withSteps } from "./with-steps.js";
 
 export interface EnterOrder extends RowMemory {
@@ -155,53 +153,6 @@ async function discardUnsaved(sandbox: Sandbox, steps: Interpreter): Promise<voi
   await steps.run(steps.fromFreshPage([])).catch((error: unknown) => {
     if (!(error instanceof StepsStopped)) throw error;
   });
-}
-
-/** A step before the save may have saved already, and the save would then enter the row again. */
-async function requireUnsaved(
-  desk: Desk,
-  driver: GuardedDriver,
-  subject: Subject,
-  { part, read }: EnterOrder,
-  steps: Step[],
-): Promise<void> {
-  if (!allSteps(steps).some((step) => "click" in step || "press" in step || "then" in step)) return;
-  const observing = {
-    subject,
-    steps: driver.interpreterFor(subject, read),
-    aside: true,
-    questionsPasses: false,
-  };
-  const { presence } = await lookUpPart(desk, observing, part);
-  if (presence.kind !== "absent" && presence.kind !== "unknown")
-    throw new StepsStopped({ cause: "broken", detail: "The part is in the app before its save." });
-}
-
-/** The model cannot know that a button only opens a dialog until it has tried, and must then be free to go on. */
-async function requireSent(
-  { sandbox, log }: Desk,
-  { latest: { answer } }: Interpreter,
-  part: string,
-  grant: GrantOrder | undefined,
-): Promise<void> {
-  if (!answer?.only || answer.outside || answer.writes.some(({ isOpen }) => isOpen)) return;
-  if (answer.only === "calls") {
-    const writes = grant && (await sandbox.passed(log.task)).writes;
-    if (!writes || writes.some((write) => write.part === part && write.number === grant.number)) return;
-  }
-  throw new StepsStopped({
-    cause: "broken",
-    detail: `Its save sent no write. ${answer.error ? `The page says: ${answer.error}` : "If it has only opened a dialog, make it an ordinary step, and save with the dialog's button."}`,
-  });
-}
-
-function requireSupervised({ branches }: Interpreter, learned: LearnedRoutine): void {
-  const fresh = [...branches].find((step) => !learned.branches.includes(idOfBranch(step)));
-  if (fresh && "if" in fresh)
-    throw new StepsStopped({
-      cause: "unsupervised",
-      detail: `This is the first row to take the steps under "if: ${fresh.if}", so the model has to see the form before its save.`,
-    });
 }
 
 /** Throws `StepsStopped` only where it is certain that the save has not left. */

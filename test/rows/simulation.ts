@@ -1,5 +1,6 @@
 // An app that misbehaves, and a stand-in for the row's workflow that can die at any point. Time is only counted.
-import { next, remainingParts, start } from "../../rows/machine.js";
+import { remainingParts } from "../../rows/commands.js";
+import { next, start } from "../../rows/machine.js";
 import { type Observation, presenceOf } from "../../rows/presence.js";
 import { combine, judgeSave, LOST_SAVE } from "../../rows/save.js";
 import type { RowCommand, RowEnding, RowEvent, RowMemory, RowPlan, RowState } from "../../rows/state.js";

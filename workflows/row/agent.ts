@@ -2,7 +2,7 @@ import { uuid4 } from "@temporalio/workflow";
 import type { Checked } from "../../activities/checks.js";
 import type { Sent } from "../../activities/row/agent.js";
 import type { Loss } from "../../activities/turn/loss.js";
-import { remainingParts } from "../../rows/machine.js";
+import { remainingParts } from "../../rows/commands.js";
 import { LOST_SAVE } from "../../rows/save.js";
 import type { AgentJob, AgentOutcome, RowEvent, RowState } from "../../rows/state.js";
 import { runChecks } from "../checks.js";

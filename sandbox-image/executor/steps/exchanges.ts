@@ -7,6 +7,7 @@ import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
 import { AWAITED, DATA, type Exchange, isIncidental, troubleWith } from "./exchange.js";
+import { Answered, Failed, Identified, Sent } from "./network-events.js";
 import { LongPolls } from "./polls.js";
 import { parseRequest, type SentRequest } from "./request.js";
 
@@ -23,24 +24,6 @@ const REMEMBERED = 2000;
 const ASSET = /^(image|font)\/|\/(css|javascript|wasm)$/;
 
 const RETURN_ADDRESS = /(?<=^|&)[\w.-]*(back|return|redirect|next)[\w.-]*=(https?%3A)?%2F[^&]*/gi;
-
-const Response = z.object({
-  status: z.int(),
-  mimeType: z.string().default(""),
-  fromDiskCache: z.boolean().optional(),
-  headers: z.record(z.string(), z.string()),
-});
-const Request = z.object({ method: z.string(), url: z.string(), postData: z.string().optional() });
-const Identified = z.object({ requestId: z.string() });
-const Sent = Identified.extend({
-  type: z.string().default(""),
-  frameId: z.string().default(""),
-  documentURL: z.string(),
-  request: Request,
-  redirectResponse: Response.optional(),
-});
-const Answered = Identified.extend({ response: Response });
-const Failed = Identified.extend({ errorText: z.string(), canceled: z.boolean().optional() });
 
 /** The browser's requests as a row sees them: which are open, which went wrong, and what a save sent. */
 export class Exchanges {
