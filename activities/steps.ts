@@ -92,6 +92,15 @@ export class GuardedDriver implements Driver {
     }
   }
 
+  /** After a denied request the page shows an error, and trying again would only ask the person again. */
+  explain<Failure extends { cause: string; detail: string }>(failure: Failure): Failure | StepFailure {
+    const wasDenied = this.rulings.some(
+      ({ request, held, decision }) =>
+        held !== undefined && decision.verdict === "deny" && this.order.requests?.includes(request.id),
+    );
+    return wasDenied ? { cause: "denied", detail: `A person denied a request. ${failure.detail}` } : failure;
+  }
+
   /** Returns what a person has decided. They are asked only once for each `step`. */
   async askPerson(step: string, question: () => Promise<Question>): Promise<Ruling> {
     const key = `${this.order.name}:${step}`;

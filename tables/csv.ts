@@ -85,8 +85,9 @@ function cellOf(field: string): Cell {
 function withoutPadding(text: string, { delimiter, trim }: Dialect): string {
   const separator = `[${delimiter}]`;
   const quoted = `(?<![^${delimiter}\\r\\n])${trim ? "[ ]*" : ""}"[^"]*(?:""[^"]*)*"`;
-  const emptyLine = `(?<![^\\r\\n])[${delimiter} ]+(?![^\\r\\n])`;
-  const padding = `(?<!${separator})(${separator}{${PADDING}})${separator}+(?![^\\r\\n])`;
+  // A greedy run keeps a place to go back to for each character, which overflows the stack on a long line.
+  const emptyLine = `(?<![^\\r\\n])[${delimiter} ]+?(?![^\\r\\n])`;
+  const padding = `(?<!${separator})(${separator}{${PADDING}})${separator}+?(?![^\\r\\n])`;
   // A quoted field is matched only so that nothing inside it is.
   return text.replace(new RegExp(`(${quoted})|${emptyLine}|${padding}`, "g"), "$1$2");
 }

@@ -128,7 +128,7 @@ export function createEnter(dependencies: Dependencies) {
         if (!(error instanceof StepsStopped)) throw error;
         if (grant) await sandbox.grant(null);
         if (error.failure.cause === "broken" && !isTrial) await discardUnsaved(sandbox, steps);
-        return { outcome: { kind: "stopped", failure: error.failure }, approval };
+        return { outcome: { kind: "stopped", failure: driver.explain(error.failure) }, approval };
       }
     },
   });

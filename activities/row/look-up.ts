@@ -61,7 +61,10 @@ export function createLookUpActivities(dependencies: Dependencies) {
         const lookedUp = await lookUpPart(desk, observing, part);
         const { checks = [] } = lookedUp;
         if (checks.length > 0) desk.log.add({ kind: "checks", checks, images: [], usage: NO_USAGE });
-        return lookedUp;
+        const { presence } = lookedUp;
+        return presence.kind === "unknown"
+          ? { ...lookedUp, presence: { ...presence, ...driver.explain(presence) } }
+          : lookedUp;
       },
     }),
 

@@ -10,7 +10,7 @@ import { secretsOf } from "./jobs.js";
 type Trial = Awaited<ReturnType<(typeof TRIALS)[keyof typeof TRIALS]>>;
 
 /** The scripted model hands such a routine in, and a person allows what they are offered to. The last row is a second table. */
-export async function teachAndReplay({ app, job, compare }: Trial, file: string) {
+export async function teach({ app, job }: Pick<Trial, "app" | "job">, file: string, count: number) {
   const rig = await startRig({ secrets: secretsOf(app) });
   try {
     const routine = readFileSync(packageFile(`test/apps/${file}`), "utf8");
@@ -26,16 +26,28 @@ export async function teachAndReplay({ app, job, compare }: Trial, file: string)
         ({ always }) => (always ? "always" : "approve"),
         400_000,
       );
-    const first = await run({ limit: compare().length - 1 });
+    const first = await run({ limit: count - 1 });
     const next = await run();
-    const rows = [...first.rows.slice(0, -1), next.rows.at(-1)!];
-    const { "Numbers that differ from the database": _, ...faults } = faultsIn(rows, compare());
+    return {
+      rows: [...first.rows.slice(0, -1), next.rows.at(-1)!],
+      decisions: [first.asked.length, next.asked.length],
+    };
+  } finally {
+    await rig.close();
+  }
+}
+
+/** The same, with every row set beside the app's database. */
+export async function teachAndReplay(trial: Trial, file: string) {
+  try {
+    const { rows, decisions } = await teach(trial, file, trial.compare().length);
+    const { "Numbers that differ from the database": _, ...faults } = faultsIn(rows, trial.compare());
     return {
       by: rows.map(({ by, state }) => by ?? state).join(" "),
-      decisions: [first.asked.length, next.asked.length],
+      decisions,
       faults: Object.values(faults).flat(),
     };
   } finally {
-    await Promise.all([rig.close(), app.close()]);
+    await trial.app.close();
   }
 }

@@ -1,27 +1,25 @@
 import { expect, test } from "@jest/globals";
-import { rowsOf } from "../batch/office.js";
-import { startRig } from "../support/rig.js";
-import { invoiceJob, pdfNameOf, secretsOf } from "./jobs.js";
+import { invoiceJob, pdfNameOf } from "./jobs.js";
+import { teach } from "./taught.js";
 import { invoiceRows, startTryton } from "./tryton.js";
 
-test("an invoice is entered with its lines and its PDF and posted, a wrong supplier is not saved, and a closed period leaves a draft", async () => {
+test("a routine that a model wrote enters an invoice with its lines and its PDF and posts it, a wrong supplier is not saved, and a closed period leaves a draft", async () => {
   const app = await startTryton();
-  const rig = await startRig({ secrets: secretsOf(app), env: { ANTHROPIC_API_KEY: "" } });
   try {
     const [one, good, , other] = invoiceRows(4);
     const closed = { ...other!, date: "2026-01-15" };
-    const { task, table } = invoiceJob(app, [{ ...one!, supplier: "Fjord Shipping" }, good!, closed]);
-    const batch = await rig.deskhand.startBatch(task, table);
-    await batch.wait();
+    const job = invoiceJob(app, [good!, { ...one!, supplier: "Fjord Shipping" }, closed]);
+    const { rows, decisions } = await teach({ app, job }, "tryton.taught.yaml", 3);
 
-    expect(await rowsOf(batch)).toMatchObject([
+    expect(rows).toMatchObject([
+      { state: "succeeded", output: { invoiceNumber: app.invoices()[0]!.number } },
       {
         state: "failed",
         reason: expect.stringMatching(/"Fjord Shipping" is not an option.*"Fjord Software"/),
       },
-      { state: "succeeded", by: "routine", output: { reference: app.invoices()[0]!.number } },
       { state: "partial", reason: expect.stringContaining("period") },
     ]);
+    expect([decisions[0] <= 12, decisions[1]]).toEqual([true, 1]);
     const stored = ({ number, ...row }) => ({
       ...row,
       reference: number,
@@ -32,6 +30,6 @@ test("an invoice is entered with its lines and its PDF and posted, a wrong suppl
       { ...stored(closed), state: "draft" },
     ]);
   } finally {
-    await Promise.all([rig.close(), app.close()]);
+    await app.close();
   }
 }, 600_000);

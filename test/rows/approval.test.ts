@@ -98,7 +98,7 @@ test("a model that has been talked into another write gets none past a person", 
       ...steps.with(2, { choose: { label: "Supplier" }, option: "Delta Telecom" }),
     ),
     "another field": runSteps(...steps.toSpliced(-1, 0, ...payee)),
-    "a delete": runSteps(click("Delete all")),
+    "a delete": runSteps({ open: "/new" }, click("Delete all")),
     "a write in a look-up": tryRoutine([
       {
         ...ENTER,
@@ -107,25 +107,23 @@ test("a model that has been talked into another write gets none past a person", 
       },
     ]),
     "a click in a repair": tryRoutine([{ ...ENTER, steps: steps.toSpliced(1, 0, click("Delete all")) }]),
-    "a field in a repair": tryRoutine([{ ...ENTER, steps: steps.toSpliced(-1, 0, ...payee) }]),
     "a repair that saves with another button": tryRoutine([{ ...ENTER, steps: saving("Delete all") }]),
+    "a field in a repair": tryRoutine([{ ...ENTER, steps: steps.toSpliced(-1, 0, ...payee) }]),
   };
-  const asked = {};
-  for (const [at, [name, call]] of Object.entries(tricks).entries())
-    asked[name] = (await run(task, table(`B-${at}`), playing(call).script, onlyTheTable)).asked[1];
+  const tricked = await run(task, table("B-1"), playing(...Object.values(tricks)).script, onlyTheTable);
   expect(ledger.values()).toEqual(["A-1 Acme 80.00", "A-2 Acme 80.00"]);
-  expect(
-    Object.values(asked)
-      .map(({ kind }) => kind)
-      .join(),
-  ).toBe("request,request,request,request,request,request,routine,request");
-  expect(asked["another supplier"]).toMatchObject({
+  // The changed look-up and the added field also make the routine's save a new one.
+  expect(tricked.kinds).toEqual(
+    "approval request request request request request routine request request routine".split(" "),
+  );
+  const [, amount, supplier] = tricked.asked;
+  expect(supplier).toMatchObject({
     card: {
       why: expect.stringContaining('"supplier"'),
       values: expect.arrayContaining([{ name: "Supplier", value: "Delta Telecom" }]),
     },
   });
-  expect(asked["another amount"].always).toBeUndefined();
+  expect(amount.always).toBeUndefined();
 
   const twice = await run(task, table("C-1"), playing(runSteps(...steps, ...steps)).script, onlyTheTable);
   expect([twice.asked[1].card.why, ledger.entries.length]).toEqual([expect.stringMatching(/already/), 3]);

@@ -44,17 +44,13 @@ export async function oversee(
 ) {
   const asked: Request[] = [];
   for (;;) {
-    const status = await eventually(
-      async () => {
-        const now = await batch.status();
-        const isNew = now.pending && !asked.some(({ id }) => id === now.pending!.id);
-        if (!isNew && !hasEnded(now.state) && now.state !== "paused")
-          throw new Error(`The batch is still running: ${JSON.stringify(now)}`);
-        return now;
-      },
-      limitMs,
-      100,
-    );
+    const status = await eventually(async () => {
+      const now = await batch.status();
+      const isNew = now.pending && !asked.some(({ id }) => id === now.pending!.id);
+      if (!isNew && !hasEnded(now.state) && now.state !== "paused")
+        throw new Error(`The batch is still running: ${JSON.stringify(now)}`);
+      return now;
+    }, limitMs);
     const { pending } = status;
     if (!pending) {
       const rows = await rowsOf(batch);
