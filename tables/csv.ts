@@ -83,13 +83,29 @@ function cellOf(field: string): Cell {
 
 /** Empties the lines that have only separators, and shortens padding, both of which the parser is slow to pass. */
 function withoutPadding(text: string, { delimiter, trim }: Dialect): string {
-  const separator = `[${delimiter}]`;
   const quoted = `(?<![^${delimiter}\\r\\n])${trim ? "[ ]*" : ""}"[^"]*(?:""[^"]*)*"`;
-  // A greedy run keeps a place to go back to for each character, which overflows the stack on a long line.
-  const emptyLine = `(?<![^\\r\\n])[${delimiter} ]+?(?![^\\r\\n])`;
-  const padding = `(?<!${separator})(${separator}{${PADDING}})${separator}+?(?![^\\r\\n])`;
-  // A quoted field is matched only so that nothing inside it is.
-  return text.replace(new RegExp(`(${quoted})|${emptyLine}|${padding}`, "g"), "$1$2");
+  const kept: string[] = [];
+  let from = 0;
+  // A quoted field is matched only so that nothing inside it is. The rest finds the end of a line that ends blank.
+  for (const { 0: field, index: end } of text.matchAll(
+    new RegExp(`${quoted}|(?<=[${delimiter} ])(?![^\\r\\n])`, "g"),
+  )) {
+    if (field) continue;
+    const blank = startOfRun(text, end, delimiter, " ");
+    const isEmptyLine = !/[^\r\n]/.test(text.charAt(blank - 1));
+    const cut = isEmptyLine ? blank : startOfRun(text, end, delimiter) + PADDING;
+    if (cut >= end) continue;
+    kept.push(text.slice(from, cut));
+    from = end;
+  }
+  return kept.join("") + text.slice(from);
+}
+
+/** A regular expression would keep a place to go back to for each character, and overflow its stack on a long run. */
+function startOfRun(text: string, end: number, one: string, other = one): number {
+  let start = end;
+  while (start > 0 && (text[start - 1] === one || text[start - 1] === other)) start--;
+  return start;
 }
 
 function refuseLongLines(text: string): void {

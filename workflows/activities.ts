@@ -10,6 +10,9 @@ import type { HostActivities, SharedActivities } from "../activities/index.js";
 import type { Placement, PlacementActivities } from "../activities/placement.js";
 import { asCode } from "../task/text.js";
 
+/** Work resumes this long after a crash. A false alarm costs little, since the guard runs no call twice. */
+const HEARTBEAT_TIMEOUT_MS = 4000;
+
 /**
  * Every activity heartbeats, so the heartbeat is what finds a dead worker, and attempts are not counted:
  * an outage of the store or the API is waited out.
@@ -17,8 +20,7 @@ import { asCode } from "../task/text.js";
 const ANY: ActivityOptions = {
   // Above a reply full of the longest waits, and above the hour after which the API ends a stream.
   startToCloseTimeout: "6 hours",
-  // Work resumes this long after a crash. A false alarm costs nothing, since the guard runs no call twice.
-  heartbeatTimeout: "4 seconds",
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: "100 ms", maximumInterval: "2 seconds" },
 };
 
@@ -34,6 +36,12 @@ export const PAID: Partial<ActivityOptions> = {
   // The API's own retry-after comes before this backoff.
   retry: { initialInterval: "500 ms", maximumInterval: "30 seconds" },
 };
+
+/** For an activity that compares all rows of a table. A false alarm would begin it again, and might do so for ever. */
+export function overRows(rows: number): Partial<ActivityOptions> {
+  const msPerRow = 1;
+  return { heartbeatTimeout: HEARTBEAT_TIMEOUT_MS + rows * msPerRow };
+}
 
 /** `summary` is the line that Temporal's Web UI shows on the activity. */
 export function shared(summary: string, options: Partial<ActivityOptions> = {}) {

@@ -2,7 +2,7 @@ import { CancellationScope, CancelledFailure, condition, workflowInfo } from "@t
 import type { Survey } from "../activities/batch/survey.js";
 import { type BatchInput, describeTally, initialTally, isUndone } from "../task/batch.js";
 import { initialStatus, RowEnd, type Status } from "../task/status.js";
-import { shared } from "./activities.js";
+import { overRows, shared } from "./activities.js";
 import { Children } from "./batch/children.js";
 import { Lanes } from "./batch/lanes.js";
 import { inTurn } from "./batch/lock.js";
@@ -93,7 +93,7 @@ async function workChunk(parts: Batch): Promise<void> {
 async function surveyTable({ run, people }: Batch): Promise<Survey> {
   const { state } = run;
   const { approval, routine, note, ...survey } = await CancellationScope.nonCancellable(() =>
-    shared("Survey the table").survey(run.ref),
+    shared("Survey the table", overRows(state.tally.total)).survey(run.ref),
   );
   state.survey = survey;
   state.tally.routine = routine;

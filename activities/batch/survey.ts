@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import pMap from "p-map";
 import { AT_ONCE } from "../../store/batches.js";
 import type { AppRecord } from "../../store/rows.js";
@@ -68,6 +69,8 @@ export async function survey(store: Store, ref: Omit<BatchRef, "copy">): Promise
   const open: Surveyed[] = [];
   const packs: (RowResult | null)[][] = [];
   for (const chunk of chunks) {
+    // Rows without a record wait for nothing, and would keep every heartbeat of this worker from being sent.
+    await setImmediate();
     const settled = await pMap(
       chunk,
       ({ row, record }) => settledResult(store, { rules, copy }, row, record),

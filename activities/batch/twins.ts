@@ -13,6 +13,9 @@ import { isForced } from "./earlier.js";
 
 const TWINS_SHOWN = 5;
 
+/** Few enough to be hashed or parsed between two heartbeats. */
+const FINGERPRINTS_PER_RECORD = 2000;
+
 /** Which earlier rows these can be twins of. Undefined where the task changes only its own files. */
 function scopeOf(table: Table, [first]: TableRow[]): string | undefined {
   const hosts = first && allowedHosts(fillSpec(specOfRow(table, first)));
@@ -23,10 +26,13 @@ function scopeOf(table: Table, [first]: TableRow[]): string | undefined {
 export async function rememberRows(store: Store, id: string, table: Table, rows: TableRow[]): Promise<void> {
   const scope = scopeOf(table, rows);
   if (scope === undefined || table.rules.dryRun) return;
-  await store(id).rows.addFingerprints(
-    scope,
-    rows.map((row) => fingerprintOf(row, table)),
-  );
+  for (let start = 0; start < rows.length; start += FINGERPRINTS_PER_RECORD) {
+    const some = rows.slice(start, start + FINGERPRINTS_PER_RECORD);
+    await store(id).rows.addFingerprints(
+      scope,
+      some.map((row) => fingerprintOf(row, table)),
+    );
+  }
 }
 
 /** Throws an `InputError` where `fresh` rows, which have no record, are likely ones that were entered before. */
