@@ -4,7 +4,9 @@ import { within } from "../waiting.js";
 import type { DevTools } from "./devtools.js";
 import { KEY_BINDING, type KeyReport, REPORT_KEYS } from "./steps/dom/key-reports.js";
 
-/** A field that has taken this many keys in a row without editing itself afterwards gets the rest at full speed. */
+/** A text up to this long is paced to its end, since a mask may first act on a long number's last digits. */
+const SHORT_TEXT_KEYS = 100;
+/** In a longer text, a field that has taken this many keys in a row without editing itself gets the rest at full speed. */
 const PLAIN_AFTER_KEYS = 16;
 /** A page on an idle machine has reported a key well within this time. After it, the key may have gone elsewhere. */
 const USUAL_MS = 40;
@@ -45,7 +47,8 @@ export class KeyPacing {
       if (report.isBusy) this.busy.set(frame, performance.now());
       else this.busy.delete(frame);
       if (report.gotKey) this.keys++;
-      if (report.editedLate || report.movedFocus) this.watchedKeys = PLAIN_AFTER_KEYS;
+      if (report.editedLate || report.movedFocus)
+        this.watchedKeys = Math.max(this.watchedKeys, PLAIN_AFTER_KEYS);
       this.wake();
     });
     // No report follows these.
@@ -56,9 +59,9 @@ export class KeyPacing {
     );
   }
 
-  /** The next keys go to a field of which nothing is known yet. */
-  beginField(): void {
-    this.watchedKeys = PLAIN_AFTER_KEYS;
+  /** The next `keys` go to a field of which nothing is known yet. */
+  beginText(keys: number): void {
+    this.watchedKeys = keys <= SHORT_TEXT_KEYS ? keys : PLAIN_AFTER_KEYS;
   }
 
   /**

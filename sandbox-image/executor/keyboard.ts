@@ -72,7 +72,7 @@ export class Keyboard {
     if (capsLock) this.tap(CAPS_LOCK);
     try {
       let isInBrowser = false;
-      this.pacing.beginField();
+      this.pacing.beginText(keysyms.length);
       for (const [index, keysym] of keysyms.entries()) {
         if (index > 0) await this.between(keysyms, index, signal);
         if (index === 0 || !this.keymap.find(keysym)) await this.prepare(keysyms.slice(index), signal);

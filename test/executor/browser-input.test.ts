@@ -62,6 +62,13 @@ test.each(Object.entries(DELAYS))(
   },
 );
 
+test("no key overtakes a mask that first acts late in a long number", async () => {
+  const page = await desk.show(`<input id=field autofocus oninput="
+    if (value.length === 20) setTimeout(() => (this.value += '/'), 30)">`);
+  await desk.act(type("123456789012345678904711"));
+  await expectInPage(page, "field.value", "12345678901234567890/4711");
+});
+
 test("a full box is given time to pass the keyboard on, also in another site's frame", async () => {
   const inner = desk.site.page(codeBoxes("(work) => setTimeout(work, 220)"), "https");
   const page = await desk.show(`<iframe src=${inner.url}></iframe>`, "https");

@@ -34,7 +34,7 @@ export async function press(scene: Scene, chord: string): Promise<void> {
 /** Types a text key by key, each once the page has answered the one before. */
 export async function type(scene: Scene, text: string): Promise<void> {
   const { page, keys, signal } = scene;
-  keys.beginField();
+  keys.beginText(text.length);
   for (const character of text.replace(/\r\n?/g, "\n")) {
     signal.throwIfAborted();
     // Playwright returns once the page has the key.
@@ -100,7 +100,7 @@ export async function fill(
   } else {
     await enter(scene, field, target);
     // A field may format its text on a timer, and only while it has the keyboard.
-    scene.keys.beginField();
+    scene.keys.beginText(1);
     await scene.keys.send(
       () => insert(scene, text),
       async () => {},
