@@ -140,7 +140,7 @@ services:
       interval: 10s
       start_period: 30s
 
-  store:
+  garage:
     image: dxflrs/garage:v2.3.0
     restart: unless-stopped
     command: [/garage, server, --single-node, --default-bucket]
@@ -150,10 +150,24 @@ services:
       GARAGE_DEFAULT_SECRET_KEY: ${STORE_SECRET_KEY:?run init.js first}
       GARAGE_DEFAULT_BUCKET: deskhand
       RUST_LOG: warn
-    ports: ["127.0.0.1:3900:3900"]
     volumes: [./garage.toml:/etc/garage.toml:ro, store:/var/lib/garage]
     healthcheck:
       test: [CMD, /garage, bucket, info, deskhand]
+      interval: 5s
+      start_period: 30s
+
+  # Garage would acknowledge a write that a power cut can still undo. This passes each answer on once it cannot.
+  store:
+    <<: *deskhand
+    restart: unless-stopped
+    entrypoint: [node, /opt/deskhand/dist/cli/stack/proxy/store-main.js]
+    command: [0.0.0.0, "3900", /var/lib/garage/store.sock, /var/lib/garage/metadata/db.sqlite-wal]
+    ports: ["127.0.0.1:3900:3900"]
+    volumes: [store:/var/lib/garage:ro]
+    depends_on:
+      garage: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:3900/').then(() => process.exit())"]
       interval: 5s
       start_period: 30s
 

@@ -25,6 +25,7 @@ export const garage: Part = {
       discardTornFiles(metadataFolder(context));
       const server = [await programForData("garage", settings), "--config", configFile(context), "server"];
       const args = [
+        "127.0.0.1",
         `${stack.ports.store}`,
         SOCKET,
         join(metadataFolder(context), "db.sqlite-wal"),

@@ -52,7 +52,8 @@ test("each deployment gets passwords of its own, once, and Deskhand takes the se
     if (kind === "?" && !given[name]) throw new Error(`Nothing sets ${name}.`);
     return JSON.stringify(given[name] ?? fallback);
   });
-  for (const { image, ports = [], environment } of Object.values(parse(filled, { merge: true }).services)) {
+  const { services } = parse(filled, { merge: true });
+  for (const { image, ports = [], environment = services.cli.environment } of Object.values(services)) {
     expect(image ?? readSettings(environment).temporal.address).toMatch(/:v?\d+\.\d+|^temporal:7233$/);
     expect(ports.filter((port) => !port.startsWith("127.0.0.1:"))).toEqual([]);
   }

@@ -1,12 +1,13 @@
 // Garage runs SQLite with synchronous=NORMAL at most, which commits to the write-ahead log without syncing it. So
 // Garage listens on a Unix socket, and this process passes each answer on only after it has synced that log.
+// It starts Garage where it is given a command, and under Compose stands in front of another container's.
 import { rmSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { pipeline, Transform } from "node:stream";
 import { startServer, untilListening } from "./server.js";
 
-const [port, path = "", log = "", ...command] = process.argv.slice(2);
+const [host, port, path = "", log = "", ...command] = process.argv.slice(2);
 
 /** It is opened anew each time, since SQLite removes it with its last connection, after a checkpoint that is synced. */
 async function syncLog(): Promise<void> {
@@ -16,9 +17,11 @@ async function syncLog(): Promise<void> {
   if (file) await file.datasync().finally(() => file.close());
 }
 
-rmSync(path, { force: true });
-const server = startServer(command, "store.lock");
-process.on("SIGTERM", () => server.kill());
+if (command.length > 0) {
+  rmSync(path, { force: true });
+  const server = startServer(command, "store.lock");
+  process.on("SIGTERM", () => server.kill());
+}
 await untilListening({ path });
 
 createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
@@ -33,4 +36,4 @@ createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
   });
   pipeline(client, connect({ path }), synced, client, () => {});
   client.on("data", () => (isAnswerDue = true));
-}).listen(Number(port), "127.0.0.1");
+}).listen(Number(port), host);
