@@ -4,8 +4,9 @@ export default {
   testMatch: ["**/*.test.ts"],
   globalSetup: "<rootDir>/test/support/global-setup.js",
   globalTeardown: "<rootDir>/test/support/global-teardown.js",
-  // Most tests wait on a desktop or a server, so there is a worker for each core, where jest would keep one back.
-  maxWorkers: "100%",
+  // Most tests wait on a desktop or a server for part of their time, so there are more workers than cores.
+  maxWorkers: "150%",
+  testSequencer: "<rootDir>/test/support/sequencer.js",
   testTimeout: 240_000,
   extensionsToTreatAsEsm: [".ts"],
   transform: { "^.+\\.ts$": ["@swc/jest", { jsc: { target: "es2023", parser: { syntax: "typescript" } } }] },

@@ -11,7 +11,6 @@ import { ROOT, STAMP_FILE, sourceStamp } from "./stamp.js";
 /** What the executor needs of playwright-core, and its licences. */
 const PLAYWRIGHT = [
   "index.js",
-  "index.mjs",
   "package.json",
   "browsers.json",
   "LICENSE",
@@ -46,6 +45,11 @@ await build({
 
 for (const file of PLAYWRIGHT)
   cpSync(`node_modules/playwright-core/${file}`, `dist/bundles/playwright/${file}`);
+// Its own module imports the CommonJS files, which has Node scan 7 MB of them for exports in every desktop.
+writeFileSync(
+  "dist/bundles/playwright/index.mjs",
+  'export const { chromium } = process.getBuiltinModule("module").createRequire(import.meta.url)("./index.js");\n',
+);
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve("dist/workflows/index.js"),

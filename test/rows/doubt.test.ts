@@ -8,6 +8,15 @@ import { table, useLedgers } from "./office.js";
 
 const office = useLedgers({ ANTHROPIC_API_KEY: "" });
 
+const activeRow = (batch) =>
+  eventually(async () => office.rig.deskhand.task((await batch.status()).batch.active[0].task));
+
+/** A step that is under way still runs to its end, so a test has to let the app answer it after this. */
+const untilHalted = (row) =>
+  eventually(async () =>
+    expect(JSON.stringify(await office.rig.histories(row.id))).toContain('"name":"halt"'),
+  );
+
 test("a save that takes longer than a page is waited for, and sent once", async () => {
   const ledger = await office.ledger();
   ledger.switches.before = (method, { pathname }) =>
@@ -47,11 +56,10 @@ test("a row that a person saves in a takeover is not entered again, though the a
   };
   const batch = await office.rig.deskhand.startBatch(ledgerTask(ledger, [ENTER]), table("A,Delta Telecom"));
   await redrawing.opened;
-  const row = office.rig.deskhand.task(
-    await eventually(async () => (await batch.status()).batch!.active[0]!.task),
-  );
+  const row = await activeRow(batch);
   await row.pause({ takeOver: true });
-  await eventually(async () => expect((await row.status()).state).toBe("paused")).finally(paused.open);
+  await untilHalted(row).finally(paused.open);
+  await eventually(async () => expect((await row.status()).state).toBe("paused"));
   await row.errand({ kind: "type", text: "\t80\n" });
   await eventually(() => expect(ledger.entries).toHaveLength(1));
   await row.resume();
@@ -109,11 +117,8 @@ test("a pause stops the steps, and the row goes on after it", async () => {
   const batch = await office.rig.deskhand.startBatch(ledgerTask(ledger, [ENTER]), table("A"));
   ledger.switches.before = (_, { pathname }) =>
     pathname === "/redraw" ? batch.pause().then(() => paused.opened) : undefined;
-  const row = await eventually(async () => {
-    const task = office.rig.deskhand.task((await batch.status()).batch.active[0].task);
-    expect(JSON.stringify(await office.rig.histories(task.id))).toContain('"name":"halt"');
-    return task;
-  });
+  const row = await activeRow(batch);
+  await untilHalted(row);
   ledger.switches.before = () => undefined;
   paused.open();
   await eventually(async () => expect((await row.status()).state).toBe("paused"));

@@ -127,6 +127,8 @@ test("an approval that outlives its desktop clicks nothing, and the task goes on
   await rig.worker.kill();
   await rig.worker.closeSandboxes();
   rig.worker.start();
+  // A worker that is still starting may miss a heartbeat, and after a second attempt a person is rightly asked.
+  await eventually(async () => expect((await task.status()).reason).toBeNull());
   await task.approve("r1");
 
   expect(await task.wait({ pending: true })).toMatchObject({ state: "succeeded", sessions: 2 });
