@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import { describeLeftOut } from "../tables/body.js";
 import type { CheckedTable } from "../tables/read.js";
 import type { BatchInput, TableRow } from "../task/batch.js";
 import type { StoredFile } from "../task/log.js";
@@ -25,12 +26,12 @@ export async function stageTask(store: () => Promise<TaskStore>, spec: Spec): Pr
 /** Stores a table with its task's `files` and those of its rows, and returns its workflow's argument. */
 export async function stageBatch(
   { blobs, batch, records }: TaskStore,
-  { spec, rows, rowFiles, ...rest }: CheckedTable,
+  { spec, rows, rowFiles, leftOut, ...rest }: CheckedTable,
 ): Promise<BatchInput> {
   const files = await uploadFiles(blobs, spec.files);
   const stored = await setNotifyAside(records, { ...spec, files: namesInWork(spec) });
   const table = await batch.putTable(
-    { ...rest, spec: stored, files },
+    { ...rest, spec: stored, files, leftOut: describeLeftOut(leftOut) },
     await withFiles(blobs, rows, rowFiles),
   );
   return { table, total: rows.length };

@@ -12,6 +12,18 @@ export interface LeftOut {
   text: string;
 }
 
+/** A table with subtotals may have hundreds. */
+const LEFT_OUT_NAMED = 5;
+
+/** What a user is told of them, in sentences. */
+export function describeLeftOut(leftOut: LeftOut[]): string[] {
+  const named = leftOut
+    .slice(-LEFT_OUT_NAMED)
+    .map(({ row, kind, text }) => `Row ${row} (${text}) is a ${kind}, and is left out.`);
+  const more = leftOut.length - named.length;
+  return more > 0 ? [...named, `So are ${more} more above them.`] : named;
+}
+
 const CURE = "Delete it, or if it is a record, move it up among the others";
 
 /**

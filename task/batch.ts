@@ -80,6 +80,8 @@ export const Table = z.object({
   key: z.array(z.string()).default([]),
   /** The type of each of them, and of each column of its lines, that is not text. */
   types: z.record(z.string(), ValueType).default({}),
+  /** Sentences that name the file's totals and notes, which are no rows of the batch. */
+  leftOut: z.array(z.string()).default([]),
   total: z.int(),
   /** Blobs of `CHUNK_ROWS` rows each. */
   chunks: z.array(Hash),

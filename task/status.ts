@@ -75,6 +75,8 @@ export const Tally = z.object({
   routine: z.string().optional(),
   /** The latest news of whether rows are replayed. */
   note: z.string().optional(),
+  /** Sentences that name the file's totals and notes, if it has any. They are no rows of the batch. */
+  leftOut: z.array(z.string()).optional(),
 });
 export type Tally = z.infer<typeof Tally>;
 

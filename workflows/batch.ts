@@ -92,11 +92,12 @@ async function workChunk(parts: Batch): Promise<void> {
 /** Finds out which rows are to be run, and has a person approve them where the task has request rules. */
 async function surveyTable({ run, people }: Batch): Promise<Survey> {
   const { state } = run;
-  const { approval, routine, note, ...survey } = await CancellationScope.nonCancellable(() =>
+  const { approval, routine, note, leftOut, ...survey } = await CancellationScope.nonCancellable(() =>
     shared("Survey the table", overRows(state.tally.total)).survey(run.ref),
   );
   state.survey = survey;
   state.tally.routine = routine;
+  state.tally.leftOut = leftOut;
   state.rowsAlone = survey.beginsAlone ? MAX_ROWS_ALONE : 0;
   if (note) run.note(note);
   Object.assign(state.tally.ended, survey.ended);

@@ -5,7 +5,11 @@ import { brief, count } from "../../task/text.js";
 const ROWS_SHOWN = 50;
 
 /** What a person is asked before a batch runs these rows. */
-export function describeTable(id: string, { spec, columns, rules }: Table, rows: TableRow[]): string {
+export function describeTable(
+  id: string,
+  { spec, columns, rules, leftOut }: Table,
+  rows: TableRow[],
+): string {
   const line = (cells: unknown[]) => cells.map((cell) => JSON.stringify(cell)).join(" ");
   const shown = rows
     .slice(0, ROWS_SHOWN)
@@ -17,6 +21,7 @@ export function describeTable(id: string, { spec, columns, rules }: Table, rows:
     `Approve ${count(rows.length, "row")} of ${brief(spec.name)}. A kind of save that nobody has approved yet is shown to you once. After that, each row saves its own values in the same way without asking.`,
     shared.length > 0 && `In every row: ${brief(shared.join(", "), 1000)}`,
     (rules.again || rules.redo.length > 0) && "This includes rows that an earlier batch has entered.",
+    ...leftOut,
     `row ${line(columns)}`,
     ...shown,
     rows.length > shown.length &&

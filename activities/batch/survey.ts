@@ -25,6 +25,7 @@ export interface Survey {
   /** The routine that the model has written for an earlier batch, and what there is to say about it. */
   routine?: Hash | undefined;
   note?: string | undefined;
+  leftOut?: Tally["leftOut"];
   /** A routine has yet to be written or approved, which the first row does for all. */
   beginsAlone: boolean;
   /** What a person is asked before the first row, where the task has request rules. */
@@ -95,6 +96,7 @@ export async function survey(store: Store, ref: Omit<BatchRef, "copy">): Promise
   return {
     ...(await findRoutine(store(ref.batch), table, (open[0] ?? chunks[0]?.[0])?.row)),
     copy,
+    leftOut: table.leftOut.length > 0 ? table.leftOut : undefined,
     ended,
     chunks: packs.flatMap((results, chunk) => (results.includes(null) ? chunk : [])),
     approval: asks

@@ -3,6 +3,7 @@ import { preflightBatch } from "../../client/preflight.js";
 import { readTaskFile } from "../../client/task-file.js";
 import { uncheckedColumns } from "../../routines/review.js";
 import type { Settings } from "../../settings/settings.js";
+import { describeLeftOut } from "../../tables/body.js";
 import type { TableOptions } from "../../task/batch.js";
 import { checkId } from "../../task/id.js";
 import { routineOf, type Spec } from "../../task/spec.js";
@@ -14,9 +15,6 @@ import { type Output, print, say } from "../terminal.js";
 import { attendBatch, withRows } from "../watch/batch.js";
 import { checkOut } from "../watch/files.js";
 import { prepareHost } from "./run.js";
-
-/** A table with subtotals may have hundreds. */
-const LEFT_OUT_SHOWN = 5;
 
 interface BatchFlags extends TableFlags, Output {
   detach?: boolean;
@@ -50,10 +48,7 @@ export async function batch(
   if (flags.id !== undefined) checkId(flags.id);
   checkOut(flags.out);
   await prepareHost(settings, spec.secrets, needsModel(spec, options));
-  for (const { row, kind, text } of leftOut.slice(-LEFT_OUT_SHOWN))
-    say(`Row ${row} (${text}) is a ${kind}, and is left out.`, "dim");
-  if (leftOut.length > LEFT_OUT_SHOWN)
-    say(`So are ${leftOut.length - LEFT_OUT_SHOWN} more above them.`, "dim");
+  for (const sentence of describeLeftOut(leftOut)) say(sentence, "dim");
   const unchecked = uncheckedColumns(spec);
   if (unchecked.length > 0)
     say(

@@ -58,6 +58,7 @@ export async function printBatch(
     ["Reason", status.reason],
     ["Rows", tally && describeProgress(tally)],
     ["Skipped", skips.join("\n")],
+    ["Left out", tally?.leftOut?.join("\n")],
     ["Left", left.join("\n")],
     [
       "Routine",

@@ -19,7 +19,7 @@ export function BatchFacts({ tally, usage, entries }: { tally: Tally; usage: Usa
 }
 
 function Progress({ tally }: { tally: Tally }) {
-  const { total, ended, active, replayed, secondsLeft, note } = tally;
+  const { total, ended, active, replayed, secondsLeft, note, leftOut } = tally;
   const done = endedRows(tally);
   return (
     <section class="card fact" aria-label="Progress">
@@ -41,6 +41,7 @@ function Progress({ tally }: { tally: Tally }) {
         ]}
       />
       {note && <p class="words muted">{harmless(note)}</p>}
+      {leftOut && <p class="words muted">{harmless(leftOut.join("\n"))}</p>}
     </section>
   );
 }

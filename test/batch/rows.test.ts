@@ -266,6 +266,21 @@ test("no turn begins once the table's budget is spent, until a person raises it"
   expect(rig.model.requests).toHaveLength(2);
 });
 
+test("a total that is left out is named in the approval and in the status", async () => {
+  const table = tableOf([
+    { number: "A", vendor: "Acme", amount: "10" },
+    { number: "B", vendor: "Acme", amount: "20" },
+    { number: "Total", vendor: "", amount: "30" },
+  ]);
+  const task = { ...plainTask(), approve: { requests: "writes" } };
+  const batch = await rig.deskhand.startBatch(task, table);
+  const { pending, batch: tally } = await batch.wait({ pending: true });
+  expect([tally.total, tally.leftOut]).toEqual([2, [expect.stringMatching(/^Row 4 \(Total.*is a total/)]]);
+  expect(pending.text).toContain(tally.leftOut[0]);
+  await batch.deny(pending.id);
+  await batch.wait();
+});
+
 test("100,000 rows stay out of Temporal's history, and run nothing where they are denied", async () => {
   rig.play(worker());
   const table = numbers(...Array.from({ length: 100_000 }, (_, index) => `N${index}`));
