@@ -2,13 +2,13 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import type { BatchOptions } from "../client/index.js";
+import type { BatchOptions, Request } from "../client/index.js";
 import { startRelay } from "../relay/index.js";
 import type { Store } from "../store/store.js";
 import { faultsIn, TRIALS } from "../test/apps/entering.js";
 import { pdfNameOf, secretsOf } from "../test/apps/jobs.js";
 import { invoiceRows } from "../test/apps/tryton.js";
-import { rowsOf } from "../test/batch/office.js";
+import { oversee } from "../test/rows/teacher.js";
 import { startRig } from "../test/support/rig.js";
 import { progress, table } from "./support/report.js";
 import { withStore } from "./support/stored.js";
@@ -37,16 +37,11 @@ const report: (string | number)[][] = [];
 async function run(name: string, task, options: BatchOptions) {
   rig.model.requests.length = 0;
   const batch = await rig.deskhand.startBatch(task, job.table, options);
-  const asked = new Set<string>();
-  let status = await batch.wait({ pending: true });
-  for (; status.pending; status = await batch.wait({ pending: true })) {
-    const { id, kind, text, always } = status.pending;
-    if (asked.has(id)) continue;
-    asked.add(id);
+  const decide = ({ kind, text, always }: Request) => {
     progress(`${name}, ${kind}${always ? ", always" : ""}: ${text}`);
-    await batch.approve(id, { always: Boolean(always) });
-  }
-  const rows = await rowsOf(batch);
+    return always ? "always" : "approve";
+  };
+  const { status, rows, asked } = await oversee(batch, decide, Number.POSITIVE_INFINITY);
   progress(`${name}: ${status.summary}. ${status.reason ?? ""}`);
   const done = rows.filter(({ state }) => state !== "skipped" && state !== "pending");
   for (const { row, state, by, reason, task: id } of done) {
@@ -54,7 +49,7 @@ async function run(name: string, task, options: BatchOptions) {
     progress(`Row ${row}: ${state} by ${by}, ${turns} turns, $${usage.usd}. ${reason ?? ""}`);
   }
   const replayed = done.filter(({ by }) => by === "routine").length;
-  report.push([name, done.length, replayed, rig.model.requests.length, asked.size, status.usage.usd]);
+  report.push([name, done.length, replayed, rig.model.requests.length, asked.length, status.usage.usd]);
   return rows;
 }
 

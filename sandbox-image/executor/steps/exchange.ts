@@ -4,6 +4,9 @@ import type { Trouble } from "../../../task/page-step.js";
 export const DATA = ["Document", "XHR", "Fetch"];
 export const AWAITED = [...DATA, "Script", "Stylesheet"];
 
+/** How many requests are kept in a list, since a page that polls for hours must not fill the memory. */
+export const REMEMBERED = 2000;
+
 /** Besides the standard one, Laravel's and IIS's for a session that has expired. */
 const SIGNED_OUT = [401, 419, 440];
 

@@ -2,30 +2,25 @@ import { EventEmitter, once } from "node:events";
 import { unescape } from "node:querystring";
 import { z } from "zod";
 import { isReadingCall, isReadMethod, shapeOf } from "../../../requests/shape.js";
-import type { SaveAnswer, Trouble, Write } from "../../../task/page-step.js";
+import type { Trouble } from "../../../task/page-step.js";
 import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
-import { AWAITED, DATA, type Exchange, isIncidental, troubleWith } from "./exchange.js";
+import { BackgroundRequests } from "./background.js";
+import { AWAITED, DATA, type Exchange, REMEMBERED, troubleWith } from "./exchange.js";
 import { Answered, Failed, Identified, Sent } from "./network-events.js";
-import { LongPolls } from "./polls.js";
 import { parseRequest, type SentRequest } from "./request.js";
-
-/** A request that has failed or hung on this many pages, and has never worked, does so in healthy runs too. */
-const USUAL_AFTER_PAGES = 3;
+import { SaveRequests } from "./save-requests.js";
 
 /** A form's request follows its submission within this, unless the page has called it off. */
 const NAVIGATION_MS = 1000;
-
-/** A page that polls for hours must not fill the memory. */
-const REMEMBERED = 2000;
 
 /** Pages fetch icons, styles and code by script too. No record is in those, so the cache may answer. */
 const ASSET = /^(image|font)\/|\/(css|javascript|wasm)$/;
 
 const RETURN_ADDRESS = /(?<=^|&)[\w.-]*(back|return|redirect|next)[\w.-]*=(https?%3A)?%2F[^&]*/gi;
 
-/** The browser's requests as a row sees them: which are open, which went wrong, and what a save sent. */
+/** The browser's requests as a row sees them: which are open, and which went wrong. */
 export class Exchanges {
   /** The values that identify the row. Nothing is recorded until they are set. */
   key: string[] | undefined;
@@ -39,20 +34,13 @@ export class Exchanges {
   isPageCached = false;
   /** A step is opening a page or filling a field, which in a routine never counts as saving. */
   isFilling = false;
-  readonly polls = new LongPolls();
+  readonly background = new BackgroundRequests();
+  readonly save = new SaveRequests(this.background);
   private readonly open = new Map<string, Exchange>();
   private readonly navigating = new Map<string, number>();
   private sincePage: Exchange[] = [];
-  private sinceWatch: Exchange[] = [];
-  private shownPage: Exchange | undefined;
-  private isWatched = false;
-  /** The model's work is watched, which goes on from page to page. */
-  private isModels = false;
   /** While a request waits for a person: those that steps would otherwise wait for. */
   private held: Exchange[] | undefined;
-  private spokeOnSocket = false;
-  private readonly worked = new Set<string>();
-  private readonly failedOnPages = new Map<string, number>();
   private readonly changes = new EventEmitter();
 
   listen(devtools: DevTools): void {
@@ -86,7 +74,7 @@ export class Exchanges {
     devtools.on("Network.loadingFailed", Failed, ({ requestId, canceled }) =>
       this.end(requestId, canceled ? "dropped" : "failed"),
     );
-    devtools.on("Network.webSocketFrameSent", Identified, () => (this.spokeOnSocket = true));
+    devtools.on("Network.webSocketFrameSent", Identified, () => this.save.noteSocketMessage());
     devtools.on("Page.frameRequestedNavigation", z.object({ frameId: z.string(), url: z.string() }), (to) => {
       if (this.key && to.url.startsWith("http")) this.navigating.set(to.frameId, performance.now());
     });
@@ -107,22 +95,12 @@ export class Exchanges {
 
   /** A fresh page is about to be opened. */
   newPage(): void {
-    const failing = this.isPageCached ? [] : this.sincePage.filter((exchange) => troubleWith(exchange));
-    for (const shape of new Set(failing.map(({ shape }) => shape)))
-      this.failedOnPages.set(shape, (this.failedOnPages.get(shape) ?? 0) + 1);
+    if (!this.isPageCached) this.background.notePage(this.sincePage);
     this.sincePage = [];
-    this.isWatched &&= this.isModels;
+    this.save.noteFreshPage();
     this.pageStatus = undefined;
     this.isPageCached = false;
     this.disregard();
-  }
-
-  /** What is sent from now on may be a save. */
-  watch(isModels: boolean): void {
-    this.isModels = isModels;
-    this.sinceWatch = [];
-    this.isWatched = true;
-    this.spokeOnSocket = false;
   }
 
   get isHeld(): boolean {
@@ -164,7 +142,7 @@ export class Exchanges {
         const end = exchange.began + patienceMs;
         if (end <= now) {
           exchange.isOverdue = true;
-          this.polls.noteHung(exchange.shape);
+          this.background.polls.noteHung(exchange.shape);
         }
         ends.push(end);
       }
@@ -177,12 +155,7 @@ export class Exchanges {
   /** Waits for the answers to what may be a save, even where steps have given up on them. */
   async untilWritesAnswered(limitMs: number, signal: AbortSignal): Promise<void> {
     const deadline = performance.now() + limitMs;
-    const isAwaited = (one: Exchange) =>
-      one.state === "open" &&
-      one.status === undefined &&
-      (!one.isRead || one.type === "Document") &&
-      !this.isBackground(one);
-    while (this.sinceWatch.some(isAwaited) && !this.isHeld && performance.now() < deadline)
+    while (this.save.hasUnanswered && !this.isHeld && performance.now() < deadline)
       await this.nextChange(deadline - performance.now(), signal);
   }
 
@@ -194,10 +167,7 @@ export class Exchanges {
     const mayLackData = isEmpty && !this.sincePage.some(({ hasKey }) => hasKey);
     for (const exchange of this.sincePage) {
       const trouble = troubleWith(exchange);
-      const isUsual =
-        this.polls.isCertain(exchange.shape) ||
-        (!mayLackData && this.hasNeverWorked(exchange, USUAL_AFTER_PAGES));
-      if (trouble && !(isUsual && isIncidental(exchange) && exchange.status !== 429)) return trouble;
+      if (trouble && !this.background.mayFail(exchange, mayLackData)) return trouble;
     }
     return undefined;
   }
@@ -211,39 +181,9 @@ export class Exchanges {
     };
   }
 
-  /** What was sent since `watch`. With `reads`, all counts, even a GET where nothing else was sent, as some forms save so. */
-  writes(reads: boolean): Write[] {
-    const sent = this.sinceWatch.filter(
-      (exchange) => !this.isBackground(exchange) && (reads || !exchange.isAside),
-    );
-    const others = sent.filter(({ isRead }) => !isRead);
-    const writes = (
-      others.length > 0 || !reads ? others : sent.filter(({ type }) => DATA.includes(type))
-    ).map((exchange) => ({
-      status: exchange.firstStatus,
-      isOpen: exchange.state === "open",
-      hasKey: exchange.hasKey,
-      isShown: exchange === this.shownPage && exchange.redirects <= 1,
-    }));
-    return this.spokeOnSocket
-      ? [...writes, { status: 101, isOpen: false, hasKey: true, isShown: false }]
-      : writes;
-  }
-
   private disregard(): void {
     for (const exchange of this.open.values()) exchange.isOverdue = true;
     this.changes.emit("change");
-  }
-
-  /** See `SaveAnswer`. A new page, a GET with the key and a socket's message may all be saves. */
-  only(): SaveAnswer["only"] {
-    const sent = this.sinceWatch.filter((exchange) => !this.isBackground(exchange));
-    if (
-      this.spokeOnSocket ||
-      sent.some(({ type, isRead, hasKey }) => type === "Document" || (isRead && hasKey))
-    )
-      return undefined;
-    return sent.every(({ isRead, isAside }) => isRead || isAside) ? "reads" : "calls";
   }
 
   private began({ requestId, type, frameId, documentURL, request, redirectResponse }: z.infer<typeof Sent>) {
@@ -263,32 +203,31 @@ export class Exchanges {
       frame: frameId,
       isRead,
       hasKey: this.hasKey(request),
-      mayBeSave: this.isWatched,
+      mayBeSave: this.save.isWatched,
       isAside: this.isFilling || isReadingCall(parsed),
       isOwn: URL.parse(documentURL)?.host === URL.parse(request.url)?.host,
       began: performance.now(),
       redirects: 0,
       state: "open",
     };
-    this.polls.noteSent(exchange.shape);
-    exchange.isOverdue = !AWAITED.includes(type) || this.isPoll(exchange);
+    this.background.polls.noteSent(exchange.shape);
+    exchange.isOverdue = !AWAITED.includes(type) || this.background.isPoll(exchange);
     if (type === "Document") this.navigating.delete(frameId);
     if (!exchange.isOverdue) this.count++;
     this.open.set(requestId, exchange);
     if (this.sincePage.length < REMEMBERED) this.sincePage.push(exchange);
-    if (this.isWatched && (!isRead || this.sinceWatch.length < REMEMBERED)) this.sinceWatch.push(exchange);
+    this.save.noteSent(exchange);
     this.changes.emit("change");
   }
 
   private answered(exchange: Exchange, status: number): void {
     exchange.firstStatus ??= status;
     exchange.status = status;
-    if (status < 400) this.polls.noteAnswered(exchange.shape, performance.now() - exchange.began);
-    if (status < 400 && !exchange.isOverdue) this.worked.add(exchange.shape);
+    if (status < 400) this.background.noteSuccess(exchange);
     if (status < 400 && !exchange.isRead && !exchange.mayBeSave) this.shapes.add(exchange.shape);
     if (exchange.type === "Document") {
       this.pageStatus ??= status;
-      this.shownPage = exchange;
+      this.save.noteShown(exchange);
     }
     this.changes.emit("change");
   }
@@ -305,19 +244,6 @@ export class Exchanges {
   private orphan(frame: string, loader?: string): void {
     for (const [id, exchange] of this.open)
       if (exchange.frame === frame && id !== loader) this.end(id, "dropped");
-  }
-
-  private isPoll(exchange: Exchange): boolean {
-    return isIncidental(exchange) && this.polls.isLikely(exchange.shape);
-  }
-
-  /** It says nothing about a save, although it may be sent beside one. */
-  private isBackground(exchange: Exchange): boolean {
-    return this.isPoll(exchange) || (isIncidental(exchange) && this.hasNeverWorked(exchange, 1));
-  }
-
-  private hasNeverWorked({ shape }: Exchange, pages: number): boolean {
-    return !this.worked.has(shape) && (this.failedOnPages.get(shape) ?? 0) >= pages;
   }
 
   private async nextChange(

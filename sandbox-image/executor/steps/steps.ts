@@ -101,7 +101,7 @@ export class PageSteps {
   ): Promise<StepReport> {
     const { tabs, exchanges } = this;
     exchanges.key = key;
-    exchanges.polls.noteStep();
+    exchanges.background.polls.noteStep();
     let scene: Scene | undefined;
     let report: StepReport;
     tabs.dialogs = this.watched.dialogs;
@@ -115,7 +115,7 @@ export class PageSteps {
         await exchanges.untilWritesAnswered(SAVE_MS, signal);
         const { bySave, outside } = this.watched;
         // The model may not have used the browser at all.
-        if (!bySave && exchanges.writes(false).length === 0)
+        if (!bySave && exchanges.save.writes(false).length === 0)
           return { answer: { writes: [], outside, showsSignIn: false, shapes: [] }, fenced: this.fence.kept };
       }
       this.lastPage = await tabs.front();
@@ -217,7 +217,7 @@ export class PageSteps {
     const { exchanges } = this;
     this.watched = { bySave, outside: false, errorsBefore, dialogs: [], shapes: [...exchanges.shapes] };
     if (this.tabs.dialogs) this.tabs.dialogs = this.watched.dialogs;
-    exchanges.watch(!bySave);
+    exchanges.save.watch(!bySave);
   }
 
   private async answer(scene: Scene, signIn: Target[]): Promise<SaveAnswer> {
@@ -230,8 +230,8 @@ export class PageSteps {
       dialogs.find((text) => new RegExp(ERROR_WORDING, "i").test(text)) ??
       errors.find((text) => !errorsBefore.includes(text));
     return {
-      writes: this.exchanges.writes(bySave),
-      only: this.exchanges.only(),
+      writes: this.exchanges.save.writes(bySave),
+      only: this.exchanges.save.only(),
       outside,
       showsSignIn: hasPassword || prompts.flat().length > 0,
       error: error && brief(error, 500),
