@@ -14,7 +14,7 @@ export interface Link {
 const decode = (found: Uint8Array | Problem["fault"]) =>
   typeof found === "string" ? "" : Buffer.from(found).toString();
 
-function parse(text: string): Link | undefined {
+export function parseLink(text: string): Link | undefined {
   try {
     return { text, entry: { ...StoredEntry.parse(JSON.parse(text)), hash: hashOf(text) } };
   } catch {
@@ -38,7 +38,7 @@ export async function verifyChain(
     await archive.names("log"),
     async (name) => {
       const text = decode(await archive.get("log", name));
-      const link = hashOf(text) === name ? parse(text) : undefined;
+      const link = hashOf(text) === name ? parseLink(text) : undefined;
       stored.set(name, link ? "intact" : "changed");
       if (link) genuine.set(name, link);
     },
@@ -49,7 +49,7 @@ export async function verifyChain(
     async (name) => {
       const packed = decode(await archive.get("packs", name))
         .split("\n")
-        .map(parse);
+        .map(parseLink);
       const holds = (link: Link | undefined, index: number) =>
         link && link.entry.hash === (index === packed.length - 1 ? name : packed[index + 1]?.entry.parent);
       if (packed.every(holds))

@@ -5,7 +5,16 @@ import type { Archive } from "../store/archive.js";
 import { hashOf } from "../store/blobs.js";
 import { mapFiles, PRIVATE_FOLDER } from "../store/files.js";
 import type { TaskStore } from "../store/store.js";
-import { type Audit, blobsOf, forDisplay, type NamedBlob, type Problem, type Report } from "../task/audit.js";
+import {
+  type Audit,
+  blobsOf,
+  blobsOfTable,
+  forDisplay,
+  type NamedBlob,
+  type Problem,
+  placesOf,
+  type Report,
+} from "../task/audit.js";
 import type { Entry, Hash } from "../task/log.js";
 import { hasEnded, initialStatus, type Status } from "../task/status.js";
 import type { Backend } from "./backend.js";
@@ -91,7 +100,7 @@ async function findEnds(
   return { origin, head: hasEnded(status.state) ? undefined : (head ?? undefined), status, problems };
 }
 
-/** What a person approved of a batch. A table that cannot be read is reported by its own blob. */
+/** A table that cannot be read is reported by its own blob. */
 async function tableBlobs({ batch }: TaskStore, first: Entry | undefined): Promise<NamedBlob[]> {
   const hash = first?.event.kind === "task" ? first.event.table : undefined;
   if (!hash) return [];
@@ -99,32 +108,22 @@ async function tableBlobs({ batch }: TaskStore, first: Entry | undefined): Promi
     (table) => table.chunks,
     () => [],
   );
-  const rows = chunks.map((chunk, index) => ({
-    hash: chunk,
-    path: `table/rows-${index + 1}.json`,
-    what: "Rows of the table",
-  }));
-  return [{ hash, path: "table/table.json", what: "The table" }, ...rows];
+  return blobsOfTable(hash, chunks);
 }
 
 async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, lent?: Archive) {
-  const blobs = new Map<Hash, { hash: Hash; bytes: number; what: string; paths: Set<string> }>();
-  for (const { hash, bytes = 0, path, what } of named) {
-    blobs.set(hash, { hash, bytes, what, paths: (blobs.get(hash)?.paths ?? new Set<string>()).add(path) });
-  }
-  const problems = await mapFiles(blobs.values(), async ({ hash, what, paths }): Promise<Problem[]> => {
+  const blobs = placesOf(named);
+  const problems = await mapFiles(blobs, async ({ hash, what, paths }): Promise<Problem[]> => {
     let found = await own.get("blobs", hash);
     if (found === "missing" && lent) found = await lent.get("blobs", hash);
     if (typeof found !== "string" && hashOf(found) !== hash) found = "changed";
-    // A version is kept by its hash only where it is not already there by its name.
-    if (paths.size > 1) paths.delete(`versions/${hash}`);
-    for (const target of [...paths].map((path) => join(folder, path))) {
+    for (const target of paths.map((path) => join(folder, path))) {
       await mkdir(dirname(target), PRIVATE_FOLDER);
       await (typeof found === "string" ? rm(target, { force: true }) : writePrivate(target, found));
     }
     return typeof found === "string" ? [{ fault: found, object: `blobs/${hash}`, what }] : [];
   });
-  return { count: blobs.size, problems: problems.flat() };
+  return { count: blobs.length, problems: problems.flat() };
 }
 
 /** The build makes the page from the console's own components. Without a `<`, the data cannot end its element. */

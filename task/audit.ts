@@ -1,14 +1,16 @@
+import { z } from "zod";
 import { type Entry, type Event, type Hash, type Image, imagesOf, type StoredFile } from "./log.js";
 import type { Status } from "./status.js";
 
 /** A stored object that is not what the log says it is. */
-export interface Problem {
-  fault: "changed" | "missing";
-  /** Its key under the task's prefix. */
-  object: string;
+export const Problem = z.object({
+  fault: z.enum(["changed", "missing", "added"]),
+  /** Its key under the task's prefix, or its path in an export. */
+  object: z.string(),
   /** What it is to the task, in words. */
-  what: string;
-}
+  what: z.string(),
+});
+export type Problem = z.infer<typeof Problem>;
 
 /** What an export found. The trail is intact where there are no `problems`. */
 export interface Audit {
@@ -29,7 +31,7 @@ export interface Report {
 }
 
 export function describeProblem({ fault, object, what }: Problem): string {
-  return `${what} ${fault === "missing" ? "is missing" : "was changed"}: ${object}`;
+  return `${what} ${fault === "missing" ? "is missing" : `was ${fault}`}: ${object}`;
 }
 
 export function imagePath({ hash, mediaType }: Image): string {
@@ -65,6 +67,28 @@ export function blobsOf(event: Event): NamedBlob[] {
     what: `The file ${JSON.stringify(file.path)}`,
   }));
   return [...images, ...files];
+}
+
+/** What a person approved of a batch: its table, and the table's `chunks`. */
+export function blobsOfTable(table: Hash, chunks: Hash[]): NamedBlob[] {
+  const rows = chunks.map((hash, index) => ({
+    hash,
+    path: `table/rows-${index + 1}.json`,
+    what: "Rows of the table",
+  }));
+  return [{ hash: table, path: "table/table.json", what: "The table" }, ...rows];
+}
+
+/** Each blob once, with all of its places in an export. */
+export function placesOf(named: NamedBlob[]): { hash: Hash; bytes: number; what: string; paths: string[] }[] {
+  const blobs = new Map<Hash, { hash: Hash; bytes: number; what: string; paths: Set<string> }>();
+  for (const { hash, bytes = 0, path, what } of named)
+    blobs.set(hash, { hash, bytes, what, paths: (blobs.get(hash)?.paths ?? new Set<string>()).add(path) });
+  return [...blobs.values()].map(({ paths, ...blob }) => {
+    // A version is kept by its hash only where it is not already there by its name.
+    if (paths.size > 1) paths.delete(`versions/${blob.hash}`);
+    return { ...blob, paths: [...paths] };
+  });
 }
 
 /** An entry without what only the API needs, which is most of its size. */

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
+import { verifyExport } from "../../client/verify.js";
 import type { Settings } from "../../settings/settings.js";
-import { describeProblem } from "../../task/audit.js";
+import { type Audit, describeProblem } from "../../task/audit.js";
 import { count } from "../../task/text.js";
 import { withDeskhand } from "../connect.js";
 import { indent, type Output, print } from "../terminal.js";
@@ -10,6 +11,15 @@ export async function exportTask(settings: Settings, id: string, options: Output
   checkOut(options.out);
   const folder = resolve(options.out);
   const audit = await withDeskhand(settings, (deskhand) => deskhand.task(id).export(folder));
+  return printAudit(audit, folder, options);
+}
+
+export async function verify(_: Settings, folder: string, options: Output) {
+  return printAudit(await verifyExport(folder), resolve(folder), options);
+}
+
+/** Returns the exit status. */
+function printAudit(audit: Audit, folder: string, options: Output): number {
   const { problems, entries, blobs, head } = audit;
   const report = join(folder, "report.html");
   const verdict =

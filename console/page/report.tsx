@@ -24,6 +24,10 @@ function Integrity({ audit: { problems, entries, blobs, head } }: { audit: Audit
         Checked: {entries} log entries and {blobs} screenshots and files. Last hash:{" "}
         <span class="mono">{head ?? "none"}</span>
       </p>
+      <p class="muted">
+        This page cannot tell whether a file was changed since. To check, run <code>deskhand verify</code> on
+        its folder, and compare the last hash with the one that was kept at the export.
+      </p>
     </section>
   );
 }

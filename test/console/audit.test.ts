@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { verifyExport } from "../../client/verify.js";
 import { askHuman, bash, finish, inOrder, saveProgress } from "../../demo/scripted-model/index.js";
 import { type Bucket, openBucket } from "../../store/bucket.js";
 import { imagesOf } from "../../task/log.js";
 import { deskhand, launch } from "../cli/cli.js";
 import { eventually } from "../support/eventually.js";
-import { tempFolder } from "../support/services.js";
+import { BASE_ENV, tempFolder } from "../support/services.js";
 import { sessionOf, useOffice } from "../tasks/office.js";
 
 const office = useOffice();
@@ -91,6 +92,32 @@ test("an export holds the chain, every screenshot and every version of the files
     "final\n",
     "draft\n",
   ]);
+});
+
+test("verify names whatever was changed in an export's folder, and needs no service", async () => {
+  const out = tempFolder();
+  const { head } = await task.export(out);
+  expect(await verifyExport(out)).toMatchObject({ head, problems: [] });
+
+  const edit = (path: string, change: (text: string) => string) =>
+    writeFileSync(join(out, path), change(readFileSync(join(out, path), "latin1")), "latin1");
+  const image = `images/${readdirSync(join(out, "images"))[0]}`;
+  edit(image, flip);
+  edit("report.html", (text) => text.replaceAll("Write a file", "Read a file"));
+  rmSync(join(out, "given/given.txt"));
+  writeFileSync(join(out, "files/forged.txt"), "");
+  const env = { ...BASE_ENV, DESKHAND_HOME: tempFolder() };
+  const { code, stdout } = await deskhand(["verify", out, "--json"], env);
+  expect([code, faultsIn(JSON.parse(stdout))]).toEqual([
+    1,
+    ["added files/forged.txt", `changed ${image}`, "changed report.html", "missing given/given.txt"],
+  ]);
+
+  edit("log.jsonl", (text) => text.replace("Write a file", "Read a file").replace(/[^\n]*\n$/, ""));
+  expect(faultsIn(await verifyExport(out))).toEqual(
+    expect.arrayContaining(["changed log.jsonl", "changed log.jsonl, line 2"]),
+  );
+  expect((await deskhand(["verify", tempFolder()], env)).code).toBe(2);
 });
 
 test("every changed or missing object is reported at once, is left out, and makes the command fail", async () => {
