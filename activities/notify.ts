@@ -18,22 +18,24 @@ function escapeForSlack(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
-function headline({ id, state, pending, reason, summary, verified }: News): string {
+function headline({ id, state, pending, reason, summary, verified }: News, link: string | undefined): string {
   if (pending) {
     const how = wantsAnswer(pending) ? `answer ${id} ${pending.id} TEXT` : `approve ${id} ${pending.id}`;
-    return `Task ${id} needs a person (${pending.kind}):\n${clip(describeRequest(pending), 2000)}\nTo go on: deskhand ${how}`;
+    return `Task ${id} needs a person (${pending.kind}):\n${clip(describeRequest(pending), 2000)}\nTo go on: ${link ? `${link} or ` : ""}deskhand ${how}`;
   }
   return `Task ${id} ${state === "paused" ? "is paused" : state}${verified ? " and is verified" : ""}. ${clip(reason ?? summary ?? "", 2000)}`.trim();
 }
 
-export function createNotify({ store }: Dependencies) {
+export function createNotify({ store, consoleUrl }: Dependencies) {
   return async function notify(cursor: Cursor, news: News): Promise<void> {
     const url = await notifyUrl(store, cursor.task);
     if (!url) return;
+    const base = consoleUrl();
+    const link = base && new URL(`/tasks/${encodeURIComponent(news.id)}`, base).href;
     const response = await fetch(url, {
       method: "POST",
       headers: { "content-type": "application/json" },
-      body: JSON.stringify({ text: escapeForSlack(headline(news)), ...NO_PREVIEWS, ...news }),
+      body: JSON.stringify({ text: escapeForSlack(headline(news, link)), ...NO_PREVIEWS, ...news, link }),
       signal: cancellationSignal(),
     }).catch((error: unknown) => {
       cancellationSignal().throwIfAborted();

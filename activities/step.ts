@@ -17,6 +17,8 @@ export interface Dependencies {
   hostLostMs: number;
   /** This host's state folder. */
   home: string;
+  /** Where people reach the console, if that is known. */
+  consoleUrl(): string | undefined;
 }
 
 /** Where the log stands, and what the workflow has to add to it. */

@@ -162,12 +162,27 @@ command("pause <id>", "stop a task before its next action")
 command("resume <id>", "let a paused task go on")
   .option(...BY)
   .action(lazy(async () => (await steering()).resume));
-command("cancel <id>", "end a task; its files are kept").action(lazy(async () => (await steering()).cancel));
+command("cancel <id>", "end a task; its files are kept")
+  .option(...BY)
+  .action(lazy(async () => (await steering()).cancel));
+
+const user = program.command("user").description("add, list and remove the people who use the console");
+const users = () => import("./commands/user.js");
+command("add <name>", "give a person a link of their own", user)
+  .requiredOption("--role <role>", "viewer, approver or operator")
+  .action(lazy(async () => (await users()).add));
+command("list", "show the people and their roles", user).action(lazy(async () => (await users()).list));
+command("remove <name>", "end a person's link and their sessions", user).action(
+  lazy(async () => (await users()).remove),
+);
 
 program.commandsGroup("Records:");
 command("export <id>", "write a task's audit trail and an offline report, and verify them")
   .requiredOption("--out <dir>", "where they go")
   .action(lazy(async () => (await import("./commands/audit.js")).exportTask));
+command("verify <dir>", "check an export again, without the store").action(
+  lazy(async () => (await import("./commands/audit.js")).verify),
+);
 command("delete <id>", "remove all that is stored of a task that has ended").action(
   lazy(async () => (await import("./commands/audit.js")).deleteTask),
 );

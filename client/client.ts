@@ -1,9 +1,10 @@
 import type { Duplex } from "node:stream";
+import type { Users } from "../store/users.js";
 import type { Audit } from "../task/audit.js";
 import type { Row, TableOptions } from "../task/batch.js";
 import type { Entry, Hash, StoredFile } from "../task/log.js";
 import type { Routine } from "../task/routine.js";
-import type { Signal } from "../task/signals.js";
+import type { Receipt, Sender, Signal } from "../task/signals.js";
 import type { TaskFile } from "../task/spec.js";
 import type { Request, State, Status, Tally } from "../task/status.js";
 import type { Errand, OwnRequests } from "../task/takeover.js";
@@ -36,14 +37,17 @@ export interface Task {
   file(file: Pick<StoredFile, "hash">): Promise<Uint8Array>;
   /** Writes the files that the task created or changed under `folder`, and returns their paths. */
   download(folder: string): Promise<string[]>;
-  /** These three throw where the request is not pending or is of another kind. */
-  approve(request: string, options?: { by?: string; note?: string; always?: boolean }): Promise<void>;
-  deny(request: string, options?: { by?: string; note?: string }): Promise<void>;
-  answer(request: string, text: string, options?: { by?: string }): Promise<void>;
-  tell(text: string, options?: { by?: string }): Promise<void>;
-  pause(options?: Signal<"pause">): Promise<void>;
-  resume(options?: Signal<"resume">): Promise<void>;
-  cancel(): Promise<void>;
+  /**
+   * These six throw `Refused` where they take no effect, as where someone else has decided first, or the task is ending.
+   * A pause of a task that is paused, and a resume of one that is not, have the effect `none`.
+   */
+  approve(request: string, options?: Sender & { note?: string; always?: boolean }): Promise<Receipt>;
+  deny(request: string, options?: Sender & { note?: string }): Promise<Receipt>;
+  answer(request: string, text: string, options?: Sender): Promise<Receipt>;
+  tell(text: string, options?: Sender): Promise<Receipt>;
+  pause(options?: Sender & Signal<"pause">): Promise<Receipt>;
+  resume(options?: Sender & Signal<"resume">): Promise<Receipt>;
+  cancel(options?: Sender): Promise<void>;
   /**
    * The desktop's screen, as a stream for a VNC viewer. Input is dropped, unless `drive` is set, which needs
    * `pause({ takeOver: true })` and the state `paused` first. That stream ends when the task is resumed.
@@ -144,5 +148,7 @@ export interface Deskhand {
   addSchedule(task: TaskFile, options: ScheduleOptions): Promise<Schedule>;
   schedules(): Promise<Schedule[]>;
   removeSchedule(id: string, options?: Pick<ScheduleOptions, "home">): Promise<void>;
+  /** The people who use the console. */
+  users(): Promise<Users>;
   close(): Promise<void>;
 }

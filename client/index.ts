@@ -16,6 +16,7 @@ export type { Audit, Problem } from "../task/audit.js";
 export type { Row } from "../task/batch.js";
 export { InputError } from "../task/errors.js";
 export type { Entry, Event, Image, StoredFile } from "../task/log.js";
+export type { Receipt } from "../task/signals.js";
 export type { TaskFile } from "../task/spec.js";
 export type { Request, State, Status, Tally, Usage } from "../task/status.js";
 export type { Errand, OwnRequests } from "../task/takeover.js";
@@ -91,6 +92,7 @@ export async function connect({ services, catalog }: ConnectOptions = fromEnviro
     schedules: async () => (await schedules()).listSchedules(backend),
     removeSchedule: async (id, { home = readSettings().home } = {}) =>
       (await schedules()).removeSchedule(backend, id, home),
+    users: async () => new (await import("../store/users.js")).Users(await backend.bucket()),
     async close() {
       (await opened)?.bucket.close();
       await connection.close();

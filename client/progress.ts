@@ -12,9 +12,7 @@ import { Memo, Progress } from "../task/workflow.js";
 import { messageOfFailure } from "../workers/payloads.js";
 import type { Backend } from "./backend.js";
 import { UnknownTask } from "./errors.js";
-
-/** A worker that has just started needs a moment to replay the workflow. */
-const QUERY_DEADLINE_MS = 5000;
+import { afterOrders, WORKER_DEADLINE_MS, waitingOrders } from "./orders.js";
 
 /** The workflow's latest run, unless Temporal knows none. */
 export async function describe(
@@ -110,15 +108,17 @@ export class ProgressReader {
       this.last = { version, progress };
       return progress;
     }
-    const { status, head } = memoOf(description);
+    const { status: last, head } = memoOf(description);
+    const status = afterOrders(last, await waitingOrders(this.backend, this.id));
     // The memo of an ended task lacks its result, which the next look finds in the store.
-    const state = hasEnded(status.state) ? "running" : status.state;
+    const isOver = hasEnded(status.state) || (status.state === "waiting" && !status.pending);
+    const state = isOver ? "running" : status.state;
     return { head, status: { ...status, state, reason: 'No worker answers. "deskhand up" starts one.' } };
   }
 
   private async query(): Promise<Progress | undefined> {
     try {
-      const deadline = Date.now() + QUERY_DEADLINE_MS;
+      const deadline = Date.now() + WORKER_DEADLINE_MS;
       return Progress.parse(
         await this.backend.temporal.withDeadline(deadline, () => this.handle.query("progress")),
       );

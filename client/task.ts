@@ -1,19 +1,21 @@
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import { WorkflowNotFoundError } from "@temporalio/client";
 import { downloadFiles } from "../store/files.js";
 import type { Audit } from "../task/audit.js";
-import { NO_MODEL } from "../task/batch.js";
+import { describeSettled } from "../task/decisions.js";
 import { InputError } from "../task/errors.js";
 import { checkId } from "../task/id.js";
-import type { Decision, Entry, Hash, StoredFile } from "../task/log.js";
-import { SIGNALS, type Signal, type SignalName } from "../task/signals.js";
-import { hasEnded, type Status, whyNotSettled } from "../task/status.js";
+import type { Entry, Hash, StoredFile } from "../task/log.js";
+import { ORDER, Order, type Receipt, type Sender, type Signal } from "../task/signals.js";
+import { hasEnded, type Status } from "../task/status.js";
 import type { Errand, OwnRequests } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import type { Task, Update } from "./client.js";
 import { Refused, UnknownTask } from "./errors.js";
+import { giveOrder } from "./orders.js";
 import { endOf, ProgressReader } from "./progress.js";
 
 /** Quick enough to feel live, and a look at a task that has not moved costs the worker nothing. */
@@ -99,32 +101,34 @@ export class TaskHandle implements Task {
     return downloadFiles((await this.backend.store(this.id)).blobs, end?.files ?? [], folder);
   }
 
-  approve(request: string, options?: { by?: string; note?: string; always?: boolean }): Promise<void> {
-    return this.decide("approve", { request, ...options });
+  approve(request: string, options?: Sender & { note?: string; always?: boolean }): Promise<Receipt> {
+    return this.order({ ...options, name: "approve", request });
   }
 
-  deny(request: string, options?: { by?: string; note?: string }): Promise<void> {
-    return this.decide("deny", { request, ...options });
+  deny(request: string, options?: Sender & { note?: string }): Promise<Receipt> {
+    return this.order({ ...options, name: "deny", request });
   }
 
-  answer(request: string, text: string, options?: { by?: string }): Promise<void> {
-    return this.decide("answer", { request, text, ...options });
+  answer(request: string, text: string, options?: Sender): Promise<Receipt> {
+    return this.order({ ...options, name: "answer", request, text });
   }
 
-  tell(text: string, options?: { by?: string }): Promise<void> {
-    return this.steer("tell", { text, ...options });
+  tell(text: string, options?: Sender): Promise<Receipt> {
+    return this.order({ ...options, name: "tell", text });
   }
 
-  pause(options: Signal<"pause"> = {}): Promise<void> {
-    return this.steer("pause", options);
+  pause(options?: Sender & Signal<"pause">): Promise<Receipt> {
+    return this.order({ ...options, name: "pause" });
   }
 
-  resume(options: Signal<"resume"> = {}): Promise<void> {
-    return this.steer("resume", options);
+  resume(options?: Sender & Signal<"resume">): Promise<Receipt> {
+    return this.order({ ...options, name: "resume" });
   }
 
-  async cancel(): Promise<void> {
+  async cancel(options?: Sender): Promise<void> {
+    const order = checked({ ...options, name: "cancel" });
     await this.whileOpen();
+    await this.handle.signal(ORDER, order);
     await this.handle.cancel();
   }
 
@@ -163,37 +167,33 @@ export class TaskHandle implements Task {
     }
   }
 
-  private async whileOpen(): Promise<Status> {
+  private async whileOpen(): Promise<void> {
     const status = await this.status();
-    if (hasEnded(status.state))
-      throw new Refused(`Task ${this.id} has already ended: it ${pastTense(status)}.`);
-    return status;
+    if (hasEnded(status.state)) throw new Refused(this.describeEnd(status));
   }
 
-  private async decide<Name extends Decision["verdict"]>(name: Name, signal: Signal<Name>): Promise<void> {
-    refuseMalformed(name, signal);
-    const always = "always" in signal && signal.always === true;
-    const why = whyNotSettled((await this.whileOpen()).pending, signal.request, name, always);
-    if (why) throw new Refused(why);
-    await this.handle.signal(name, signal);
+  private async order(given: Order): Promise<Receipt> {
+    const order = checked(given);
+    try {
+      return await giveOrder(this.backend, this.id, order);
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+      const status = await this.status();
+      const settled = status.decided?.find(({ request }) => "request" in order && request === order.request);
+      throw new Refused([settled && describeSettled(settled), this.describeEnd(status)].join(" ").trim());
+    }
   }
 
-  private async steer<Name extends SignalName>(name: Name, signal: Signal<Name>): Promise<void> {
-    refuseMalformed(name, signal);
-    const { batch } = await this.whileOpen();
-    if (batch && name === "tell") throw new Refused(NO_MODEL);
-    await this.handle.signal(name, signal);
+  private describeEnd({ state }: Status): string {
+    return `Task ${this.id} has already ended: it ${state === "cancelled" ? "was cancelled" : state}.`;
   }
 }
 
-function pastTense({ state }: Status): string {
-  return state === "cancelled" ? "was cancelled" : state;
-}
-
-/** The workflow would only record such a signal, and the sender would never know. */
-function refuseMalformed(name: SignalName, signal: unknown): void {
-  const [issue] = SIGNALS[name].safeParse(signal).error?.issues ?? [];
-  if (issue) throw new InputError(`The ${issue.path.join(".")} of ${name} is not valid: ${issue.message}.`);
+function checked(order: Order): Order {
+  const { data, error } = Order.safeParse(order);
+  if (data) return data;
+  const [issue] = error.issues;
+  throw new InputError(`The ${issue?.path.join(".")} of ${order.name} is not valid: ${issue?.message}.`);
 }
 
 async function* poll<T>(look: () => Promise<T>, signal?: AbortSignal): AsyncGenerator<T, never> {

@@ -13,7 +13,9 @@ import type { ConsoleSettings } from "../settings/console.js";
 import { listen } from "../settings/listen.js";
 import { packageFile } from "../settings/package.js";
 import { messageOf } from "../task/errors.js";
-import { gate, ownPagesOnly, policy } from "./access.js";
+import { ownPagesOnly, policy } from "./access.js";
+import { admission } from "./roles.js";
+import { Sessions } from "./sessions.js";
 import { taskRoutes } from "./tasks.js";
 
 /** A viewer sends keys and pointer positions, a few bytes each. */
@@ -26,7 +28,7 @@ export interface RunningConsole {
 
 export async function startConsole(deskhand: Deskhand, settings: ConsoleSettings): Promise<RunningConsole> {
   const server = createAdaptorServer({
-    fetch: createApp(deskhand, settings).fetch,
+    fetch: createApp(deskhand, settings, new Sessions(await deskhand.users(), settings)).fetch,
     websocket: { server: new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES }) },
     overrideGlobalObjects: false,
   });
@@ -41,11 +43,10 @@ export async function startConsole(deskhand: Deskhand, settings: ConsoleSettings
   };
 }
 
-function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
+function createApp(deskhand: Deskhand, settings: ConsoleSettings, sessions: Sessions) {
   // Read once, so that a running console keeps serving the page that was built with it.
   const folder = packageFile("dist/bundles/console");
   const built = new Map(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
-  const { admits, expects, signIn } = gate(settings);
 
   return (
     new Hono()
@@ -55,17 +56,14 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
         const [text, type = "text/plain"] = [built.get(name), getMimeType(name)];
         return text ? c.body(text, 200, { "content-type": type, "cache-control": "no-cache" }) : c.notFound();
       })
-      .use("/api/*", (c, next) => {
-        if (!admits(c)) throw new HTTPException(401, { message: "The console's token is missing or wrong." });
-        c.header("cache-control", "no-store");
-        return next();
-      })
-      .post("/api/sign-in", (c) => c.json({ pass: signIn(c) }))
+      .route("/api", admission(sessions))
       .route("/api/tasks", taskRoutes(deskhand, settings.workflowsUrl))
       .all("/api/*", (c) => c.json({ error: "The console has no such address." }, 404))
       // The page holds no data. Without the token it asks for it.
-      .get("*", (c) =>
-        c.html(built.get("index.html") ?? "", expects(c) ? 200 : 401, { "cache-control": "no-store" }),
+      .get("*", async (c) =>
+        c.html(built.get("index.html") ?? "", (await sessions.expects(c)) ? 200 : 401, {
+          "cache-control": "no-store",
+        }),
       )
       .onError((error, c) => c.json({ error: explain(error) }, statusOf(error)))
   );

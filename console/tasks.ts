@@ -6,11 +6,13 @@ import { z } from "zod";
 import type { Batch, Deskhand, Entry, Task } from "../client/index.js";
 import { forDisplay } from "../task/audit.js";
 import { Hash } from "../task/log.js";
-import { SIGNALS } from "../task/signals.js";
+import type { Visitor } from "../task/roles.js";
+import { type Receipt, SIGNALS } from "../task/signals.js";
 import { State } from "../task/status.js";
 import { Errand } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
 import { liveView } from "./live-view.js";
+import { admitted } from "./roles.js";
 import { pageOfRows, RowsQuery, resultsFile } from "./rows.js";
 import { MAX_FORM_BYTES, startFromForm } from "./start.js";
 
@@ -26,6 +28,8 @@ const LogQuery = z.object({
   after: Hash.optional(),
   limit: z.coerce.number().int().min(1).max(2000),
 });
+
+const Claim = SIGNALS.tell.pick({ by: true });
 
 /** Several times the longest note that a signal takes. */
 const MAX_SIGNAL_BYTES = 2 ** 18;
@@ -74,8 +78,8 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
       c.json(await taskOf(c).errand(Errand.parse(await c.req.json()))),
     )
     .post("/:id/:order", upTo(MAX_SIGNAL_BYTES), async (c) => {
-      await steer(taskOf(c), c.req.param("order"), await c.req.json());
-      return c.json({});
+      const receipt = await steer(taskOf(c), c.req.param("order"), await c.req.json(), admitted(c).visitor);
+      return c.json(receipt ?? {});
     });
 }
 
@@ -99,26 +103,26 @@ async function stretch(task: Task, { from, after, limit }: z.infer<typeof LogQue
   return entries.reverse();
 }
 
-function steer(task: Task, order: string, body: unknown): Promise<void> {
+/** A user's order is in their own name, whatever the request says. The owner's is in the name that it claims. */
+function steer(task: Task, order: string, body: unknown, { name }: Visitor): Promise<Receipt | void> {
+  const sender = name === undefined ? Claim.parse(body) : { by: name, signedIn: true };
   switch (order) {
     case "approve":
     case "deny": {
       const { request, ...options } = SIGNALS[order].parse(body);
-      return task[order](request, options);
+      return task[order](request, { ...options, ...sender });
     }
     case "answer": {
-      const { request, text, by } = SIGNALS.answer.parse(body);
-      return task.answer(request, text, { by });
+      const { request, text } = SIGNALS.answer.parse(body);
+      return task.answer(request, text, sender);
     }
-    case "tell": {
-      const { text, by } = SIGNALS.tell.parse(body);
-      return task.tell(text, { by });
-    }
+    case "tell":
+      return task.tell(SIGNALS.tell.parse(body).text, sender);
     case "pause":
     case "resume":
-      return task[order](SIGNALS[order].parse(body));
+      return task[order]({ ...SIGNALS[order].parse(body), ...sender });
     case "cancel":
-      return task.cancel();
+      return task.cancel(sender);
     default:
       throw new HTTPException(404, { message: "The console has no such address." });
   }

@@ -25,6 +25,12 @@ export function consoleSettings(settings: Settings): ConsoleSettings {
   return { listen, url, token, workflowsUrl };
 }
 
+/** Where people reach the console: the address that is given, or else the local stack's. */
+export function consoleUrl(settings: Settings): string | undefined {
+  const { url } = settings.console;
+  return url ?? (settings.temporal ? undefined : urlOf(consoleSettings(settings).listen));
+}
+
 /** A link that signs its holder in. */
 export function signedLink({ listen, url = urlOf(listen), token }: ConsoleSettings, path = "/"): string {
   return `${new URL(path, url).href}?token=${encodeURIComponent(token)}`;

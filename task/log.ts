@@ -3,7 +3,7 @@ import { type Region, Size } from "./action.js";
 import { Call } from "./call.js";
 import { Window } from "./screen.js";
 import { Spec } from "./spec.js";
-import { CheckResult, Request, Status, Usage } from "./status.js";
+import { CheckResult, Request, Settled, Status, Usage } from "./status.js";
 import { Terms } from "./terms.js";
 import { ValueType } from "./values.js";
 
@@ -50,15 +50,14 @@ export type Result = z.infer<typeof Result>;
 export const Sight = z.object({ image: Image, window: Window, marked: Image.optional() });
 export type Sight = z.infer<typeof Sight>;
 
-export const Decision = z.object({
-  request: z.string(),
-  verdict: z.enum(["approve", "deny", "answer"]),
+/** Who did it. `signedIn`: the console knew that name from the person's own link. Any other name is only claimed. */
+const sender = { by: z.string().optional(), signedIn: z.boolean().optional() };
+
+export const Decision = Settled.extend({
   /** The answer, or the note on an approval or a denial. */
   text: z.string().optional(),
-  by: z.string().optional(),
   always: z.boolean().optional(),
-  /** Nobody has denied it: a person has sent a request of their own in its place. */
-  withdrawn: z.boolean().optional(),
+  ...sender,
 });
 export type Decision = z.infer<typeof Decision>;
 
@@ -136,7 +135,7 @@ export const Event = z.discriminatedUnion("kind", [
   /** Deskhand's own words, sent after the turn's results. */
   z.object({ kind: z.literal("notice"), parts: z.array(Part) }),
   /** A person's words, sent after the turn's results. */
-  z.object({ kind: z.literal("tell"), text: z.string(), by: z.string().optional() }),
+  z.object({ kind: z.literal("tell"), text: z.string(), ...sender }),
   /** `held` is the guard's name for a request that it keeps back, and `step` that for a step which waits. */
   z.object({
     kind: z.literal("request"),
@@ -146,14 +145,15 @@ export const Event = z.discriminatedUnion("kind", [
     step: z.string().optional(),
   }),
   Decision.extend({ kind: z.literal("decision"), image: Hash.optional() }),
-  z.object({ kind: z.literal("pause"), by: z.string().optional(), takeOver: z.boolean().optional() }),
+  z.object({ kind: z.literal("pause"), ...sender, takeOver: z.boolean().optional() }),
   /** `stale`: the screen may no longer be the one that the model saw. */
   z.object({
     kind: z.literal("resume"),
-    by: z.string().optional(),
+    ...sender,
     tookOver: z.boolean(),
     stale: z.boolean(),
   }),
+  z.object({ kind: z.literal("cancel"), ...sender }),
   /** A person who had the desktop let a held request of their own go. It is sent after the turn's results. */
   z.object({ kind: z.literal("own_write"), method: z.string(), url: z.string(), by: z.string().optional() }),
   /** A signal that changed nothing. */

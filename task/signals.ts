@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Decision } from "./log.js";
 
 const by = z.string().max(200).optional();
 const request = z.string().max(200);
@@ -26,3 +27,61 @@ export const OWN_WRITE_SIGNAL = "ownWrite";
 /** A held request that a person sends in a takeover, without its query and its body, where a password may be. */
 export const OwnWrite = z.object({ method: z.string().max(100), url: z.string().max(5000) });
 export type OwnWrite = z.infer<typeof OwnWrite>;
+
+/**
+ * The Update by which a client gives an `Order` and learns what came of it. It is also a signal, which Temporal keeps
+ * while no worker runs, and by which a batch passes an order on to a row.
+ */
+export const ORDER = "order";
+
+const sender = {
+  /** An order that arrives both ways counts once. */
+  id: z.string().max(100).optional(),
+  /** The console knows `by` from a person's own link. A plain signal cannot say so. */
+  signedIn: z.boolean().optional(),
+};
+
+/** What a person asks of a task. `cancel` only says who has asked Temporal to cancel it. */
+export const Order = z.discriminatedUnion("name", [
+  SIGNALS.approve.extend({ name: z.literal("approve"), ...sender }),
+  SIGNALS.deny.extend({ name: z.literal("deny"), ...sender }),
+  SIGNALS.answer.extend({ name: z.literal("answer"), ...sender }),
+  SIGNALS.tell.extend({ name: z.literal("tell"), ...sender }),
+  SIGNALS.pause.extend({ name: z.literal("pause"), ...sender }),
+  SIGNALS.resume.extend({ name: z.literal("resume"), ...sender }),
+  z.object({ name: z.literal("cancel"), by, ...sender }),
+]);
+export type Order = z.infer<typeof Order>;
+
+/** Who gives an order. */
+export type Sender = Pick<Order, "by" | "signedIn">;
+
+/** In the order in which a workflow takes those that have come before its log began. */
+export const SIGNAL_NAMES = ["approve", "deny", "answer", "pause", "resume", "tell"] satisfies SignalName[];
+
+/** The order that a signal gives, or what is wrong with it. */
+export function orderIn(name: SignalName | typeof ORDER, input: unknown): Order | string {
+  const { data, error } = (name === ORDER ? Order : SIGNALS[name]).safeParse(input ?? {});
+  if (error) return error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ");
+  return Order.parse({ name, ...data });
+}
+
+export function decisionIn(order: Extract<Order, { request: string }>): Decision {
+  const { request, name: verdict, by, signedIn, id } = order;
+  const text = order.name === "answer" ? order.text : order.note;
+  return {
+    request,
+    verdict,
+    text,
+    by,
+    signedIn,
+    always: order.name === "approve" ? order.always : undefined,
+    order: id,
+  };
+}
+
+/** What came of an order that was not refused. */
+export interface Receipt {
+  /** `none`: the task was so already. `queued`: no worker answers, and the next one to start carries it out. */
+  effect: "done" | "none" | "queued";
+}

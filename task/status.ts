@@ -39,8 +39,24 @@ export const Request = z.object({
   card: Card.optional(),
   /** What an approval with `always` lets through from then on. Without this, it is refused. */
   always: Allowance.optional(),
+  /** A denial ends the task. Otherwise the model hears of it, and goes on. */
+  denialEnds: z.boolean().optional(),
+  /** When the task fails for want of a decision. There is none while a person has the desktop. */
+  deadline: z.iso.datetime().optional(),
 });
 export type Request = z.infer<typeof Request>;
+
+/** How a request was settled. */
+export const Settled = z.object({
+  request: z.string(),
+  verdict: z.enum(["approve", "deny", "answer"]),
+  by: z.string().optional(),
+  /** Nobody has denied it: a person has sent a request of their own in its place. */
+  withdrawn: z.boolean().optional(),
+  /** The id of the order that settled it. */
+  order: z.string().optional(),
+});
+export type Settled = z.infer<typeof Settled>;
 
 export const END_STATES = ["succeeded", "failed", "cancelled"] as const;
 export const State = z.enum(["running", "waiting", "paused", ...END_STATES]);
@@ -90,6 +106,10 @@ export const Status = z.object({
   verified: z.boolean(),
   checks: z.array(CheckResult),
   pending: Request.nullable(),
+  /** The latest requests that were settled, oldest first. */
+  decided: z.array(Settled).optional(),
+  /** Who has paused it, taken it over or cancelled it. That has taken hold once the state says so. */
+  stop: z.object({ kind: z.enum(["pause", "takeOver", "cancel"]), by: z.string().optional() }).optional(),
   turns: z.int(),
   sessions: z.int(),
   usage: Usage,
@@ -134,20 +154,4 @@ export function describeRequest({ text, card, always }: Request): string {
 /** Whether a request is settled by an answer in words, as opposed to an approval. Any can be denied. */
 export function wantsAnswer({ kind }: Request): boolean {
   return kind === "question" || kind === "stuck";
-}
-
-/** Why a verdict does not settle the pending request, or undefined where it does. */
-export function whyNotSettled(
-  pending: Request | null,
-  request: string,
-  verdict: "approve" | "deny" | "answer",
-  always = false,
-): string | undefined {
-  if (pending?.id !== request) {
-    return `Request ${request} is not pending${pending ? `; ${pending.id} is` : ""}.`;
-  }
-  if (always && !pending.always)
-    return `Request ${request} cannot be allowed for good: only a held request can, and not one that may be a save.`;
-  if (verdict === "deny" || wantsAnswer(pending) === (verdict === "answer")) return undefined;
-  return `Request ${request} (${pending.kind}) takes ${wantsAnswer(pending) ? "answer" : "approve"} or deny.`;
 }

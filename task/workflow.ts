@@ -28,6 +28,10 @@ export const WORKFLOW_TASK_TIMEOUT_MS = 4000;
 export const Progress = z.object({ status: Status, head: Hash.nullable() });
 export type Progress = z.infer<typeof Progress>;
 
+/** What the `order` Update returns. Without `why`, the order has taken effect. */
+export const Outcome = z.object({ why: z.string().optional(), isSoAlready: z.boolean().optional() });
+export type Outcome = z.infer<typeof Outcome>;
+
 /** What the `desktop` query returns. `takeover` names the pause during which a person's input passes. */
 export const Whereabouts = z
   .object({ queue: z.string(), sandbox: z.string(), takeover: z.number().optional() })

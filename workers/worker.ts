@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { type Ask, createAsk } from "../activities/model/ask.js";
 import { Rooms } from "../activities/rooms.js";
 import { createHost } from "../sandbox/host.js";
+import { consoleUrl } from "../settings/console.js";
 import { hostQueueOf } from "../settings/home.js";
 import { readSecrets } from "../settings/secrets.js";
 import { METRICS_PORTS } from "../settings/services.js";
@@ -103,6 +104,7 @@ async function startJobs(
     host,
     hostLostMs,
     home,
+    consoleUrl: () => consoleUrl(settings),
   };
   await upgrade(connections, queue, dependencies, log);
   const workers = await createQueueWorkers(settings, connections, {

@@ -12,7 +12,7 @@ import { requireWitness } from "./batch/witness.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import type { People } from "./people.js";
 import { answerQueries } from "./queries.js";
-import { handleSignals } from "./signals.js";
+import { Orders } from "./signals.js";
 import { initialRunState, taskFailure } from "./state.js";
 
 /** A routine that has not proved itself in this many rows may never do so, and the other lanes wait no longer. */
@@ -31,13 +31,14 @@ export async function batch(input: BatchInput | { continued: BatchState }): Prom
   const { workflowId } = workflowInfo();
   const tally = "continued" in input ? input.continued.tally : initialTally(input);
   answerQueries(() => run, { ...initialStatus(workflowId), batch: tally });
+  const orders = new Orders();
 
   run = new BatchRun("continued" in input ? input.continued : await begin(workflowId, input));
   const { state } = run;
   const people = new BatchPeople(run);
   const children = new Children(run);
   const parts = { run, people, children, lanes: new Lanes(run, people, children) };
-  handleSignals(state, people);
+  orders.open(run, people);
 
   try {
     const work = () => workChunk(parts);
@@ -103,7 +104,7 @@ async function surveyTable({ run, people }: Batch): Promise<Survey> {
   Object.assign(state.tally.ended, survey.ended);
   run.publish();
   if (approval) {
-    const { verdict, text = "" } = await people.ask({ kind: "approval", text: approval });
+    const { verdict, text = "" } = await people.ask({ kind: "approval", text: approval, denialEnds: true });
     if (verdict === "deny") throw taskFailure(`A person denied the table. ${text}`.trim());
     state.granted = true;
   }
@@ -147,6 +148,7 @@ async function finish(
   reason: string | null,
 ): Promise<Status> {
   const { state } = run;
+  run.isEnding = true;
   await CancellationScope.nonCancellable(async () => {
     await Promise.all(state.lanes.map((lane) => lanes.close(lane)));
     if (run.rowsLeft > 0)

@@ -1,10 +1,11 @@
+import { patched } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
 import type { Finish } from "../task/call.js";
 import { NO_USAGE } from "../task/status.js";
 import { clip } from "../task/text.js";
 import { PAID } from "./activities.js";
 import type { Run } from "./run.js";
-import { taskFailure } from "./state.js";
+import { type RunState, taskFailure } from "./state.js";
 
 const MAX_FAILED_FINISHES = 3;
 
@@ -21,6 +22,10 @@ export async function runChecks(run: Run, options: { look: boolean }): Promise<C
   return checked;
 }
 
+function isWaiting({ backlog }: RunState, kind: "tell" | "pause"): boolean {
+  return backlog.some((event) => event.kind === kind);
+}
+
 /** Whether the model's claim to be done stands. Where it does not, the log holds what it is told. */
 export async function verify(run: Run, { success, summary, output = null }: Finish): Promise<boolean> {
   const { state } = run;
@@ -29,6 +34,8 @@ export async function verify(run: Run, { success, summary, output = null }: Fini
     throw taskFailure(`The model could not finish: ${clip(summary, 1000)}`);
   }
 
+  // The checks would take a message out of the backlog, and into the log unread.
+  if (isWaiting(state, "tell") && patched("heard-before-the-checks")) return false;
   const { checks } = await runChecks(run, { look: true });
   const failed = checks.filter(({ passed }) => !passed);
   if (failed.length > 0 && ++state.failedFinishes >= MAX_FAILED_FINISHES) {
@@ -36,7 +43,9 @@ export async function verify(run: Run, { success, summary, output = null }: Fini
     throw taskFailure(`The checks failed ${MAX_FAILED_FINISHES} times: ${details}`);
   }
   // A person who has just spoken is heard before the task ends.
-  if (failed.length > 0 || state.backlog.some(({ kind }) => kind === "tell")) return false;
+  if (failed.length > 0 || isWaiting(state, "tell")) return false;
+  const wasPaused = state.pausedAt !== undefined || isWaiting(state, "pause");
+  if (wasPaused && patched("paused-during-the-checks")) return false;
   Object.assign(state.status, { summary: clip(summary, 10_000), output, verified: checks.length > 0 });
   return true;
 }

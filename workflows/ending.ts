@@ -35,6 +35,7 @@ export function end(
   reason: string | null,
 ): Promise<Status> {
   return CancellationScope.nonCancellable(async () => {
+    run.isEnding = true;
     run.state.status.pending = null;
     await closeDesktop(run);
     await sealLog(run, { state, reason });

@@ -1,7 +1,8 @@
-import { CancellationScope, condition, log } from "@temporalio/workflow";
+import { CancellationScope, condition, log, patched } from "@temporalio/workflow";
+import { whyNotSettled, withSettled } from "../task/decisions.js";
 import { type Decision, type Hash, type Question, textPart } from "../task/log.js";
-import type { OwnWrite, Signal } from "../task/signals.js";
-import { whyNotSettled } from "../task/status.js";
+import type { OwnWrite, Sender } from "../task/signals.js";
+import type { Settled, Status } from "../task/status.js";
 import { clip } from "../task/text.js";
 import { onHost, shared } from "./activities.js";
 import type { Run } from "./run.js";
@@ -15,6 +16,8 @@ export class People {
   private decision?: Decision;
   /** The screenshot that goes with the pending request. */
   private shown?: Hash;
+  /** How much longer the pending request may wait, as of `since`. The clock stands still during a takeover. */
+  private clock = { leftMs: 0, since: 0 };
 
   constructor(private readonly run: Run<RunState>) {}
 
@@ -32,19 +35,24 @@ export class People {
       state.backlog.push({ kind: "request", request });
     }
     this.decision = undefined;
+    const { wait, waitMs } = state.plan.limits;
     state.status.pending = request;
+    this.clock = { leftMs: waitMs, since: Date.now() };
+    this.showDeadline();
     run.publish();
     void this.notify("30 minutes");
 
-    const { wait, waitMs } = state.plan.limits;
-    await this.waitUntil(() => this.decision !== undefined, waitMs);
+    await this.waitUntil(
+      () => this.decision !== undefined,
+      () => this.deadline,
+    );
     if (this.decision) return this.decision;
     throw taskFailure(`Nobody settled request ${request.id} (${kind}) within ${wait}: ${clip(text, 300)}`);
   }
 
   /** Asks outside any call, so that the answer has no result to travel in. A denial ends the task. */
   async askToGoOn(kind: "limit" | "stuck" | "question", text: string): Promise<void> {
-    const decision = await this.ask({ kind, text });
+    const decision = await this.ask({ kind, text, denialEnds: true });
     if (decision.verdict === "deny") {
       throw taskFailure(`A person stopped the task at: ${clip(text, 300)} ${decision.text ?? ""}`.trim());
     }
@@ -61,48 +69,63 @@ export class People {
     await this.waitUntil(() => run.state.pausedAt === undefined);
   }
 
-  // The signals. Each returns why it changed nothing, or undefined where it took effect.
+  /** How a request was settled, if lately. */
+  async settlementOf(request: string): Promise<Settled | undefined> {
+    return this.run.state.status.decided?.find((settled) => settled.request === request);
+  }
 
-  tell(words: Signal<"tell">): string | undefined {
-    this.run.state.backlog.push({ kind: "tell", ...words });
+  // The orders. Each returns why it changed nothing, or undefined where it took effect.
+
+  tell(text: string, sender: Sender): string | undefined {
+    this.run.state.backlog.push({ kind: "tell", text, ...sender });
     return undefined;
   }
 
   decide(decision: Decision): string | undefined {
-    const { state } = this.run;
-    const why = whyNotSettled(state.status.pending, decision.request, decision.verdict, decision.always);
+    const { status, backlog } = this.run.state;
+    const why = whyNotSettled(status, decision);
     if (why) return why;
     this.decision = decision;
-    state.status.pending = null;
-    state.backlog.push({ kind: "decision", ...decision, image: this.shown });
+    status.pending = null;
+    status.decided = withSettled(status.decided, decision);
+    backlog.push({ kind: "decision", ...decision, image: this.shown });
     this.run.publish();
     return undefined;
   }
 
-  pause(by?: string, takeOver?: boolean): string | undefined {
+  pause(sender: Sender, takeOver?: boolean): string | undefined {
     const { state } = this.run;
     if (state.pausedAt !== undefined && !takeOver) return "The task is already paused.";
     state.pausedAt ??= Date.now();
-    state.takenOver = takeOver;
-    state.takenOverBy = takeOver ? by : undefined;
-    state.backlog.push({ kind: "pause", by, takeOver });
+    this.setTakenOver(takeOver);
+    state.takenOverBy = takeOver ? sender.by : undefined;
+    this.showStop({ kind: takeOver ? "takeOver" : "pause", by: sender.by });
+    state.backlog.push({ kind: "pause", ...sender, takeOver });
     this.halt();
     this.run.publish();
     return undefined;
   }
 
-  resume(by: string | undefined, saysTookOver: boolean): string | undefined {
+  resume(sender: Sender, saysTookOver: boolean): string | undefined {
     const { state } = this.run;
     if (state.pausedAt === undefined) return "The task is not paused.";
     const tookOver = saysTookOver || state.takenOver === true;
     const stale = tookOver || Date.now() - state.pausedAt > FRESH_MS;
     if (state.takenOver) state.takeovers = [...(state.takeovers ?? []), state.pausedAt];
     state.pausedAt = undefined;
-    state.takenOver = undefined;
+    this.setTakenOver(undefined);
+    this.showStop(undefined);
     if (stale) state.unseen = { tookOver: tookOver || (state.unseen?.tookOver ?? false) };
-    state.backlog.push({ kind: "resume", by, tookOver, stale });
+    state.backlog.push({ kind: "resume", ...sender, tookOver, stale });
     this.run.publish();
     return undefined;
+  }
+
+  /** Temporal's own cancellation follows, and says nothing of who has asked for it. */
+  noteCancel(sender: Sender): undefined {
+    this.showStop({ kind: "cancel", by: sender.by });
+    this.run.state.backlog.push({ kind: "cancel", ...sender });
+    this.run.publish();
   }
 
   /** The guard withdraws the task's held requests when a person sends their own, so none is left to decide. */
@@ -139,12 +162,36 @@ export class People {
       .catch((error: unknown) => log.warn("The notification was not delivered.", { error }));
   }
 
+  private showStop(stop: Status["stop"]): void {
+    const { status } = this.run.state;
+    if (status.stop?.kind !== "cancel") status.stop = stop;
+  }
+
+  private setTakenOver(takenOver: boolean | undefined): void {
+    const { state } = this.run;
+    const passedMs = state.takenOver ? 0 : Date.now() - this.clock.since;
+    this.clock = { leftMs: this.clock.leftMs - passedMs, since: Date.now() };
+    state.takenOver = takenOver;
+    this.showDeadline();
+  }
+
+  private get deadline(): number | undefined {
+    const stands = this.run.state.takenOver && patched("no-deadline-in-a-takeover");
+    return stands ? undefined : this.clock.since + this.clock.leftMs;
+  }
+
+  private showDeadline(): void {
+    const { status, takenOver } = this.run.state;
+    const deadline = takenOver ? undefined : new Date(this.clock.since + this.clock.leftMs).toISOString();
+    status.pending &&= { ...status.pending, deadline };
+  }
+
   /** Keeps the log up to date meanwhile, since a wait can last for days. */
-  private async waitUntil(over: () => boolean, limitMs?: number): Promise<void> {
+  private async waitUntil(over: () => boolean, deadlineNow?: () => number | undefined): Promise<void> {
     const { run } = this;
-    const deadline = limitMs === undefined ? undefined : Date.now() + limitMs;
     const stirred = () => over() || run.state.backlog.length > 0;
     while (!over()) {
+      const deadline = deadlineNow?.();
       if (deadline === undefined) await condition(stirred);
       else if (deadline <= Date.now() || !(await condition(stirred, deadline - Date.now()))) return;
       if (!over()) await run.step((at) => shared("Record signals").record(at));

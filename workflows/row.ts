@@ -12,7 +12,7 @@ import { Commands } from "./row/commands.js";
 import { leaveDesktop, reviewWrites, takeLane } from "./row/desktop.js";
 import { conclude } from "./row/lesson.js";
 import { RowRun, type RowTaskState } from "./row/run.js";
-import { handleSignals } from "./signals.js";
+import { Orders } from "./signals.js";
 import { initialState, taskFailure } from "./state.js";
 
 /** One row of a table. rows/machine.ts decides what comes next, and this does it. */
@@ -20,6 +20,7 @@ export async function row(input: RowInput | { continued: RowTaskState }): Promis
   let known: RowRun | undefined;
   const firstStatus = initialStatus(workflowInfo().workflowId);
   answerQueries(() => known, firstStatus);
+  const orders = new Orders();
   const { cancelRequested } = CancellationScope.current();
 
   // Even a row that is cancelled must find out what it has done, and put that on record.
@@ -29,7 +30,7 @@ export async function row(input: RowInput | { continued: RowTaskState }): Promis
     const { state } = run;
     const people = new People(run);
     const commands = new Commands(run, people);
-    handleSignals(state, people);
+    orders.open(run, people);
     cancelRequested.catch((error: unknown) => {
       run.haltFor(error);
       people.halt();
@@ -72,6 +73,7 @@ async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
 async function close(run: RowRun, ending: RowEnding): Promise<Status> {
   const { state } = run;
   const { order, row, shapes, status } = state;
+  run.isEnding = true;
   const isEntered = ending.state === "succeeded" || ending.state === "skipped";
   const unguarded = await reviewWrites(run, ending);
   const fate = unguarded

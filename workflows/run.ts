@@ -1,6 +1,7 @@
 import type { ActivityOptions } from "@temporalio/workflow";
 import type { HostActivities } from "../activities/index.js";
 import type { Step, Stepped } from "../activities/step.js";
+import type { Order } from "../task/signals.js";
 import { addUsage, hasEnded, type State, type Status, type Usage } from "../task/status.js";
 import type { Whereabouts } from "../task/workflow.js";
 import { onHost } from "./activities.js";
@@ -14,6 +15,8 @@ const MEMO_INTERVAL_MS = 10_000;
 export class Run<Known extends RunState = TaskState> {
   /** Calls are under way, so a pause has not taken hold yet. */
   acting = false;
+  /** Its outcome is fixed, and it only tidies up. */
+  isEnding = false;
   private publishedAt = 0;
 
   constructor(readonly state: Known) {}
@@ -27,6 +30,11 @@ export class Run<Known extends RunState = TaskState> {
     if (!desktop?.ready) return null;
     const takeover = takenOver && this.phase === "paused" ? pausedAt : undefined;
     return { queue: desktop.queue, sandbox: desktop.name, takeover };
+  }
+
+  /** Why a message or a pause could no longer take effect. */
+  whyTooLateFor(_order: Order): string | undefined {
+    return this.isEnding ? "The task is already ending." : undefined;
   }
 
   /** Those that the workflow claims. */

@@ -1,48 +1,117 @@
-import { defineSignal, setDefaultSignalHandler, setHandler } from "@temporalio/workflow";
-import type { z } from "zod";
-import type { Decision } from "../task/log.js";
-import { OWN_WRITE_SIGNAL, OwnWrite, SIGNALS } from "../task/signals.js";
+import {
+  CancellationScope,
+  condition,
+  currentUpdateInfo,
+  defineSignal,
+  defineUpdate,
+  setDefaultSignalHandler,
+  setHandler,
+} from "@temporalio/workflow";
+import { describeSettled } from "../task/decisions.js";
+import {
+  decisionIn,
+  ORDER,
+  type Order,
+  OWN_WRITE_SIGNAL,
+  OwnWrite,
+  orderIn,
+  SIGNAL_NAMES,
+} from "../task/signals.js";
 import { hasEnded } from "../task/status.js";
 import { brief } from "../task/text.js";
+import type { Outcome } from "../task/workflow.js";
 import type { People } from "./people.js";
+import type { Run } from "./run.js";
 import type { RunState } from "./state.js";
 
 /** The backlog travels in one payload, of which Temporal allows 2 MiB. A character takes up to three bytes. */
 const MAX_BACKLOG_LENGTH = 400_000;
 
-/** Signals only change state, and the task's main line acts on it. One that changes nothing is recorded. */
-export function handleSignals(state: RunState, people: People): void {
-  const hasRoom = () => JSON.stringify(state.backlog).length < MAX_BACKLOG_LENGTH;
+/** An order comes a second time only just after its first, when its sender has stopped waiting for the Update. */
+const REMEMBERED_ORDERS = 20;
 
-  function ignore(signal: string, why: string): void {
-    if (hasRoom()) state.backlog.push({ kind: "ignored", signal: brief(signal), why: brief(why, 300) });
+/** Takes people's orders. They only change state, and the task's main line acts on that. */
+export class Orders {
+  private ready?: { run: Run<RunState>; people: People };
+
+  /** Temporal keeps a signal until it has a handler, but fails an Update that finds none. */
+  constructor() {
+    setHandler(defineUpdate<Outcome, [unknown]>(ORDER), (input) =>
+      CancellationScope.nonCancellable(() => this.answer(input)),
+    );
   }
 
-  /** `handle` returns why it changed nothing, or undefined where it took effect. */
-  function on<T>(name: string, schema: z.ZodType<T>, handle: (signal: T) => string | undefined): void {
-    setHandler(defineSignal<[unknown]>(name), (input) => {
-      if (hasEnded(state.status.state)) return;
-      const parsed = schema.safeParse(input ?? {});
-      const why = parsed.success
-        ? handle(parsed.data)
-        : parsed.error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ");
-      if (why) ignore(name, why);
+  /** The log has begun. From now on a signal that changes nothing is recorded. */
+  open(run: Run<RunState>, people: People): void {
+    this.ready = { run, people };
+    const { state } = run;
+    const ignore = (signal: string, why: string | undefined) => {
+      if (why && hasRoom(state))
+        state.backlog.push({ kind: "ignored", signal: brief(signal), why: brief(why, 300) });
+    };
+    setHandler(defineSignal<[unknown]>(OWN_WRITE_SIGNAL), (input) => {
+      const write = OwnWrite.safeParse(input).data;
+      if (!hasEnded(state.status.state))
+        ignore(OWN_WRITE_SIGNAL, write ? people.noteOwnWrite(write) : "It names no request.");
     });
+    for (const name of [...SIGNAL_NAMES, ORDER] as const) {
+      setHandler(defineSignal<[unknown]>(name), (input) => {
+        if (hasEnded(state.status.state)) return;
+        const order = orderIn(name, input);
+        if (typeof order === "string") ignore(name, order);
+        else if (!earlier(state, order)) ignore(order.name, obey(state, people, order).why);
+      });
+    }
+    setDefaultSignalHandler((name) => ignore(name, "There is no such signal."));
   }
 
-  const decide = (verdict: Decision["verdict"], request: string, by?: string, text?: string) =>
-    people.decide({ request, verdict, by, text });
+  private async answer(input: unknown): Promise<Outcome> {
+    const given = orderIn(ORDER, input);
+    if (typeof given === "string") return { why: given };
+    const order = { id: currentUpdateInfo()?.id, ...given };
+    while (!this.ready) await condition(() => this.ready !== undefined);
+    const { run, people } = this.ready;
+    const tooLate = "request" in order ? undefined : run.whyTooLateFor(order);
+    const outcome =
+      earlier(run.state, order) ?? (tooLate ? { why: tooLate } : obey(run.state, people, order));
+    const settled = "request" in order ? await people.settlementOf(order.request) : undefined;
+    if (!settled) return outcome;
+    return settled.order === order.id ? {} : { why: describeSettled(settled) };
+  }
+}
 
-  on("approve", SIGNALS.approve, ({ request, by, note, always }) =>
-    people.decide({ request, verdict: "approve", by, text: note, always }),
-  );
-  on("deny", SIGNALS.deny, ({ request, by, note }) => decide("deny", request, by, note));
-  on("answer", SIGNALS.answer, ({ request, by, text }) => decide("answer", request, by, text));
-  on("pause", SIGNALS.pause, ({ by, takeOver }) => people.pause(by, takeOver));
-  on("resume", SIGNALS.resume, ({ by, tookOver = false }) => people.resume(by, tookOver));
-  on("tell", SIGNALS.tell, (words) =>
-    hasRoom() ? people.tell(words) : "Too many messages are waiting to be read.",
-  );
-  on(OWN_WRITE_SIGNAL, OwnWrite, (write) => people.noteOwnWrite(write));
-  setDefaultSignalHandler((name) => ignore(name, "There is no such signal."));
+function hasRoom({ backlog }: RunState): boolean {
+  return JSON.stringify(backlog).length < MAX_BACKLOG_LENGTH;
+}
+
+function earlier({ orders }: RunState, { id }: Order): Outcome | undefined {
+  return orders?.find((each) => each.id === id);
+}
+
+function obey(state: RunState, people: People, order: Order): Outcome {
+  const why = carryOut(state, people, order);
+  const outcome = {
+    why,
+    isSoAlready: why !== undefined && (order.name === "pause" || order.name === "resume"),
+  };
+  if (order.id)
+    state.orders = [...(state.orders ?? []), { id: order.id, ...outcome }].slice(-REMEMBERED_ORDERS);
+  return outcome;
+}
+
+/** Returns why the order changed nothing, or undefined where it took effect. */
+function carryOut(state: RunState, people: People, order: Order): string | undefined {
+  const sender = { by: order.by, signedIn: order.signedIn };
+  switch (order.name) {
+    case "tell":
+      return hasRoom(state) ? people.tell(order.text, sender) : "Too many messages are waiting to be read.";
+    case "pause":
+      return people.pause(sender, order.takeOver);
+    case "resume":
+      return people.resume(sender, order.tookOver ?? false);
+    case "cancel":
+      return people.noteCancel(sender);
+    default:
+      return people.decide(decisionIn(order));
+  }
 }

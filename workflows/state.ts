@@ -4,6 +4,7 @@ import type { Placement } from "../activities/placement.js";
 import type { Loss } from "../activities/turn/loss.js";
 import type { Cursor, Event } from "../task/log.js";
 import type { Status } from "../task/status.js";
+import type { Outcome } from "../task/workflow.js";
 
 export interface Desktop extends Placement {
   name: string;
@@ -42,6 +43,8 @@ export interface RunState {
   unseen?: { tookOver: boolean };
   /** How many times a person has been asked. */
   requests: number;
+  /** What came of the latest orders. */
+  orders?: (Outcome & { id: string })[];
 }
 
 /** What the model's sessions know besides. */

@@ -8,7 +8,7 @@ import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
 import { Run } from "./run.js";
 import { countSession, noteLoss, Session } from "./session.js";
-import { handleSignals } from "./signals.js";
+import { Orders } from "./signals.js";
 import { initialState, type TaskState, taskFailure } from "./state.js";
 
 type Input = TaskInput | { continued: TaskState };
@@ -18,6 +18,7 @@ export async function task(input: Input): Promise<Status> {
   let run: Run | undefined;
   const firstStatus = initialStatus(workflowInfo().workflowId);
   answerQueries(() => run, firstStatus);
+  const orders = new Orders();
   checkInput(input);
 
   const state = "continued" in input ? input.continued : await firstState(input, firstStatus);
@@ -25,7 +26,7 @@ export async function task(input: Input): Promise<Status> {
   // Started without Deskhand's options, a task is in no list until it says how it stands.
   if (!workflowInfo().typedSearchAttributes.get(STATE_KEY)) run.publish();
   const people = new People(run);
-  handleSignals(state, people);
+  orders.open(run, people);
   CancellationScope.current().cancelRequested.catch(() => people.halt());
 
   try {

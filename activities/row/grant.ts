@@ -207,5 +207,5 @@ async function questionAbout(
       (left) => `And ${left}`,
     ),
   };
-  return { kind: "routine", text: describeCard(card), card, mark: form?.control?.region };
+  return { kind: "routine", text: describeCard(card), card, denialEnds: true, mark: form?.control?.region };
 }

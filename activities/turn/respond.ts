@@ -5,7 +5,7 @@ import { type Answer, failure, noteOf, success } from "./answer.js";
 import { approvalStands, SCREEN_CHANGED } from "./approval.js";
 import { awaitDownloads } from "./downloads.js";
 import { readPage, runSteps, whereStepsStopped } from "./page.js";
-import { perform } from "./perform.js";
+import { perform, STALE } from "./perform.js";
 import { heldNeed, release } from "./traffic.js";
 import { callKey, rulingsIn, type Turn } from "./turn.js";
 
@@ -77,6 +77,7 @@ async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epo
 
     case "finish": {
       if (turn.events.some(({ kind }) => kind === "tell")) return failure(UNHEARD);
+      if (stale) return failure(STALE);
       const failed = recent
         .flatMap((event) => (event.kind === "checks" ? event.checks : []))
         .filter((c) => !c.passed);

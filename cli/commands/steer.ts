@@ -1,5 +1,6 @@
 import type { Task } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
+import type { Receipt } from "../../task/signals.js";
 import { withDeskhand } from "../connect.js";
 import { type Output, print } from "../terminal.js";
 import { userName } from "../user.js";
@@ -9,6 +10,11 @@ interface Options extends Output {
   note?: string;
   always?: boolean;
 }
+
+const NOT_DONE = {
+  none: "The task is so already, and nothing has changed.",
+  queued: 'No worker answers. This is kept, and takes effect when one starts: "deskhand up" starts one.',
+};
 
 export function approve(settings: Settings, id: string, request: string, options: Options) {
   const { note, always } = options;
@@ -47,7 +53,7 @@ export function resume(settings: Settings, id: string, options: Options) {
 }
 
 export function cancel(settings: Settings, id: string, options: Options) {
-  return steer(settings, id, options, `Cancelling ${id}.`, (task) => task.cancel());
+  return steer(settings, id, options, `Cancelling ${id}.`, (task, by) => task.cancel({ by }));
 }
 
 /** Under --json, the result is the task's status just afterwards. */
@@ -56,11 +62,11 @@ function steer(
   id: string,
   options: Options,
   done: string,
-  act: (task: Task, by: string) => Promise<void>,
+  act: (task: Task, by: string) => Promise<Receipt | void>,
 ): Promise<void> {
   return withDeskhand(settings, async (deskhand) => {
     const task = deskhand.task(id);
-    await act(task, options.by ?? userName());
-    print(options, options.json && (await task.status()), done);
+    const { effect = "done" } = (await act(task, options.by ?? userName())) ?? {};
+    print(options, options.json && (await task.status()), { done, ...NOT_DONE }[effect]);
   });
 }

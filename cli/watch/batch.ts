@@ -3,6 +3,7 @@ import { Presets, SingleBar } from "cli-progress";
 import type { Batch, Update } from "../../client/client.js";
 import type { Settings } from "../../settings/settings.js";
 import { describeTally, endedRows, isUndone, type Row } from "../../task/batch.js";
+import { describeStop } from "../../task/decisions.js";
 import { describeRequest, hasEnded, type Status, type Tally } from "../../task/status.js";
 import { brief, dollars, duration } from "../../task/text.js";
 import { commandLine, howToDecide } from "../hints.js";
@@ -55,6 +56,7 @@ export async function printBatch(
   const text = fields([
     ["Batch", id],
     ["State", status.state],
+    ["Stopped", describeStop(status)],
     ["Reason", status.reason],
     ["Rows", tally && describeProgress(tally)],
     ["Skipped", skips.join("\n")],

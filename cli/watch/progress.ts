@@ -1,4 +1,5 @@
 import { describeCall } from "../../task/call.js";
+import { VERDICTS } from "../../task/decisions.js";
 import type { Event, EventOf, Result } from "../../task/log.js";
 import { addUsage, NO_USAGE } from "../../task/status.js";
 import { brief, clip, dollars } from "../../task/text.js";
@@ -7,8 +8,6 @@ import { indent, type Style } from "../terminal.js";
 import { describeCheck } from "./summary.js";
 
 export type Line = [text: string, style?: Style];
-
-const VERDICTS = { approve: "approved", deny: "denied", answer: "answered" };
 
 /** Turns the events of one turn log, in order, into lines of progress. */
 export function narrator(): (event: Event) => Line[] {
@@ -25,7 +24,10 @@ export function narrator(): (event: Event) => Line[] {
 }
 
 function linesOf(event: Event, usd: number): Line[] {
-  const by = "by" in event && event.by ? ` by ${brief(event.by)}` : "";
+  const by =
+    "by" in event && event.by
+      ? ` by ${brief(event.by)}${"signedIn" in event && event.signedIn ? " (signed in)" : ""}`
+      : "";
   switch (event.kind) {
     case "session":
       return [[`Session ${event.number} with ${event.terms.model}`, "dim"]];
@@ -75,6 +77,8 @@ function linesOf(event: Event, usd: number): Line[] {
       return [[`Paused${by}`, "yellow"]];
     case "resume":
       return [[`Resumed${by}`]];
+    case "cancel":
+      return [[`Cancelled${by}`, "yellow"]];
     case "ignored":
       return [[`A signal ${brief(event.signal)} changed nothing: ${brief(event.why, 200)}`, "dim"]];
     case "lost":

@@ -63,7 +63,7 @@ export function putRequest(
   };
 }
 
-function send(task: Task, { request, verdict, text, always }: Decision): Promise<void> {
+function send(task: Task, { request, verdict, text, always }: Decision): Promise<unknown> {
   const by = userName();
   return verdict === "answer"
     ? task.answer(request, text ?? "", { by })

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Settings } from "../../settings/settings.js";
+import { describeStop } from "../../task/decisions.js";
 import { type CheckResult, describeRequest, type Status } from "../../task/status.js";
 import { brief, count, dollars } from "../../task/text.js";
 import { howToDecide } from "../hints.js";
@@ -11,6 +12,7 @@ export function summary(settings: Settings, status: Status, folder = ""): string
   return fields([
     ["Task", id],
     ["State", stateOf(status)],
+    ["Stopped", describeStop(status)],
     ["Reason", status.reason],
     ["Summary", status.summary],
     ["Output", status.output !== null && JSON.stringify(status.output)],

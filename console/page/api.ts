@@ -47,17 +47,6 @@ export function post<T>(path: string, body: FormData | object): Promise<T> {
   return call(path, { method: "POST", body: body instanceof FormData ? body : JSON.stringify(body) });
 }
 
-/** The name that goes into the log with this browser's decisions. */
-export const person = {
-  get: () => localStorage.getItem("name") ?? "",
-  set: (name: string) => localStorage.setItem("name", name.trim()),
-};
-
-/** Sends a signal, or cancels, in the person's name. */
-export function order(path: string, name: string, body: object = {}): Promise<unknown> {
-  return post(`${path}/${name}`, { ...body, by: person.get() || "Console user" });
-}
-
 const RETRY_MS = 2000;
 const HIDDEN_MS = 5000;
 

@@ -1,11 +1,19 @@
 import { useState } from "preact/hooks";
-import { hasEnded, type State } from "../../task/status.js";
-import { order, useAction } from "./api.js";
-import { Alert } from "./frame.js";
+import { hasEnded, type Status } from "../../task/status.js";
+import { mayInterrupt, useOrders } from "./orders.js";
+import { may } from "./person.js";
 
-export function Controls({ path, state, workflowUrl }: { path: string; state: State; workflowUrl?: string }) {
-  const { busy, error, run } = useAction();
-  const send = (name: string) => void run(() => order(path, name));
+export function Controls({
+  path,
+  status,
+  workflowUrl,
+}: {
+  path: string;
+  status: Status;
+  workflowUrl?: string;
+}) {
+  const { busy, give } = useOrders(path);
+  const isPaused = status.state === "paused" || (status.stop !== undefined && status.stop.kind !== "cancel");
   return (
     <div class="controls">
       {workflowUrl && (
@@ -13,21 +21,23 @@ export function Controls({ path, state, workflowUrl }: { path: string; state: St
           Temporal ↗
         </a>
       )}
-      {!hasEnded(state) && (
+      {!hasEnded(status.state) && status.stop?.kind !== "cancel" && may("operator") && (
         <>
-          <button disabled={busy} onClick={() => send(state === "paused" ? "resume" : "pause")}>
-            {state === "paused" ? "Resume" : "Pause"}
+          <button
+            disabled={busy}
+            onClick={() => mayInterrupt(status) && void give(isPaused ? "resume" : "pause")}
+          >
+            {isPaused ? "Resume" : "Pause"}
           </button>
           <button
             class="danger"
             disabled={busy}
-            onClick={() => confirm("Cancel it? It cannot be resumed.") && send("cancel")}
+            onClick={() => confirm("Cancel it? It cannot be resumed.") && void give("cancel")}
           >
             Cancel
           </button>
         </>
       )}
-      <Alert text={error} />
     </div>
   );
 }
@@ -35,9 +45,9 @@ export function Controls({ path, state, workflowUrl }: { path: string; state: St
 export function Tell({ path }: { path: string }) {
   const [text, setText] = useState("");
   const [sent, setSent] = useState(false);
-  const { busy, error, run } = useAction();
+  const { busy, give } = useOrders(path);
   async function send(): Promise<void> {
-    await order(path, "tell", { text });
+    if (!(await give("tell", { text }))) return;
     setText("");
     setSent(true);
   }
@@ -46,7 +56,7 @@ export function Tell({ path }: { path: string }) {
       class="composer"
       onSubmit={(event) => {
         event.preventDefault();
-        void run(send);
+        void send();
       }}
     >
       <input
@@ -57,7 +67,6 @@ export function Tell({ path }: { path: string }) {
         onBlur={() => setSent(false)}
       />
       <button disabled={busy || !text.trim()}>Tell</button>
-      <Alert text={error} />
     </form>
   );
 }

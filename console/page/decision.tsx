@@ -2,9 +2,11 @@ import { useEffect, useState } from "preact/hooks";
 import type { Entry, Image } from "../../task/log.js";
 import { type Request, wantsAnswer } from "../../task/status.js";
 import { harmless } from "../../task/text.js";
-import { order, person, useAction } from "./api.js";
 import { Pairs } from "./facts.js";
-import { Alert, Words } from "./frame.js";
+import { moment } from "./format.js";
+import { Words } from "./frame.js";
+import { useOrders } from "./orders.js";
+import { may, person } from "./person.js";
 import { Screen } from "./screen.js";
 import { REQUEST_TITLES } from "./steps.js";
 
@@ -29,19 +31,7 @@ interface Props {
 
 /** Give it the request's id as its key, so that nothing typed for one request is sent for another. */
 export function Decision({ path, request, screen, title = REQUEST_TITLES[request.kind] }: Props) {
-  const [text, setText] = useState("");
-  const [armed, setArmed] = useArmed();
-  const { busy, error, run } = useAction();
-
   const stake = <Stake request={request} />;
-  const answers = wantsAnswer(request);
-  const disabled = busy || !armed;
-  async function send(verdict: string, always?: true): Promise<void> {
-    const words = verdict === "answer" ? { text } : { note: text.trim() || undefined };
-    await order(path, verdict, { request: request.id, always, ...words });
-    setArmed(false);
-  }
-
   return (
     <section class="card decision" aria-label="Decision">
       <h2>
@@ -50,39 +40,68 @@ export function Decision({ path, request, screen, title = REQUEST_TITLES[request
       {screen ? <Screen image={screen} /> : stake}
       <div class="form">
         {screen && stake}
-        <label>
-          {answers ? "Answer" : "Note"} {!answers && <small>Optional</small>}
-          <textarea rows={2} value={text} onInput={({ currentTarget }) => setText(currentTarget.value)} />
-        </label>
+        {request.deadline && (
+          <p class="muted">
+            Without a decision, it fails at{" "}
+            <time dateTime={request.deadline}>{moment(request.deadline)}</time>.
+          </p>
+        )}
+        {may("approver") ? (
+          <Verdicts path={path} request={request} />
+        ) : (
+          <p class="muted">It waits for an approver.</p>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Verdicts({ path, request }: Pick<Props, "path" | "request">) {
+  const [text, setText] = useState("");
+  const [armed, setArmed] = useArmed();
+  const { busy, give } = useOrders(path);
+  const answers = wantsAnswer(request);
+  const disabled = busy || !armed;
+  async function send(verdict: string, always?: true): Promise<void> {
+    const words = verdict === "answer" ? { text } : { note: text.trim() || undefined };
+    if (await give(verdict, { request: request.id, always, ...words })) setArmed(false);
+  }
+
+  return (
+    <>
+      <label>
+        {answers ? "Answer" : "Note"} {!answers && <small>Optional</small>}
+        <textarea rows={2} value={text} onInput={({ currentTarget }) => setText(currentTarget.value)} />
+      </label>
+      {person.own() === undefined && (
         <label>
           Your name <small>For the record</small>
           <input
-            defaultValue={person.get()}
+            defaultValue={person.claimed()}
             maxLength={200}
             autocomplete="name"
-            onInput={({ currentTarget }) => person.set(currentTarget.value)}
+            onInput={({ currentTarget }) => person.claim(currentTarget.value)}
           />
         </label>
-        <Alert text={error} />
-        <div class="verdicts">
-          <button
-            class="primary"
-            disabled={disabled || (answers && !text.trim())}
-            onClick={() => void run(() => send(answers ? "answer" : "approve"))}
-          >
-            {answers ? "Send answer" : "Approve"}
+      )}
+      <div class="verdicts">
+        <button
+          class="primary"
+          disabled={disabled || (answers && !text.trim())}
+          onClick={() => void send(answers ? "answer" : "approve")}
+        >
+          {answers ? "Send answer" : "Approve"}
+        </button>
+        {request.always && (
+          <button disabled={disabled} onClick={() => void send("approve", true)}>
+            Always allow
           </button>
-          {request.always && (
-            <button disabled={disabled} onClick={() => void run(() => send("approve", true))}>
-              Always allow
-            </button>
-          )}
-          <button class="danger" disabled={disabled} onClick={() => void run(() => send("deny"))}>
-            {request.kind === "limit" || request.kind === "stuck" ? "Deny and stop" : "Deny"}
-          </button>
-        </div>
+        )}
+        <button class="danger" disabled={disabled} onClick={() => void send("deny")}>
+          {request.denialEnds ? "Deny and stop" : "Deny and go on"}
+        </button>
       </div>
-    </section>
+    </>
   );
 }
 

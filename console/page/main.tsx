@@ -1,10 +1,12 @@
 import "./no-eval.js";
 import { render } from "preact";
 import { useState } from "preact/hooks";
-import { signIn, whenSignedOut } from "./api.js";
+import type { Visitor } from "../../task/roles.js";
+import { get, signIn, whenSignedOut } from "./api.js";
 import { Frame, Notice } from "./frame.js";
 import { ListPage } from "./list-page.js";
-import { SignIn } from "./sign-in.js";
+import { may, setVisitor } from "./person.js";
+import { SignIn, SignOut } from "./sign-in.js";
 import { StartPage } from "./start-page.js";
 import { TaskPage } from "./task-page.js";
 
@@ -15,6 +17,7 @@ address.searchParams.delete("token");
 history.replaceState(null, "", address);
 // Where this fails, the first request for data finds out why.
 if (token !== null) await signIn(token).catch(() => {});
+await get<Visitor>("me").then(setVisitor, () => {});
 
 function Page() {
   const [, section, id] = address.pathname.split("/");
@@ -35,9 +38,14 @@ function Console() {
     );
   }
   const links = (
-    <a class="button" href="/new">
-      New task
-    </a>
+    <>
+      {may("operator") && (
+        <a class="button" href="/new">
+          New task
+        </a>
+      )}
+      <SignOut />
+    </>
   );
   return (
     <Frame home="/" links={links}>

@@ -1,5 +1,6 @@
 import type { Call } from "../../task/call.js";
 import { describeCall, isZoom } from "../../task/call.js";
+import { VERDICTS } from "../../task/decisions.js";
 import {
   type Entry,
   type Event,
@@ -44,7 +45,6 @@ export const REQUEST_TITLES: Record<Request["kind"], string> = {
   routine: "A routine's first save needs approval",
 };
 
-const VERDICTS = { approve: "approved", deny: "denied", answer: "answered" };
 const ENDS = { succeeded: "good", failed: "bad" } as const;
 
 export function textOf(parts: Part[]): string {
@@ -117,7 +117,8 @@ function describe(
   event: Exclude<Event, { kind: "results" | "steps" }>,
   isBeforeWork: boolean,
 ): (Partial<Step> & Pick<Step, "tone" | "title">) | undefined {
-  const who = ("by" in event && event.by) || "Someone";
+  const name = ("by" in event && event.by) || "Someone";
+  const who = "signedIn" in event && event.signedIn ? `${name} (signed in)` : name;
   switch (event.kind) {
     case "task":
       return { tone: "plain", title: "The task began" };
@@ -179,6 +180,8 @@ function describe(
         tone: "person",
         title: `${who} ${event.tookOver ? "handed the desktop back" : "resumed the task"}`,
       };
+    case "cancel":
+      return { tone: "person", title: `${who} cancelled the task` };
     case "ignored":
       return { tone: "plain", title: `The signal "${event.signal}" changed nothing`, text: event.why };
     case "refused": {

@@ -1,13 +1,15 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Entry } from "../../task/log.js";
 import { hasEnded, type State, type Status } from "../../task/status.js";
-import { order, taskPath, useAction } from "./api.js";
+import { taskPath } from "./api.js";
 import { BatchView } from "./batch-view.js";
 import { Controls, Tell } from "./controls.js";
 import { Decision, screenFor } from "./decision.js";
 import { useFollowing } from "./following.js";
 import { Alert, Loading, Notice, Words } from "./frame.js";
 import { LiveView } from "./live-view.js";
+import { mayInterrupt, OrderNews, useOrders } from "./orders.js";
+import { may } from "./person.js";
 import { Source, sourceAt } from "./source.js";
 import { TaskHeading, TaskView } from "./task-view.js";
 
@@ -30,9 +32,10 @@ export function TaskPage({ id }: { id: string }) {
   return (
     <Source.Provider value={source}>
       <TaskHeading status={status} origin={origin}>
-        <Controls path={path} state={status.state} workflowUrl={workflowUrl} />
+        <Controls path={path} status={status} workflowUrl={workflowUrl} />
       </TaskHeading>
       <Alert text={error} />
+      <OrderNews status={status} />
       {status.batch ? (
         <BatchView status={status} tally={status.batch} entries={entries} />
       ) : (
@@ -63,10 +66,10 @@ function Desk({ status, entries, partial }: { status: Status; entries: Entry[]; 
         status={status}
         entries={entries}
         partial={partial}
-        toolbar={isOpen && <Toolbar path={path} state={state} mode={mode} setMode={setMode} />}
+        toolbar={isOpen && <Toolbar path={path} status={status} mode={mode} setMode={setMode} />}
         live={isOpen && mode !== "recording" ? <LiveView path={path} drive={drive} /> : undefined}
         onSelect={() => mode === "watching" && setMode("recording")}
-        composer={isOpen && <Tell path={path} />}
+        composer={isOpen && may("operator") && <Tell path={path} />}
       />
     </>
   );
@@ -85,24 +88,26 @@ function useMode(state: State) {
 
 function Toolbar({
   path,
-  state,
+  status,
   mode,
   setMode,
 }: {
   path: string;
-  state: State;
+  status: Status;
   mode: Mode;
   setMode: (mode: Mode) => void;
 }) {
-  const { busy, error, run } = useAction();
-  const change = (to: Mode, name: string, body: object) => () =>
-    void run(() => order(path, name, body).then(() => setMode(to)));
+  const { busy, give } = useOrders(path);
+  const change = (to: Mode, name: string, body: object) => () => {
+    if (to !== "driving" || mayInterrupt(status))
+      void give(name, body).then((isGiven) => isGiven && setMode(to));
+  };
   return (
     <>
       {mode === "driving" ? (
         <div class="toolbar spread driving">
           <span>
-            {state === "paused"
+            {status.state === "paused"
               ? "You have the desktop. Your keys are not logged."
               : "Waiting for the model's action to end…"}
           </span>
@@ -120,12 +125,13 @@ function Toolbar({
               Live
             </button>
           </div>
-          <button disabled={busy} onClick={change("driving", "pause", { takeOver: true })}>
-            Take over
-          </button>
+          {may("operator") && (
+            <button disabled={busy} onClick={change("driving", "pause", { takeOver: true })}>
+              Take over
+            </button>
+          )}
         </div>
       )}
-      <Alert text={error} />
     </>
   );
 }

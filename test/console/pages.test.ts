@@ -156,7 +156,7 @@ test("on a phone, a person goes from the list to a held request, decides, and th
   await button(page, "Approve").tap();
   await decision.getByText("Delete all").waitFor();
   expect(posts).toEqual([expect.stringContaining("amount=12.50")]);
-  await button(page, "Deny").tap();
+  await button(page, "Deny and go on").tap();
   await decision.getByLabel("Answer").fill("The second");
   await button(page, "Send answer").tap();
   await untilState(page, "succeeded");
@@ -206,7 +206,7 @@ test("a person watches, takes over, types and hands back; the model is told, and
   expect(after!.userText).toContain("A person took over the desktop");
   expect(after!.screenshot!.equals(before!.screenshot!)).toBe(false);
   expect(JSON.stringify([await task.log(), after!.body]) + rig.worker.log()).not.toContain("hunter2");
-  await button(page, "Console user took over the desktop").waitFor();
+  await button(page, "The owner took over the desktop").waitFor();
 });
 
 test("a task is paused, resumed and cancelled from its page", async () => {

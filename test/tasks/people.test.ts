@@ -15,16 +15,21 @@ import { eventsOf, gate, useOffice, watched } from "./office.js";
 const hooks = [];
 let logout = gate();
 let loggedOut = false;
-const office = useOffice(undefined, {
-  "/hook": async (request, response) =>
-    response.writeHead(hooks.push(JSON.parse(await text(request))) === 1 ? 500 : 200).end(),
-  "/dead": (_, response) => response.destroy(),
-  "/expiring": (_, response) =>
-    response.end(`<title>Payments</title><button style="width:100vw;height:100vh" onclick="fetch('/event?page=1&count=1&kind=click&data=pay')">Pay</button>
+let whileChecking: () => Promise<unknown>;
+const office = useOffice(
+  { env: { DESKHAND_CONSOLE_URL: "https://desk.example.com" } },
+  {
+    "/check": (_, response) => whileChecking().then(() => response.end("Entered")),
+    "/hook": async (request, response) =>
+      response.writeHead(hooks.push(JSON.parse(await text(request))) === 1 ? 500 : 200).end(),
+    "/dead": (_, response) => response.destroy(),
+    "/expiring": (_, response) =>
+      response.end(`<title>Payments</title><button style="width:100vw;height:100vh" onclick="fetch('/event?page=1&count=1&kind=click&data=pay')">Pay</button>
       <script>fetch("/logout").then(() => { document.querySelector("button").textContent = "Delete everything"; requestAnimationFrame(() => fetch("/logged-out")); })</script>`),
-  "/logout": (_, response) => logout.opened.then(() => response.end()),
-  "/logged-out": (_, response) => ((loggedOut = true), response.end()),
-});
+    "/logout": (_, response) => logout.opened.then(() => response.end()),
+    "/logged-out": (_, response) => ((loggedOut = true), response.end()),
+  },
+);
 
 test("an approval lets the batch go on, and the log says who decided what on which screenshot", async () => {
   const { rig, pad } = office;
@@ -50,6 +55,7 @@ test("an approval lets the batch go on, and the log says who decided what on whi
     id: "r2",
     kind: "question",
     text: "Which account?",
+    deadline: expect.any(String),
   });
   await task.answer("r2", "The second.");
 
@@ -150,6 +156,44 @@ test("silence never approves", async () => {
   expect(pad.text()).toBe("");
 });
 
+test("a request's clock stands still while a person has the desktop", async () => {
+  const { task, status } = await office.rig.run(
+    { goal: "Ask.", limits: { wait: "1h" } },
+    watched([askHuman("Well?")]),
+  );
+  await task.pause({ takeOver: true, by: "ops" });
+  expect(await task.status()).toMatchObject({ stop: { kind: "takeOver", by: "ops" }, pending: { id: "r1" } });
+  expect(await task.pause()).toEqual({ effect: "none" });
+  await eventually(async () => {
+    const { events } = await office.rig.temporal.workflow.getHandle(task.id).fetchHistory();
+    const count = (kind: string) => events.filter((event) => event[`timer${kind}EventAttributes`]).length;
+    expect(await eventsOf(task, "pause")).toHaveLength(1);
+    expect(count("Started")).toBe(count("Canceled") + count("Fired"));
+  });
+  await task.resume();
+  expect((await task.status()).pending.deadline > status.pending.deadline).toBe(true);
+  await task.cancel();
+});
+
+test("a message and a takeover during the final checks each take effect", async () => {
+  const { rig, pad } = office;
+  const script = watched(() => finish());
+  const checks = [{ http: `${pad.url}/check`, contains: "Entered" }];
+  const orders = [() => {}, () => task.tell("Wait."), () => task.pause({ takeOver: true })];
+  whileChecking = async () => orders.shift()?.();
+  const task = await rig.start({ goal: "Finish.", open: pad.url, checks }, script);
+  await eventually(async () => expect((await task.status()).state).toBe("paused"));
+  await task.resume();
+
+  expect((await task.wait()).state).toBe("succeeded");
+  expect(script.seen.map(({ userText }) => /Wait\.|took over/.exec(userText)?.[0])).toEqual([
+    undefined,
+    "Wait.",
+    "took over",
+  ]);
+  await expect(task.tell("Too late.")).rejects.toThrow("has already ended");
+});
+
 test("a pause lets go of a held key and runs nothing more; after a takeover the model sees the screen anew", async () => {
   const { rig, pad } = office;
   const thinking = gate();
@@ -192,6 +236,7 @@ test("notify is told when a person is needed and at the end, is retried, and get
     id: task.id,
     state: "waiting",
     pending: { id: "r1" },
+    link: `https://desk.example.com/tasks/${task.id}`,
     text: expect.stringContaining("&lt;!channel&gt; Why?"),
     unfurl_links: false,
     unfurl_media: false,

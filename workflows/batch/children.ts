@@ -103,6 +103,7 @@ export class Children {
       const before = shown();
       if (report.note && report.note !== row.report?.note) run.note(report.note, row.row);
       row.report = report;
+      run.noteSettled(row);
       if (row.lane && report.lease === row.leases) row.lane.open = report.open;
       if (shown() !== before) run.publish();
     }

@@ -182,7 +182,7 @@ export class Lanes {
     const haveBegun = [...run.started].filter(({ leases }) => leases > 0).length;
     if (pausedAt !== undefined || run.rowsLeft === haveBegun) return;
     status.reason = `${why} Mend the cause, then: deskhand resume ${status.id}`;
-    people.pause("Deskhand");
+    people.pause({ by: "Deskhand" });
     void people.notify("30 minutes");
   }
 }

@@ -1,49 +1,60 @@
+import { condition } from "@temporalio/workflow";
 import { NO_MODEL } from "../../task/batch.js";
+import { whyNotSettled } from "../../task/decisions.js";
 import type { Decision } from "../../task/log.js";
-import { whyNotSettled } from "../../task/status.js";
+import { ORDER, type Sender } from "../../task/signals.js";
+import type { Settled } from "../../task/status.js";
 import { People } from "../people.js";
-import { type BatchRun, requestOf, signalRow } from "./run.js";
+import { type BatchRun, requestOf, type Started, signalRow } from "./run.js";
 
 /** What people tell a batch goes for its rows too. */
 export class BatchPeople extends People {
+  /** The rows that a decision has been passed on to, by its request. */
+  private readonly passedOn = new Map<string, Started>();
+
   constructor(private readonly batch: BatchRun) {
     super(batch);
   }
 
   override decide(decision: Decision): string | undefined {
-    const { request, verdict, by, text, always } = decision;
+    const { request, verdict: name, order: id, text, ...rest } = decision;
     const row = [...this.batch.started].find((each) => requestOf(each)?.id === request);
     const status = row?.report?.status;
     if (!row || !status?.pending) return super.decide(decision);
-    const why = whyNotSettled({ ...status.pending, id: request }, request, verdict, always);
+    const why = whyNotSettled({ pending: { ...status.pending, id: request } }, decision);
     if (why) return why;
-    signalRow(row, verdict, {
-      request: status.pending.id,
-      by,
-      always,
-      [verdict === "answer" ? "text" : "note"]: text,
-    });
+    signalRow(row, ORDER, { ...rest, name, id, request: status.pending.id, text, note: text });
+    this.passedOn.set(request, row);
     status.pending = null;
     this.batch.publish();
     return undefined;
+  }
+
+  /** Only the row knows, since someone else may have decided on its own task at the same moment. */
+  override async settlementOf(request: string): Promise<Settled | undefined> {
+    const row = this.passedOn.get(request);
+    const { status } = this.batch.state;
+    if (row)
+      await condition(() => row.isOver || Boolean(status.decided?.some((each) => each.request === request)));
+    return super.settlementOf(request);
   }
 
   override tell(): string {
     return NO_MODEL;
   }
 
-  override pause(by?: string): string | undefined {
-    const why = super.pause(by);
-    if (!why) for (const row of this.batch.started) signalRow(row, "pause", { by });
+  override pause(sender: Sender): string | undefined {
+    const why = super.pause(sender);
+    if (!why) for (const row of this.batch.started) signalRow(row, ORDER, { name: "pause", ...sender });
     return why;
   }
 
-  override resume(by: string | undefined): string | undefined {
+  override resume(sender: Sender): string | undefined {
     const { state, started } = this.batch;
     if (state.pausedAt === undefined) return "The batch is not paused.";
     Object.assign(state, { streak: 0, witness: undefined });
     state.status.reason = null;
-    for (const row of started) signalRow(row, "resume", { by });
-    return super.resume(by, false);
+    for (const row of started) signalRow(row, ORDER, { name: "resume", ...sender });
+    return super.resume(sender, false);
   }
 }

@@ -61,7 +61,7 @@ export interface Release {
 export interface Report {
   task: string;
   number: number;
-  status: Pick<Status, "state" | "pending" | "reason" | "usage" | "turns" | "row" | "routine">;
+  status: Pick<Status, "state" | "pending" | "decided" | "reason" | "usage" | "turns" | "row" | "routine">;
   /** The number of its latest lease, and the desktop that it has under that or has left to the lane. */
   lease: number | undefined;
   open?: OpenDesktop | undefined;

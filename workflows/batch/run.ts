@@ -3,6 +3,7 @@ import type { BatchPlan, Claim } from "../../activities/batch/batch.js";
 import type { Survey } from "../../activities/batch/survey.js";
 import type { BatchRef } from "../../activities/batch/working-copy.js";
 import { endedRows } from "../../task/batch.js";
+import { withSettled } from "../../task/decisions.js";
 import {
   addUsage,
   hasEnded,
@@ -103,6 +104,16 @@ export class BatchRun extends Run<BatchState> {
     backlog.push({ kind: "note", text: tally.note });
   }
 
+  /** Takes over how a row's requests were settled, whether that was here or on the row's own task. */
+  noteSettled({ row, report }: Started): void {
+    const { status } = this.state;
+    for (const settled of report?.status.decided ?? [])
+      status.decided = withSettled(status.decided, {
+        ...settled,
+        request: requestIdOf(row, settled.request),
+      });
+  }
+
   count(outcome: RowOutcome): void {
     const { ended } = this.state.tally;
     ended[outcome] = (ended[outcome] ?? 0) + 1;
@@ -122,12 +133,14 @@ export class BatchRun extends Run<BatchState> {
   }
 }
 
+const requestIdOf = (row: number, request: string) => `row${row}-${request}`;
+
 export function requestOf({ row, key, task, report }: Started): Request | undefined {
   const pending = report?.status.pending;
   if (!pending) return undefined;
   return {
     ...pending,
-    id: `row${row}-${pending.id}`,
+    id: requestIdOf(row, pending.id),
     text: `Row ${row} (${key}), task ${task}:\n${pending.text}`,
     card: pending.card && { ...pending.card, summary: `Row ${row} (${key}): ${pending.card.summary}` },
   };

@@ -11,6 +11,7 @@ import type { RowTraits } from "../../activities/row/begin.js";
 import { next } from "../../rows/machine.js";
 import type { AgentJob, RowEvent, RowMemory, RowState } from "../../rows/state.js";
 import type { Lesson } from "../../rows/trial.js";
+import type { Order } from "../../task/signals.js";
 import { brief } from "../../task/text.js";
 import {
   goSignal,
@@ -88,6 +89,12 @@ export class RowRun extends Run<RowTaskState> {
     return lease !== undefined && lease.number !== release?.lease;
   }
 
+  override whyTooLateFor(order: Order): string | undefined {
+    const hasModel = ["run_agent", "try_routine"].includes(this.state.row.command.do);
+    if (order.name === "tell" && !hasModel) return "No model is at work on this row, so none would read it.";
+    return super.whyTooLateFor(order);
+  }
+
   /** The one place where the machine's state changes. */
   tell(event: RowEvent): void {
     const { state } = this;
@@ -159,12 +166,12 @@ export class RowRun extends Run<RowTaskState> {
   }
 
   private report(need?: Report["need"]): void {
-    const { state, pending, reason, usage, turns, row, routine } = this.status;
+    const { state, pending, decided, reason, usage, turns, row, routine } = this.status;
     const { desktop, epoch, left, release, order } = this.state;
     const report: Report = {
       task: workflowInfo().workflowId,
       number: ++this.state.reports,
-      status: { state, pending, reason, usage, turns, row, routine },
+      status: { state, pending, decided, reason, usage, turns, row, routine },
       lease: this.state.lease?.number,
       open: desktop ? { desktop, epoch } : left,
       need,

@@ -1,0 +1,109 @@
+import { randomBytes } from "node:crypto";
+import pMap from "p-map";
+import { z } from "zod";
+import { InputError } from "../task/errors.js";
+import { Hash } from "../task/log.js";
+import { Role } from "../task/roles.js";
+import { brief } from "../task/text.js";
+import { AT_ONCE } from "./batches.js";
+import { hashOf } from "./blobs.js";
+import type { Bucket } from "./bucket.js";
+import { format, StoredRecord } from "./records.js";
+
+/** A user's id is made from the name, and begins each of their tokens and cookies. */
+const ID_LENGTH = 16;
+
+/** It goes into logs and onto terminals, so it has no control or direction characters. */
+const NAME = /^(?=.*[\p{L}\p{N}])[^\p{C}\p{Zl}\p{Zp}]{1,100}$/u;
+
+const StoredUser = z.object({
+  format,
+  name: z.string(),
+  role: Role,
+  added: z.iso.datetime(),
+  tokenHash: Hash,
+});
+export type StoredUser = z.infer<typeof StoredUser>;
+
+export type User = Pick<StoredUser, "name" | "role" | "added">;
+
+/** `tokenHash` is that of the token that began it, so that it ends when that token does. */
+const Session = z.object({ format, tokenHash: Hash, ends: z.iso.datetime() });
+
+const idOf = (name: string) => hashOf(name.normalize("NFKC").trim().toLowerCase()).slice(0, ID_LENGTH);
+
+/** The id in a token or a cookie. Undefined where it is not of our making. */
+export function userIdIn(credential: string): string | undefined {
+  return /^([0-9a-f]{16}|owner)-[\w-]{43}$/.exec(credential)?.[1];
+}
+
+export function newCredential(userId: string): string {
+  return `${userId}-${randomBytes(32).toString("base64url")}`;
+}
+
+/** The console's users and their browsers' sessions. Of a token or a cookie, only the hash is stored. */
+export class Users {
+  constructor(private readonly bucket: Bucket) {}
+
+  /** Returns the new user's token, which nothing can show again. */
+  async add(given: string, role: string): Promise<User & { token: string }> {
+    const name = given.trim();
+    if (!NAME.test(name))
+      throw new InputError("A name has up to 100 characters, with a letter or a digit, on one line.");
+    const { data } = Role.safeParse(role);
+    if (!data)
+      throw new InputError(`There is no role "${brief(role)}". The roles are ${Role.options.join(", ")}.`);
+    const id = idOf(name);
+    const taken = await this.record(id).read();
+    if (taken)
+      throw new InputError(
+        `${taken.name} is a user already. For a new link or another role, remove them first.`,
+      );
+    const token = newCredential(id);
+    const user = { name, role: data, added: new Date().toISOString() };
+    await this.record(id).write({ ...user, tokenHash: hashOf(token) });
+    return { ...user, token };
+  }
+
+  async list(): Promise<User[]> {
+    const stored = await pMap(await this.bucket.list("users/"), (id) => this.record(id).read(), AT_ONCE);
+    return stored
+      .flatMap((user) => (user ? { name: user.name, role: user.role, added: user.added } : []))
+      .toSorted((a, b) => a.name.localeCompare(b.name));
+  }
+
+  /** Their sessions go with them. */
+  async remove(name: string): Promise<void> {
+    const id = idOf(name);
+    if (!(await this.record(id).read()))
+      throw new InputError(`There is no user ${brief(name)}. "deskhand user list" shows them all.`);
+    await this.bucket.deletePrefix(`users/${id}/`);
+  }
+
+  record(id: string): StoredRecord<typeof StoredUser> {
+    return new StoredRecord(this.bucket, `users/${id}/user.json`, StoredUser);
+  }
+
+  session(userId: string, cookie: string): StoredRecord<typeof Session> {
+    return this.sessionNamed(userId, hashOf(cookie));
+  }
+
+  endSession(userId: string, cookie: string): Promise<void> {
+    return this.bucket.deletePrefix(`${sessionsOf(userId)}${hashOf(cookie)}/`);
+  }
+
+  async dropEndedSessions(userId: string): Promise<void> {
+    const drop = async (name: string) => {
+      const session = await this.sessionNamed(userId, name).read();
+      if (session && Date.parse(session.ends) < Date.now())
+        await this.bucket.deletePrefix(`${sessionsOf(userId)}${name}/`);
+    };
+    await pMap(await this.bucket.list(sessionsOf(userId)), drop, AT_ONCE);
+  }
+
+  private sessionNamed(userId: string, name: string): StoredRecord<typeof Session> {
+    return new StoredRecord(this.bucket, `${sessionsOf(userId)}${name}/session.json`, Session);
+  }
+}
+
+const sessionsOf = (userId: string) => `users/${userId}/sessions/`;
