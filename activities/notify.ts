@@ -1,5 +1,6 @@
 import { ApplicationFailure, cancellationSignal } from "@temporalio/activity";
 import { z } from "zod";
+import { ProxyFailure } from "../network/proxy.js";
 import { notifyUrl } from "../store/notify.js";
 import type { Cursor } from "../task/log.js";
 import { describeRequest, type Status, wantsAnswer } from "../task/status.js";
@@ -8,7 +9,13 @@ import type { Dependencies } from "./step.js";
 
 export type News = Pick<Status, "id" | "state" | "pending" | "reason" | "summary" | "verified" | "usage">;
 
-const Refused = z.object({ cause: z.object({ code: z.string() }) });
+/** Why a request failed, in words that cannot quote the URL, as the error's own message may. */
+const Unreached = z.object({
+  cause: z.union([
+    z.instanceof(ProxyFailure).transform(({ message }) => message),
+    z.object({ code: z.string() }).transform(({ code }) => code),
+  ]),
+});
 
 /** Slack would fetch a URL that the model has written, which would carry data past the task's `allow`. */
 const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
@@ -26,7 +33,7 @@ function headline({ id, state, pending, reason, summary, verified }: News): stri
   return `Task ${id} ${state === "paused" ? "is paused" : state}${verified ? " and is verified" : ""}. ${clip(reason ?? summary ?? "", 2000)}`.trim();
 }
 
-export function createNotify({ store }: Dependencies) {
+export function createNotify({ store, fetch }: Dependencies) {
   return async function notify(cursor: Cursor, news: News): Promise<void> {
     const url = await notifyUrl(store, cursor.task);
     if (!url) return;
@@ -37,8 +44,7 @@ export function createNotify({ store }: Dependencies) {
       signal: cancellationSignal(),
     }).catch((error: unknown) => {
       cancellationSignal().throwIfAborted();
-      // The error's own message may quote the URL.
-      const why = Refused.safeParse(error).data?.cause.code ?? "the request could not be made";
+      const why = Unreached.safeParse(error).data?.cause ?? "the request could not be made";
       throw ApplicationFailure.retryable(`The notify URL was not reached: ${why}.`);
     });
     await response.body?.cancel();

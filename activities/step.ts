@@ -1,4 +1,5 @@
 import type { Catalog } from "../conversation/catalog.js";
+import type { Fetch } from "../network/fetch.js";
 import type { Host, Sandbox } from "../sandbox/sandbox.js";
 import { LogWriter } from "../store/log-writer.js";
 import type { Store } from "../store/store.js";
@@ -10,6 +11,8 @@ import type { Ask } from "./model/ask.js";
 export interface Dependencies {
   store: Store;
   ask: Ask;
+  /** Reaches other machines, through the company's proxy where there is one. */
+  fetch: Fetch;
   /** The worker has what it takes to ask the model. */
   hasModel: boolean;
   catalog: Catalog;

@@ -173,9 +173,9 @@ command("delete <id>", "remove all that is stored of a task that has ended").act
 );
 
 program.commandsGroup("This machine:");
-command("up", "start the local stack in the background").action(
-  lazy(async () => (await import("./commands/stack.js")).up),
-);
+command("up", "start the local stack in the background")
+  .option("--at-boot", "and from now on with the machine, as a systemd user unit")
+  .action(lazy(async () => (await import("./commands/stack.js")).up));
 command("down", "stop the local stack and its desktops; tasks are kept").action(
   lazy(async () => (await import("./commands/stack.js")).down),
 );
@@ -198,6 +198,7 @@ command("setup", "install what is missing").action(
   lazy(async () => (await import("./commands/setup.js")).setup),
 );
 command("doctor", "say what is wrong and how to mend it")
+  .option("--url <url>", "also try to reach this site, or the server of this notify URL", collect)
   .option("--live", "also run a short task with the real model, and say what its API refused")
   .option("--model <id>", "the Claude model of --live")
   .option("--usd <n>", "the most that --live may spend (default: 0.50)")

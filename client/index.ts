@@ -1,9 +1,9 @@
 import { Connection, isGrpcServiceError } from "@temporalio/client";
 import type { Catalog } from "../conversation/catalog.js";
 import { readSettings } from "../settings/read.js";
-import { isLoopback, requireServices } from "../settings/services.js";
+import { requireServices } from "../settings/services.js";
 import type { Services, StoreSettings } from "../settings/settings.js";
-import { connectionOptions } from "../settings/temporal.js";
+import { clientOptions } from "../settings/temporal.js";
 import { Cipher } from "../store/cipher.js";
 import type { Backend } from "./backend.js";
 import { BatchHandle } from "./batches.js";
@@ -45,18 +45,12 @@ export interface ConnectOptions {
 /** Connects to the services that the environment names, or else to the local stack. */
 export async function connect({ services, catalog }: ConnectOptions = fromEnvironment()): Promise<Deskhand> {
   const { address, namespace } = services.temporal;
-  // gRPC would send even a call to this machine through the `https_proxy` of the environment.
-  const channelArgs = isLoopback(new URL(`grpc://${address}`).hostname)
-    ? { "grpc.enable_http_proxy": 0 }
-    : {};
-  const connection = await Connection.connect({ ...connectionOptions(services.temporal), channelArgs }).catch(
-    (cause: unknown) => {
-      const said = cause instanceof Error && isGrpcServiceError(cause.cause) && cause.cause.details;
-      throw new Error(`Temporal ${said ? `at ${address} says: ${said}` : `does not answer at ${address}.`}`, {
-        cause,
-      });
-    },
-  );
+  const connection = await Connection.connect(clientOptions(services.temporal)).catch((cause: unknown) => {
+    const said = cause instanceof Error && isGrpcServiceError(cause.cause) && cause.cause.details;
+    throw new Error(`Temporal ${said ? `at ${address} says: ${said}` : `does not answer at ${address}.`}`, {
+      cause,
+    });
+  });
   const cipher = services.encryptionKey === undefined ? undefined : new Cipher(services.encryptionKey);
   let opened: ReturnType<typeof openStore> | undefined;
   const open = () => (opened ??= openStore(services.store, cipher));

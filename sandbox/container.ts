@@ -23,6 +23,11 @@ export function imageName(): string {
   return `deskhand-sandbox:${readJson(packageFile("package.json"), z.object({ version: z.string() }))?.version}`;
 }
 
+/** Docker would give a container the proxies of ~/.docker/config.json, with their passwords. */
+const NO_PROXIES = ["http", "https", "ftp", "all", "no"]
+  .flatMap((kind) => [`${kind}_proxy`, `${kind.toUpperCase()}_PROXY`])
+  .map((name) => `--env=${name}=`);
+
 /** A mount is a line of CSV, in which a quoted path may hold commas. */
 const bind = ({ from, to, writable }: Mount) =>
   `--mount=type=bind,"source=${from.replaceAll('"', '""')}",target=${to}${writable ? "" : ",readonly"}`;
@@ -56,7 +61,7 @@ function run(engine: Engine, flags: string[], command: string[], env: Record<str
     `--shm-size=${sharedBytes}`,
     Object.entries(scratch).map(([path, bytes]) => `--tmpfs=${path}:exec,mode=1777,size=${bytes}`),
     Object.entries({ ...baseEnvironment(), ...env }).map(([name, value]) => `--env=${name}=${value}`),
-    engine === "podman" ? podman : [],
+    engine === "podman" ? podman : NO_PROXIES,
     // Podman would take any --ulimit in place of all those that its owner has configured.
     [...flags, imageName(), "prlimit", "--core=0", `--fsize=${LIMITS.fileBytes}`, ...command],
   ];

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import type { X509Certificate } from "node:crypto";
 import { chmodSync, chownSync, copyFileSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -49,7 +50,7 @@ export function makeDesktopFolder(path: string): void {
 }
 
 /** Makes what a provider mounts. The executor is a copy, so that an upgrade leaves a running desktop alone. */
-export function furnish(folder: Folder): void {
+export function furnish(folder: Folder, authorities: X509Certificate[] = []): void {
   makeDesktopFolder(folder.work);
   makeDesktopFolder(folder.run);
   makePublicFolder(folder.egress);
@@ -59,12 +60,14 @@ export function furnish(folder: Folder): void {
   copyPublic(packageFile("sandbox-image/settings"), join(folder.app, "settings"));
 
   const { uid, gid } = desktopUser();
-  const identity = {
+  const CACertificates = authorities.map(({ raw }) => raw.toString("base64"));
+  const files = {
     passwd: `agent:x:${uid}:${gid}::${INSIDE.home}:/bin/bash\n`,
     group: `agent:x:${gid}:\n`,
     hosts: "127.0.0.1 localhost desk\n",
+    "chromium/policies/managed/authorities.json": JSON.stringify({ CACertificates }),
   };
-  for (const [name, text] of Object.entries(identity)) {
+  for (const [name, text] of Object.entries(files)) {
     writeFileSync(join(folder.etc, name), text);
     chmodSync(join(folder.etc, name), 0o644);
   }

@@ -116,7 +116,7 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
       await call("grant", grant);
     },
     async renew(lease) {
-      await call("renew", { ...lease, ownPorts: options.ownPorts() });
+      await call("renew", { ...lease, ownPorts: options.ownPorts(), proxies: options.proxies });
     },
     async watch(key, fence) {
       await call("watch", { key, fence });

@@ -74,7 +74,7 @@ export function createHost(options: HostOptions): Host {
     const { display, hold, profile } = manifest.setup;
     const provider = providerOf(kind);
     mkdirSync(folder.journal);
-    furnish(folder);
+    furnish(folder, options.authorities);
     await launchGuard(folder, options, secrets);
     await placeFiles(folder.work, files);
     if (profile) await prepareProfile(home, folder, profile);

@@ -1,5 +1,7 @@
+import type { X509Certificate } from "node:crypto";
 import type { Duplex } from "node:stream";
 import type { DownloadReport, Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
+import type { Proxies } from "../settings/proxies.js";
 import type { Action, Size } from "../task/action.js";
 import type { Form } from "../task/form.js";
 import type { Allowance, Grant, Passed } from "../task/grant.js";
@@ -205,6 +207,10 @@ export interface HostOptions {
   secrets(names: string[]): Promise<Secret[]>;
   /** Loopback ports that no sandbox may reach, whatever its task allows: those of the stack itself. */
   ownPorts(): number[];
+  /** The company's proxies, through which guards connect. */
+  proxies?: Proxies;
+  /** What a desktop's browser trusts besides the public authorities. */
+  authorities?: X509Certificate[];
   /** What isolates new desktops. The default is bubblewrap. */
   kind?: "bubblewrap" | "docker" | "podman";
   /** How much a desktop may take before its guard ends it. The default is 4 GiB of each. */

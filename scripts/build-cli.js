@@ -14,7 +14,8 @@ export async function buildCli() {
         export const loadUsual = () => Promise.all([${USUAL.map((name) => `import("./${name}.js")`).join()}]);`,
       resolveDir: ".",
     },
-    external: UNBUNDLED.map((name) => `./commands/${name}.js`),
+    // Only a download behind a proxy needs undici, which is large.
+    external: ["undici", ...UNBUNDLED.map((name) => `./commands/${name}.js`)],
     outfile: BUNDLE,
     bundle: true,
     platform: "node",

@@ -2,6 +2,6 @@
 import { runTests } from "./checkout.js";
 
 /** Debian packages that only the tests use. */
-const TEST_PACKAGES = ["poppler-utils", "tmux"];
+const TEST_PACKAGES = ["poppler-utils", "tinyproxy-bin", "tmux"];
 
 await runTests(TEST_PACKAGES, process.argv.slice(2));

@@ -5,6 +5,8 @@ import { CustomModels } from "../conversation/catalog.js";
 import { InputError } from "../task/errors.js";
 import { milliseconds } from "../task/spec.js";
 import { apiOf } from "./api.js";
+import { defaultSandbox } from "./isolation.js";
+import { type Proxies, proxyVariables, readProxies } from "./proxies.js";
 import type { Environment, Settings, StoreSettings } from "./settings.js";
 import { temporalOf } from "./temporal.js";
 import { parseVariables, type Variables } from "./variables.js";
@@ -31,19 +33,21 @@ export function readSettings(environment: Environment = process.env): Settings {
   }
   const home = given.DESKHAND_HOME ?? xdg(env, "XDG_STATE_HOME", ".local/state");
   const { DESKHAND_MODELS } = given;
+  const proxies = readProxies(env);
   const paths = PATHS.flatMap((name) => (env[name] ? [[name, resolve(env[name])]] : []));
   return {
     home,
     cache: xdg(env, "XDG_CACHE_HOME", ".cache"),
-    temporal: temporalOf(given),
-    store: storeOf(given),
+    temporal: temporalOf(given, proxies),
+    store: storeOf(given, proxies),
     queue: given.DESKHAND_QUEUE,
-    api: apiOf(given),
+    api: { ...apiOf(given), proxies },
+    proxies,
     catalog: {
       provider: given.DESKHAND_PROVIDER,
       custom: DESKHAND_MODELS ? readModels(DESKHAND_MODELS) : {},
     },
-    sandbox: given.DESKHAND_SANDBOX,
+    sandbox: given.DESKHAND_SANDBOX ?? defaultSandbox(env),
     capacity:
       given.DESKHAND_CAPACITY ?? capacityFor(Math.min(totalmem(), process.constrainedMemory() || Infinity)),
     secretsFile: secretsFileOf(env),
@@ -59,7 +63,7 @@ export function readSettings(environment: Environment = process.env): Settings {
     encryptionKey: given.DESKHAND_ENCRYPTION_KEY,
     metrics: given.DESKHAND_METRICS_LISTEN,
     logLevel: given.DESKHAND_LOG,
-    env: { ...env, ...Object.fromEntries(paths), DESKHAND_HOME: home },
+    env: { ...env, ...proxyVariables(env), ...Object.fromEntries(paths), DESKHAND_HOME: home },
   };
 }
 
@@ -69,7 +73,11 @@ export function hasModelKey(env: Environment): boolean {
 }
 
 export function secretsFileOf(env: Environment): string {
-  return resolve(env.DESKHAND_SECRETS ?? join(xdg(env, "XDG_CONFIG_HOME", ".config"), "secrets.yaml"));
+  return resolve(env.DESKHAND_SECRETS ?? join(configFolderOf(env), "secrets.yaml"));
+}
+
+export function configFolderOf(env: Environment): string {
+  return xdg(env, "XDG_CONFIG_HOME", ".config");
 }
 
 /** A desktop with a browser and a workbook open fits in 1 GiB; 2 GiB stay for the stack and the system. */
@@ -90,7 +98,7 @@ function readModels(file: string): z.infer<typeof CustomModels> {
   throw new InputError(`DESKHAND_MODELS: ${[file, ...(issue?.path ?? [])].join(", ")}: ${issue?.message}`);
 }
 
-function storeOf(given: Variables): StoreSettings | undefined {
+function storeOf(given: Variables, proxies: Proxies | undefined): StoreSettings | undefined {
   if (!given.DESKHAND_STORE) return undefined;
   const [bucket = "", ...folders] = given.DESKHAND_STORE.slice("s3://".length).split("/").filter(Boolean);
   return {
@@ -98,5 +106,6 @@ function storeOf(given: Variables): StoreSettings | undefined {
     prefix: folders.map((folder) => `${folder}/`).join(""),
     region: given.AWS_REGION ?? given.AWS_DEFAULT_REGION,
     endpoint: given.AWS_ENDPOINT_URL_S3 ?? given.AWS_ENDPOINT_URL,
+    proxies,
   };
 }

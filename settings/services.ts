@@ -62,6 +62,6 @@ function loopbackPorts({ temporal, store }: Services): number[] {
     .map(({ port, protocol }) => Number(port) || ({ "grpc:": 7233, "https:": 443 }[protocol] ?? 80));
 }
 
-export function isLoopback(hostname: string): boolean {
+function isLoopback(hostname: string): boolean {
   return /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
 }

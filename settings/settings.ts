@@ -1,5 +1,6 @@
 import type { Catalog } from "../conversation/catalog.js";
 import type { Listen } from "./listen.js";
+import type { CompanyProxy, Proxies } from "./proxies.js";
 
 /** Where Temporal is. */
 export interface TemporalSettings {
@@ -7,6 +8,7 @@ export interface TemporalSettings {
   namespace: string;
   apiKey?: string;
   tls?: boolean | { ca?: Buffer; cert?: Buffer; key?: Buffer; serverName?: string };
+  proxy?: CompanyProxy;
 }
 
 /** Where the bucket is. Without `credentials`, the AWS SDK finds its own. */
@@ -17,6 +19,7 @@ export interface StoreSettings {
   region?: string;
   endpoint?: string;
   credentials?: { accessKeyId: string; secretAccessKey: string };
+  proxies?: Proxies;
 }
 
 /** What clients and workers connect to: the user's own services, or else the local stack's. */
@@ -41,6 +44,7 @@ export interface ApiSettings {
   project?: string;
   /** On Bedrock. */
   credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
+  proxies?: Proxies;
 }
 
 export type Environment = Record<string, string | undefined>;
@@ -57,6 +61,8 @@ export interface Settings {
   store?: StoreSettings;
   queue?: string;
   api: ApiSettings;
+  /** The company's, for all that leaves this machine. */
+  proxies?: Proxies;
   catalog: Catalog;
   sandbox: "bubblewrap" | "docker" | "podman";
   /** The most sandboxes that a worker has at a time. */

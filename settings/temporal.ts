@@ -1,10 +1,14 @@
 import { readFileSync } from "node:fs";
 import { InputError, messageOf } from "../task/errors.js";
+import { splitPort } from "../task/hosts.js";
+import { type CompanyProxy, type Proxies, proxyFor, targetOf } from "./proxies.js";
 import type { TemporalSettings } from "./settings.js";
 import type { Variables } from "./variables.js";
 
+const TEMPORAL_PORT = 7233;
+
 /** The variables are those of Temporal's own CLI, in which an API key or any TLS setting turns TLS on. */
-export function temporalOf(given: Variables): TemporalSettings | undefined {
+export function temporalOf(given: Variables, proxies: Proxies | undefined): TemporalSettings | undefined {
   if (!given.TEMPORAL_ADDRESS) return undefined;
   const details = {
     ca: pem(given, "SERVER_CA_CERT"),
@@ -23,7 +27,21 @@ export function temporalOf(given: Variables): TemporalSettings | undefined {
     apiKey: given.TEMPORAL_API_KEY,
     // Left unsaid, the SDK would turn it on for an API key even against TEMPORAL_TLS=false.
     tls: secure && (detailed ? details : true),
+    proxy: proxyTo(given.TEMPORAL_ADDRESS, proxies),
   };
+}
+
+function proxyTo(address: string, proxies: Proxies | undefined): CompanyProxy | undefined {
+  const proxy = proxyFor(proxies, { ...endpointOf(address), secure: true });
+  if (!proxy || !targetOf(proxy.origin).secure) return proxy;
+  throw new InputError(
+    "Temporal's SDK cannot use a proxy that speaks https. Give HTTPS_PROXY as http://, or add the host of TEMPORAL_ADDRESS to NO_PROXY.",
+  );
+}
+
+function endpointOf(address: string) {
+  const { host, port = TEMPORAL_PORT } = splitPort(address);
+  return { host, port };
 }
 
 function pem(given: Variables, name: "SERVER_CA_CERT" | "CLIENT_CERT" | "CLIENT_KEY"): Buffer | undefined {
@@ -36,8 +54,35 @@ function pem(given: Variables, name: "SERVER_CA_CERT" | "CLIENT_CERT" | "CLIENT_
   }
 }
 
-/** The options that Temporal's client connection and its worker connection both take. */
-export function connectionOptions({ address, apiKey, tls }: TemporalSettings) {
+/** For Temporal's client. Its gRPC would read the variables by rules of its own, and send even a call to this machine away. */
+export function clientOptions(settings: TemporalSettings) {
+  const options = { ...connectionOptions(settings), channelArgs: { "grpc.enable_http_proxy": 0 } };
+  if (!settings.proxy) return options;
+  const { origin, credentials } = settings.proxy;
+  const server = authorityOf(endpointOf(settings.address));
+  // These are what gRPC itself makes of a proxy in the environment.
+  const channelArgs = {
+    ...options.channelArgs,
+    "grpc.default_authority": server,
+    "grpc.http_connect_target": `dns:${server}`,
+    ...(credentials && { "grpc.http_connect_creds": `${credentials.username}:${credentials.password}` }),
+  };
+  return { ...options, address: authorityOf(targetOf(origin)), channelArgs };
+}
+
+/** For Temporal's worker. */
+export function workerOptions(settings: TemporalSettings) {
+  const proxy = settings.proxy && {
+    type: "http-connect" as const,
+    targetHost: authorityOf(targetOf(settings.proxy.origin)),
+    basicAuth: settings.proxy.credentials,
+  };
+  return { ...connectionOptions(settings), proxy };
+}
+
+const authorityOf = ({ host, port }: { host: string; port: number }) => `${host}:${port}`;
+
+function connectionOptions({ address, apiKey, tls }: TemporalSettings) {
   if (typeof tls !== "object") return { address, apiKey, tls };
   const { ca, cert, key, serverName } = tls;
   const clientCertPair = cert && key && { crt: cert, key };

@@ -28,7 +28,7 @@ const Variables = z.object({
   DESKHAND_HOME: path,
   DESKHAND_MODELS: path,
   DESKHAND_PROVIDER: oneOf(PROVIDERS).default("anthropic"),
-  DESKHAND_SANDBOX: oneOf(["bubblewrap", "docker", "podman"]).default("bubblewrap"),
+  DESKHAND_SANDBOX: oneOf(["bubblewrap", "docker", "podman"]).optional(),
   DESKHAND_CAPACITY: z.coerce.number(COUNT).int(COUNT).min(1, COUNT).max(1000, COUNT).optional(),
   DESKHAND_HOST_LOST: Duration.default("2m"),
   DESKHAND_QUEUE: text,

@@ -7,6 +7,7 @@ import {
   S3Client,
 } from "@aws-sdk/client-s3";
 import { z } from "zod";
+import { ProxyingAgent } from "../network/agent.js";
 import { quietenAwsSdk } from "../settings/aws.js";
 import type { StoreSettings } from "../settings/settings.js";
 import { messageOf } from "../task/errors.js";
@@ -30,8 +31,9 @@ const Misdirected = z.object({
 });
 
 /** `attempts` is how often a request is tried, with the SDK's backoff from 100 ms. */
-export function openBucket({ bucket, prefix, ...service }: StoreSettings, attempts = 3): Bucket {
+export function openBucket({ bucket, prefix, proxies, ...service }: StoreSettings, attempts = 3): Bucket {
   quietenAwsSdk();
+  const agent = proxies && new ProxyingAgent(proxies);
   const connect = (region: string | undefined) =>
     new S3Client({
       ...service,
@@ -44,7 +46,8 @@ export function openBucket({ bucket, prefix, ...service }: StoreSettings, attemp
         socketTimeout: 30_000,
         // Garage leaves Nagle's algorithm on, so on a used connection an object of 3 to 64 kB waits 40 ms for our
         // delayed ACK. Without TLS, a new connection costs far less.
-        httpAgent: { keepAlive: false },
+        httpAgent: agent ?? { keepAlive: false },
+        httpsAgent: agent,
       },
     });
   let { region } = service;

@@ -13,6 +13,11 @@ x-services: &services
   AWS_ACCESS_KEY_ID: ${STORE_ACCESS_KEY:?run init.js first}
   AWS_SECRET_ACCESS_KEY: ${STORE_SECRET_KEY:?run init.js first}
   DESKHAND_ENCRYPTION_KEY: ${DESKHAND_ENCRYPTION_KEY:-}
+  HTTPS_PROXY: ${HTTPS_PROXY:-}
+  HTTP_PROXY: ${HTTP_PROXY:-}
+  # In both cases, since Docker may add a proxy of its own settings.
+  NO_PROXY: &direct temporal,store,${NO_PROXY:-}
+  no_proxy: *direct
 
 x-deskhand: &deskhand
   build: { context: .., dockerfile: temporal-docker/Dockerfile }

@@ -2,7 +2,7 @@ import { type Client, isGrpcServiceError } from "@temporalio/client";
 import { DefaultLogger, type LogEntry, NativeConnection, Runtime } from "@temporalio/worker";
 import type { Logger } from "pino";
 import type { TemporalSettings } from "../settings/settings.js";
-import { connectionOptions } from "../settings/temporal.js";
+import { workerOptions } from "../settings/temporal.js";
 import { messageOf } from "../task/errors.js";
 import { STATE_KEY } from "../task/workflow.js";
 
@@ -36,7 +36,7 @@ function forward(log: Logger, { level, message, meta = {} }: LogEntry): void {
 }
 
 export function connectWorker(settings: TemporalSettings): Promise<NativeConnection> {
-  return NativeConnection.connect(connectionOptions(settings)).catch((cause: unknown) => {
+  return NativeConnection.connect(workerOptions(settings)).catch((cause: unknown) => {
     throw new Error(`Temporal does not answer at ${settings.address}: ${messageOf(cause)}`, { cause });
   });
 }

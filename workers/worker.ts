@@ -1,7 +1,9 @@
 import type { Logger } from "pino";
 import { type Ask, createAsk } from "../activities/model/ask.js";
 import { Rooms } from "../activities/rooms.js";
+import { createFetch } from "../network/fetch.js";
 import { createHost } from "../sandbox/host.js";
+import { readAuthorities } from "../settings/authorities.js";
 import { hostQueueOf } from "../settings/home.js";
 import { readSecrets } from "../settings/secrets.js";
 import { METRICS_PORTS } from "../settings/services.js";
@@ -68,6 +70,7 @@ async function startJobs(
   const { services, catalog, home, capacity, hostLostMs } = settings;
   const { queue } = services;
   const { connection, client, bucket } = connections;
+  const authorities = readAuthorities(settings.env);
   const fleet = `${await namespaceId(client)}/${queue}`;
   await bucket.checkKey();
   await ensureStateAttribute(connection, services.temporal.namespace, log);
@@ -79,6 +82,8 @@ async function startJobs(
     home,
     fleet,
     capacity,
+    proxies: settings.proxies,
+    authorities,
     // Only the keeper lets a desktop act.
     firstActMs: 0,
     secrets: (names) => readSecrets(settings.secretsFile, names),
@@ -98,6 +103,7 @@ async function startJobs(
   const dependencies = {
     store,
     ask: metrics.metered(ask),
+    fetch: createFetch(settings.proxies),
     hasModel: catalog.provider !== "anthropic" || settings.api.apiKey !== undefined,
     catalog,
     host,

@@ -6,6 +6,7 @@ import type { Provider } from "../../conversation/catalog.js";
 import { readReply } from "../../conversation/reply.js";
 import { buildRequest } from "../../conversation/request.js";
 import { priceUsage } from "../../conversation/usage.js";
+import { createFetch } from "../../network/fetch.js";
 import type { ApiSettings } from "../../settings/settings.js";
 import type { EventOf, Image, Session } from "../../task/log.js";
 import { NO_USAGE, type Usage } from "../../task/status.js";
@@ -37,7 +38,7 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
     if (terms.provider !== provider) {
       return overflow(`The session began on ${terms.provider}, and this worker uses ${provider}.`);
     }
-    connection ??= await connector.connect(api);
+    connection ??= await connector.connect(api, createFetch(api.proxies));
     const images = new RequestImages();
     const request = buildRequest(session, (image) => images.standIn(image));
     await images.encode(load, cache);

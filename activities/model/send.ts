@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Fetch } from "../../network/fetch.js";
 import { bytesIn, type Splice } from "./request-body.js";
 
 /** No gateway's limit is lower, so a connection that dies under a smaller body has died of something else. */
@@ -17,9 +18,9 @@ export interface Outgoing {
 type Sign = (request: Outgoing) => Promise<Record<string, string>>;
 
 /** A `fetch` for the SDK, which calls it after a platform's own changes to the body. */
-export function sendSpliced(splice: Splice, sign?: Sign) {
+export function sendSpliced(fetch: Fetch, splice: Splice, sign?: Sign) {
   return async (target: unknown, init: RequestInit = {}): Promise<Response> => {
-    const send = (pieces: Buffer[]) => post(z.string().parse(target), init, pieces, sign);
+    const send = (pieces: Buffer[]) => post(fetch, z.string().parse(target), init, pieces, sign);
     const body = splice(z.string().parse(init.body));
     try {
       return await send(body);
@@ -40,7 +41,13 @@ export function sendSpliced(splice: Splice, sign?: Sign) {
   };
 }
 
-async function post(url: string, init: RequestInit, pieces: Buffer[], sign?: Sign): Promise<Response> {
+async function post(
+  fetch: Fetch,
+  url: string,
+  init: RequestInit,
+  pieces: Buffer[],
+  sign?: Sign,
+): Promise<Response> {
   const given = new Headers(init.headers);
   const headers = sign ? new Headers(await sign({ url, headers: given, pieces })) : given;
   headers.set("content-length", String(bytesIn(pieces)));

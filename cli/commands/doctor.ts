@@ -14,13 +14,16 @@ const NOT_TRIED: Finding = {
 
 interface DoctorOptions extends Output, TrialOptions {
   live?: boolean;
+  url?: string[];
 }
 
 export async function doctor(settings: Settings, options: DoctorOptions): Promise<number> {
-  const { live, model, usd } = options;
+  const { live, model, usd, url: urls = [] } = options;
+  if (!urls.every((url) => /^https?:\/\//i.test(url) && URL.canParse(url)))
+    throw new InputError("--url takes an http or https URL.");
   if (!live && (model ?? usd) !== undefined) throw new InputError("--model and --usd go with --live.");
   const trial = live && (await import("../live/trial.js")).planTrial(settings, options);
-  const findings = await examine(settings);
+  const findings = await examine(settings, urls);
   if (trial) findings.push(...(isWell(findings) ? await trial() : [NOT_TRIED]));
   const ok = isWell(findings);
   const rows = findings.map(({ verdict, subject, detail }) => [`${MARKS[verdict]} ${subject}`, detail]);

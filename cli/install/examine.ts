@@ -11,9 +11,11 @@ import { messageOf } from "../../task/errors.js";
 import { brief, count } from "../../task/text.js";
 import { withDeskhand } from "../connect.js";
 import { commandLine } from "../hints.js";
+import { describeMissing, readAtBoot } from "../stack/at-boot.js";
 import { PARTS } from "../stack/parts.js";
 import { lastProgram } from "../stack/versions.js";
-import { desktopPackages, missingPackages } from "./packages.js";
+import { api, authorities, downloads, proxy, reach } from "./network.js";
+import { desktopPackages, missingPackages, refuseSnapChromium, usesBubblewrap } from "./packages.js";
 import { copiesOf, type ProgramName } from "./programs.js";
 import { bubblewrapFault } from "./sandbox.js";
 
@@ -24,9 +26,11 @@ export interface Finding {
 }
 
 /** Nothing where it does not apply to these settings. A throw is a fault. */
-type Outcome = [Finding["verdict"], detail: string] | undefined;
+export type Outcome = [Finding["verdict"], detail: string] | undefined;
 
-const EXAMINATIONS: Record<string, (settings: Settings) => Outcome | Promise<Outcome>> = {
+type Examination = (settings: Settings) => Outcome | Promise<Outcome>;
+
+const EXAMINATIONS: Record<string, Examination> = {
   packages,
   sandbox,
   landlock,
@@ -36,36 +40,44 @@ const EXAMINATIONS: Record<string, (settings: Settings) => Outcome | Promise<Out
   key,
   secrets,
   stack,
+  boot,
   services,
+  proxy,
+  authorities,
+  api,
+  downloads,
 };
 
-/** Looks at everything that a task needs. It installs nothing and starts nothing. */
-export async function examine(settings: Settings): Promise<Finding[]> {
-  const findings = Object.entries(EXAMINATIONS).map(async ([subject, look]): Promise<Finding[]> => {
-    try {
-      const outcome = await look(settings);
-      return outcome ? [{ subject, verdict: outcome[0], detail: outcome[1] }] : [];
-    } catch (error) {
-      return [{ subject, verdict: "fault", detail: brief(messageOf(error), 500) }];
-    }
-  });
+/** Looks at everything that a task needs, and tries the servers of `urls`. It installs nothing and starts nothing. */
+export async function examine(settings: Settings, urls: string[] = []): Promise<Finding[]> {
+  const sites = urls.map((url): [string, Examination] => ["url", () => reach(settings, url)]);
+  const findings = [...Object.entries(EXAMINATIONS), ...sites].map(
+    async ([subject, look]): Promise<Finding[]> => {
+      try {
+        const outcome = await look(settings);
+        return outcome ? [{ subject, verdict: outcome[0], detail: outcome[1] }] : [];
+      } catch (error) {
+        return [{ subject, verdict: "fault", detail: brief(messageOf(error), 500) }];
+      }
+    },
+  );
   return (await Promise.all(findings)).flat();
 }
 
 function packages(settings: Settings): Outcome {
+  refuseSnapChromium(settings);
   const missing = missingPackages(desktopPackages(settings), settings.env);
   if (missing.length === 0) return ["ok", "installed"];
   return ["fault", `missing: ${missing.join(" ")}\nInstall them with: ${commandLine(settings, "setup")}`];
 }
 
 async function sandbox(settings: Settings): Promise<Outcome> {
-  if (settings.sandbox !== "bubblewrap") {
-    const problem = await probeContainer(settings.sandbox);
-    if (problem === undefined) return ["ok", `${settings.sandbox} can run the desktop's image`];
-    return ["fault", `${problem}\nIf the image is missing, build it with: ${commandLine(settings, "setup")}`];
-  }
-  const fault = await bubblewrapFault();
-  return fault ? ["fault", fault] : ["ok", "bubblewrap can isolate a desktop"];
+  const fault = usesBubblewrap(settings) && (await bubblewrapFault());
+  if (fault) return ["fault", fault];
+  if (settings.sandbox === "bubblewrap") return ["ok", "bubblewrap can isolate a desktop"];
+  const problem = await probeContainer(settings.sandbox);
+  if (problem === undefined) return ["ok", `${settings.sandbox} can run the desktop's image`];
+  return ["fault", `${problem}\nIf the image is missing, build it with: ${commandLine(settings, "setup")}`];
 }
 
 /** Asks for its version, as sandbox-image/settings/bin/confined does. */
@@ -114,6 +126,12 @@ function stack(settings: Settings): Outcome {
   if (dead.length === 0) return ["ok", "up"];
   const missing = dead.length === PARTS.length ? "down" : `up but for its ${dead.join(", ")}`;
   return ["ok", `${missing}; a command starts what it needs`];
+}
+
+function boot(settings: Settings): Outcome {
+  const atBoot = readAtBoot(settings);
+  if (!atBoot) return undefined;
+  return atBoot.missing.length > 0 ? ["note", describeMissing(atBoot)] : ["ok", atBoot.unit];
 }
 
 async function services(settings: Settings): Promise<Outcome> {

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../task/errors.js";
+import type { Fetch } from "../../network/fetch.js";
+import { rootCause } from "../../network/proxy.js";
 import { say } from "../terminal.js";
 
 export interface Download {
@@ -9,7 +10,7 @@ export interface Download {
   sha256: string;
 }
 
-const RELEASE = "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0";
+export const RELEASE = "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0";
 const BUILDS: Record<string, Download> = {
   "linux-x64": {
     url: `${RELEASE}/micromamba-linux-64`,
@@ -25,6 +26,7 @@ const BUILDS: Record<string, Download> = {
 export async function downloadMicromamba(
   cache: string,
   build = BUILDS[`${process.platform}-${process.arch}`],
+  get: Fetch = fetch,
 ): Promise<string> {
   const instead = "Put micromamba, or temporal and garage, on your PATH, and run this again.";
   if (!build)
@@ -33,11 +35,9 @@ export async function downloadMicromamba(
   if (existsSync(file)) return file;
 
   say(`Downloading ${build.url}`);
-  const bytes = await download(build.url).catch((error: unknown) => {
-    // Of any fault of the network, fetch itself says only "fetch failed".
-    const why = messageOf(typeof error === "object" && error && "cause" in error ? error.cause : error);
+  const bytes = await download(get, build.url).catch((error: unknown) => {
     throw new Error(
-      `micromamba, which installs Temporal and Garage, could not be downloaded: ${why}. ${instead}`,
+      `micromamba, which installs Temporal and Garage, could not be downloaded: ${rootCause(error)}. ${instead}`,
     );
   });
   if (createHash("sha256").update(bytes).digest("hex") !== build.sha256) {
@@ -48,9 +48,9 @@ export async function downloadMicromamba(
   return file;
 }
 
-async function download(url: string): Promise<Uint8Array> {
+async function download(get: Fetch, url: string): Promise<Uint8Array> {
   // Five minutes fetch its 18 MB over a link of 0.5 Mbit/s.
-  const response = await fetch(url, { signal: AbortSignal.timeout(300_000) });
+  const response = await get(url, { signal: AbortSignal.timeout(300_000) });
   if (!response.ok) throw new Error(`status ${response.status}`);
   return new Uint8Array(await response.arrayBuffer());
 }

@@ -2,10 +2,13 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { type Engine, imageName } from "../../sandbox/container.js";
+import { readAuthorities } from "../../settings/authorities.js";
+import { hasOnlySnapChromium } from "../../settings/isolation.js";
 import { packageFile } from "../../settings/package.js";
+import { onPath } from "../../settings/path.js";
+import { proxyVariables } from "../../settings/proxies.js";
 import type { Environment, Settings } from "../../settings/settings.js";
 import { say } from "../terminal.js";
-import { onPath } from "./programs.js";
 import { bubblewrapFault } from "./sandbox.js";
 
 /** Where there is no dpkg to ask, these programs stand for their Debian packages. */
@@ -25,13 +28,32 @@ export function desktopPackages({ sandbox, temporal }: Settings): string[] {
   return ["bubblewrap", ...listed.split("\n").filter(Boolean)];
 }
 
+/** Throws where no package can give bubblewrap a browser. */
+export function refuseSnapChromium({ sandbox, env }: Settings): void {
+  if (sandbox !== "bubblewrap" || !hasOnlySnapChromium()) return;
+  const cure = env.DESKHAND_SANDBOX ? "Unset DESKHAND_SANDBOX" : "Run: sudo apt-get install --yes podman";
+  throw new Error(
+    `Ubuntu's Chromium is a snap, which cannot run in a sandbox, so desktops need a container. ${cure}`,
+  );
+}
+
 /** It also tries the sandbox: where the kernel forbids one, a task would only lose desktop after desktop. */
 export async function installDesktop(settings: Settings): Promise<void> {
   const { sandbox, env } = settings;
+  refuseSnapChromium(settings);
+  // A worker would refuse this file only after all is installed.
+  readAuthorities(env);
   await installPackages(desktopPackages(settings), env);
-  if (sandbox !== "bubblewrap") return buildImage(sandbox, env);
-  const fault = await bubblewrapFault();
-  if (fault) throw new Error(`No desktop can start. ${fault}`);
+  const fault = usesBubblewrap(settings) && (await bubblewrapFault());
+  if (fault)
+    throw new Error(
+      `${sandbox === "bubblewrap" ? "No desktop can" : "The local Temporal cannot"} start. ${fault}`,
+    );
+  if (sandbox !== "bubblewrap") await buildImage(sandbox, env);
+}
+
+export function usesBubblewrap({ sandbox, temporal }: Settings): boolean {
+  return sandbox === "bubblewrap" || !temporal;
 }
 
 /** Builds the desktop's image unless the engine has it. */
@@ -39,8 +61,11 @@ async function buildImage(engine: Engine, env: Environment): Promise<void> {
   if (!onPath(engine, env)) throw new Error(`DESKHAND_SANDBOX is ${engine}, which is not installed.`);
   const image = imageName();
   if (spawnSync(engine, ["image", "inspect", image], { env, stdio: "ignore" }).status === 0) return;
+  if (!env.DESKHAND_SANDBOX) say(`Ubuntu's Chromium is a snap, so desktops run in ${engine}.`);
   say(`Building ${image} with ${engine}`, "bold");
-  const build = ["build", "--tag", image, packageFile("sandbox-image")];
+  // Named alone, a variable comes from the environment. The engines keep these out of the image.
+  const proxies = Object.keys(proxyVariables(env)).flatMap((name) => ["--build-arg", name]);
+  const build = ["build", ...proxies, "--tag", image, packageFile("sandbox-image")];
   const [code] = await once(spawn(engine, build, { env, stdio: ["ignore", 2, 2] }), "exit");
   if (code !== 0) throw new Error(`${engine} did not build ${image}. Mend what it says above.`);
 }
@@ -71,10 +96,7 @@ export async function installPackages(packages: string[], env: Environment): Pro
     throw new Error(`Packages are missing. As root, run: ${install}`);
 
   say(`Installing with ${[...sudo, "apt"].join(" ")}: ${missing}`, "bold");
-  const asRoot = async (line: string) => {
-    const [file = "", ...args] = [...sudo, "env", "DEBIAN_FRONTEND=noninteractive", ...line.split(" ")];
-    await once(spawn(file, args, { env, stdio: ["ignore", 2, 2] }), "exit");
-  };
+  const asRoot = (line: string) => runAsRoot(line.split(" "), env);
   // One unreachable source fails the update, and need not fail the install. What counts is checked below.
   await asRoot("apt-get update --quiet");
   // An unattended upgrade may hold apt's lock for minutes after a boot.
@@ -82,4 +104,20 @@ export async function installPackages(packages: string[], env: Environment): Pro
   const left = missingPackages(packages, env).join(" ");
   if (left)
     throw new Error(`apt did not install ${left}. Mend what it says above, or as root run: ${install}`);
+}
+
+/**
+ * Runs apt, or a script that calls it, and gives its exit status. sudo drops the proxies' variables, and would log them
+ * with their password as arguments, so they go through standard input.
+ */
+export async function runAsRoot(command: string[], env: Environment): Promise<number | null> {
+  const variables = Object.entries({ DEBIAN_FRONTEND: "noninteractive", ...proxyVariables(env) });
+  const script = 'while read -r variable; do export "$variable"; done; exec "$@"';
+  const sudo = process.getuid?.() === 0 ? [] : ["sudo"];
+  const [file = "", ...args] = [...sudo, "/bin/sh", "-c", script, "sh", ...command];
+  const child = spawn(file, args, { env, stdio: ["pipe", 2, 2] });
+  // Where sudo refuses, nobody reads this, and the exit status says so.
+  child.stdin?.on("error", () => {}).end(variables.map(([name, value]) => `${name}=${value}\n`).join(""));
+  await once(child, "exit");
+  return child.exitCode;
 }

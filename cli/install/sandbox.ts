@@ -20,7 +20,7 @@ export function namespaceAdvice(read: (name: string) => string | undefined): str
   const mend = name
     ? `Allow them with: sudo sysctl -w ${name}=${allowing} (and a line in /etc/sysctl.d to keep that)`
     : "In a container, it is the seccomp or AppArmor profile that has to allow them.";
-  return `This host forbids user namespaces, which bubblewrap isolates a desktop with.\n${mend}`;
+  return `This host forbids user namespaces, which bubblewrap needs.\n${mend}`;
 }
 
 function sysctl(name: string): string | undefined {

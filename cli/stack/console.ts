@@ -5,7 +5,7 @@ import type { Part } from "./part.js";
 
 /** What a client reads. The model's key and the secrets are the worker's alone. */
 const SETTING =
-  /^(DESKHAND_(CONSOLE_\w+|TEMPORAL_UI|STORE|QUEUE|MODELS|PROVIDER|ENCRYPTION_KEY)|AWS_(?!BEARER)\w+|NODE_EXTRA_CA_CERTS)$/;
+  /^(DESKHAND_(CONSOLE_\w+|TEMPORAL_UI|STORE|QUEUE|MODELS|PROVIDER|ENCRYPTION_KEY)|AWS_(?!BEARER)\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/;
 
 function settingsIn(env: Environment) {
   return Object.entries(env)

@@ -57,7 +57,7 @@ export function requireSameKey(worker: Environment, next: Environment): void {
   if (known && known !== given) throw wrongKey(Boolean(given));
 }
 
-function settingsIn(env: Environment): string[] {
+export function settingsIn(env: Environment): string[] {
   const secrets = secretVariables(secretsFileOf(env));
   return Object.keys(env).filter((name) => SETTING.test(name) || secrets.includes(name));
 }

@@ -13,13 +13,11 @@ export const systemResolver: Resolver = async (name) =>
 const AZURE_AGENT = "168.63.129.16";
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR("2000::/3");
 
-/** The addresses of a host, as `spellHost` spells them. Throws where there is none. */
+/** The addresses of a host, as `spellHost` spells them. */
 export async function addressesOf(host: string, resolve: Resolver): Promise<string[]> {
   if (isAddress(host)) return [host];
   if (isLocalhost(host)) return ["127.0.0.1", "[::1]"];
-  const addresses = new Set((await resolve(host)).flatMap((address) => spellHost(address) ?? []));
-  if (addresses.size === 0) throw new Error(`${host} has no address`);
-  return [...addresses];
+  return [...new Set((await resolve(host)).flatMap((address) => spellHost(address) ?? []))];
 }
 
 export function isThisMachine(address: string): boolean {

@@ -1,3 +1,4 @@
+import { type CompanyProxy, type Proxies, proxyFor, targetOf } from "../../settings/proxies.js";
 import { entryFor, isAddress, isLocalhost, matchesHost, splitPort } from "../../task/hosts.js";
 import type { Refusal } from "../sandbox.js";
 import { addressesOf, isPublic, isThisMachine, type Resolver } from "./addresses.js";
@@ -9,8 +10,9 @@ export interface Endpoint {
   port: number;
 }
 
-/** An allowed endpoint. A connection goes to these addresses, never to those of a second lookup. */
+/** An allowed endpoint. A direct connection goes to these addresses, never to those of a second lookup. */
 export interface Destination extends Endpoint {
+  /** Empty where only the company's proxy can resolve the name. */
   addresses: string[];
 }
 
@@ -20,12 +22,14 @@ export interface Allowlist {
   allow: string[];
   ownPorts: () => number[];
   resolve: Resolver;
+  proxies?: Proxies;
 }
 
-/** Decides whether the sandbox may reach an endpoint, and opens no connection. Throws where the lookup fails. */
+/** Decides whether the sandbox may reach an endpoint, and opens no connection. Throws where there is no way to it. */
 export async function destinationOf(
   list: Allowlist,
   { host, port }: Endpoint,
+  secure = true,
 ): Promise<Destination | Denial> {
   const where = `${host}:${port}`;
   const entries = (name: string) => list.allow.filter((pattern) => matchesHost(pattern, name, port));
@@ -40,10 +44,20 @@ export async function destinationOf(
   if (!isListed && !speaksForItself) return unlisted;
 
   const addresses = await addressesOf(host, list.resolve);
-  if (list.ownPorts().includes(port) && addresses.some(isThisMachine)) {
+  const proxy = proxyFor(list.proxies, { host, port, secure });
+  if (addresses.length === 0 && !proxy) throw new Error(`${host} has no address`);
+  // A proxy looks the name up again, and one that runs here could be led to this machine by that.
+  if (list.ownPorts().includes(port) && (addresses.some(isThisMachine) || (proxy && runsHere(proxy)))) {
     return { allow: [], why: `${where} is a part of Deskhand itself, which no task may reach.` };
   }
   if (!isListed) return unlisted;
+  if ([list.proxies?.http, list.proxies?.https].some((one) => one && isAt(one, { host, port, addresses }))) {
+    return { allow: [], why: `${where} is the company's proxy, which would lead past the allowed hosts.` };
+  }
+  if (addresses.length === 0 && !isNamed(host)) {
+    const why = `${where} may be private, since only the company's proxy knows its address, so "*" does not cover it.`;
+    return { ...unlisted, why };
+  }
   const unnamed = (speaksForItself ? [host] : addresses).filter(
     (name) => (isLocalhost(name) || !isPublic(name)) && !isNamed(name),
   );
@@ -53,4 +67,16 @@ export async function destinationOf(
     allow: unnamed.map((name) => `${name}:${port}`),
     why: `${where} ${cause} a private address, which is reached only when it is allowed itself.`,
   };
+}
+
+function runsHere({ origin }: CompanyProxy): boolean {
+  const { host } = targetOf(origin);
+  return isLocalhost(host) || (isAddress(host) && isThisMachine(host));
+}
+
+function isAt(proxy: CompanyProxy, { host, port, addresses }: Destination): boolean {
+  const at = targetOf(proxy.origin);
+  const isSameHost =
+    [host, ...addresses].includes(at.host) || (runsHere(proxy) && addresses.some(isThisMachine));
+  return at.port === port && isSameHost;
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { mkdir, rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { join } from "node:path";
+import { type Proxies, proxyFor } from "../../settings/proxies.js";
 import type { Form } from "../../task/form.js";
 import { HostPattern } from "../../task/hosts.js";
 import type { Secret } from "../../task/secret.js";
@@ -11,6 +12,7 @@ import { type Resolver, systemResolver } from "./addresses.js";
 import { destinationOf } from "./allowlist.js";
 import { openCertificate } from "./certificate.js";
 import { isChatter } from "./chatter.js";
+import { withoutWaiting } from "./company-proxy.js";
 import { Exceptions } from "./exceptions.js";
 import { Gate } from "./gate.js";
 import { Grants } from "./grants.js";
@@ -30,6 +32,8 @@ export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except"> 
   state: string;
   /** Asked at every connection, since a part of the stack may have moved. */
   ownPorts: () => number[];
+  /** The company's. Asked at every connection, since a password may have changed. */
+  proxies?: () => Proxies | undefined;
   /** Masked in all that is reported. */
   secrets: Secret[];
   /** Every address of a name. The default is the system's resolver. */
@@ -66,10 +70,16 @@ export interface Egress {
 
 export async function startEgress(options: EgressOptions): Promise<Egress> {
   const { socket, state, hold, ownPorts, resolve = systemResolver, onHeld = () => {} } = options;
-  const { except = [], lastForm = async () => null, onSending = () => {} } = options;
+  const {
+    except = [],
+    lastForm = async () => null,
+    onSending = () => {},
+    proxies = () => undefined,
+  } = options;
   await mkdir(state, { recursive: true, mode: 0o700 });
-  const allowlist = { allow: options.allow.map((entry) => HostPattern.parse(entry)), ownPorts, resolve };
-  const rules = new Rules(hold, resolve);
+  const allow = options.allow.map((entry) => HostPattern.parse(entry));
+  const resolveSoon = withoutWaiting(resolve);
+  const rules = new Rules(hold, (name) => (proxies() ? resolveSoon : resolve)(name));
   const mask = createMask(options.secrets);
   const refusals = new Refusals(join(state, "refused.json"));
   const journal = new Journal(join(state, "requests"));
@@ -77,12 +87,14 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
   const takeovers = new Takeovers(join(state, "takeover.json"));
   const holds = new Holds(journal, grants, takeovers, onHeld);
   const certificate = hold.length > 0 ? await openCertificate(join(state, "certificate.json")) : undefined;
-  const upstream = new Upstream((isRead) => onSending(isRead, takeovers.current));
-  const upstreamForReads = new Upstream(() => onSending(true, takeovers.current));
+  const upstream = new Upstream(proxies, (isRead) => onSending(isRead, takeovers.current));
+  const upstreamForReads = new Upstream(proxies, () => onSending(true, takeovers.current));
 
   const server = createProxy({
-    async route(endpoint) {
-      const verdict = await destinationOf(allowlist, endpoint);
+    async route(endpoint, secure) {
+      const isProxied = proxyFor(proxies(), { ...endpoint, secure }) !== undefined;
+      const list = { allow, ownPorts, proxies: proxies(), resolve: isProxied ? resolveSoon : resolve };
+      const verdict = await destinationOf(list, endpoint, secure);
       return "why" in verdict ? verdict : { destination: verdict, rules: await rules.at(verdict) };
     },
     report({ host, port }, { allow, why }) {

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { type SecureContext, TLSSocket } from "node:tls";
+import { ProxyFailure } from "../../network/proxy.js";
 import { spellHost, splitPort } from "../../task/hosts.js";
 import type { Denial, Destination, Endpoint } from "./allowlist.js";
 import type { Gate } from "./gate.js";
@@ -21,7 +22,8 @@ export interface Route {
 }
 
 export interface ProxyParts {
-  route: (endpoint: Endpoint) => Promise<Route | Denial>;
+  /** `secure` is false for plain HTTP, and true for a tunnel. */
+  route: (endpoint: Endpoint, secure: boolean) => Promise<Route | Denial>;
   report: (endpoint: Endpoint, denial: Denial) => void;
   gate: Gate;
   upstream: Upstream;
@@ -55,9 +57,9 @@ export function createProxy({ route, report, gate, upstream, certificate }: Prox
     return refuse({ host, port }, { allow: [], why });
   }
 
-  async function routeTo(endpoint: Endpoint | undefined): Promise<Route> {
+  async function routeTo(endpoint: Endpoint | undefined, secure: boolean): Promise<Route> {
     if (endpoint === undefined) throw new TurnedAway(400, "The request names no valid host.");
-    const found = await route(endpoint).catch((error: unknown) => {
+    const found = await route(endpoint, secure).catch((error: unknown) => {
       throw new TurnedAway(502, unreachable(endpoint, error));
     });
     if ("why" in found) throw refuse(endpoint, found);
@@ -72,7 +74,7 @@ export function createProxy({ route, report, gate, upstream, certificate }: Prox
     if (secure === (authority !== undefined) || !target.startsWith("/")) {
       throw new TurnedAway(400, "A proxy takes an http:// URL, or a path inside a tunnel.");
     }
-    const { destination, rules } = tunnel ?? (await routeTo(endpointOf(authority ?? "", 80)));
+    const { destination, rules } = tunnel ?? (await routeTo(endpointOf(authority ?? "", 80), false));
 
     // A server that hosts several sites goes by this header, not by where the connection went.
     for (const claim of request.headersDistinct.host ?? []) {
@@ -88,11 +90,14 @@ export function createProxy({ route, report, gate, upstream, certificate }: Prox
   async function openTunnel({ url = "", socket: client }: IncomingMessage): Promise<void> {
     const outer = terminated.get(client);
     if (outer !== undefined) throw refuseOpaque(outer.destination);
-    const found = await routeTo(endpointOf(url, 443));
+    const found = await routeTo(endpointOf(url, 443), true);
     if (found.rules.length > 0) return terminate(client, found);
 
     const far = await upstream.dial(found.destination).catch((error: unknown) => {
-      throw new TurnedAway(502, unreachable(found.destination, error));
+      const why = unreachable(found.destination, error);
+      // A browser shows nothing of why a tunnel failed, and this cause is not one that it could guess.
+      if (error instanceof ProxyFailure) report(found.destination, { allow: [], why });
+      throw new TurnedAway(502, why);
     });
     client.write("HTTP/1.1 200 OK\r\n\r\n");
     // Listeners are called in their order, so this one hears of each chunk before the pipeline passes it on.

@@ -49,13 +49,15 @@ export class Rules {
           for (const address of addresses) seen.add(machineOf(address));
           return rules;
         }
+        // A name that only the company's proxy resolves may lead to any server.
+        if (addresses.length === 0) return rules;
         if (pattern.includes("/")) return [];
         const own = wanted.host.startsWith("*")
-          ? undefined
-          : await addressesOf(wanted.host, this.resolve).catch(() => undefined);
-        for (const address of own ?? []) seen.add(machineOf(address));
+          ? []
+          : await addressesOf(wanted.host, this.resolve).catch(() => []);
+        for (const address of own) seen.add(machineOf(address));
         // Where the rule's addresses cannot be looked up, any bare address may be one of them.
-        const mayBeIt = own === undefined && (isAddress(host) || isLocalhost(host));
+        const mayBeIt = own.length === 0 && (isAddress(host) || isLocalhost(host));
         return mayBeIt || addresses.some((address) => seen.has(machineOf(address))) ? rules : [];
       }),
     );

@@ -35,6 +35,7 @@ export async function launchGuard(folder: Folder, options: HostOptions, secrets:
     secrets,
     usedCodes: resolve(options.home, "used-codes"),
     ownPorts: options.ownPorts(),
+    proxies: options.proxies,
     quota: { ...QUOTA, ...options.quota },
   };
   await killProcess(folder.guardProcess);

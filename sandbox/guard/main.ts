@@ -33,7 +33,7 @@ const IDLE_MS = 1000;
 // The briefing comes once this process is on record. If its starter died first, there is none and we end here.
 const briefing = Briefing.parse(decode(await buffer(process.stdin)));
 const { secrets, usedCodes, quota } = briefing;
-let { ownPorts } = briefing;
+let { ownPorts, proxies } = briefing;
 
 const folder = folderAt(z.string().parse(process.argv[2]));
 process.chdir(folder.path);
@@ -51,6 +51,7 @@ const egress = await startEgress({
   socket: PROXY_SOCKET,
   state: folder.egressState,
   ownPorts: () => ownPorts,
+  proxies: () => proxies,
   secrets,
   onSending: (isRead, takeover) => departures.note(isRead, takeover),
   onHeld: () => void executor.tell("disregardRequests").catch(console.error),
@@ -84,7 +85,7 @@ const server = serve(GUARD, {
     return null;
   },
   async renew(renewal) {
-    ownPorts = renewal.ownPorts;
+    ({ ownPorts, proxies } = renewal);
     extendLease(folder, renewal);
     return null;
   },

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Stamped, Stamps } from "../../sandbox-image/frames.js";
 import { EXECUTOR, Fetched, Focus, Performed } from "../../sandbox-image/protocol.js";
+import { Proxies } from "../../settings/proxies.js";
 import { Action } from "../../task/action.js";
 import { Form } from "../../task/form.js";
 import { Allowance, Grant, Passed } from "../../task/grant.js";
@@ -16,14 +17,15 @@ export const GUARD_SOCKET = `guard-${VERSION}.sock`;
 /** How the message of the guard's `SandboxLost` begins, by which the worker knows it. */
 export const DESKTOP_GONE = "The desktop is gone: ";
 
-const ownPorts = z.array(z.int());
+/** A guard outlives its worker, and so hears these again with each renewal of its lease. */
+const surroundings = { ownPorts: z.array(z.int()), proxies: Proxies.optional() };
 
 /** What a guard reads from standard input, the one way in that leaves no trace on disk or in /proc. */
 export const Briefing = z.object({
   secrets: z.array(Secret),
   /** The folder in which the guards of a host note the one-time codes that they have typed. */
   usedCodes: z.string(),
-  ownPorts,
+  ...surroundings,
   quota: z.object({ memoryBytes: z.number(), diskBytes: z.number() }),
 });
 export type Briefing = z.infer<typeof Briefing>;
@@ -80,7 +82,7 @@ export const GUARD = {
   focus: { input: z.null(), output: Focus.pick({ window: true, pointer: true }) },
   halt: { input: z.int(), output: z.null() },
   renew: {
-    input: z.object({ actMs: z.number(), liveMs: z.number(), since: z.number().optional(), ownPorts }),
+    input: z.object({ actMs: z.number(), liveMs: z.number(), since: z.number().optional(), ...surroundings }),
     output: z.null(),
   },
   traffic: { input: z.null(), output: Traffic },

@@ -252,12 +252,20 @@ describe("one local stack, step by step", () => {
   });
 
   test("a company's proxy is not asked for the way to this machine", async () => {
-    let connections = 0;
-    const proxy = createServer((socket) => socket.destroy()).on("connection", () => connections++);
+    const asked = new Set<string>();
+    const proxy = createServer((socket) =>
+      socket
+        .on("error", () => {})
+        .once("data", (head) => {
+          asked.add(String(head).split(" ")[1]);
+          socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+        }),
+    );
     await once(proxy.listen(0, "127.0.0.1"), "listening");
     const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
-    await json(["doctor"], { ...env, http_proxy: url, https_proxy: url }).finally(() => proxy.close());
-    expect(connections).toBe(0);
+    // Without a key, doctor leaves the API alone, and nothing listens at this test's address for it.
+    await json(["doctor"], { ...keyless, http_proxy: url, https_proxy: url }).finally(() => proxy.close());
+    expect([...asked]).toEqual(["deskhand.invalid:443"]);
   });
 
   test("`worker` takes the place of the one in the background, and stops cleanly", async () => {
