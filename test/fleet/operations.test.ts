@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { connect } from "../../client/index.js";
 import { bash, finish, httpError, inOrder, open, requestApproval } from "../../demo/scripted-model/index.js";
-import { type Bucket, openBucket } from "../../store/bucket.js";
+import { openBucket } from "../../store/bucket.js";
 import { deskhand } from "../cli/cli.js";
 import { eventually } from "../support/eventually.js";
+import { objectsIn } from "../support/objects.js";
 import { type Rig, startRig } from "../support/rig.js";
 import { tempFolder, testServices } from "../support/services.js";
 import { eventsOf, historyText, watched } from "../tasks/office.js";
@@ -14,17 +15,6 @@ import { linesOf, polling } from "./workers.js";
 const KEY = "0123456789abcdef-the-key-of-this-test";
 const MARK = "Quillfeather";
 const GOAL = { goal: `Pay ${MARK}.`, tools: ["bash"] };
-
-/** Every object, by its name, as someone without the key finds it. */
-async function objectsIn(bucket: Bucket, folder = ""): Promise<[string, string][]> {
-  const found = (await bucket.list(folder)).map(async (name) => {
-    const bytes = await bucket.get(folder + name);
-    return bytes
-      ? [[folder + name, Buffer.from(bytes).toString("latin1")]]
-      : objectsIn(bucket, `${folder}${name}/`);
-  });
-  return (await Promise.all(found)).flat();
-}
 
 /** A signal as the Web UI or a stranger's program sends it. */
 function signal(rig: Rig, workflowId: string, signalName: string, data: string, encoding = "json/plain") {
