@@ -3,7 +3,7 @@ import type { Catalog } from "../conversation/catalog.js";
 import { readSettings } from "../settings/read.js";
 import { requireServices } from "../settings/services.js";
 import type { Services, StoreSettings } from "../settings/settings.js";
-import { clientOptions } from "../settings/temporal.js";
+import { clientOptions, describeAddress } from "../settings/temporal.js";
 import { Cipher } from "../store/cipher.js";
 import type { Backend } from "./backend.js";
 import { BatchHandle } from "./batches.js";
@@ -44,7 +44,8 @@ export interface ConnectOptions {
 
 /** Connects to the services that the environment names, or else to the local stack. */
 export async function connect({ services, catalog }: ConnectOptions = fromEnvironment()): Promise<Deskhand> {
-  const { address, namespace } = services.temporal;
+  const { namespace } = services.temporal;
+  const address = describeAddress(services.temporal);
   const connection = await Connection.connect(clientOptions(services.temporal)).catch((cause: unknown) => {
     const said = cause instanceof Error && isGrpcServiceError(cause.cause) && cause.cause.details;
     throw new Error(`Temporal ${said ? `at ${address} says: ${said}` : `does not answer at ${address}.`}`, {

@@ -80,6 +80,11 @@ export function workerOptions(settings: TemporalSettings) {
   return { ...connectionOptions(settings), proxy };
 }
 
+/** For a message. */
+export function describeAddress({ address, proxy }: TemporalSettings): string {
+  return proxy ? `${address}, through the proxy at ${proxy.origin}` : address;
+}
+
 const authorityOf = ({ host, port }: { host: string; port: number }) => `${host}:${port}`;
 
 function connectionOptions({ address, apiKey, tls }: TemporalSettings) {

@@ -6,6 +6,7 @@ import {
   paginateListObjectsV2,
   S3Client,
 } from "@aws-sdk/client-s3";
+import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { z } from "zod";
 import { ProxyingAgent } from "../network/agent.js";
 import { quietenAwsSdk } from "../settings/aws.js";
@@ -38,6 +39,14 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
     new S3Client({
       ...service,
       region,
+      // Single sign-on would not take the client's own way to Amazon.
+      ...(agent && {
+        credentialDefaultProvider: (init) =>
+          defaultProvider({
+            ...init,
+            clientConfig: { requestHandler: { httpAgent: agent, httpsAgent: agent } },
+          }),
+      }),
       forcePathStyle: service.endpoint !== undefined,
       maxAttempts: attempts,
       requestHandler: {

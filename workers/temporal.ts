@@ -2,7 +2,7 @@ import { type Client, isGrpcServiceError } from "@temporalio/client";
 import { DefaultLogger, type LogEntry, NativeConnection, Runtime } from "@temporalio/worker";
 import type { Logger } from "pino";
 import type { TemporalSettings } from "../settings/settings.js";
-import { workerOptions } from "../settings/temporal.js";
+import { describeAddress, workerOptions } from "../settings/temporal.js";
 import { messageOf } from "../task/errors.js";
 import { STATE_KEY } from "../task/workflow.js";
 
@@ -37,7 +37,9 @@ function forward(log: Logger, { level, message, meta = {} }: LogEntry): void {
 
 export function connectWorker(settings: TemporalSettings): Promise<NativeConnection> {
   return NativeConnection.connect(workerOptions(settings)).catch((cause: unknown) => {
-    throw new Error(`Temporal does not answer at ${settings.address}: ${messageOf(cause)}`, { cause });
+    throw new Error(`Temporal does not answer at ${describeAddress(settings)}: ${messageOf(cause)}`, {
+      cause,
+    });
   });
 }
 

@@ -72,7 +72,7 @@ export async function reach({ proxies }: Settings, address: string): Promise<Out
       : ["ok", `${origin} answers, ${way}`];
   } catch (error) {
     const advice = isUntrusted(error) ? "\nName the authority that signed it in NODE_EXTRA_CA_CERTS." : "";
-    return ["fault", `${origin} was not reached ${way}: ${rootCause(error)}.${advice}`];
+    return ["fault", `${origin} was not reached: ${rootCause(error)}.${advice}`];
   }
 }
 

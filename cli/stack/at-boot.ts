@@ -74,11 +74,12 @@ export async function startAtBoot(settings: Settings): Promise<AtBoot> {
   return { unit, keys, missing: missingAtBoot(settings) };
 }
 
-/** Undefined where the stack has no unit. */
+/** Undefined where the stack has no enabled unit. */
 export function readAtBoot(settings: Settings): AtBoot | undefined {
   const files = filesOf(settings.env);
   const ownHome = quote(`DESKHAND_HOME=${settings.home}`);
-  const isOurs = existsSync(files.unit) && readFileSync(files.unit, "utf8").includes(ownHome);
+  const enabled = join(dirname(files.unit), "default.target.wants", UNIT);
+  const isOurs = existsSync(enabled) && readFileSync(enabled, "utf8").includes(ownHome);
   return isOurs ? { ...files, missing: missingAtBoot(settings) } : undefined;
 }
 

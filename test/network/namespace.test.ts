@@ -183,7 +183,14 @@ test("doctor tries the proxy, the API, the store and a notify URL's server", asy
 });
 
 test("doctor names a wrong password and a missing authority", async () => {
-  const local = { TEMPORAL_ADDRESS: "", DESKHAND_STORE: "" };
-  console.log(await doctor({ HTTPS_PROXY: tinyproxy.url.replace(/:s3cret.*@/, ":wrong-one@") }));
-  console.log(await doctor({ NODE_EXTRA_CA_CERTS: "" }));
+  // A client waits ten seconds for a Temporal that it cannot reach.
+  const alone = { TEMPORAL_ADDRESS: "", DESKHAND_STORE: "" };
+  const wrong = tinyproxy.url.replace(/:s3cret.*@/, ":wrong-one@");
+  const [refused, untrusted] = [
+    await doctor({ ...alone, https_proxy: wrong }),
+    await doctor({ ...alone, NODE_EXTRA_CA_CERTS: "" }),
+  ];
+  for (const subject of ["proxy", "api", "url"])
+    expect(refused[subject]).toMatch(/^fault: .*password in HTTPS_PROXY/);
+  for (const subject of ["api", "url"]) expect(untrusted[subject]).toMatch(/^fault: .*NODE_EXTRA_CA_CERTS/s);
 });

@@ -31,6 +31,7 @@ createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
       syncLog().then(() => done(null, chunk), done);
     },
   });
-  pipeline(client, connect({ path }), synced, client, () => {});
+  // Garage hangs up after a request with "Connection: close", and its answer may still be waiting for the disk.
+  pipeline(client, connect({ path, allowHalfOpen: true }), synced, client, () => {});
   client.on("data", () => (isAnswerDue = true));
 }).listen(Number(port), "127.0.0.1");
