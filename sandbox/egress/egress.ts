@@ -9,7 +9,7 @@ import type { Secret } from "../../task/secret.js";
 import type { Takeover } from "../../task/takeover.js";
 import type { HeldRequest, Release, Setup, Traffic } from "../sandbox.js";
 import { type Resolver, systemResolver } from "./addresses.js";
-import { destinationOf } from "./allowlist.js";
+import { destinationOf, type Endpoint } from "./allowlist.js";
 import { openCertificate } from "./certificate.js";
 import { isChatter } from "./chatter.js";
 import { withoutWaiting } from "./company-proxy.js";
@@ -90,11 +90,15 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
   const upstream = new Upstream(proxies, (isRead) => onSending(isRead, takeovers.current));
   const upstreamForReads = new Upstream(proxies, () => onSending(true, takeovers.current));
 
+  function findDestination(endpoint: Endpoint, allow: string[], secure = true) {
+    const isProxied = proxyFor(proxies(), { ...endpoint, secure }) !== undefined;
+    const list = { allow, ownPorts, proxies: proxies(), resolve: isProxied ? resolveSoon : resolve };
+    return destinationOf(list, endpoint, secure);
+  }
+
   const server = createProxy({
     async route(endpoint, secure) {
-      const isProxied = proxyFor(proxies(), { ...endpoint, secure }) !== undefined;
-      const list = { allow, ownPorts, proxies: proxies(), resolve: isProxied ? resolveSoon : resolve };
-      const verdict = await destinationOf(list, endpoint, secure);
+      const verdict = await findDestination(endpoint, allow, secure);
       return "why" in verdict ? verdict : { destination: verdict, rules: await rules.at(verdict) };
     },
     report({ host, port }, { allow, why }) {

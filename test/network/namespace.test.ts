@@ -22,6 +22,15 @@ import { objectsIn } from "../support/objects.js";
 import { environmentFor, tempFolder, testServices } from "../support/services.js";
 import { behindTls, makeAuthority, startTinyproxy, TOKEN } from "./company.js";
 
+/** `npm run test:network` enters the whole table. `npm test` has time only for the row that the model teaches. */
+const JOB = process.env.WHOLE_TABLE
+  ? {
+      flags: [],
+      summary: "5 succeeded, 1 failed",
+      numbers: ["A-0017", "A-0018", "A-0019", "A-0021", "A-0022"],
+    }
+  : { flags: ["--limit", "1"], summary: "1 succeeded", numbers: ["A-0017"] };
+
 const [home, folder] = [tempFolder(), tempFolder()];
 const authority = makeAuthority();
 const notices = [];
@@ -100,16 +109,18 @@ test("the demo's job runs over HTTPS under a company's authority, and the proxy'
   writeFileSync(file, atErp({ ...demo.task, notify: `${hooks.url}/token` }));
   let ofDesktop = "";
   try {
-    const started = await inside(["batch", file, demo.table, "--detach", "--id", id]).ended;
+    const started = await inside(["batch", file, demo.table, "--detach", "--id", id, ...JOB.flags]).ended;
     expect(started).toMatchObject({ code: 0 });
     const batch = deskhand.batch(id);
     let status = await batch.wait({ pending: true });
     for (; status.pending; status = await batch.wait({ pending: true })) {
       asked.push([status.pending.kind, demo.app.entered().length]);
       if (status.pending.kind === "routine") ofDesktop = desktopsTraces();
-      await batch.approve(status.pending.id);
+      const request = status.pending.id;
+      await batch.approve(request);
+      await eventually(async () => expect((await batch.status()).pending?.id).not.toBe(request));
     }
-    expect(status.summary).toBe("5 succeeded, 1 failed");
+    expect(status.summary).toContain(JOB.summary);
     await eventually(() => expect(notices.at(-1)).toMatchObject({ id, summary: status.summary }));
   } finally {
     worker.child.stdin.end();
@@ -119,18 +130,14 @@ test("the demo's job runs over HTTPS under a company's authority, and the proxy'
     ["approval", 0],
     ["routine", 0],
   ]);
-  expect(demo.app.entered().map(({ number }) => number)).toEqual([
-    "A-0017",
-    "A-0018",
-    "A-0019",
-    "A-0021",
-    "A-0022",
-  ]);
+  expect(demo.app.entered().map(({ number }) => number)).toEqual(JOB.numbers);
   const reached = [api, erp, hooks, store].map(({ host }) => host).concat(env.TEMPORAL_ADDRESS);
   expect(new Set(tinyproxy.requests())).toEqual(new Set(reached.map((host) => `CONNECT ${host}`)));
 
   expect(ofDesktop).toContain("executor.mjs");
-  const traces = [ofDesktop, (await worker.ended).stderr, JSON.stringify(notices), ...(await records(id))];
+  const stored = await records();
+  expect(stored.join()).toContain("workflowExecutionStartedEventAttributes");
+  const traces = [ofDesktop, (await worker.ended).stderr, JSON.stringify(notices), ...stored];
   expect(traces.filter((text) => text.includes("s3cret") || text.includes(TOKEN))).toEqual([]);
 });
 
@@ -144,13 +151,13 @@ function desktopsTraces(): string {
 }
 
 /** All that the store has, and the histories of the batch and its rows. */
-async function records(id: string): Promise<string[]> {
+async function records(): Promise<string[]> {
   const bucket = openBucket(services.store);
   const connection = await Connection.connect({ address: services.temporal.address });
   const texts = (await objectsIn(bucket)).map(([, text]) => text);
   const decoded = (_, value) =>
     value?.metadata ? Buffer.from(value.data ?? "", "base64").toString() : value;
-  const query = `WorkflowId STARTS_WITH "${id}"`;
+  const query = `TaskQueue = "${services.queue}"`;
   for await (const { history } of new Client({ connection }).workflow.list({ query }).intoHistories())
     texts.push(JSON.stringify(history, decoded));
   bucket.close();

@@ -75,7 +75,9 @@ test("only certificates are taken from NODE_EXTRA_CA_CERTS, and a file without o
     writeFileSync(NODE_EXTRA_CA_CERTS, text);
     return readAuthorities({ NODE_EXTRA_CA_CERTS }).map(({ subject }) => subject);
   };
-  expect(read(`Our root\n${key}${readFileSync(file)}`.replaceAll("\n", "\r\n"))).toEqual(["CN=Company"]);
+  expect(read(`Our root\n${String(key)}${readFileSync(file, "utf8")}`.replaceAll("\n", "\r\n"))).toEqual([
+    "CN=Company",
+  ]);
   expect(() => read(String(key))).toThrow(/^NODE_EXTRA_CA_CERTS .* no certificate/);
   expect(() => readAuthorities({ NODE_EXTRA_CA_CERTS: `${file}.gone` })).toThrow(InputError);
 });
