@@ -9,6 +9,7 @@ const SLOW = [
   "fleet",
   "tasks",
   "desktop-steps",
+  "network",
   "console",
   "executor",
   "cli",
