@@ -1,22 +1,15 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { Account, Users } from "../client/index.js";
 import type { ConsoleSettings } from "../settings/console.js";
-import { hashOf } from "../store/blobs.js";
-import { newCredential, type Users, userIdIn } from "../store/users.js";
-import type { Visitor } from "../task/roles.js";
 
 const SIGNED_IN_SECONDS = 30 * 86_400;
 
 const OWNER_ID = "owner";
 
-interface Account extends Visitor {
-  id: string;
-  tokenHash: string;
-}
-
-const matches = (given: string, secret: string) =>
-  timingSafeEqual(Buffer.from(hashOf(given)), Buffer.from(hashOf(secret)));
+const digest = (text: string) => createHash("sha256").update(text).digest();
+const matches = (given: string, secret: string) => timingSafeEqual(digest(given), digest(secret));
 
 /**
  * Tells who sends a request: the bearer of a token, or a browser that has signed in with one. An image or a socket can
@@ -51,12 +44,12 @@ export class Sessions {
   }
 
   /** Sets the cookie, and returns the pass. A browser keeps the session that it has, since other tabs may use it. */
-  async signIn(c: Context, { id, tokenHash }: Account): Promise<string> {
-    const isKept = (await this.byCookie(this.cookieOf(c)))?.id === id;
-    if (!isKept) await Promise.all([this.endSession(c), this.users.dropEndedSessions(id)]);
-    const cookie = isKept ? this.cookieOf(c) : newCredential(id);
-    const ends = new Date(Date.now() + SIGNED_IN_SECONDS * 1000).toISOString();
-    await this.users.session(id, cookie).write({ tokenHash, ends });
+  async signIn(c: Context, account: Account): Promise<string> {
+    const old = this.cookieOf(c);
+    const isKept = (await this.byCookie(old))?.id === account.id;
+    if (!isKept) await this.users.endSession(old);
+    const ends = new Date(Date.now() + SIGNED_IN_SECONDS * 1000);
+    const cookie = await this.users.keepSession(account, ends, isKept ? old : undefined);
     const { url } = this.settings;
     const secure =
       url !== undefined && url.startsWith("https:") && new URL(url).host === c.req.header("host");
@@ -70,36 +63,19 @@ export class Sessions {
   }
 
   async signOut(c: Context): Promise<void> {
-    await this.endSession(c);
+    await this.users.endSession(this.cookieOf(c));
     deleteCookie(c, this.cookieName);
   }
 
-  private async endSession(c: Context): Promise<void> {
-    const cookie = this.cookieOf(c);
-    const id = userIdIn(cookie);
-    if (id) await this.users.endSession(id, cookie);
-  }
-
   private async byToken(token: string): Promise<Account | undefined> {
-    if (matches(token, this.settings.token)) return this.owner;
-    const id = userIdIn(token);
-    const account = id === undefined || id === OWNER_ID ? undefined : await this.account(id);
-    return account && matches(hashOf(token), account.tokenHash) ? account : undefined;
+    return matches(token, this.settings.token) ? this.owner : this.users.byToken(token);
   }
 
   private async byCookie(cookie: string): Promise<Account | undefined> {
-    const id = userIdIn(cookie);
-    if (!id) return undefined;
-    const [session, account] = await Promise.all([this.users.session(id, cookie).read(), this.account(id)]);
-    const isOpen =
-      session && session.tokenHash === account?.tokenHash && Date.parse(session.ends) > Date.now();
-    return isOpen ? account : undefined;
-  }
-
-  private async account(id: string): Promise<Account | undefined> {
-    if (id === OWNER_ID) return this.owner;
-    const user = await this.users.record(id).read();
-    return user && { ...user, id };
+    const session = await this.users.sessionOf(cookie);
+    if (!session) return undefined;
+    const account = session.id === OWNER_ID ? this.owner : await this.users.byId(session.id);
+    return account?.tokenHash === session.tokenHash ? account : undefined;
   }
 
   private cookieOf(c: Context): string {

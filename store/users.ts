@@ -3,7 +3,7 @@ import pMap from "p-map";
 import { z } from "zod";
 import { InputError } from "../task/errors.js";
 import { Hash } from "../task/log.js";
-import { Role } from "../task/roles.js";
+import { Role, type Visitor } from "../task/roles.js";
 import { brief } from "../task/text.js";
 import { AT_ONCE } from "./batches.js";
 import { hashOf } from "./blobs.js";
@@ -23,21 +23,29 @@ const StoredUser = z.object({
   added: z.iso.datetime(),
   tokenHash: Hash,
 });
-export type StoredUser = z.infer<typeof StoredUser>;
 
-export type User = Pick<StoredUser, "name" | "role" | "added">;
+export type User = Pick<z.infer<typeof StoredUser>, "name" | "role" | "added">;
+
+/** Someone who can sign in. The console's owner has the id `owner`, and no record. */
+export interface Account extends Visitor {
+  id: string;
+  tokenHash: Hash;
+}
 
 /** `tokenHash` is that of the token that began it, so that it ends when that token does. */
 const Session = z.object({ format, tokenHash: Hash, ends: z.iso.datetime() });
 
+const sessionsOf = (userId: string) => `users/${userId}/sessions/`;
+const hasEnded = ({ ends }: z.infer<typeof Session>) => Date.parse(ends) <= Date.now();
+
 const idOf = (name: string) => hashOf(name.normalize("NFKC").trim().toLowerCase()).slice(0, ID_LENGTH);
 
 /** The id in a token or a cookie. Undefined where it is not of our making. */
-export function userIdIn(credential: string): string | undefined {
+function userIdIn(credential: string): string | undefined {
   return /^([0-9a-f]{16}|owner)-[\w-]{43}$/.exec(credential)?.[1];
 }
 
-export function newCredential(userId: string): string {
+function newCredential(userId: string): string {
   return `${userId}-${randomBytes(32).toString("base64url")}`;
 }
 
@@ -80,30 +88,49 @@ export class Users {
     await this.bucket.deletePrefix(`users/${id}/`);
   }
 
-  record(id: string): StoredRecord<typeof StoredUser> {
-    return new StoredRecord(this.bucket, `users/${id}/user.json`, StoredUser);
+  async byId(id: string): Promise<Account | undefined> {
+    const user = await this.record(id).read();
+    return user && { id, name: user.name, role: user.role, tokenHash: user.tokenHash };
   }
 
-  session(userId: string, cookie: string): StoredRecord<typeof Session> {
-    return this.sessionNamed(userId, hashOf(cookie));
+  async byToken(token: string): Promise<Account | undefined> {
+    const id = userIdIn(token);
+    const account = id ? await this.byId(id) : undefined;
+    return account?.tokenHash === hashOf(token) ? account : undefined;
   }
 
-  endSession(userId: string, cookie: string): Promise<void> {
-    return this.bucket.deletePrefix(`${sessionsOf(userId)}${hashOf(cookie)}/`);
+  /** Begins a session, or makes the one of `cookie` last longer. Returns its cookie. */
+  async keepSession({ id, tokenHash }: Account, ends: Date, cookie = newCredential(id)): Promise<string> {
+    await this.dropEndedSessions(id);
+    await this.sessionNamed(id, hashOf(cookie)).write({ tokenHash, ends: ends.toISOString() });
+    return cookie;
   }
 
-  async dropEndedSessions(userId: string): Promise<void> {
+  /** Whose session a cookie is. Undefined where it has ended. */
+  async sessionOf(cookie: string): Promise<Pick<Account, "id" | "tokenHash"> | undefined> {
+    const id = userIdIn(cookie);
+    const session = id && (await this.sessionNamed(id, hashOf(cookie)).read());
+    return session && !hasEnded(session) ? { id, tokenHash: session.tokenHash } : undefined;
+  }
+
+  async endSession(cookie: string): Promise<void> {
+    const id = userIdIn(cookie);
+    if (id) await this.bucket.deletePrefix(`${sessionsOf(id)}${hashOf(cookie)}/`);
+  }
+
+  private async dropEndedSessions(userId: string): Promise<void> {
     const drop = async (name: string) => {
       const session = await this.sessionNamed(userId, name).read();
-      if (session && Date.parse(session.ends) < Date.now())
-        await this.bucket.deletePrefix(`${sessionsOf(userId)}${name}/`);
+      if (session && hasEnded(session)) await this.bucket.deletePrefix(`${sessionsOf(userId)}${name}/`);
     };
     await pMap(await this.bucket.list(sessionsOf(userId)), drop, AT_ONCE);
+  }
+
+  private record(id: string): StoredRecord<typeof StoredUser> {
+    return new StoredRecord(this.bucket, `users/${id}/user.json`, StoredUser);
   }
 
   private sessionNamed(userId: string, name: string): StoredRecord<typeof Session> {
     return new StoredRecord(this.bucket, `${sessionsOf(userId)}${name}/session.json`, Session);
   }
 }
-
-const sessionsOf = (userId: string) => `users/${userId}/sessions/`;

@@ -1,4 +1,5 @@
 // Named people, in Chromium and by the API, with the console behind a TLS proxy as it is for anyone but its owner.
+import { deepStrictEqual } from "node:assert";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect } from "node:net";
@@ -45,7 +46,7 @@ beforeAll(async () => {
 });
 afterEach(async () => {
   await Promise.all(browser.contexts().map((context) => context.close()));
-  expect(faults.splice(0)).toEqual([]);
+  deepStrictEqual(faults.splice(0), []);
 });
 afterAll(async () => {
   await Promise.all([browser.close(), served.close()]);
