@@ -3,11 +3,11 @@
 ARG BASE=node:22-bookworm-slim
 FROM ${BASE}
 
-COPY packages.txt /tmp/packages.txt
-RUN apt-get update \
+COPY packages.txt backports.sh /tmp/
+RUN sh /tmp/backports.sh \
     && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/packages.txt apt-get install --yes --no-install-recommends \
     && fc-cache --system-only \
-    && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /tmp/packages.txt
+    && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /tmp/packages.txt /tmp/backports.sh
 
 USER 65534:65534
 ENTRYPOINT []

@@ -10,11 +10,11 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM ${BASE}
-COPY sandbox-image/packages.txt /tmp/packages.txt
-RUN apt-get update \
+COPY sandbox-image/packages.txt sandbox-image/backports.sh /tmp/
+RUN sh /tmp/backports.sh \
     && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/packages.txt apt-get install --yes --no-install-recommends bubblewrap \
     && fc-cache --system-only \
-    && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /tmp/packages.txt
+    && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /tmp/packages.txt /tmp/backports.sh
 
 # Desktops see /usr, and so Deskhand is kept out of it.
 COPY --from=build /opt/deskhand/package.json /opt/deskhand/

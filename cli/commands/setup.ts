@@ -4,7 +4,7 @@ import { program } from "../install/programs.js";
 import { type Output, print, table } from "../terminal.js";
 
 export async function setup(settings: Settings, options: Output): Promise<void> {
-  await installDesktop(settings);
+  await installDesktop(settings, { upgrade: true });
   const programs = settings.temporal
     ? {}
     : { temporal: await program("temporal", settings), garage: await program("garage", settings) };

@@ -5,6 +5,7 @@ import { type Engine, imageName } from "../../sandbox/container.js";
 import { packageFile } from "../../settings/package.js";
 import type { Environment, Settings } from "../../settings/settings.js";
 import { say } from "../terminal.js";
+import { installNewestOffice } from "./backports.js";
 import { onPath } from "./programs.js";
 import { bubblewrapFault } from "./sandbox.js";
 
@@ -26,8 +27,9 @@ export function desktopPackages({ sandbox, temporal }: Settings): string[] {
 }
 
 /** It also tries the sandbox: where the kernel forbids one, a task would only lose desktop after desktop. */
-export async function installDesktop(settings: Settings): Promise<void> {
+export async function installDesktop(settings: Settings, { upgrade = false } = {}): Promise<void> {
   const { sandbox, env } = settings;
+  if (sandbox === "bubblewrap") await installNewestOffice(env, { upgrade });
   await installPackages(desktopPackages(settings), env);
   if (sandbox !== "bubblewrap") return buildImage(sandbox, env);
   const fault = await bubblewrapFault();

@@ -27,7 +27,7 @@ const FILE_TYPES: Record<Exclude<App, "editor">, string> = {
   browser: "pdf html htm xhtml svg png jpg jpeg gif webp bmp",
 };
 
-const OFFICE_REGISTRY = "file:///etc/libreoffice/registry";
+const OFFICE_REGISTRY = "file:///usr/lib/libreoffice/share/registry";
 const OFFICE_FLAGS = [
   "--norestore",
   "--nologo",
@@ -38,7 +38,7 @@ const OFFICE_FLAGS = [
 ];
 
 const IMPORT_TITLE = /^Text Import - \[(.+)\]$/;
-const CALC_TITLE = /^(.+?)(?: \(read-only\))? [-—] LibreOffice Calc$/;
+const CALC_TITLE = /^(.+?)(?: \(read-only\))? - LibreOffice Calc$/;
 const RECALCULATE_ALL = "ctrl+shift+F9";
 
 /** A large workbook on a saturated machine. */

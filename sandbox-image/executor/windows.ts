@@ -64,7 +64,8 @@ export class Windows {
   async describe(window: number | undefined): Promise<Window> {
     if (window === undefined) return { title: "", app: "" };
     const [title, app] = await Promise.all([this.display.property(window, "_NET_WM_NAME"), this.app(window)]);
-    return { title: clip(title.toString(), 1000), app };
+    // A rule that names a window must match under every version of LibreOffice, and newer ones write a long dash.
+    return { title: clip(title.toString().replace(" — LibreOffice", " - LibreOffice"), 1000), app };
   }
 
   /** A window's process. The X server has it from the kernel, not from the app. */

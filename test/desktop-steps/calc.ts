@@ -26,10 +26,10 @@ export const SAVE = { save: { press: "ctrl+s" } };
 
 /** On a display of 1280x800, with the Find and Replace dialog open. */
 export const REGIONS = {
-  findLabel: [326, 198, 396, 222],
-  replaceLabel: [326, 292, 396, 316],
-  checkbox: [339, 422, 359, 442],
-  closeButton: [895, 636, 943, 656],
+  findLabel: [326, 186, 396, 214],
+  replaceLabel: [326, 299, 396, 327],
+  checkbox: [339, 431, 359, 451],
+  closeButton: [895, 646, 943, 666],
   emptyCells: [1000, 300, 1020, 310],
   saveButton: [94, 50, 120, 76],
   functionButtons: [176, 130, 256, 153],
