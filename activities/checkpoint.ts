@@ -3,15 +3,22 @@ import type { WorkFile } from "../sandbox/sandbox.js";
 import { hashOf } from "../store/blobs.js";
 import { mapFiles } from "../store/files.js";
 import type { LogWriter } from "../store/log-writer.js";
+import { isExcelWorkbook } from "../task/files.js";
 import type { StoredFile } from "../task/log.js";
 import type { Desk } from "./step.js";
 
 /** Stores what has changed in ~/work, so that it outlives the sandbox and its host. Returns the paths with new content. */
 export async function checkpoint({ log, sandbox }: Pick<Desk, "log" | "sandbox">): Promise<string[]> {
-  const [work, last] = await Promise.all([sandbox.work(), log.checkpoint()]);
+  const [listed, last] = await Promise.all([sandbox.work(), log.checkpoint()]);
   const before = { files: last?.files ?? log.origin.files, skipped: last?.skipped ?? [] };
   const stamped = new Map(last?.files.map((file) => [file.path, file]));
   const stored = new Set([...log.origin.files, ...before.files].map(({ hash }) => hash));
+
+  // What Calc has saved of a workbook is stored only once it has been made whole.
+  const isNewWorkbook = ({ path, stamp }: WorkFile & { stamp: string }) =>
+    isExcelWorkbook(path) && stamped.get(path)?.stamp !== stamp;
+  const losses = listed.files.some(isNewWorkbook) ? await sandbox.restoreWorkbooks() : undefined;
+  const work = losses ? await sandbox.work() : listed;
 
   async function keep(file: WorkFile & { stamp: string }) {
     const { path, stamp } = file;
@@ -20,7 +27,8 @@ export async function checkpoint({ log, sandbox }: Pick<Desk, "log" | "sandbox">
     const bytes = await file.read();
     const hash = hashOf(bytes);
     if (!stored.has(hash)) await log.store.blobs.put(bytes, hash);
-    return { path, stamp, bytes: bytes.length, hash };
+    const loss = known?.loss ?? losses?.find((each) => each.path === path)?.loss;
+    return { path, stamp, bytes: bytes.length, hash, ...(loss && { loss }) };
   }
 
   const now = { files: await mapFiles(work.files, keep), skipped: work.skipped };

@@ -9,6 +9,7 @@ import { checkpoint, filesToRestore } from "./checkpoint.js";
 import { updateAlwaysAllowed } from "./held.js";
 import { encode, keepSight, show } from "./screenshots.js";
 import { atDesk, type Dependencies, type Desk, lease, sessionOf } from "./step.js";
+import { tryWorkbooks } from "./workbooks.js";
 
 /** A sandbox of this `name` may be there already. `key` and `epoch` are those of the call that opens the task's `open`. */
 export interface SandboxOrder {
@@ -69,9 +70,11 @@ export function createDesktopActivities(dependencies: Dependencies) {
           throw new SandboxLost(`The desktop did not start: ${messageOf(error)}`, { cause: error });
         });
         await updateAlwaysAllowed({ log, spec, sandbox });
-        if (bare || !spec.open) return undefined;
+        const desk = { log, spec, sandbox };
+        if (bare || !spec.open) return tryWorkbooks(desk).then(() => undefined);
         await sandbox.renew(lease(hostLostMs));
-        return showTarget({ log, spec, sandbox }, { key, epoch });
+        const [problem] = await Promise.all([showTarget(desk, { key, epoch }), tryWorkbooks(desk)]);
+        return problem;
       },
     ),
 

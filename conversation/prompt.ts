@@ -30,7 +30,9 @@ you need not ask for one or wait for one. Prefer the keyboard: shortcuts, Tab be
 a list. Typed text arrives exactly, with \\t as Tab and \\n as Return, so one call can fill a row of cells.`;
 
 const APP_HABITS = `A file dialog takes a typed path and Return. LibreOffice saves in the format of the name's extension \
-and asks nothing about it. Calc makes a number of a typed code such as 00417, unless you type an apostrophe first.`;
+and asks nothing about it. Calc makes a number of a typed code such as 00417, unless you type an apostrophe first. \
+Rows directly below an Excel table join it in the saved file, with its formats and calculated columns, so leave those \
+cells empty. The window's totals include them only after File > Reload.`;
 
 const COPY = `Pixels cannot tell l from I or 1, or O from 0, however far you zoom. To read a code or reference that you \
 will report or enter elsewhere, select it and press ctrl+c: the result holds the exact text. After ctrl+a, that reads \

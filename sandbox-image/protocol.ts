@@ -115,6 +115,10 @@ export const DownloadReport = z.object({
 });
 export type DownloadReport = z.infer<typeof DownloadReport>;
 
+/** A file in ~/work, and a sentence on what it has lost. */
+export const WorkbookLoss = z.object({ path: z.string(), loss: z.string() });
+export type WorkbookLoss = z.infer<typeof WorkbookLoss>;
+
 /** What the executor offers its guard. All coordinates are native pixels. */
 export const EXECUTOR = {
   /**
@@ -139,6 +143,10 @@ export const EXECUTOR = {
   fetch: { input: z.object({ url: z.string() }), output: Fetched },
   /** Waits a few seconds for the browser's downloads to end. Each lost file is reported once. */
   downloads: { input: z.null(), output: DownloadReport },
+  /** Has Calc calculate a copy of these workbooks in ~/work. Gives the reason for each that it must not work on. */
+  tryWorkbooks: { input: z.array(z.string()), output: z.array(z.string()) },
+  /** Puts back what Calc has dropped from the workbooks that it has saved. Lists those that are still not whole. */
+  restoreWorkbooks: { input: z.null(), output: z.array(WorkbookLoss) },
   /** Notes the writes from now on for an `answer` step, and sets or lifts the fence. `key` identifies the row. */
   watch: { input: z.object({ key: z.array(z.string()), fence: Fence.nullable() }), output: z.null() },
   /** The form as it was at the latest click, key or change in a page. It answers at once, without asking the page. */

@@ -54,8 +54,8 @@ export function furnish(folder: Folder): void {
   makeDesktopFolder(folder.run);
   makePublicFolder(folder.egress);
   makePublicFolder(folder.app);
-  copyPublic(packageFile("dist/bundles/executor.mjs"), join(folder.app, "executor.mjs"));
-  copyPublic(packageFile("dist/bundles/playwright"), join(folder.app, "playwright"));
+  for (const name of ["executor.mjs", "workbooks.mjs", "playwright"])
+    copyPublic(packageFile(`dist/bundles/${name}`), join(folder.app, name));
   copyPublic(packageFile("sandbox-image/settings"), join(folder.app, "settings"));
 
   const { uid, gid } = desktopUser();

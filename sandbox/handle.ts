@@ -91,6 +91,8 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
     },
     snapshot: () => call("snapshot", null),
     downloads: (signal) => call("downloads", null, signal),
+    tryWorkbooks: (paths) => call("tryWorkbooks", paths),
+    restoreWorkbooks: () => call("restoreWorkbooks", null),
     focus: () => call("focus", null),
     screen: () => connectTo(join(folder.run, "vnc.sock")),
     traffic: () => call("traffic", null),

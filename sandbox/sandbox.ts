@@ -1,5 +1,12 @@
 import type { Duplex } from "node:stream";
-import type { DownloadReport, Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
+import type {
+  DownloadReport,
+  Fetched,
+  Focus,
+  Performed,
+  Snapshot,
+  WorkbookLoss,
+} from "../sandbox-image/protocol.js";
 import type { Action, Size } from "../task/action.js";
 import type { Form } from "../task/form.js";
 import type { Allowance, Grant, Passed } from "../task/grant.js";
@@ -130,6 +137,10 @@ export interface Sandbox {
   snapshot(): Promise<Snapshot>;
   /** Waits a few seconds for the browser's downloads to end. Each lost file is reported once. */
   downloads(signal?: AbortSignal): Promise<DownloadReport>;
+  /** Has Calc calculate a copy of these workbooks. Gives the reason for each that it must not work on. */
+  tryWorkbooks(paths: string[]): Promise<string[]>;
+  /** Puts back what Calc has dropped from the workbooks that it has saved. Lists those that are still not whole. */
+  restoreWorkbooks(): Promise<WorkbookLoss[]>;
   focus(): Promise<Pick<Focus, "window" | "pointer">>;
   /** A new connection to the desktop's VNC server. It takes input, so no viewer may have it unfiltered. */
   screen(): Promise<Duplex>;

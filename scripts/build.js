@@ -29,7 +29,11 @@ chmodSync("dist/cli/main.js", 0o755);
 removeOrphans();
 
 await build({
-  entryPoints: { executor: "sandbox-image/executor/main.ts", guard: "sandbox/guard/main.ts" },
+  entryPoints: {
+    executor: "sandbox-image/executor/main.ts",
+    workbooks: "sandbox-image/workbooks/main.ts",
+    guard: "sandbox/guard/main.ts",
+  },
   outdir: "dist/bundles",
   outExtension: { ".js": ".mjs" },
   bundle: true,

@@ -9,3 +9,8 @@ export const CAPS = {
   /** Of any kind. Past this many, the rest are not even looked at. */
   entries: 20_000,
 };
+
+/** The formats whose parts Deskhand restores after Calc has saved them. */
+export function isExcelWorkbook(path: string): boolean {
+  return /\.xl[st][xm]$/i.test(path);
+}

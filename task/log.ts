@@ -177,10 +177,13 @@ export const Event = z.discriminatedUnion("kind", [
   Result.omit({ call: true }).extend({ kind: z.literal("delegated") }),
   /** What a batch has to say about its routine. */
   z.object({ kind: z.literal("note"), text: z.string() }),
-  /** All of ~/work. A file is read again only when its `stamp` changes. `skipped` names what was past a limit. */
+  /**
+   * All of ~/work. A file is read again only when its `stamp` changes. `loss` says what Calc has dropped from a
+   * workbook for good. `skipped` names what was past a limit.
+   */
   z.object({
     kind: z.literal("checkpoint"),
-    files: z.array(StoredFile.extend({ stamp: z.string() })),
+    files: z.array(StoredFile.extend({ stamp: z.string(), loss: z.string().optional() })),
     skipped: z.array(z.string()),
   }),
   z.object({ kind: z.literal("lost"), why: z.string() }),

@@ -7,7 +7,7 @@ import { verify } from "./checks.js";
 import { asLoss, HOST_LOST } from "./desktop.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import { type Delegated, FINISHED } from "./state.js";
+import { type Delegated, FINISHED, taskFailure } from "./state.js";
 
 type Calls = Pick<Extract<Thought, { kind: "calls" }>, "summary" | "mayCommit">;
 
@@ -33,6 +33,8 @@ async function actUntilDone(run: Run, people: People, calls: Calls, approved: st
       case "lost":
       case "delegated":
         return acted;
+      case "damaged":
+        throw taskFailure(acted.why);
       case "resume":
         break;
       case "person": {

@@ -11,6 +11,7 @@ import { fillSpec, isOffline } from "../../task/template.js";
 import { isForced } from "../batch/earlier.js";
 import { commit, sharedFiles } from "../batch/working-copy.js";
 import { type Dependencies, type Step, step } from "../step.js";
+import { workbookLoss } from "../workbooks.js";
 import { changesIn, fitOf, openRow, type RowOrder, taskOf } from "./order.js";
 import { loadLearned, storeLearned } from "./plan.js";
 
@@ -44,15 +45,17 @@ async function close(store: Store, log: LogWriter, order: RowOrder, closing: Clo
   let { state, reason } = ending;
   let { inDoubt } = closing;
 
+  const loss = state === "succeeded" ? await workbookLoss(log) : undefined;
   const files =
-    state === "succeeded" && changed.length > 0
+    state === "succeeded" && changed.length > 0 && !loss
       ? await commit(store, order, table, log, changed)
       : sharedFiles(log);
   const lostEarlier = state === "skipped" && before?.copy !== undefined && before.inDoubt.length > 0;
-  if (!files || lostEarlier) {
+  if (!files || lostEarlier || loss) {
     [state, inDoubt] = isOffline(fillSpec(spec)) ? ["failed", []] : ["unknown", done];
     reason = files
-      ? `It is in the app, but its change to the task's files was not kept. Make that by hand. ${SETTLE_IT}`
+      ? (loss ??
+        `It is in the app, but its change to the task's files was not kept. Make that by hand. ${SETTLE_IT}`)
       : "Other rows changed its files at the same time. Run the table without --parallel.";
   }
   if (state !== "succeeded" && changed[0])

@@ -64,6 +64,7 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
         const isIntact =
           !work ||
           (work.skipped.length === 0 &&
+            work.files.every(({ loss }) => !loss) &&
             sharedFiles(log).every(({ path }) => work.files.some((file) => file.path === path)));
         // A document that the model did not save may still show its values, which must not get into the next row.
         const saved = !byModel || changed.some(({ path }) => path === spec.open);

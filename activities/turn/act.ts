@@ -7,6 +7,7 @@ import { type Call, givesInput } from "../../task/call.js";
 import { type Part, type Result, textPart } from "../../task/log.js";
 import { checkpoint } from "../checkpoint.js";
 import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
+import { workbookLoss } from "../workbooks.js";
 import { failure, type Need } from "./answer.js";
 import { type Doubt, doubtAbout, type Loss } from "./loss.js";
 import { respond } from "./respond.js";
@@ -24,7 +25,13 @@ export interface Done {
   effect?: { inputs: string; screen: string };
 }
 
-export type Acted = Done | Need | Loss;
+/** A workbook has been saved without something that cannot be put back. */
+interface Damaged {
+  kind: "damaged";
+  why: string;
+}
+
+export type Acted = Done | Need | Loss | Damaged;
 
 /** Carries the latest reply's calls as far as they go without the workflow. */
 export function createAct(dependencies: Dependencies) {
@@ -37,7 +44,8 @@ async function act(dependencies: Dependencies, desk: Desk, epoch: number): Promi
     await desk.sandbox.renew(lease(dependencies.hostLostMs));
     const outcome = await calls.run(epoch);
     calls.reportSaved(await checkpoint(desk));
-    return outcome;
+    const loss = await workbookLoss(desk.log);
+    return loss ? { kind: "damaged", why: loss } : outcome;
   } catch (error) {
     if (error instanceof SandboxLost) return { kind: "lost", why: error.message, doubt: await calls.doubt() };
     if (!cancellationDetails()?.cancelRequested) throw error;

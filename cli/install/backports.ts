@@ -9,7 +9,10 @@ import { onPath } from "./programs.js";
  * Installs LibreOffice from the distribution's backports, where they have it. One that is installed already is
  * replaced only with `upgrade`, since looking for a newer one takes seconds and may ask for a password.
  */
-export async function installNewestOffice(env: Environment, { upgrade }: { upgrade: boolean }): Promise<void> {
+export async function installNewestOffice(
+  env: Environment,
+  { upgrade }: { upgrade: boolean },
+): Promise<void> {
   const sudo = process.getuid?.() === 0 ? [] : ["sudo"];
   if (!["apt-get", "dpkg-query", ...sudo].every((program) => onPath(program, env))) return;
   const query = ["--show", "--showformat=${db:Status-Status} ${Version}", "libreoffice-calc"];

@@ -16,6 +16,7 @@ import { DESKTOP_ENVIRONMENT, SETTINGS } from "./environment.js";
 import { hasPlaceholders } from "./placeholders.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 import { inWork } from "./work.js";
+import type { Workbooks } from "./workbooks.js";
 
 type App = (typeof APPS)[number];
 type Test = (window: number) => Promise<boolean>;
@@ -76,6 +77,7 @@ export class Apps {
     private readonly windows: Windows,
     private readonly browser: Browser,
     private readonly originals: Originals,
+    private readonly workbooks: Workbooks,
     /** Presses keys in the window in front, once the desktop has settled. */
     private readonly press: (keys: string, signal: AbortSignal) => Promise<void>,
   ) {}
@@ -151,6 +153,7 @@ export class Apps {
   }
 
   private async calculate(workbook: string, signal: AbortSignal): Promise<void> {
+    await this.workbooks.requireCalculable(workbook);
     if (!(await hasPlaceholders(workbook))) return;
     // The window comes before its document, and drops keys until that is loaded.
     const isLoaded = async () => {
@@ -183,6 +186,7 @@ export class Apps {
   /** The arguments with which LibreOffice loads a file. */
   private async loading(path: string): Promise<string[]> {
     const url = pathToFileURL(path).href;
+    this.workbooks.remember(path);
     if (!isCsv(path)) return [url];
     const bytes = await readFile(path);
     const table = readTable(bytes);

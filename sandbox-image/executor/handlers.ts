@@ -29,6 +29,7 @@ import type { Shell } from "./shell.js";
 import type { PageSteps } from "./steps/steps.js";
 import type { Windows } from "./windows.js";
 import { inWork } from "./work.js";
+import type { Workbooks } from "./workbooks.js";
 
 interface Desktop {
   apps: Apps;
@@ -45,6 +46,7 @@ interface Desktop {
   steps: PageSteps;
   unsaved: UnsavedChanges;
   windows: Windows;
+  workbooks: Workbooks;
 }
 
 const done = (text = "OK"): Performed => ({ failed: false, text });
@@ -65,6 +67,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     steps,
     unsaved,
     windows,
+    workbooks,
   } = desktop;
   // An action whose caller has hung up must have let go of its keys before the next begins.
   const inTurn = oneAtATime();
@@ -94,6 +97,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       case "bash":
         steps.noteInputOutside();
         await pace.wait("action", signal);
+        await workbooks.restore();
         return shell.run(action.command, signal);
       case "edit":
         await pace.wait("action", signal);
@@ -127,6 +131,8 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     perform: (action, signal) =>
       inTurn(async () => {
         try {
+          // The action may pass on a workbook that Calc has just saved.
+          await workbooks.restore();
           return await perform(action, signal);
         } catch (error) {
           if (error instanceof InputError) return { failed: true, text: clip(error.message, 1000) };
@@ -161,6 +167,13 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     fetch: ({ url }) => fetchInBrowser(browser, url),
 
     downloads: (_, signal) => browser.downloads.wait(signal),
+
+    async tryWorkbooks(paths) {
+      const refusals = await Promise.all(paths.map(async (path) => workbooks.refusalOf(await inWork(path))));
+      return refusals.flatMap((refusal) => refusal ?? []);
+    },
+
+    restoreWorkbooks: () => workbooks.restore(),
 
     async watch({ key, fence }) {
       router.reset();

@@ -29,6 +29,7 @@ import { Exchanges } from "./steps/exchanges.js";
 import { PageSteps } from "./steps/steps.js";
 import { Threads } from "./threads.js";
 import { Windows } from "./windows.js";
+import { Workbooks } from "./workbooks.js";
 
 /** Enough to convert a document or fetch a file. Longer work can run in the background. */
 const COMMAND_MS = 120_000;
@@ -59,7 +60,8 @@ const windows = new Windows(display);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
 const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
 const originals = new Originals();
-const apps: Apps = new Apps(windows, browser, originals, async (text, signal) => {
+const workbooks = new Workbooks();
+const apps: Apps = new Apps(windows, browser, originals, workbooks, async (text, signal) => {
   pace.touch();
   await pace.wait("settled", signal);
   await hands.perform({ action: "key", text }, signal);
@@ -91,5 +93,6 @@ serve(
     steps,
     unsaved,
     windows,
+    workbooks,
   }),
 ).listen(socket);

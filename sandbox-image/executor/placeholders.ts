@@ -1,5 +1,5 @@
-import { extname } from "node:path";
 import { type Entry, openPromise, type ZipFile } from "yauzl";
+import { isExcelWorkbook } from "../../task/files.js";
 
 const ASKS_FOR_CALCULATION = /fullCalcOnLoad="(1|true)"/;
 const ZERO_RESULT = /(<\/f>|<f [^>]*\/>)<v>0<\/v>/;
@@ -13,7 +13,7 @@ const OVERLAP = 200;
  * would replace the good result of each function that it does not know.
  */
 export async function hasPlaceholders(path: string): Promise<boolean> {
-  if (!/^\.xl[st][xm]$/i.test(extname(path))) return false;
+  if (!isExcelWorkbook(path)) return false;
   let zip: ZipFile | undefined;
   try {
     zip = await openPromise(path, { autoClose: false });

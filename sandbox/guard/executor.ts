@@ -10,6 +10,7 @@ import {
   type ShownPage,
   type ShownValue,
   type Snapshot,
+  type WorkbookLoss,
 } from "../../sandbox-image/protocol.js";
 import type { Caller } from "../../sandbox-image/rpc.js";
 import type { Action } from "../../task/action.js";
@@ -26,8 +27,9 @@ import { SandboxLost } from "../sandbox.js";
 import { dial, isListening } from "../sockets.js";
 import { DESKTOP_GONE } from "./protocol.js";
 
-/** Above the longest `wait`, and the longest `type` on a busy host. */
+/** Above the longest `wait`, and on a busy host the longest `type` and the calculation of a large workbook. */
 const PERFORM_MS = 15 * 60_000;
+const LONG_CALLS: (keyof typeof EXECUTOR)[] = ["perform", "tryWorkbooks", "restoreWorkbooks"];
 
 /** The executor caps its own waits far below this, so one that takes longer is frozen. */
 const ANSWER_MS = 2 * 60_000;
@@ -72,6 +74,15 @@ export class Executor {
   async downloads(signal: AbortSignal): Promise<DownloadReport> {
     const { areRunning, lost } = await this.call("downloads", null, signal);
     return { areRunning, lost: lost.map((name) => this.mask(name)) };
+  }
+
+  async tryWorkbooks(paths: string[]): Promise<string[]> {
+    return (await this.call("tryWorkbooks", paths)).map((refusal) => clip(this.mask(refusal), 3000));
+  }
+
+  async restoreWorkbooks(): Promise<WorkbookLoss[]> {
+    const losses = await this.call("restoreWorkbooks", null);
+    return losses.map(({ path, loss }) => ({ path, loss: clip(this.mask(loss), 3000) }));
   }
 
   async wholeFrame(): Promise<Stamped> {
@@ -145,7 +156,7 @@ export class Executor {
 
   private readonly call: Caller<typeof EXECUTOR> = async (method, input, signal) => {
     const send = dial(EXECUTOR, executorSocket(this.folder));
-    const deadline = AbortSignal.timeout(method === "perform" ? PERFORM_MS : ANSWER_MS);
+    const deadline = AbortSignal.timeout(LONG_CALLS.includes(method) ? PERFORM_MS : ANSWER_MS);
     try {
       return await send(method, input, signal ? AbortSignal.any([signal, deadline]) : deadline);
     } catch (error) {

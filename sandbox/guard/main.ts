@@ -78,6 +78,8 @@ const server = serve(GUARD, {
   look: ({ wait, held }, signal) => executor.look(wait, held, signal),
   snapshot: () => executor.snapshot(),
   downloads: (_, signal) => executor.downloads(signal),
+  tryWorkbooks: (paths) => executor.tryWorkbooks(paths),
+  restoreWorkbooks: () => executor.restoreWorkbooks(),
   focus: () => executor.focus(false),
   async halt(epoch) {
     await calls.halt(epoch);

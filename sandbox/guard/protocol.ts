@@ -77,6 +77,8 @@ export const GUARD = {
   look: EXECUTOR.look,
   snapshot: EXECUTOR.snapshot,
   downloads: EXECUTOR.downloads,
+  tryWorkbooks: EXECUTOR.tryWorkbooks,
+  restoreWorkbooks: EXECUTOR.restoreWorkbooks,
   focus: { input: z.null(), output: Focus.pick({ window: true, pointer: true }) },
   halt: { input: z.int(), output: z.null() },
   renew: {

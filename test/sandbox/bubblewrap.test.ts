@@ -64,6 +64,7 @@ test.each(users)("user %i can keep Node, the package and the state in a private 
     "package.json",
     "dist/bundles/guard.mjs",
     "dist/bundles/executor.mjs",
+    "dist/bundles/workbooks.mjs",
     "dist/bundles/playwright",
     "sandbox-image/settings",
   ]) {

@@ -1,13 +1,10 @@
-import { readFileSync, renameSync, statSync, utimesSync, watch, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { InputError, messageOf } from "../../../task/errors.js";
 import { INSIDE } from "../../protocol.js";
+import { OfficeSaves } from "../office-saves.js";
 import { respell, stemsFrom } from "./respell.js";
 import { isCsv, notInWindows1252, readTable, type Table, writeTable } from "./table.js";
-
-/** Calc saves by making a draft beside the file, which it then renames, or copies and removes. */
-const DRAFT = /^lu\w+\.tmp$/;
-const LOCK = /^\.~lock\./;
 
 /** How many files are remembered. Calc rarely has more than a few open. */
 const REMEMBERED = 10;
@@ -16,14 +13,20 @@ const REMEMBERED = 10;
 export class Originals {
   /** The latest first. */
   private files: { path: string; bytes: Buffer; encoding: Table["encoding"] }[] = [];
-  private readonly watched = new Set<string>();
+  private readonly saves = new OfficeSaves((path) => {
+    try {
+      if (isCsv(path)) this.mend(path);
+    } catch (error) {
+      console.error(`A table is left as Calc saved it: ${messageOf(error)}`);
+    }
+  });
 
   remember(path: string, bytes: Buffer, { encoding }: Table): void {
     this.files = [{ path, bytes, encoding }, ...this.files.filter((file) => file.path !== path)].slice(
       0,
       REMEMBERED,
     );
-    for (const folder of [INSIDE.work, dirname(path)]) if (!this.watched.has(folder)) this.watchSaves(folder);
+    for (const folder of [INSIDE.work, dirname(path)]) this.saves.watch(folder);
   }
 
   /** Refuses text for the window of a file whose encoding lacks one of its characters, which Calc would save as "?". */
@@ -34,27 +37,6 @@ export class Originals {
     throw new InputError(
       `Nothing was typed: ${basename(file.path)} is in Windows-1252, which cannot hold "${lacking}". Leave that character out, or first save the sheet as an .xlsx file.`,
     );
-  }
-
-  /** What the shell or the editor writes is left alone. */
-  private watchSaves(folder: string): void {
-    this.watched.add(folder);
-    let save: { draft: string; isOver: boolean; name?: string } | undefined;
-    watch(folder, (event, name) => {
-      if (!name || LOCK.test(name)) return;
-      if (!DRAFT.test(name)) save &&= { ...save, name };
-      // Both a file's coming and its going are reported so.
-      else if (event === "rename")
-        save = save?.draft === name ? { ...save, isOver: true } : { draft: name, isOver: false };
-      if (!save?.isOver || !save.name) return;
-      const path = join(folder, save.name);
-      save = undefined;
-      try {
-        if (isCsv(path)) this.mend(path);
-      } catch (error) {
-        console.error(`A table is left as Calc saved it: ${messageOf(error)}`);
-      }
-    });
   }
 
   /** Synchronous, so that no screenshot or next action comes between the save and this. */

@@ -1,0 +1,25 @@
+import type { LogWriter } from "../store/log-writer.js";
+import { InputError } from "../task/errors.js";
+import { isExcelWorkbook } from "../task/files.js";
+import { isOffline } from "../task/template.js";
+import { storedWork } from "./checkpoint.js";
+import type { Desk } from "./step.js";
+
+/**
+ * Refuses a task before it begins if Calc would change the results in a workbook that it is going to work on. A task
+ * with a network or a shell may only pass its other workbooks on, so those are tried when Calc opens them.
+ */
+export async function tryWorkbooks({ log, spec, sandbox }: Desk): Promise<void> {
+  const hasOnlyApps = isOffline(spec) && !spec.tools.includes("bash");
+  const paths = (await storedWork(log))
+    .map(({ path }) => path)
+    .filter((path) => isExcelWorkbook(path) && (path === spec.open || hasOnlyApps))
+    .filter((path) => log.origin.files.some((file) => file.path === path));
+  const refusals = paths.length > 0 ? await sandbox.tryWorkbooks(paths) : [];
+  if (refusals.length > 0) throw new InputError(refusals.join(" "));
+}
+
+/** Why the task must fail, where a workbook that it has saved is not whole. */
+export async function workbookLoss(log: LogWriter): Promise<string | undefined> {
+  return (await log.checkpoint())?.files.find(({ loss }) => loss)?.loss;
+}
