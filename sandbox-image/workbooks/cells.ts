@@ -2,7 +2,7 @@ import { addressOf, mapReferences } from "./references.js";
 import { type Cell, type Content, isEmpty, type Sheet, textOf } from "./sheet.js";
 import type { Styles } from "./styles.js";
 import type { Versions } from "./workbook.js";
-import { element, writeXml } from "./xml.js";
+import { element, writeXml, type XmlElement } from "./xml.js";
 
 /** Equal for two cells that Calc has saved with the same entry, whatever a formula's result. */
 export function entryOf(cell: Content | undefined): string {
@@ -40,7 +40,7 @@ const toDigits = (cell: Content) => (Number.isNaN(numberIn(cell)) ? "" : numberI
 export interface CellChanges {
   /** The places whose entries differ. */
   places: Set<number>;
-  /** Entries have gone from one place to another, as by a sort or an inserted row. */
+  /** Rows or columns have been inserted or deleted. */
   hasMoved: boolean;
   lost: string[];
 }
@@ -60,13 +60,14 @@ export class Cells {
       const own = original.cells.get(place);
       this.styles.learn(original.styleAt(place), cell.style);
       if (own?.marks?.cm) this.spilling.set(shapeOf(cell), own.marks);
-      if (own && !own.formula && !own.marks && !isEmpty(cell) && hasSameValue(own, cell))
+      if (!own || own.marks || isEmpty(cell)) continue;
+      if (own.formula ? isSameAnywhere(own.formula) : hasSameValue(own, cell))
         this.originals.set(entryOf(cell), own);
     }
   }
 
   merge({ original, base, saved }: Versions<Sheet>): CellChanges {
-    const changes: CellChanges = { places: new Set(), hasMoved: false, lost: [] };
+    const changes: Omit<CellChanges, "hasMoved"> = { places: new Set(), lost: [] };
     for (const place of new Set([...base.cells.keys(), ...saved.cells.keys()])) {
       const [own, before, now] = [original.cells.get(place), base.cells.get(place), saved.cells.get(place)];
       const styles = {
@@ -74,26 +75,27 @@ export class Cells {
         base: base.styleAt(place),
         saved: saved.styleAt(place),
       };
-      const style = this.styles.merge(styles);
+      const isRestyled = !this.styles.isUnchanged(styles.base, styles.saved);
+      const style = {
+        style: styles.original,
+        newStyle: isRestyled ? () => this.styles.merge(styles) : undefined,
+      };
       if (entryOf(before) !== entryOf(now)) {
         changes.places.add(place);
         if (own?.marks?.vm)
           changes.lost.push(`the picture or linked data in ${original.name}!${addressOf(place)}`);
-        original.set(place, { ...this.contentOf(now), style });
+        original.set(place, { ...this.contentOf(now), ...style });
         continue;
       }
-      if (style !== styles.original) original.set(place, { ...own, style });
+      if (isRestyled) original.set(place, { ...own, ...style });
       if (own?.formula) takeResult(original, place, now);
     }
-    const entries = (sheet: Sheet) =>
-      [...changes.places].map((place) => entryOf(sheet.cells.get(place))).filter(Boolean);
-    const [gone, come] = [entries(base), new Set(entries(saved))];
-    changes.hasMoved = gone.filter((entry) => come.has(entry)).length > gone.length / 2;
-    return changes;
+    return { ...changes, hasMoved: hasShifted(base, saved, changes.places) };
   }
 
   private contentOf(cell: Cell | undefined): Content {
     const known = this.originals.get(entryOf(cell));
+    if (known?.formula) return { ...cell, formula: known.formula };
     if (known || !cell?.formula) return known ?? cell ?? {};
     const { text, attributes } = cell.formula;
     const formula = { ...element("f", attributes.t ? { ...attributes, aca: undefined } : {}), text };
@@ -105,5 +107,28 @@ export class Cells {
   }
 }
 
+const isSameAnywhere = ({ text, attributes }: XmlElement) =>
+  !attributes.t && mapReferences(text, () => "") === text;
+
 const shapeOf = ({ formula }: Content) =>
   mapReferences(formula?.text ?? "", () => "").replace(/('[^']+'|\w+)!/g, "");
+
+/** Whether many entries have gone the same way. A sort scatters them, and moves nothing that is tied to a cell. */
+function hasShifted(base: Sheet, saved: Sheet, places: Set<number>): boolean {
+  const placesIn = ({ cells }: Sheet) => {
+    const found = new Map<string, number>();
+    for (const place of places) {
+      const entry = entryOf(cells.get(place));
+      // Only an entry that is there once shows where it has gone.
+      if (entry) found.set(entry, found.has(entry) ? Number.NaN : place);
+    }
+    return found;
+  };
+  const now = placesIn(saved);
+  const steps = [...placesIn(base)]
+    .map(([entry, place]) => Number(now.get(entry)) - place)
+    .filter(Number.isFinite);
+  const counts = new Map<number, number>();
+  for (const step of steps) counts.set(step, (counts.get(step) ?? 0) + 1);
+  return [...counts.values()].some((count) => count >= Math.max(2, steps.length / 4));
+}

@@ -1,5 +1,6 @@
 import { type List, mergeList } from "./lists.js";
-import { discard, fingerprint, mergeSetting, outlineOf, type Part, partAt } from "./parts.js";
+import { mergeNotes } from "./notes.js";
+import { mergeSetting, outlineOf, type Part, partAt } from "./parts.js";
 import { parseRange, rowOf, writeRange } from "./references.js";
 import { isEmpty, SHEET_ORDER, type Sheet } from "./sheet.js";
 import type { Styles } from "./styles.js";
@@ -30,13 +31,15 @@ const DRAWINGS: List = {
   order: [],
 };
 
-/** What is tied to cells and cannot be made to follow them, by the kind of its link. */
+/** What cannot be made to follow its cells, by the kind of its link. */
 const FIXED: Record<string, string> = {
-  threadedComment: "comment threads",
-  ctrlProp: "form controls",
-  control: "ActiveX controls",
-  oleObject: "embedded objects",
+  ctrlProp: "the form controls",
+  control: "the ActiveX controls",
+  oleObject: "the embedded objects",
 };
+
+/** What depends on the parts that hold a sheet's notes. */
+const WITH_NOTES = { ...FIXED, threadedComment: "the comment threads" };
 
 /** Merges all that a sheet has beside its cells and tables. Returns what cannot be kept, in words. */
 export function mergeFeatures(
@@ -56,12 +59,16 @@ export function mergeFeatures(
   const hasNewNotes = mergeNotes(parts, styles);
 
   const { book, path } = parts.original;
-  const fixed = [...new Set(book.package.links(path).flatMap(({ kind }) => FIXED[kind] ?? []))].map(
-    (noun) => `the ${noun}`,
-  );
-  const lost = hasMoved ? [...unknown, ...fixed] : hasNewNotes ? fixed : [];
-  const cause = hasMoved ? "whose cells were moved" : "whose notes were changed";
-  return lost.map((what) => `${what} on the sheet ${sheets.original.name}, ${cause}`);
+  const linked = (nouns: Record<string, string>) => [
+    ...new Set(book.package.links(path).flatMap(({ kind }) => nouns[kind] ?? [])),
+  ];
+  const where = `on the sheet ${sheets.original.name}`;
+  return [
+    ...(hasMoved ? [...unknown, ...linked(FIXED)] : []).map(
+      (what) => `${what} ${where}, whose cells were moved`,
+    ),
+    ...(hasNewNotes ? linked(WITH_NOTES) : []).map((what) => `${what} ${where}, whose notes were changed`),
+  ];
 }
 
 /** Frozen panes, the zoom and the like. Where the cursor was left is no change. */
@@ -155,26 +162,4 @@ function mergeDrawings(parts: Versions<Part>, styles: Styles): string[] {
     before.add(attributes.id);
   }
   return unknown;
-}
-
-/** A sheet's notes and their boxes are two parts that belong together, so a change to one note takes Calc's of both. */
-function mergeNotes({ original, base, saved }: Versions<Part>, styles: Styles): boolean {
-  const linkOf = ({ book, path }: Part) => book.package.links(path, "comments")[0];
-  const notesOf = (part: Part) => {
-    const path = linkOf(part)?.path;
-    return path ? fingerprint(part, first(part.book.package.xml(path), "commentList")) : "";
-  };
-  if (notesOf(base) === notesOf(saved)) return false;
-  const [zip, link] = [original.book.package, linkOf(saved)];
-  zip.unlink(original.path, linkOf(original)?.id);
-  if (link) zip.copyLink(original.path, saved.book.package, link);
-  discard(original, original.root, first(original.root, "legacyDrawing"));
-  mergeSetting(
-    { original, base, saved },
-    { original: original.root, base: undefined, saved: saved.root },
-    "legacyDrawing",
-    SHEET_ORDER,
-    styles,
-  );
-  return true;
 }

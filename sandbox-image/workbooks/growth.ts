@@ -1,6 +1,7 @@
 import { outlineOf, partAt } from "./parts.js";
 import {
   addressOf,
+  joinRanges,
   mapReferences,
   overlaps,
   parseRange,
@@ -118,7 +119,7 @@ export class Growth {
       if (column === undefined) continue;
       const cell = this.sheet.cells.get(place);
       const style = styles.inColumn(column, saved.styleAt(place));
-      if (cell ?? style) this.sheet.set(place, { ...cell, style });
+      if (cell ?? style) this.sheet.set(place, { ...cell, style, newStyle: undefined });
     }
   }
 
@@ -194,8 +195,11 @@ export class Growth {
       }
       const features = other.root.children.filter(({ name }) => FOLLOWERS.includes(name));
       for (const node of features)
-        for (const reference of outlineOf({ book, path: other.path, root: other.root }, node).references)
-          reference.set(follow(reference.text, other));
+        for (const reference of outlineOf({ book, path: other.path, root: other.root }, node).references) {
+          const text = follow(reference.text, other);
+          // A paste has cut the new rows out of a validation's range, which is now whole again.
+          if (text !== reference.text) reference.set(reference.kind === "sqref" ? joinRanges(text) : text);
+        }
     }
   }
 }

@@ -49,11 +49,11 @@ function correspond(one: Item, other: Item): boolean {
 }
 
 /** Pairs each item of the base with the saved one that is the same, or else with one that differs only in references. */
-function pairUp(base: Item[], saved: Item[]): Map<Item, Item> {
-  const pairs = new Map<Item, Item>();
+export function pairUp<T extends Outline>(base: T[], saved: T[]): Map<T, T> {
+  const pairs = new Map<T, T>();
   const free = new Set(saved);
   for (const keyOf of [spellOutline, ({ shape }: Outline) => shape]) {
-    const waiting = new Map<string, Item[]>();
+    const waiting = new Map<string, T[]>();
     for (const item of free) waiting.set(keyOf(item), [...(waiting.get(keyOf(item)) ?? []), item]);
     for (const item of base.filter((each) => !pairs.has(each))) {
       const partner = waiting.get(keyOf(item))?.shift();
@@ -73,7 +73,8 @@ export function followReferences({ original, base, saved }: Versions<Reference[]
     const own = [...free].find((each) => keyOf(each) === keyOf(before));
     const text = saved[index]?.text ?? "";
     if (own) free.delete(own);
-    if (text === before.text) continue;
+    // When cells move, Calc turns a series' name that is plain text into a reference to some cell.
+    if (text === before.text || (!own && before.text.startsWith('"'))) continue;
     if (!own) return false;
     changes.push(() =>
       own.set(

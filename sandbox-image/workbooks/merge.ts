@@ -4,6 +4,7 @@ import { Growth } from "./growth.js";
 import { mergeColumns, mergeRows } from "./layout.js";
 import { mergeSetting } from "./parts.js";
 import { cachesInUse, listPivotCaches, mergePivots } from "./pivots.js";
+import { qualifiedCells, qualify } from "./qualify.js";
 import { parseRange, placeOf, span } from "./references.js";
 import type { Sheet } from "./sheet.js";
 import { mergeSheetList } from "./sheets.js";
@@ -68,6 +69,8 @@ export async function merge(books: Versions<Workbook>, calculate: Calculate): Pr
       growth.apply(changes.places, changes.saved, styles)
     );
   });
+  for (const sheet of book.sheets)
+    for (const cell of sheet.cells.values()) cell.style = cell.newStyle?.() ?? cell.style;
   lost.push(
     ...tidy(
       books,
@@ -76,12 +79,10 @@ export async function merge(books: Versions<Workbook>, calculate: Calculate): Pr
     ),
   );
 
-  const bytes = book.save();
-  const needsResults = grown.length > 0 && book.sheets.some(({ formulas }) => formulas.length > 0);
-  return {
-    bytes: needsResults ? withResults(bytes, await calculate(bytes)) : bytes,
-    lost,
-  };
+  // Calc's own results are right unless a table has grown, or it could not read a formula.
+  const hasFormulas = book.sheets.some(({ formulas }) => formulas.length > 0);
+  const needsResults = (grown.length > 0 && hasFormulas) || qualifiedCells(book).length > 0;
+  return { bytes: needsResults ? await recalculated(book.save(), calculate) : book.save(), lost };
 }
 
 function inventory(book: Workbook) {
@@ -131,9 +132,12 @@ function tidy(
   return lost;
 }
 
-/** Gives each formula the result that it has in `calculated`. */
-function withResults(bytes: Uint8Array, calculated: Uint8Array): Uint8Array {
-  const [book, results] = [new Workbook(bytes), new Workbook(calculated)];
+/** Gives each formula the result that Calc calculates for it in a copy. */
+async function recalculated(bytes: Uint8Array, calculate: Calculate): Promise<Uint8Array> {
+  const read = new Workbook(bytes);
+  const isAltered = qualify(read);
+  const results = new Workbook(await calculate(isAltered ? read.save() : bytes));
+  const book = isAltered ? new Workbook(bytes) : read;
   for (const sheet of book.sheets) {
     const source = results.sheets.find(({ name }) => name === sheet.name);
     for (const [place, { formula }] of sheet.formulas) {

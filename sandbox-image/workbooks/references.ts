@@ -40,10 +40,27 @@ export function writeRange({ top, left, bottom, right }: Range): string {
   return `${addressOf(placeOf(top, left))}:${addressOf(placeOf(bottom, right))}`;
 }
 
+/** Makes one of the ranges in a list that continue each other downwards. */
+export function joinRanges(list: string): string {
+  const joined: Range[] = [];
+  for (const range of parseRanges(list).sort((one, other) => one.top - other.top)) {
+    const above = joined.find(
+      ({ left, right, bottom }) => left === range.left && right === range.right && bottom + 1 >= range.top,
+    );
+    if (above) above.bottom = Math.max(above.bottom, range.bottom);
+    else joined.push(range);
+  }
+  return joined.map(writeRange).join(" ");
+}
+
 export function overlaps(one: Range, other: Range): boolean {
   return (
     one.top <= other.bottom && other.top <= one.bottom && one.left <= other.right && other.left <= one.right
   );
+}
+
+export function contains({ top, left, bottom, right }: Range, place: number): boolean {
+  return top <= rowOf(place) && rowOf(place) <= bottom && left <= columnOf(place) && columnOf(place) <= right;
 }
 
 /** The numbers from `from` to `to`, with both. */

@@ -23,6 +23,8 @@ export interface Content {
 
 export interface Cell extends Content {
   style: number;
+  /** Adds the format that the task has given it to the workbook. Not called where a table's column formats it instead. */
+  newStyle?: () => number;
 }
 
 export function isEmpty(cell: Content | undefined): boolean {

@@ -1,5 +1,6 @@
 import { hasSameValue } from "./cells.js";
 import type { Calculate } from "./merge.js";
+import { qualify } from "./qualify.js";
 import { addressOf } from "./references.js";
 import { type Cell, textOf } from "./sheet.js";
 import { Workbook } from "./workbook.js";
@@ -33,8 +34,8 @@ export async function tryCopy(
 ): Promise<{ differences: Difference[]; base?: Uint8Array }> {
   const book = new Workbook(bytes);
   if (book.sheets.every(({ formulas }) => formulas.length === 0)) return { differences: [] };
-  const hasVolatile = freezeVolatile(book);
-  const copy = await calculate(hasVolatile ? book.save() : bytes);
+  const isAltered = [freezeVolatile(book), qualify(book)].includes(true);
+  const copy = await calculate(isAltered ? book.save() : bytes);
   const calculated = new Workbook(copy);
   const hasResults = !hasPlaceholders(book);
 
@@ -56,7 +57,7 @@ export async function tryCopy(
       ];
     });
   });
-  return hasVolatile ? { differences } : { differences, base: copy };
+  return isAltered ? { differences } : { differences, base: copy };
 }
 
 const hasResult = (cell: Cell) => cell.type === "str" || textOf(cell) !== "";
