@@ -11,13 +11,20 @@ export function entryOf(cell: Content | undefined): string {
   return cell.string ? writeXml(cell.string) : `${cell.type ?? ""} ${cell.value}`;
 }
 
-/** Calc keeps 15 digits and adds up in another order than Excel, so the last digits of a result may differ. */
+/** Calc adds up in another order than Excel, so the last digits of a result may differ. */
 const TOLERANCE = 1e-9;
+/** Calc saves 15 digits. */
+const ROUNDING = 1e-13;
 
-export function hasSameValue(one: Content | undefined, other: Content | undefined): boolean {
-  if (textOf(one) === textOf(other)) return true;
+/** One error is as good as another, since Calc has other kinds of them. */
+export function hasSameValue(
+  one: Content | undefined,
+  other: Content | undefined,
+  tolerance = TOLERANCE,
+): boolean {
+  if (textOf(one) === textOf(other) || (one?.type === "e" && other?.type === "e")) return true;
   const [x, y] = [numberIn(one), numberIn(other)];
-  return Math.abs(x - y) <= TOLERANCE * Math.max(1, Math.abs(x), Math.abs(y));
+  return Math.abs(x - y) <= tolerance * Math.max(1, Math.abs(x), Math.abs(y));
 }
 
 function numberIn(cell: Content | undefined): number {
@@ -27,14 +34,9 @@ function numberIn(cell: Content | undefined): number {
 /** Gives a cell the result that Calc has for it. */
 export function takeResult(sheet: Sheet, place: number, result: Content | undefined): void {
   const cell = sheet.cells.get(place);
-  if (!cell || !result) return;
-  // The tolerance would keep a total of billions from following a change of some cents.
-  const isSame = textOf(cell) === textOf(result) || numberIn(cell).toPrecision(13) === toDigits(result);
-  if (!isSame || cell.value === undefined)
+  if (cell && result && !hasSameValue(cell, result, ROUNDING))
     sheet.set(place, { ...cell, type: result.type, value: result.value, string: result.string });
 }
-
-const toDigits = (cell: Content) => (Number.isNaN(numberIn(cell)) ? "" : numberIn(cell).toPrecision(13));
 
 /** What the task has done to a sheet's cells. */
 export interface CellChanges {

@@ -26,6 +26,10 @@ export interface Merged {
 export async function merge(books: Versions<Workbook>, calculate: Calculate): Promise<Merged> {
   const { original: book } = books;
   const before = inventory(book);
+  // Calc cannot read some formulas, and may load a stored error as 0. The results in its window are then wrong.
+  const isMisread =
+    qualifiedCells(book).length > 0 ||
+    book.sheets.some(({ formulas }) => formulas.some(([, { type }]) => type === "e"));
   const growths = book.sheets.flatMap((sheet) =>
     book.tablesOf(sheet).map((table) => new Growth(book, sheet, table)),
   );
@@ -79,9 +83,8 @@ export async function merge(books: Versions<Workbook>, calculate: Calculate): Pr
     ),
   );
 
-  // Calc's own results are right unless a table has grown, or it could not read a formula.
   const hasFormulas = book.sheets.some(({ formulas }) => formulas.length > 0);
-  const needsResults = (grown.length > 0 && hasFormulas) || qualifiedCells(book).length > 0;
+  const needsResults = (grown.length > 0 && hasFormulas) || isMisread;
   return { bytes: needsResults ? await recalculated(book.save(), calculate) : book.save(), lost };
 }
 
@@ -138,8 +141,8 @@ async function recalculated(bytes: Uint8Array, calculate: Calculate): Promise<Ui
   const isAltered = qualify(read);
   const results = new Workbook(await calculate(isAltered ? read.save() : bytes));
   const book = isAltered ? new Workbook(bytes) : read;
-  for (const sheet of book.sheets) {
-    const source = results.sheets.find(({ name }) => name === sheet.name);
+  for (const [index, sheet] of book.sheets.entries()) {
+    const source = results.sheets[index];
     for (const [place, { formula }] of sheet.formulas) {
       const { t, ref = "" } = formula?.attributes ?? {};
       const { top, left, bottom, right } = parseRange(ref);

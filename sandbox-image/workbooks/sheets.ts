@@ -31,18 +31,18 @@ function ancestors({ base, saved }: Versions<Workbook>): Map<Sheet, Sheet> {
 /** Adds, removes, renames, orders and hides the original's sheets as the task has. Returns each sheet's versions. */
 export function mergeSheetList(books: Versions<Workbook>): Versions<Sheet>[] {
   const { original, base, saved } = books;
-  const before = original.sheets;
-  const dropped = before.find(({ name }) => !base.sheets.some((sheet) => sheet.name === name));
-  if (dropped) throw new Error(`Calc drops the sheet "${dropped.name}".`);
-  const [stems, orderBefore] = [ancestors(books), [...before]];
+  const [stems, orderBefore] = [ancestors(books), [...original.sheets]];
+  // Calc changes a name that it does not like, so the order says which sheet is which.
+  if (base.sheets.length !== orderBefore.length) throw new Error("Calc does not load all of its sheets.");
 
   const versions = saved.sheets.map((now) => {
     const stem = stems.get(now);
-    const own = orderBefore.find(({ name }) => name === stem?.name) ?? original.addSheet(now.name);
+    const own = (stem && orderBefore[base.sheets.indexOf(stem)]) ?? original.addSheet(now.name);
     return { original: own, base: stem ?? base.addSheet(""), saved: now };
   });
   const entries = versions.flatMap((sheets) => {
-    const [entry, { name }] = [original.entryOf(sheets.original), sheets.saved];
+    const entry = original.entryOf(sheets.original);
+    const { name } = sheets.saved.name === sheets.base.name ? sheets.original : sheets.saved;
     const { state = "visible" } = saved.entryOf(sheets.saved)?.attributes ?? {};
     const { state: stateBefore = "visible" } = base.entryOf(sheets.base)?.attributes ?? {};
     sheets.original.name = name;

@@ -39,13 +39,13 @@ export async function tryCopy(
   const calculated = new Workbook(copy);
   const hasResults = !hasPlaceholders(book);
 
-  const differences = book.sheets.flatMap((sheet) => {
-    const results = calculated.sheets.find(({ name }) => name === sheet.name);
+  const differences = book.sheets.flatMap((sheet, index) => {
+    const results = calculated.sheets[index];
     return sheet.formulas.flatMap(([place, cell]): Difference[] => {
       const result = results?.cells.get(place);
       const unknownFunction = UNKNOWN_FUNCTION.exec(result?.formula?.text ?? "")?.[1]?.toUpperCase();
       const isKnown = hasResults && hasResult(cell);
-      const differs = isKnown ? !isSameResult(cell, result) : result?.value === "#NAME?";
+      const differs = isKnown ? !hasSameValue(cell, result) : result?.value === "#NAME?";
       if (!differs && !unknownFunction) return [];
       return [
         {
@@ -61,10 +61,6 @@ export async function tryCopy(
 }
 
 const hasResult = (cell: Cell) => cell.type === "str" || textOf(cell) !== "";
-
-/** One error is as good as another, and Calc has fewer kinds of them. */
-const isSameResult = (cell: Cell, result: Cell | undefined) =>
-  hasSameValue(cell, result) || (cell.type === "e" && result?.type === "e");
 
 /** A program that cannot calculate stores 0 for a result, and asks for the workbook to be calculated when it is opened. */
 function hasPlaceholders({ root, sheets }: Workbook): boolean {

@@ -75,14 +75,15 @@ export class Workbook {
   /** Call it once, as the last use. */
   save(): Uint8Array {
     const strings = this.stringsInUse();
-    const list = strings.length > 0 ? this.ensurePart("sharedStrings", "sst") : this.part("sharedStrings");
+    const changed = this.sheets.filter(({ isChanged }) => isChanged);
+    const needsList = changed.length > 0 && strings.length > 0;
+    const list = needsList ? this.ensurePart("sharedStrings", "sst") : this.part("sharedStrings");
     const stored = all(list, "si");
     const indexes = new Map(stored.map((string, index) => [string, index]));
     const indexOf = (string: XmlElement) => {
       if (!indexes.has(string)) indexes.set(string, stored.push(string) - 1);
       return indexes.get(string) ?? 0;
     };
-    const changed = this.sheets.filter(({ isChanged }) => isChanged);
     for (const sheet of changed) this.package.write(sheet.path, sheet.write(indexOf));
 
     // What was deleted must not stay in the file. Its place stays, so that the other sheets need no change.
