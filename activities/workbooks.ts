@@ -1,8 +1,8 @@
+import { ApplicationFailure } from "@temporalio/activity";
 import type { LogWriter } from "../store/log-writer.js";
-import { InputError } from "../task/errors.js";
 import { isExcelWorkbook } from "../task/files.js";
 import { isOffline } from "../task/template.js";
-import { storedWork } from "./checkpoint.js";
+import { sharedFiles } from "./batch/working-copy.js";
 import type { Desk } from "./step.js";
 
 /**
@@ -11,12 +11,11 @@ import type { Desk } from "./step.js";
  */
 export async function tryWorkbooks({ log, spec, sandbox }: Desk): Promise<void> {
   const hasOnlyApps = isOffline(spec) && !spec.tools.includes("bash");
-  const paths = (await storedWork(log))
+  const paths = sharedFiles(log)
     .map(({ path }) => path)
-    .filter((path) => isExcelWorkbook(path) && (path === spec.open || hasOnlyApps))
-    .filter((path) => log.origin.files.some((file) => file.path === path));
+    .filter((path) => isExcelWorkbook(path) && (path === spec.open || hasOnlyApps));
   const refusals = paths.length > 0 ? await sandbox.tryWorkbooks(paths) : [];
-  if (refusals.length > 0) throw new InputError(refusals.join(" "));
+  if (refusals.length > 0) throw ApplicationFailure.nonRetryable(refusals.join(" "), "WorkbookRefused");
 }
 
 /** Why the task must fail, where a workbook that it has saved is not whole. */

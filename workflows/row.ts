@@ -73,9 +73,9 @@ async function close(run: RowRun, ending: RowEnding): Promise<Status> {
   const { state } = run;
   const { order, row, shapes, status } = state;
   const isEntered = ending.state === "succeeded" || ending.state === "skipped";
-  const unguarded = await reviewWrites(run, ending);
-  const fate = unguarded
-    ? { omen: "fatal" as const, fault: unguarded }
+  const fault = state.refusal ?? (await reviewWrites(run, ending));
+  const fate = fault
+    ? { omen: "fatal" as const, fault }
     : { omen: ending.omen, fault: ending.omen === "fatal" ? ending.why : undefined };
   const { learned, note, ...left } = conclude(run, ending);
   await leaveDesktop(run, isEntered);

@@ -23,6 +23,6 @@ export async function installNewestOffice(
     `Installing LibreOffice from the distribution's backports with ${[...sudo, "apt"].join(" ")}, since older ones cannot calculate many of Excel's functions. On Debian, this adds the backports to apt's sources.`,
     "bold",
   );
-  const [file = "", ...args] = [...sudo, "sh", packageFile("sandbox-image/backports.sh")];
+  const [file, ...args] = [...sudo, "sh", packageFile("sandbox-image/backports.sh")];
   await once(spawn(file, args, { env, stdio: ["ignore", 2, 2] }), "exit");
 }

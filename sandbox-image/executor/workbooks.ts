@@ -43,8 +43,8 @@ export class Workbooks {
 
   /** Call it before Calc can save the file. A copy is tried meanwhile. */
   remember(path: string): void {
-    if (!isExcelWorkbook(path) || this.unrestored.has(path) || this.files.get(path)?.stamp === stampOf(path))
-      return;
+    if (!isExcelWorkbook(path) || !existsSync(path)) return;
+    if (this.unrestored.has(path) || this.files.get(path)?.stamp === stampOf(path)) return;
     const folder = mkdtempSync("/tmp/workbook-");
     copyFileSync(path, join(folder, "original"));
     this.files.set(path, {
@@ -103,14 +103,17 @@ export class Workbooks {
     const source = sources.find(({ folder }) => folder === result.source);
     if (!source) return undefined;
     // A person may have saved it again meanwhile. That save's turn comes next.
-    if (stampOf(path) !== stamp) return void rmSync(to);
+    if (stampOf(path) !== stamp) {
+      rmSync(to);
+      return undefined;
+    }
 
     // Otherwise Calc would warn at the next save that someone else has changed the file.
     utimesSync(to, atime, mtime);
     renameSync(to, path);
     this.files.set(path, { source, stamp: stampOf(path) });
     if (result.problems.length === 0) return source.refusal;
-    return `${basename(path)} cannot be saved whole. Calc does not keep ${listOf(result.problems)}.`;
+    return `${basename(path)} cannot be saved whole. This would be lost: ${listOf(result.problems)}.`;
   }
 }
 

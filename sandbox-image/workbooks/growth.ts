@@ -45,7 +45,7 @@ export class Growth {
 
   /** `changed` are the places where the task has made entries. Returns whether any cell has to be calculated. */
   apply(changed: Set<number>, saved: Sheet, styles: Styles): boolean {
-    const { sheet, table } = this;
+    const { table } = this;
     const [range, body] = [rangeOf(table), bodyOf(table)];
     let count = 0;
     while (this.isNewRecord(range.bottom + count + 1, changed)) count++;

@@ -1,7 +1,7 @@
 import { span } from "./references.js";
 import { SHEET_ORDER, type Sheet } from "./sheet.js";
 import type { Styles } from "./styles.js";
-import type { Versions } from "./workbook.js";
+import { each, type Versions } from "./workbook.js";
 import { type Attributes, all, element, ensure, first, isTrue, remove } from "./xml.js";
 
 const OUTLINE = ["hidden", "outlineLevel", "collapsed"];
@@ -16,11 +16,8 @@ function changesTo(base: Attributes, saved: Attributes): Attributes {
 
 /** The format of a whole row or column, where the task has changed it. */
 function styleOf(styles: Styles, lines: Versions<Attributes>, name: string): string | undefined {
-  const [original, base, saved] = [lines.original, lines.base, lines.saved].map((line) =>
-    Number(line[name] ?? 0),
-  );
-  if (styles.isUnchanged(base ?? 0, saved ?? 0)) return undefined;
-  return String(styles.merge({ original: original ?? 0, base: base ?? 0, saved: saved ?? 0 }));
+  const versions = each(lines, (line) => Number(line[name] ?? 0));
+  return styles.isUnchanged(versions.base, versions.saved) ? undefined : String(styles.merge(versions));
 }
 
 /** The heights, formats and outline of rows. A height that Calc has worked out itself is left to Excel. */
@@ -37,6 +34,18 @@ export function mergeRows({ original, base, saved }: Versions<Sheet>, styles: St
     if (ht !== heightOf(rows.base)) Object.assign(changes, { ht, customHeight: ht && "1" });
     if (s) Object.assign(changes, { s: stated(s), customFormat: stated(s) && "1" });
     if (Object.keys(changes).length > 0) original.setRow(row, { ...rows.original, ...changes });
+  }
+}
+
+/** Excel shows the buttons of as many levels of grouped rows and columns as the sheet says that it has. */
+export function mergeOutlineLevels(sheets: Versions<Sheet>): void {
+  for (const name of ["outlineLevelRow", "outlineLevelCol"]) {
+    const { base, saved } = each(sheets, ({ root }) =>
+      stated(first(root, "sheetFormatPr")?.attributes[name]),
+    );
+    if (base === saved) continue;
+    const format = ensure(sheets.original.root, "sheetFormatPr", SHEET_ORDER);
+    format.attributes = { defaultRowHeight: "15", ...format.attributes, [name]: saved };
   }
 }
 

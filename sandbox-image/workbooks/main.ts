@@ -6,6 +6,7 @@ import { headlessCalc } from "./calc.js";
 import { Job, type JobResult } from "./jobs.js";
 import { merge } from "./merge.js";
 import { describeDifference, tryCopy } from "./trial.js";
+import { propertiesOf } from "./whole.js";
 import { Workbook } from "./workbook.js";
 import { first } from "./xml.js";
 
@@ -24,10 +25,7 @@ async function trial(source: string): Promise<JobResult> {
 
 /** Calc keeps the time at which a workbook was created, under whatever name it is saved. */
 function stemsFrom(saved: Workbook, original: Workbook): boolean {
-  const created = ({ package: zip }: Workbook) => {
-    const [path] = zip.targets("", "core-properties");
-    return Date.parse((path && first(zip.xml(path), "created")?.text) ?? "") || 0;
-  };
+  const created = (book: Workbook) => Date.parse(first(propertiesOf(book)?.root, "created")?.text ?? "") || 0;
   const sharesSheet = saved.sheets.some(({ name }) => original.sheets.some((sheet) => sheet.name === name));
   return sharesSheet && Math.abs(created(saved) - created(original)) < 1000;
 }

@@ -1,17 +1,16 @@
 import { Cells, takeResult } from "./cells.js";
 import { mergeFeatures } from "./features.js";
 import { Growth } from "./growth.js";
-import { mergeColumns, mergeRows } from "./layout.js";
-import { mergeSetting } from "./parts.js";
-import { cachesInUse, listPivotCaches, mergePivots } from "./pivots.js";
+import { mergeColumns, mergeOutlineLevels, mergeRows } from "./layout.js";
+import { mergePivots } from "./pivots.js";
 import { qualifiedCells, qualify } from "./qualify.js";
 import { parseRange, placeOf, span } from "./references.js";
 import type { Sheet } from "./sheet.js";
 import { mergeSheetList } from "./sheets.js";
 import { Styles } from "./styles.js";
 import { mergeTables } from "./tables.js";
-import { each, type Versions, WORKBOOK_ORDER, Workbook } from "./workbook.js";
-import { ensure } from "./xml.js";
+import { inventoryOf, mergeWhole } from "./whole.js";
+import { type Versions, Workbook } from "./workbook.js";
 
 /** Has Calc load a workbook, calculate all of it and save it. */
 export type Calculate = (workbook: Uint8Array) => Promise<Uint8Array>;
@@ -25,7 +24,7 @@ export interface Merged {
 /** Makes in the original the changes that a task has made in Calc, and leaves all else as it is. */
 export async function merge(books: Versions<Workbook>, calculate: Calculate): Promise<Merged> {
   const { original: book } = books;
-  const before = inventory(book);
+  const before = inventoryOf(book);
   // Calc cannot read some formulas, and may load a stored error as 0. The results in its window are then wrong.
   const isMisread =
     qualifiedCells(book).length > 0 ||
@@ -51,19 +50,12 @@ export async function merge(books: Versions<Workbook>, calculate: Calculate): Pr
     const changes = cells.merge(sheets);
     mergeRows(sheets, styles);
     mergeColumns(sheets, styles);
+    mergeOutlineLevels(sheets);
     mergeTables(parts, sheets, styles);
     mergePivots(parts);
     lost.push(...changes.lost, ...mergeFeatures(parts, sheets, changes.hasMoved, styles));
     changed.set(sheets.original, { places: changes.places, saved: sheets.saved });
   }
-  const parts = each(books, (version) => ({ book: version, path: version.path, root: version.root }));
-  mergeSetting(
-    parts,
-    each(books, ({ root }) => root),
-    "workbookProtection",
-    WORKBOOK_ORDER,
-    styles,
-  );
 
   const grown = growths.filter((growth) => {
     const changes = changed.get(growth.sheet);
@@ -75,64 +67,15 @@ export async function merge(books: Versions<Workbook>, calculate: Calculate): Pr
   });
   for (const sheet of book.sheets)
     for (const cell of sheet.cells.values()) cell.style = cell.newStyle?.() ?? cell.style;
-  lost.push(
-    ...tidy(
-      books,
-      before,
-      [...changed.values()].some(({ places }) => places.size > 0),
-    ),
+  const entries = [...changed.values()].flatMap(({ places, saved }) =>
+    [...places].map((place) => saved.cells.get(place)),
   );
+  const entered = entries.length > 0 ? entries.flatMap((cell) => cell?.formula?.text ?? []) : undefined;
+  lost.push(...mergeWhole(books, before, entered, styles));
 
   const hasFormulas = book.sheets.some(({ formulas }) => formulas.length > 0);
   const needsResults = (grown.length > 0 && hasFormulas) || isMisread;
   return { bytes: needsResults ? await recalculated(book.save(), calculate) : book.save(), lost };
-}
-
-function inventory(book: Workbook) {
-  return {
-    sheets: book.sheets.map(({ path, name }) => `${path} ${name}`),
-    tables: book.sheets.flatMap((sheet) => book.tablesOf(sheet)),
-    pivots: cachesInUse(book),
-  };
-}
-
-/** Sees to what belongs to the workbook as a whole. Returns what cannot be kept. */
-function tidy(
-  { original: book, saved }: Versions<Workbook>,
-  before: ReturnType<typeof inventory>,
-  hasNewEntries: boolean,
-): string[] {
-  const [zip, now] = [book.package, inventory(book)];
-  listPivotCaches(
-    book,
-    before.pivots.map(({ cache }) => cache),
-  );
-  let lastId = Math.max(0, ...before.tables.map(({ attributes }) => Number(attributes.id)));
-  for (const table of now.tables) if (!before.tables.includes(table)) table.attributes.id = String(++lastId);
-
-  const unlink = (kind: string) => {
-    for (const { id } of zip.links(book.path, kind)) zip.unlink(book.path, id);
-  };
-  // Excel makes the order of calculation anew, but takes one that names a cell without a formula for damage.
-  if (hasNewEntries || before.sheets.join() !== now.sheets.join()) unlink("calcChain");
-  // In Calc, a formula's spill keeps its size. Excel gives it the right one when it calculates.
-  if (hasNewEntries && zip.links(book.path, "sheetMetadata").length > 0)
-    ensure(book.root, "calcPr", WORKBOOK_ORDER).attributes.fullCalcOnLoad = "1";
-
-  // The file may have been saved as another type, such as one without macros.
-  const ContentType = saved.package.contentType(saved.path);
-  Object.assign(zip.override(book.path)?.attributes ?? {}, { ContentType });
-  if (!ContentType?.includes("macroEnabled")) unlink("vbaProject");
-
-  const lost: string[] = [];
-  const hasLostSource =
-    before.tables.some((table) => !now.tables.includes(table)) ||
-    before.pivots.some(({ pivot }) => !now.pivots.some((other) => other.pivot === pivot));
-  if (hasLostSource && ["slicerCache", "timelineCache"].some((kind) => zip.links(book.path, kind).length > 0))
-    lost.push("the slicers or timelines, since a table or pivot table was removed or replaced");
-  const linksIn = (version: Workbook) => version.package.links(version.path, "externalLink").length;
-  if (linksIn(saved) > linksIn(book)) lost.push("a new link to another workbook");
-  return lost;
 }
 
 /** Gives each formula the result that Calc calculates for it in a copy. */

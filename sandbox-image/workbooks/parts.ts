@@ -148,6 +148,7 @@ export function mergeSetting(
     const inside = (part: Part, { children }: XmlElement) =>
       children.map((child) => fingerprint(part, child)).join("");
     if (inside(parts.base, base) !== inside(parts.saved, saved)) own.children = taken.children;
+    own.text = taken.text;
     return;
   }
   discard(parts.original, parents.original, own);

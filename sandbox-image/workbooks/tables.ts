@@ -32,20 +32,23 @@ export function mergeTables(parts: Versions<Part>, sheets: Versions<Sheet>, styl
     }),
   );
   const nameOf = ({ root }: Part) => root.attributes.displayName;
-  const named = <T extends Part>(list: T[], like: Part) =>
-    list.find((table) => nameOf(table) === nameOf(like));
-  const gone = tables.base.filter((table) => !named(tables.saved, table));
-  const come = tables.saved.filter((table) => !named(tables.base, table));
+  // A table that has been renamed is still where it was.
+  const find = <T extends Part>(list: T[], like: Part) =>
+    list.find((table) => nameOf(table) === nameOf(like)) ??
+    list.find(({ root }) => root.attributes.ref === like.root.attributes.ref);
+  const gone = tables.base.filter((table) => !find(tables.saved, table));
+  const come = tables.saved.filter((table) => !find(tables.base, table));
   if (gone.length + come.length > 0) {
     const list = ensure(parts.original.root, "tableParts", SHEET_ORDER);
-    for (const table of gone) discard(parts.original, list, named(tables.original, table)?.entry);
+    for (const table of gone) discard(parts.original, list, find(tables.original, table)?.entry);
     for (const { entry } of come) list.children.push(adopt(parts.saved, entry, parts.original, styles));
     list.attributes.count = String(list.children.length);
     if (list.children.length === 0) remove(parts.original.root, list);
   }
 
   for (const original of tables.original) {
-    const [base, saved] = [named(tables.base, original), named(tables.saved, original)];
+    const base = find(tables.base, original);
+    const saved = base && find(tables.saved, base);
     if (base && saved) mergeTable({ original, base, saved }, sheets, styles);
   }
 }
@@ -54,8 +57,8 @@ function mergeTable(parts: Versions<Part>, sheets: Versions<Sheet>, styles: Styl
   const tables = each(parts, ({ root }) => root);
   const { original, base, saved } = tables;
   const columnsBefore = all(original, "tableColumns", "tableColumn");
-  if (base.attributes.totalsRowCount !== saved.attributes.totalsRowCount)
-    original.attributes.totalsRowCount = saved.attributes.totalsRowCount;
+  for (const name of ["name", "displayName", "totalsRowCount"])
+    if (base.attributes[name] !== saved.attributes[name]) original.attributes[name] = saved.attributes[name];
   mergeSetting(parts, tables, "autoFilter", ORDER, styles);
   if (base.attributes.ref !== saved.attributes.ref) {
     setRange(original, rangeOf(saved));

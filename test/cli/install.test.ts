@@ -64,6 +64,38 @@ describe("system packages", () => {
     );
   });
 
+  test.each([
+    ["offer it", "4:25.2 | http://mirror.test/debian SUITE/main amd64 Packages", true],
+    ["do not offer it", "", false],
+  ])(
+    "where the backports %s, LibreOffice and their source are added or left alone",
+    (_, offer, isOffered) => {
+      const [bin, sources] = [tempFolder(), tempFolder()];
+      const script = (name: string, body: string) =>
+        writeFileSync(join(bin, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+      script(
+        "apt-get",
+        `echo "$@" >> ${bin}/calls; case "$*" in *backports*) ;; indextargets*) echo http://mirror.test/debian/ ;; esac`,
+      );
+      script(
+        "apt-cache",
+        `. /etc/os-release; echo "${offer.replace("SUITE", "$VERSION_CODENAME-backports")}"`,
+      );
+      execFileSync("sh", ["sandbox-image/backports.sh"], {
+        env: { PATH: `${bin}:${BASE_ENV.PATH}`, APT_SOURCES: sources },
+      });
+      expect(
+        /^install .*--no-remove .*-backports libreoffice-calc/m.test(
+          readFileSync(join(bin, "calls"), "utf8"),
+        ),
+      ).toBe(isOffered);
+      const added = readdirSync(sources).map((name) => readFileSync(join(sources, name), "utf8"));
+      expect(added.map((text) => /URIs: (.*)\nSuites: \w+-backports/.exec(text)?.[1])).toEqual(
+        isOffered ? ["http://mirror.test/debian/"] : [],
+      );
+    },
+  );
+
   test("without apt, the user is told what to install", async () => {
     const env = { PATH: tempFolder() };
     expect(missingPackages(["bubblewrap", "xkb-data"], env)).toEqual(["bubblewrap"]);

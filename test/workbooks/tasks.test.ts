@@ -58,17 +58,18 @@ test("a CSV file's rows are pasted below a table and saved under a new name: the
   expect(partsOf(book)["worksheets/sheet2.xml"]).toContain('sqref="C2:C5000"');
 });
 
-test("a workbook whose results Calc would change is refused before the model is asked", async () => {
-  const script = watched([finish()]);
-  const { status } = await office.rig.run(
-    taskOn({ summary: [[{ f: "_xlfn.NOSUCHFUNCTION(1)", v: 5 }]] }),
-    script,
+test("a workbook whose results Calc would change stops a batch at its first row, before the model is asked", async () => {
+  const task = taskOn({ summary: [[{ f: "_xlfn.NOSUCHFUNCTION(1)", v: 5 }]] });
+  const { status, rows } = await office.run(
+    { ...task, goal: "Add {{qty}}." },
+    tableOf([{ qty: 1 }, { qty: 2 }]),
   );
   expect(status).toMatchObject({
     state: "failed",
-    reason: expect.stringMatching(/sales.xlsx: Summary!A5 uses NOSUCHFUNCTION/),
+    reason: expect.stringMatching(/stopped at row.*sales.xlsx: Summary!A5 uses NOSUCHFUNCTION/),
+    usage: { usd: 0 },
   });
-  expect(script.seen).toEqual([]);
+  expect(rows.map(({ state }) => state)).toEqual(["failed", expect.not.stringMatching(/failed|succeeded/)]);
 });
 
 const NEW_NOTE = [key("ctrl+alt+c"), type("Checked"), key("Escape")];
@@ -88,17 +89,17 @@ test("a batch's rows all end up in the table, and one that would damage the work
     table: { key: "customer" },
     routine: { parts: [{ name: "Add the sale", steps }] },
   };
-  const rows = [1, 2, 7, 4].map((qty) => ({ customer: `0040${qty}`, qty }));
+  const rows = [7, 1, 2].map((qty) => ({ customer: `0040${qty}`, qty }));
   const ended = await office.run(task, tableOf(rows));
 
-  expect(ended.states).toBe("succeeded succeeded failed succeeded");
-  expect(ended.rows[2].reason).toMatch(LOST_THREADS);
+  expect(ended.states).toBe("failed succeeded succeeded");
+  expect(ended.rows[0].reason).toMatch(LOST_THREADS);
   const book = await returned(ended.batch);
   expect(
     shown(book, "Data")
       .slice(4)
       .map((row) => `${row[1]} ${row[5]}`),
-  ).toEqual(["00401 2.00 €", "00402 4.00 €", "00404 8.00 €"]);
-  expect(shown(book, "Summary")[3]).toEqual(["Total", "180.26 €"]);
+  ).toEqual(["00401 2.00 €", "00402 4.00 €"]);
+  expect(shown(book, "Summary")[3]).toEqual(["Total", "172.26 €"]);
   expect(changedParts(sales(), book)).toEqual(GROWN);
 });

@@ -1,5 +1,6 @@
 import { condition, uuid4 } from "@temporalio/workflow";
 import type { RowEnding } from "../../rows/state.js";
+import { failedWith } from "../activities.js";
 import { asLoss, bootDesktop, closeDesktop, placeDesktop } from "../desktop.js";
 import { noteLoss } from "../session.js";
 import type { RowRun } from "./run.js";
@@ -20,11 +21,16 @@ export async function ensureDesktop(run: RowRun): Promise<void> {
   if (state.desktop?.ready) return;
   const name = uuid4();
   state.openedFor = undefined;
-  await run.interruptibly(async () => {
-    await placeDesktop(run, name);
-    await run.askBatch("desktop");
-    await bootDesktop(run, { name, owner: state.order.batch, disposable: state.parallel, bare: true });
-  });
+  await run
+    .interruptibly(async () => {
+      await placeDesktop(run, name);
+      await run.askBatch("desktop");
+      await bootDesktop(run, { name, owner: state.order.batch, disposable: state.parallel, bare: true });
+    })
+    .catch((error: unknown) => {
+      if (failedWith(error, "WorkbookRefused")) state.refusal = error.cause.message;
+      throw error;
+    });
 }
 
 /** Has the gate learn from the row's writes. Returns why the batch must stop, where one got past the rules. */

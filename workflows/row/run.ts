@@ -51,6 +51,8 @@ export interface RowTaskState extends TaskState, RowInput, RowTraits {
   openedFor?: AgentJob | undefined;
   /** See `SaveAnswer`. */
   shapes: string[];
+  /** Why Calc must not work on a workbook that all rows share. */
+  refusal?: string;
 }
 
 /** One workflow run of a row. It borrows its desktop and its budget from its batch, and reports to it. */
