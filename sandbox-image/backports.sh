@@ -17,7 +17,8 @@ mirror=$(mirrors_of "${VERSION_CODENAME:-}" | head -n 1)
 if [ "$ID" = debian ] && [ -n "$mirror" ] && [ -z "$(mirrors_of "$suite")" ]; then
   # The source stays, so that security updates arrive. apt takes no other package from it unless it is asked to.
   printf 'Types: deb\nURIs: %s\nSuites: %s\nComponents: main\nSigned-By: %s\n' "$mirror" "$suite" "$keyring" >"$sources"
-  apt-get update --quiet && is_offered || rm -f "$sources"
+  apt-get update --quiet
+  is_offered || rm -f "$sources"
 fi
 
 if ! is_offered; then

@@ -1,7 +1,10 @@
 import type { Logger } from "pino";
 import { type Ask, createAsk } from "../activities/model/ask.js";
 import { Rooms } from "../activities/rooms.js";
+import { createFetch } from "../network/fetch.js";
 import { createHost } from "../sandbox/host.js";
+import { readAuthorities } from "../settings/authorities.js";
+import { consoleUrl } from "../settings/console.js";
 import { hostQueueOf } from "../settings/home.js";
 import { readSecrets } from "../settings/secrets.js";
 import { METRICS_PORTS } from "../settings/services.js";
@@ -68,6 +71,7 @@ async function startJobs(
   const { services, catalog, home, capacity, hostLostMs } = settings;
   const { queue } = services;
   const { connection, client, bucket } = connections;
+  const authorities = readAuthorities(settings.env);
   const fleet = `${await namespaceId(client)}/${queue}`;
   await bucket.checkKey();
   await ensureStateAttribute(connection, services.temporal.namespace, log);
@@ -79,6 +83,8 @@ async function startJobs(
     home,
     fleet,
     capacity,
+    proxies: settings.proxies,
+    authorities,
     // Only the keeper lets a desktop act.
     firstActMs: 0,
     secrets: (names) => readSecrets(settings.secretsFile, names),
@@ -98,11 +104,13 @@ async function startJobs(
   const dependencies = {
     store,
     ask: metrics.metered(ask),
+    fetch: createFetch(settings.proxies),
     hasModel: catalog.provider !== "anthropic" || settings.api.apiKey !== undefined,
     catalog,
     host,
     hostLostMs,
     home,
+    consoleUrl: () => consoleUrl(settings),
   };
   await upgrade(connections, queue, dependencies, log);
   const workers = await createQueueWorkers(settings, connections, {

@@ -5,6 +5,7 @@ import { all, element, parseXml, writeXml, type XmlElement } from "./xml.js";
 const TYPES = "[Content_Types].xml";
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships";
+const STRICT = "http://purl.oclc.org/ooxml/";
 export const OFFICE_RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 export const SPREADSHEET_TYPES = "application/vnd.openxmlformats-officedocument.spreadsheetml";
 
@@ -158,6 +159,10 @@ export class Package {
   }
 
   private addLink(from: string, attributes: XmlElement["attributes"], id?: string): string {
+    if (this.links("").some(({ node }) => node.attributes.Type?.startsWith(STRICT)))
+      throw new Error(
+        "It is in the Strict Open XML format, to which Calc's sheets, charts and notes cannot be added.",
+      );
     const list = linksOf(from);
     if (!this.parts.has(list)) this.write(list, `<Relationships xmlns="${RELATIONSHIPS}"/>`);
     const { children } = this.xml(list);

@@ -1,4 +1,4 @@
-import { Package, SPREADSHEET_TYPES } from "./package.js";
+import { OFFICE_RELATIONSHIPS, Package, SPREADSHEET_TYPES } from "./package.js";
 import { Sheet } from "./sheet.js";
 import { all, element, first, type XmlElement } from "./xml.js";
 
@@ -62,7 +62,7 @@ export class Workbook {
     const { path, id } = this.package.add(this.path, "worksheet", "xl/worksheets/sheet1.xml", type, root);
     const entries = first(this.root, "sheets")?.children ?? [];
     const sheetId = String(Math.max(0, ...entries.map(({ attributes }) => Number(attributes.sheetId))) + 1);
-    entries.push(element("sheet", { name, sheetId, [linkAttributeOf(entries[0])]: id }));
+    entries.push(element("sheet", { name, sheetId, "xmlns:r": OFFICE_RELATIONSHIPS, "r:id": id }));
     const sheet = new Sheet(name, path, this.package.text(path), []);
     this.sheets.push(sheet);
     return sheet;
@@ -102,13 +102,9 @@ export class Workbook {
   }
 }
 
-function linkAttributeOf(node: XmlElement | undefined): string {
-  return Object.keys(node?.attributes ?? {}).find((name) => name.endsWith(":id")) ?? "r:id";
-}
-
 /** The relationship that an element names, whatever the prefix. */
 export function linkIdOf(node: XmlElement | undefined): string | undefined {
-  return node?.attributes[linkAttributeOf(node)];
+  return Object.entries(node?.attributes ?? {}).find(([name]) => name.endsWith(":id"))?.[1];
 }
 
 /**
