@@ -55,8 +55,8 @@ export function furnish(folder: Folder, authorities: X509Certificate[] = []): vo
   makeDesktopFolder(folder.run);
   makePublicFolder(folder.egress);
   makePublicFolder(folder.app);
-  copyPublic(packageFile("dist/bundles/executor.mjs"), join(folder.app, "executor.mjs"));
-  copyPublic(packageFile("dist/bundles/playwright"), join(folder.app, "playwright"));
+  for (const name of ["executor.mjs", "workbooks.mjs", "playwright"])
+    copyPublic(packageFile(`dist/bundles/${name}`), join(folder.app, name));
   copyPublic(packageFile("sandbox-image/settings"), join(folder.app, "settings"));
 
   const { uid, gid } = desktopUser();

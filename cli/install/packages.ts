@@ -38,11 +38,12 @@ export function refuseSnapChromium({ sandbox, env }: Settings): void {
 }
 
 /** It also tries the sandbox: where the kernel forbids one, a task would only lose desktop after desktop. */
-export async function installDesktop(settings: Settings): Promise<void> {
+export async function installDesktop(settings: Settings, { upgrade = false } = {}): Promise<void> {
   const { sandbox, env } = settings;
   refuseSnapChromium(settings);
   // A worker would refuse this file only after all is installed.
   readAuthorities(env);
+  if (sandbox === "bubblewrap") await installNewestOffice(env, { upgrade });
   await installPackages(desktopPackages(settings), env);
   const fault = usesBubblewrap(settings) && (await bubblewrapFault());
   if (fault)
@@ -104,6 +105,23 @@ export async function installPackages(packages: string[], env: Environment): Pro
   const left = missingPackages(packages, env).join(" ");
   if (left)
     throw new Error(`apt did not install ${left}. Mend what it says above, or as root run: ${install}`);
+}
+
+/**
+ * Installs LibreOffice from the distribution's backports, where they have it. One that is installed already is
+ * replaced only with `upgrade`, since looking for a newer one takes seconds and may ask for a password.
+ */
+async function installNewestOffice(env: Environment, { upgrade }: { upgrade: boolean }): Promise<void> {
+  const sudo = process.getuid?.() === 0 ? [] : ["sudo"];
+  if (!["apt-get", "dpkg-query", ...sudo].every((program) => onPath(program, env))) return;
+  const query = ["--show", "--showformat=${db:Status-Status} ${Version}", "libreoffice-calc"];
+  const [status, version = ""] = spawnSync("dpkg-query", query, { env, encoding: "utf8" }).stdout.split(" ");
+  if (status === "installed" && (!upgrade || version.includes("~bpo"))) return;
+  say(
+    `Installing LibreOffice from the distribution's backports with ${[...sudo, "apt"].join(" ")}, since older ones cannot calculate many of Excel's functions. On Debian, this adds the backports to apt's sources.`,
+    "bold",
+  );
+  await runAsRoot(["sh", packageFile("sandbox-image/backports.sh")], env);
 }
 
 /**
