@@ -1,4 +1,6 @@
 import type { Duplex } from "node:stream";
+import type { SavedTask } from "../store/saved-tasks.js";
+import type { ColumnOutline } from "../tables/outline.js";
 import type { Audit } from "../task/audit.js";
 import type { Row, TableOptions } from "../task/batch.js";
 import type { Entry, Hash, StoredFile } from "../task/log.js";
@@ -71,13 +73,30 @@ export interface BatchOptions extends TableOptions {
   id?: string;
 }
 
+export type RunAgainOptions = Pick<BatchOptions, "id" | "retryFailed">;
+
+/** What a batch would make of a table. */
+export interface TablePreview {
+  /** Those of the file, also where it has problems. */
+  columns: ColumnOutline[];
+  /** Why no batch would start: a sentence for each bad row, or one about the task or the file. */
+  problems: string[];
+  /** How many rows there are, and the first few. There are none where there are problems. */
+  total: number;
+  first: Pick<Row, "row" | "values" | "lines">[];
+  /** Sentences that name the file's totals and notes, which are no rows. */
+  leftOut: string[];
+}
+
 /**
  * A batch is followed and steered as a task is, and `status().batch` tells how far it has come. Its `pending`
  * is its own request or else a row's, which `approve`, `deny` and `answer` pass on.
  */
 export interface Batch extends Task {
-  /** In the table's order, from the row at `offset`. They are fetched as they are read, 200 at a time. */
-  rows(offset?: number): AsyncIterable<Row>;
+  /** In the table's order, from the row at `offset`, and fetched as they are read. With `state`, only the rows in it count. */
+  rows(offset?: number, state?: Row["state"]): AsyncIterable<Row>;
+  /** Once it has ended, starts a new batch on the same task, table and files, for all rows that are not done. */
+  runAgain(options?: RunAgainOptions): Promise<Batch>;
   /** The text of results.csv as it stands, piece by piece. */
   results(): AsyncIterable<string>;
   /** Writes results.csv, the task's files as the rows left them, and under rows/ what each row created. */
@@ -102,9 +121,12 @@ export interface ScheduleOptions extends TableOptions {
 export interface Schedule extends Required<Pick<ScheduleOptions, "id" | "cron" | "timezone" | "out">> {
   /** When it runs next. */
   next: string | null;
+  paused: boolean;
   /** The id of its latest run's task or batch. */
   last: string | null;
 }
+
+export type ScheduleOrder = "pause" | "resume" | "run";
 
 export interface Listed {
   id: string;
@@ -121,11 +143,24 @@ export interface Listed {
 export interface TaskRecords {
   /** The task's own routine, or else the one that the model has written. A draft is not replayed yet. */
   routine(): Promise<{ routine: Routine; yaml: string; isDraft: boolean } | undefined>;
+  /** The last 20 versions of the model's routine, oldest first. `task` is the row in which each was written. */
+  versions(): Promise<{ routine: Routine; at: string; task: string }[]>;
+  /** The columns that the routine enters, and that no look-up or check shows. */
+  unchecked(): Promise<string[]>;
   /** Drops the model's routine, and the approvals of the task's saves. */
   forgetRoutine(): Promise<void>;
   /** The requests that people have allowed with `always`. */
   allowed(): Promise<{ id: string; description: string; by?: string | undefined; at: string }[]>;
   withdraw(id: string): Promise<void>;
+}
+
+/** Tasks that are kept in the store under their names, with their routines. Of their `files`, only the names are kept. */
+export interface SavedTasks {
+  all(): Promise<SavedTask[]>;
+  get(name: string): Promise<SavedTask | undefined>;
+  /** Replaces one of the same name. */
+  save(task: TaskFile): Promise<void>;
+  remove(name: string): Promise<void>;
 }
 
 export interface Deskhand {
@@ -134,7 +169,10 @@ export interface Deskhand {
   task(id: string): Task;
   /** Checks a CSV or XLSX file against the task, stores it, and runs the task once for each row that is not done. */
   startBatch(task: TaskFile, table: string, options?: BatchOptions): Promise<Batch>;
+  /** Checks a table as `startBatch` does, and starts nothing. */
+  previewTable(task: TaskFile, table: string, options?: TableOptions): Promise<TablePreview>;
   batch(id: string): Batch;
+  savedTasks(): Promise<SavedTasks>;
   records(task: TaskFile): Promise<TaskRecords>;
   /** Tasks that wait for a person, then the other open ones, then those that have ended, each newest first. */
   list(options?: ListOptions): Promise<{ tasks: Listed[]; next?: string }>;
@@ -143,6 +181,8 @@ export interface Deskhand {
   /** Runs a task or a batch again and again, with its `files` and its table as they are each time. */
   addSchedule(task: TaskFile, options: ScheduleOptions): Promise<Schedule>;
   schedules(): Promise<Schedule[]>;
+  /** `run` starts a run now, also of a paused schedule. It is refused while another is under way. */
+  steerSchedule(id: string, order: ScheduleOrder): Promise<void>;
   removeSchedule(id: string, options?: Pick<ScheduleOptions, "home">): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,24 +1,24 @@
 import { readFileSync, statSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import type { PlaceOf } from "../routines/review.js";
 import { decodeCrop } from "../sandbox-image/crops/decode.js";
 import { InputError, messageOf } from "../task/errors.js";
 import { IMAGE_LIMITS, IMAGE_URL_PREFIX, nameOfImage } from "../task/image.js";
 
-/** Puts each `{image: FILE}` of a routine inline, and names it after its file. `folder` is that of the routine's file. */
-export function withImageFiles(value: unknown, folder: string, placeOf: PlaceOf): unknown {
+/** Puts each `{image: FILE}` of a routine inline, and names it after its file. `locate` gives that file's path. */
+export function withImageFiles(value: unknown, locate: (image: string) => string, placeOf: PlaceOf): unknown {
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((inner) => withImageFiles(inner, folder, placeOf));
+  if (Array.isArray(value)) return value.map((inner) => withImageFiles(inner, locate, placeOf));
   if (!("image" in value && typeof value.image === "string")) {
     return Object.fromEntries(
-      Object.entries(value).map(([name, inner]) => [name, withImageFiles(inner, folder, placeOf)]),
+      Object.entries(value).map(([name, inner]) => [name, withImageFiles(inner, locate, placeOf)]),
     );
   }
   const written = value.image;
   const what = `the image ${nameOfImage(written)}`;
   try {
     const isFile = !written.startsWith("data:");
-    const image = isFile ? readImage(resolve(folder, written), what) : written;
+    const image = isFile ? readImage(locate(written), what) : written;
     decodeCrop(image, what);
     return { ...(isFile && { name: basename(written) }), ...value, image };
   } catch (error) {

@@ -12,6 +12,7 @@ import { keyedClient, refuseToEncrypt } from "./encryption.js";
 import { listTasks } from "./list.js";
 import { TaskHandle } from "./task.js";
 
+export type { SavedTask } from "../store/saved-tasks.js";
 export type { Audit, Problem } from "../task/audit.js";
 export type { Row } from "../task/batch.js";
 export { InputError } from "../task/errors.js";
@@ -27,9 +28,13 @@ export type {
   Deskhand,
   Listed,
   ListOptions,
+  RunAgainOptions,
+  SavedTasks,
   Schedule,
   ScheduleOptions,
+  ScheduleOrder,
   StartOptions,
+  TablePreview,
   Task,
   TaskRecords,
   Update,
@@ -80,6 +85,9 @@ export async function connect({ services, catalog }: ConnectOptions = fromEnviro
       const { startBatch } = await import("./start.js");
       return new BatchHandle(backend, await startBatch(backend, task, table, options));
     },
+    previewTable: async (task, table, options = {}) =>
+      (await import("./preview.js")).previewTable(task, table, options, catalog),
+    savedTasks: async () => (await import("./saved-tasks.js")).savedTasksOf(backend),
     batch: (id) => new BatchHandle(backend, id),
     records: async (task) => (await import("./routines.js")).recordsOf(backend, task),
     list: (options) => listTasks(backend, options),
@@ -89,6 +97,7 @@ export async function connect({ services, catalog }: ConnectOptions = fromEnviro
     addSchedule: async (task, { home = readSettings().home, ...options }) =>
       (await schedules()).addSchedule(backend, task, { ...options, home }),
     schedules: async () => (await schedules()).listSchedules(backend),
+    steerSchedule: async (id, order) => (await schedules()).steerSchedule(backend, id, order),
     removeSchedule: async (id, { home = readSettings().home } = {}) =>
       (await schedules()).removeSchedule(backend, id, home),
     async close() {

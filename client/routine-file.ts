@@ -1,4 +1,4 @@
-import { dirname, relative } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import type { PlaceOf } from "../routines/review.js";
 import { readYamlWithLines } from "../settings/yaml.js";
 import { InputError } from "../task/errors.js";
@@ -9,13 +9,14 @@ import type { Spec, TaskFile } from "../task/spec.js";
 import { withImageFiles } from "./image-files.js";
 
 /** The task with its routine's steps in place of their file's path, and a way to say where in that file a text stands. */
-export function withRoutine(task: TaskFile): { spec: Spec; placeOf?: PlaceOf } {
+export function withRoutine(task: TaskFile, locate?: (image: string) => string): { spec: Spec; placeOf?: PlaceOf } {
   const spec = parseFields(task);
   if (typeof spec.routine !== "string") return { spec };
   const file = readYamlWithLines(spec.routine);
   const name = relative("", spec.routine).startsWith("..") ? spec.routine : relative("", spec.routine);
   const placeOf: PlaceOf = (text) => `${name}:${file.lineOf(text)}`;
-  const written = withImageFiles(file.value, dirname(spec.routine), placeOf);
+  const folder = dirname(spec.routine);
+  const written = withImageFiles(file.value, locate ?? ((image) => resolve(folder, image)), placeOf);
   const parsed = Routine.safeParse(written, { reportInput: true });
   if (!parsed.success) {
     const { path, message } = mistakeIn(Routine, "routine", parsed.error.issues);

@@ -1,4 +1,5 @@
 import { printRoutine } from "../routines/print.js";
+import { uncheckedColumns } from "../routines/review.js";
 import { InputError } from "../task/errors.js";
 import { routineOf, type TaskFile } from "../task/spec.js";
 import { appOf, fillSpec } from "../task/template.js";
@@ -17,6 +18,13 @@ export async function recordsOf(backend: Backend, task: TaskFile): Promise<TaskR
       return (
         routine && { routine, yaml: printRoutine(routine), isDraft: stage === "draft" || stage === "finds" }
       );
+    },
+    async versions() {
+      const versions = routineOf(spec) ? [] : await records.history();
+      return versions.map(({ routine, at, task }) => ({ routine, at, task }));
+    },
+    async unchecked() {
+      return uncheckedColumns({ ...spec, routine: routineOf(spec) ?? (await records.latest())?.routine });
     },
     forgetRoutine: () => records.forget(),
     allowed: () => records.allowed(),

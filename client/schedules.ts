@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import {
   isGrpcServiceError,
   ScheduleAlreadyRunning,
+  type ScheduleDescription,
   ScheduleNotFoundError,
-  type ScheduleSummary,
   ServiceError,
 } from "@temporalio/client";
 import { rootCause } from "@temporalio/common";
@@ -17,7 +17,8 @@ import { Job, runOf, SCHEDULE_PREFIX, type ScheduleInput } from "../task/schedul
 import type { TaskFile } from "../task/spec.js";
 import { WORKFLOW_TASK_TIMEOUT_MS } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
-import type { Schedule, ScheduleOptions } from "./client.js";
+import type { Schedule, ScheduleOptions, ScheduleOrder } from "./client.js";
+import { Refused } from "./errors.js";
 import { preflight, preflightBatch } from "./preflight.js";
 import { withRoutine } from "./routine-file.js";
 
@@ -132,30 +133,42 @@ function unlessGone(error: unknown): undefined {
   throw error;
 }
 
-function describe({
-  scheduleId: id,
-  memo,
-  info,
-}: Pick<ScheduleSummary, "scheduleId" | "memo" | "info">): Schedule {
+function describe({ scheduleId: id, memo, info, state }: ScheduleDescription): Schedule {
   const last = info.recentActions.at(-1)?.action.workflow.workflowId;
   return {
     id,
     ...Memo.parse(memo),
     next: info.nextActionTimes[0]?.toISOString() ?? null,
+    paused: state.paused,
     last: last ? runOf(last) : null,
   };
 }
 
+/** Throws for a schedule that is not Deskhand's. */
+async function find({ temporal }: Pick<Backend, "temporal">, id: string) {
+  const handle = temporal.schedule.getHandle(id);
+  const found = await handle.describe().catch(unlessGone);
+  if (!found || !Memo.safeParse(found.memo).success)
+    throw new Refused(`There is no schedule ${id}. "deskhand schedule list" shows them.`);
+  return { handle, info: found.info };
+}
+
+export async function steerSchedule(backend: Backend, id: string, order: ScheduleOrder): Promise<void> {
+  const { handle, info } = await find(backend, id);
+  if (order === "pause") return handle.pause("Paused.");
+  if (order === "resume") return handle.unpause("Resumed.");
+  const open = info.runningActions[0]?.workflow.workflowId;
+  if (open) throw new Refused(`The run ${runOf(open)} is still under way, so no other is started.`);
+  // By default, a triggered run would overlap one that has begun since.
+  await handle.trigger("SKIP");
+}
+
 /** A run that is under way goes on, and its files can be fetched by its id. */
 export async function removeSchedule(
-  { temporal }: Pick<Backend, "temporal">,
+  backend: Pick<Backend, "temporal">,
   id: string,
   home: string,
 ): Promise<void> {
-  const handle = temporal.schedule.getHandle(id);
-  if (!Memo.safeParse((await handle.describe().catch(unlessGone))?.memo).success) {
-    throw new Error(`There is no schedule ${id}. "deskhand schedule list" shows them.`);
-  }
-  await handle.delete();
+  await (await find(backend, id)).handle.delete();
   await jobFile(home, id).remove();
 }

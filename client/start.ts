@@ -1,17 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
-import { stageBatch, stageTask } from "../store/staging.js";
+import { restageBatch, stageBatch, stageTask } from "../store/staging.js";
 import type { TaskStore } from "../store/store.js";
 import type { CheckedTable } from "../tables/read.js";
-import { initialTally, specOfRow } from "../task/batch.js";
+import { type BatchInput, BatchRules, initialTally, specOfRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
 import { checkId, stemOf } from "../task/id.js";
 import { routineOf, type TaskFile } from "../task/spec.js";
-import { initialStatus, type Status } from "../task/status.js";
+import { hasEnded, initialStatus, type Status } from "../task/status.js";
 import { appOf, fillSpec } from "../task/template.js";
 import { startOptions } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
-import type { BatchOptions, StartOptions } from "./client.js";
+import type { BatchOptions, RunAgainOptions, StartOptions } from "./client.js";
+import { Refused } from "./errors.js";
 import { NO_DRY_RUN, preflight, preflightBatch } from "./preflight.js";
 
 /** Returns the task's id. Where that id has ever been used, nothing is started. */
@@ -34,14 +35,28 @@ export async function startBatch(
   const id = options.id ?? newId(`batch ${table.spec.name}`);
   if (await isTaken(backend, options.id)) return id;
   if (table.rules.dryRun) await requireRoutine(await backend.store(id), table);
-  const input = await stageBatch(await backend.store(id), table);
-  return launch(
-    backend,
-    "batch",
-    input,
-    { ...initialStatus(id), batch: initialTally(input) },
-    table.spec.goal,
-  );
+  return launchBatch(backend, id, await stageBatch(await backend.store(id), table), table.spec.goal);
+}
+
+/** Starts a new batch on the stored table of one that has ended, and returns its id. */
+export async function restartBatch(
+  backend: Backend,
+  earlier: Status,
+  { id: given, retryFailed }: RunAgainOptions,
+): Promise<string> {
+  if (!earlier.batch) throw new InputError(`${earlier.id} is a task, not a batch.`);
+  if (!hasEnded(earlier.state)) throw new Refused(`The batch ${earlier.id} has not ended yet.`);
+  const from = await backend.store(earlier.id);
+  const table = await from.batch.table(earlier.batch.table);
+  const id = given ?? newId(`batch ${table.spec.name}`);
+  if (await isTaken(backend, given)) return id;
+  // `again` and `redo` held for one batch, and would enter its rows a second time.
+  const rules = BatchRules.parse({ ...table.rules, again: false, redo: [], dryRun: false, limit: undefined, retryFailed });
+  return launchBatch(backend, id, await restageBatch(from, await backend.store(id), table, rules), table.spec.goal);
+}
+
+function launchBatch(backend: Backend, id: string, input: BatchInput, goal: string): Promise<string> {
+  return launch(backend, "batch", input, { ...initialStatus(id), batch: initialTally(input) }, goal);
 }
 
 async function requireRoutine(store: TaskStore, table: CheckedTable): Promise<void> {

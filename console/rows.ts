@@ -2,37 +2,30 @@ import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import type { Batch } from "../client/client.js";
 import type { Row } from "../task/batch.js";
+import { RowOutcome } from "../task/status.js";
 
 const PAGE_ROWS = 100;
 
-/** A rare state in a table of 100,000 rows must not keep a page waiting. Its search goes on at `next`. */
-const MAX_SEARCHED = 5000;
-
 export const RowsQuery = z.object({
-  offset: z.coerce.number().int().min(0).default(0),
-  state: z.string().optional(),
+  page: z.coerce.number().int().min(0).default(0),
+  state: z.enum([...RowOutcome.options, "running", "waiting", "paused"]).optional(),
 });
 
 export interface RowsPage {
   rows: Row[];
-  /** The offset of the next page. */
-  next?: number;
+  hasMore: boolean;
 }
 
 export async function pageOfRows(
   batch: Batch,
-  { offset, state }: z.infer<typeof RowsQuery>,
+  { page, state }: z.infer<typeof RowsQuery>,
 ): Promise<RowsPage> {
   const rows: Row[] = [];
-  let index = offset;
-  for await (const row of batch.rows(offset)) {
-    const matches = !state || row.state === state;
-    if ((matches && rows.length === PAGE_ROWS) || index === offset + MAX_SEARCHED)
-      return { rows, next: index };
-    if (matches) rows.push(row);
-    index++;
+  for await (const row of batch.rows(page * PAGE_ROWS, state)) {
+    if (rows.length === PAGE_ROWS) return { rows, hasMore: true };
+    rows.push(row);
   }
-  return { rows };
+  return { rows, hasMore: false };
 }
 
 /** The results as they stand. They are gathered first, so that a failure cannot pass for the end of the table. */

@@ -14,7 +14,9 @@ import { listen } from "../settings/listen.js";
 import { packageFile } from "../settings/package.js";
 import { messageOf } from "../task/errors.js";
 import { gate, ownPagesOnly, policy } from "./access.js";
+import { jobRoutes } from "./jobs.js";
 import { taskRoutes } from "./tasks.js";
+import { describeIssue } from "./wording.js";
 
 /** A viewer sends keys and pointer positions, a few bytes each. */
 const MAX_MESSAGE_BYTES = 2 ** 20;
@@ -62,6 +64,7 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
       })
       .post("/api/sign-in", (c) => c.json({ pass: signIn(c) }))
       .route("/api/tasks", taskRoutes(deskhand, settings.workflowsUrl))
+      .route("/api", jobRoutes(deskhand))
       .all("/api/*", (c) => c.json({ error: "The console has no such address." }, 404))
       // The page holds no data. Without the token it asks for it.
       .get("*", (c) =>
@@ -73,7 +76,7 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings) {
 
 function explain(error: Error): string {
   if (!(error instanceof z.ZodError)) return messageOf(error);
-  return error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ");
+  return error.issues.map(describeIssue).join(" ");
 }
 
 function statusOf(error: Error) {

@@ -10,9 +10,10 @@ import { SIGNALS } from "../task/signals.js";
 import { State } from "../task/status.js";
 import { Errand } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
+import { MAX_FORM_BYTES } from "./form.js";
 import { liveView } from "./live-view.js";
 import { pageOfRows, RowsQuery, resultsFile } from "./rows.js";
-import { MAX_FORM_BYTES, startFromForm } from "./start.js";
+import { startFromForm } from "./start.js";
 
 export type Standing = Progress & { workflowUrl?: string };
 
@@ -30,7 +31,7 @@ const LogQuery = z.object({
 /** Several times the longest note that a signal takes. */
 const MAX_SIGNAL_BYTES = 2 ** 18;
 
-function upTo(maxSize: number) {
+export function upTo(maxSize: number) {
   const message = `The request is over the limit of ${maxSize / 2 ** 20} MB.`;
   return bodyLimit({
     maxSize,

@@ -1,7 +1,8 @@
 import pMap from "p-map";
 import { z } from "zod";
-import { CHUNK_ROWS, RowResult, Table, TableRow } from "../task/batch.js";
+import { CHUNK_ROWS, type Row, RowResult, Table, TableRow } from "../task/batch.js";
 import { Hash, StoredFile } from "../task/log.js";
+import { RowOutcome } from "../task/status.js";
 import type { Blobs } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
 import { format, StoredRecord } from "./records.js";
@@ -26,6 +27,12 @@ const chunkOf = (index: number) => Math.floor(index / CHUNK_ROWS);
 const StoredTable = Table.extend({ format });
 
 const Results = z.array(RowResult.nullable());
+
+/** By chunk: the outcomes among its packed results, and whether it has rows without one. */
+const Index = z.object({
+  format,
+  chunks: z.record(z.string(), z.object({ outcomes: z.array(RowOutcome), isOpen: z.boolean() })),
+});
 
 /** A batch's table and results, and what outlives them under `tables/`. */
 export class BatchStore {
@@ -62,9 +69,28 @@ export class BatchStore {
     return new StoredRecord(this.bucket, `${this.prefix}results/${chunkOf(index)}/${index}.json`, RowResult);
   }
 
-  /** A chunk's results in one object, with null where `result` has to be asked. */
-  packed(chunk: number): StoredRecord<typeof Results> {
-    return new StoredRecord(this.bucket, `${this.prefix}results/chunk-${chunk}.json`, Results);
+  /** Stores each of these chunks' results as one object, with null where `result` has to be asked. */
+  async pack(packs: [chunk: number, results: (RowResult | null)[]][]): Promise<void> {
+    await pMap(packs, ([chunk, results]) => this.packed(chunk).write(results), AT_ONCE);
+    const chunks = (await this.index.read())?.chunks ?? {};
+    for (const [chunk, results] of packs) {
+      const outcomes = [...new Set(results.flatMap((result) => result?.state ?? []))];
+      chunks[chunk] = { outcomes, isOpen: results.includes(null) };
+    }
+    await this.index.write({ chunks });
+  }
+
+  /** The chunks that may have a row in `state`. `unreached` is the state of a row that the batch has not come to. */
+  async chunksWith(table: Table, state: Row["state"], unreached: Row["state"]): Promise<number[]> {
+    const index = (await this.index.read())?.chunks ?? {};
+    const chunks = [...table.chunks.keys()];
+    // Chunks are worked through in order, so only the first open one has results that are not packed.
+    const current = chunks.find((chunk) => index[chunk]?.isOpen);
+    return chunks.filter((chunk) => {
+      const known = index[chunk];
+      if (!known || chunk === current) return true;
+      return known.outcomes.some((outcome) => outcome === state) || (known.isOpen && state === unreached);
+    });
   }
 
   /** Null for a row that has not ended. None for a chunk that the batch has not come to. */
@@ -79,6 +105,14 @@ export class BatchStore {
 
   copy(name: string): StoredRecord<typeof WorkingCopy> {
     return new StoredRecord(this.bucket, `tables/copies/${encodeURIComponent(name)}.json`, WorkingCopy);
+  }
+
+  private packed(chunk: number): StoredRecord<typeof Results> {
+    return new StoredRecord(this.bucket, `${this.prefix}results/chunk-${chunk}.json`, Results);
+  }
+
+  private get index(): StoredRecord<typeof Index> {
+    return new StoredRecord(this.bucket, `${this.prefix}results/index.json`, Index);
   }
 
   private put(value: Table | TableRow[]): Promise<Hash> {

@@ -2,6 +2,7 @@ import { createWriteStream } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { pMapIterable } from "p-map";
 import { syncPath } from "../settings/durable.js";
 import { CHUNK_ROWS, type Row, RowResult, type TableRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
@@ -14,12 +15,14 @@ type Opener = (task: string) => TaskStore | Promise<TaskStore>;
 
 const RESULTS = "results.csv";
 
-/** A batch's rows as they stand at `status`, from the one at `offset`. */
-export async function* rowsOf(store: Opener, status: Status, offset = 0): AsyncGenerator<Row> {
-  for await (const { row, result } of resultsOf(store, status, offset)) {
+/** A batch's rows as they stand at `status`, from the one at `offset`. With `state`, only the rows in it count. */
+export async function* rowsOf(store: Opener, status: Status, offset = 0, state?: Row["state"]): AsyncGenerator<Row> {
+  let skipped = 0;
+  for await (const { row, result } of resultsOf(store, status, state ? 0 : offset, state)) {
     const { files, ...known } = result ?? unended(row, status);
+    if (state && (known.state !== state || skipped++ < offset)) continue;
     const paths = files.map(({ path }) => `${folderOf(row)}/${path}`);
-    yield { row: row.row, key: row.key, ...known, values: row.values, files: paths };
+    yield { row: row.row, key: row.key, ...known, values: row.values, ...(row.lines && { lines: row.lines }), files: paths };
   }
 }
 
@@ -80,14 +83,21 @@ async function open(store: Opener, { id, batch: tally }: Status) {
   return { batch, table: await batch.table(tally.table) };
 }
 
-async function* resultsOf(store: Opener, status: Status, offset: number) {
+/** With `state`, it leaves out the chunks that have no row in it. */
+async function* resultsOf(store: Opener, status: Status, offset: number, state?: Row["state"]) {
   const { batch, table } = await open(store, status);
-  for (let chunk = Math.floor(offset / CHUNK_ROWS); chunk < table.chunks.length; chunk++) {
+  const chunks = state
+    ? await batch.chunksWith(table, state, hasEnded(status.state) ? "cancelled" : "pending")
+    : [...table.chunks.keys()].slice(Math.floor(offset / CHUNK_ROWS));
+  const read = async (chunk: number) => {
     const [rows, results] = await Promise.all([batch.rows(table, chunk), batch.results(chunk)]);
-    yield* rows
+    return rows
       .map((row, at) => ({ row, result: results[at] }))
       .slice(Math.max(offset - chunk * CHUNK_ROWS, 0));
-  }
+  };
+  // The first chunk often fills a page. A reader who wants more of a state may need a little of every chunk.
+  for (const chunk of chunks.splice(0, 1)) yield* await read(chunk);
+  for await (const rows of pMapIterable(chunks, read, { concurrency: state ? 8 : 1 })) yield* rows;
 }
 
 /** The row's number keeps apart keys that differ only in what a file system ignores or forbids. */

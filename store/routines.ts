@@ -26,14 +26,19 @@ export class RoutineRecords {
     this.prefix = `tables/routines/${hashOf(JSON.stringify([name, app]))}/`;
   }
 
+  /** Oldest first. */
+  async history(): Promise<z.output<typeof Versions>["versions"]> {
+    return (await this.versions.read())?.versions ?? [];
+  }
+
   async latest(): Promise<LearnedRoutine | undefined> {
-    const latest = (await this.versions.read())?.versions.at(-1);
+    const latest = (await this.history()).at(-1);
     return latest && LearnedRoutine.parse(latest);
   }
 
   /** It takes the place of the latest version where their steps are the same. */
   async keep(learned: LearnedRoutine): Promise<void> {
-    const versions = (await this.versions.read())?.versions ?? [];
+    const versions = await this.history();
     if (JSON.stringify(versions.at(-1)?.routine) === JSON.stringify(learned.routine)) versions.pop();
     versions.push({ ...learned, at: new Date().toISOString() });
     await this.versions.write({ versions: versions.slice(-MAX_VERSIONS) });

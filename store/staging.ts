@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { describeLeftOut } from "../tables/body.js";
 import type { CheckedTable } from "../tables/read.js";
-import type { BatchInput, TableRow } from "../task/batch.js";
+import type { BatchInput, BatchRules, Table, TableRow } from "../task/batch.js";
 import type { StoredFile } from "../task/log.js";
 import { workName } from "../task/parse.js";
 import type { Spec } from "../task/spec.js";
@@ -35,6 +35,24 @@ export async function stageBatch(
     await withFiles(blobs, rows, rowFiles),
   );
   return { table, total: rows.length };
+}
+
+/** Copies a stored table with its files to another batch, which must outlast the deletion of the first. */
+export async function restageBatch(
+  from: TaskStore,
+  to: TaskStore,
+  table: Table,
+  rules: BatchRules,
+): Promise<BatchInput> {
+  const rows: TableRow[] = [];
+  for (const chunk of table.chunks.keys()) rows.push(...(await from.batch.rows(table, chunk)));
+  const files = [...table.files, ...rows.flatMap((row) => row.files ?? [])];
+  await mapFiles(new Map(files.map((file) => [file.hash, file])).values(), async ({ hash }) =>
+    to.blobs.put(await from.blobs.get(hash), hash),
+  );
+  const notify = await from.records.notify.read();
+  if (notify) await to.records.notify.write(notify);
+  return { table: await to.batch.putTable({ ...table, rules }, rows), total: table.total };
 }
 
 /** A file that many rows name is uploaded once. */

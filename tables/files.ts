@@ -4,7 +4,6 @@ import pMap from "p-map";
 import { CAPS } from "../task/files.js";
 import { brief } from "../task/text.js";
 import type { Wanted } from "./columns.js";
-import { refuseProblems } from "./problems.js";
 import type { TableRecord } from "./records.js";
 
 /** Enough to hide the latency of a network drive. */
@@ -19,12 +18,13 @@ export interface RowFile {
   bytes: number;
 }
 
-/** The files of each record that has any. Throws an `InputError` that names each row whose file cannot go in. */
+/** The files of each record that has any. Adds to `problems` each row whose file cannot go in. */
 export async function findRowFiles(
   records: TableRecord[],
   { columns, sharedFiles }: Wanted,
   folder: string,
   taskFiles: string[],
+  problems: string[],
 ): Promise<Map<TableRecord, RowFile[]>> {
   const positions = columns.flatMap(({ type }, at) => (type === "file" ? [at] : []));
   const namedBy = ({ first, rows }: TableRecord) => [
@@ -43,18 +43,18 @@ export async function findRowFiles(
 
   const taken = new Set(taskFiles.map((path) => basename(resolve(path))));
   const files = new Map<TableRecord, RowFile[]>();
-  const problems = new Set<string>();
+  const faults = new Set<string>();
   for (const record of records) {
     const own = new Map<string, RowFile>();
     for (const { row, path } of namedBy(record)) {
       const file = found.get(path) ?? "";
       const fault = typeof file === "string" ? file : clash(file, own.get(file.path), taken);
-      if (fault) problems.add(`Row ${row} names the file "${brief(path, 200)}", which ${fault}.`);
+      if (fault) faults.add(`Row ${row} names the file "${brief(path, 200)}", which ${fault}.`);
       else if (typeof file !== "string") own.set(file.path, file);
     }
     if (own.size > 0) files.set(record, [...own.values()]);
   }
-  refuseProblems([...problems]);
+  for (const fault of faults) problems.push(fault);
   return files;
 }
 

@@ -13,6 +13,7 @@ import { findRowFiles, type RowFile } from "./files.js";
 import { readGrid } from "./formats.js";
 import { UnknownColumn } from "./header.js";
 import { marker } from "./marks.js";
+import { BadRows, refuseProblems } from "./problems.js";
 import { contentOf, recordsOf } from "./records.js";
 import { sheetRowsOf } from "./rows.js";
 
@@ -45,6 +46,7 @@ export async function readTable(
 
   const { records, leftOut, files } = await readRecords(path, wanted, options, fields).catch(
     (error: unknown) => {
+      if (error instanceof BadRows) throw new BadRows(error.problems, `${path}: `);
       if (!(error instanceof InputError)) throw error;
       const place = error instanceof UnknownColumn && error.place ? `${error.place}: ` : "";
       // A header's cell may have several lines.
@@ -96,9 +98,13 @@ function parseRules(options: TableOptions, { open, files }: Spec): BatchRules {
 }
 
 async function readRecords(path: string, wanted: Wanted, options: TableOptions, { files }: Spec) {
-  const { rows, leftOut } = sheetRowsOf(await readGrid(path, headerNames(wanted), options), wanted);
-  const records = recordsOf(rows, wanted);
-  return { records, leftOut, files: await findRowFiles(records, wanted, dirname(path), files) };
+  // Each stage goes on after a bad row, so that a person can mend them all at once.
+  const problems: string[] = [];
+  const { rows, leftOut } = sheetRowsOf(await readGrid(path, headerNames(wanted), options), wanted, problems);
+  const records = recordsOf(rows, wanted, problems);
+  const found = await findRowFiles(records, wanted, dirname(path), files, problems);
+  refuseProblems(problems);
+  return { records, leftOut, files: found };
 }
 
 /** The task with the inputs that all rows share, once it is known to hold for each row. */

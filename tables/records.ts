@@ -3,7 +3,6 @@ import { brief } from "../task/text.js";
 import { type Column, inputValue, type Wanted } from "./columns.js";
 import { isBlank, LIMITS, plainName, textOf, valueCell } from "./grid.js";
 import { withoutTrailingZeros } from "./numbers.js";
-import { refuseProblems } from "./problems.js";
 import { lengthOf, type SheetRow, sameness } from "./rows.js";
 import { isTotalLabel } from "./totals.js";
 
@@ -24,8 +23,8 @@ const valueIn = ({ values }: SheetRow, { at }: Field) => values[at] ?? "";
 const textIn = ({ cells }: SheetRow, { at }: Field) => textOf(cells[at] ?? "");
 const isEmpty = (row: SheetRow, field: Field) => isBlank(valueIn(row, field));
 
-/** Throws an `InputError` that names each row that is incomplete, or repeats or contradicts another. */
-export function recordsOf(rows: SheetRow[], wanted: Wanted): TableRecord[] {
+/** Adds to `problems` each row that is incomplete, or repeats or contradicts another. */
+export function recordsOf(rows: SheetRow[], wanted: Wanted, problems: string[]): TableRecord[] {
   const fields = wanted.columns.map((column, at) => ({ ...column, at }));
   const named = (name: string) => fields.filter(({ names }) => names.includes(name));
   const key = wanted.key.flatMap(({ name }) => named(name));
@@ -40,7 +39,6 @@ export function recordsOf(rows: SheetRow[], wanted: Wanted): TableRecord[] {
   const inHead = fields.filter((field) => !field.inLine);
 
   const records = new Map<string, TableRecord>();
-  const problems: string[] = [];
   let above: TableRecord | undefined;
   for (const row of rows) {
     const identity = JSON.stringify(sorted.map((field) => partOf(asFormerlyRead(row, fields), field)));
@@ -64,8 +62,10 @@ export function recordsOf(rows: SheetRow[], wanted: Wanted): TableRecord[] {
     // Two rows that lack their key are not each other's duplicates.
     if (!record && !key.some((field) => isEmpty(row, field))) records.set(identity, above);
   }
-  refuseProblems(problems);
-  refuseProblems([...records.values()].flatMap((record) => overlong(record, inLine) ?? []));
+  for (const record of records.values()) {
+    const problem = overlong(record, inLine);
+    if (problem) problems.push(problem);
+  }
   return [...records.values()];
 }
 

@@ -18,7 +18,7 @@ import {
 } from "./grid.js";
 import { headerOf } from "./header.js";
 import { type Merge, mergesIn } from "./merges.js";
-import { refuseProblems } from "./problems.js";
+import { problemsOf, refuseProblems } from "./problems.js";
 import { readColumn } from "./types.js";
 
 /** What a spreadsheet writes into a CSV file in the place of a value. */
@@ -34,8 +34,8 @@ export interface SheetRow {
   values: string[];
 }
 
-/** The rows below the header, and those that are no records. Throws an `InputError` that names each bad one. */
-export function sheetRowsOf(grid: Grid, wanted: Wanted): { rows: SheetRow[]; leftOut: LeftOut[] } {
+/** The rows below the header, and those that are no records. What is wrong with any is added to `problems`. */
+export function sheetRowsOf(grid: Grid, wanted: Wanted, problems: string[]): { rows: SheetRow[]; leftOut: LeftOut[] } {
   const { columns } = wanted;
   const header = headerOf(grid, wanted);
   const needed = columns.filter(({ optional, given }) => !optional && given === undefined).length;
@@ -45,7 +45,6 @@ export function sheetRowsOf(grid: Grid, wanted: Wanted): { rows: SheetRow[]; lef
     position === undefined ? undefined : mergesIn(grid, position),
   );
   const rows: SheetRow[] = [];
-  const problems: string[] = [];
 
   for (const row of records) {
     const merged = merges.map((mergeAt) => mergeAt?.(row.number));
@@ -69,14 +68,22 @@ export function sheetRowsOf(grid: Grid, wanted: Wanted): { rows: SheetRow[]; lef
     if (problem) problems.push(`Row ${row.number} ${problem}.`);
     else rows.push({ row: row.number, cells, values: cells.map(textOf) });
   }
-  refuseProblems(problems);
-  if (rows.length === 0) throw new InputError(`It has no rows below its header in row ${header.row.number}.`);
+  if (rows.length === 0) {
+    refuseProblems(problems);
+    throw new InputError(`It has no rows below its header in row ${header.row.number}.`);
+  }
   if (rows.length > LIMITS.rows) throw overLimit("rows");
 
   for (const [at, column] of columns.entries()) {
     const cells = rows.map((row) => row.cells[at] ?? "");
-    const values = readColumn(column, cells, (index) => `Row ${rows[index]?.row}`);
-    for (const [index, row] of rows.entries()) row.values[at] = values[index] ?? "";
+    try {
+      const values = readColumn(column, cells, (index) => `Row ${rows[index]?.row}`);
+      for (const [index, row] of rows.entries()) row.values[at] = values[index] ?? "";
+    } catch (error) {
+      for (const problem of problemsOf(error)) problems.push(problem);
+      // A path that was refused must not be looked for.
+      if (column.type === "file") refuseProblems(problems);
+    }
   }
   return { rows, leftOut };
 }

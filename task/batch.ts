@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Hash, StoredFile } from "./log.js";
+import { Decision, Hash, StoredFile } from "./log.js";
 import { Spec } from "./spec.js";
 import { RowOutcome, type Tally } from "./status.js";
 import { ValueType } from "./values.js";
@@ -111,10 +111,12 @@ export const RowResult = z.object({
   usd: z.number().default(0),
   /** What it created in ~/work. */
   files: z.array(StoredFile).default([]),
+  /** What people decided while it ran, if anything. */
+  decisions: z.array(Decision).optional(),
 });
 export type RowResult = z.output<typeof RowResult>;
 
-export interface Row extends Pick<TableRow, "row" | "key" | "values">, Omit<RowResult, "state" | "files"> {
+export interface Row extends Pick<TableRow, "row" | "key" | "values" | "lines">, Omit<RowResult, "state" | "files"> {
   state: RowOutcome | "running" | "waiting" | "paused";
   files: string[];
 }

@@ -79,6 +79,8 @@ export type LoggedStep = z.infer<typeof LoggedStep>;
 
 /** What a table's row has besides the inputs of its task. */
 const RowOrigin = z.object({
+  /** The id of its batch. */
+  batch: z.string().optional(),
   /** The inputs that are its cells, and those by which a check can tell it from other rows. */
   columns: z.array(z.string()),
   marks: z.array(z.string()),

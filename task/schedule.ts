@@ -10,6 +10,10 @@ export function runOf(workflowId: string): string {
   return workflowId.slice(SCHEDULE_PREFIX.length).replaceAll(":", "");
 }
 
+export function isRunOf(schedule: string, id: string): boolean {
+  return id.replace(/-\d{4}-\d\d-\d\dT\d{6}Z$/, "") === schedule;
+}
+
 /** When the run of a `scheduled` workflow was due, as in `2027-01-04T06:00:00Z`. */
 export function dueOf(workflowId: string): string {
   return workflowId.slice(-"2027-01-04T06:00:00Z".length);

@@ -88,7 +88,7 @@ export function createBatchActivities({ store }: Dependencies) {
     /** Lets a chunk's results be read with one request. */
     async pack({ batch: id }: BatchRef, chunk: number): Promise<void> {
       const { batch } = store(id);
-      await batch.packed(chunk).write(await batch.results(chunk));
+      await batch.pack([[chunk, await batch.results(chunk)]]);
     },
 
     /** Makes the working copy the batch's own ~/work, so that it goes back to the user as a task's files do. */

@@ -91,7 +91,7 @@ export async function survey(store: Store, ref: Omit<BatchRef, "copy">): Promise
 
   const ended: Survey["ended"] = {};
   for (const results of packs) countStates(results, ended);
-  await pMap(packs, (results, chunk) => batch.packed(chunk).write(results), AT_ONCE);
+  await batch.pack([...packs.entries()]);
   const asks = open.length > 0 && table.spec.approve.requests.length > 0 && !rules.dryRun;
   return {
     ...(await findRoutine(store(ref.batch), table, (open[0] ?? chunks[0]?.[0])?.row)),
@@ -129,7 +129,7 @@ export async function sweep(store: Store, ref: Omit<BatchRef, "copy">): Promise<
     const results = surveyed.map(
       ({ record }, at) => before[at] ?? unfinishedResult(record, "The batch ended before it.") ?? null,
     );
-    if (results.some((result, at) => result && !before[at])) await batch.packed(chunk).write(results);
+    if (results.some((result, at) => result && !before[at])) await batch.pack([[chunk, results]]);
     countStates(results, ended);
     ended.cancelled = (ended.cancelled ?? 0) + results.filter((result) => !result).length;
     chunk++;

@@ -61,7 +61,8 @@ async function close(store: Store, log: LogWriter, order: RowOrder, closing: Clo
   const by = state === "succeeded" ? ending.by : null;
   const output = outputOf(spec, read, closing.output);
   const task = taskOf(row, order.attempt);
-  await batch.result(order.index).write({ state, reason, by, task, output, usd: usage.usd, files: created });
+  const decisions = await decisionsIn(log);
+  await batch.result(order.index).write({ state, reason, by, task, output, usd: usage.usd, files: created, decisions });
 
   const copy = changed.length > 0 ? order.copy : before?.copy;
   if (state === "pending" || ending.isRepeatable) {
@@ -85,6 +86,14 @@ async function close(store: Store, log: LogWriter, order: RowOrder, closing: Clo
     routine = await storeLearned(store(order.batch), learned);
   }
   return { state, reason, by, output, routine, fit: fitOf(spec, files ?? []) };
+}
+
+async function decisionsIn({ entries, store }: LogWriter): Promise<RowResult["decisions"]> {
+  const before = entries[0]?.parent;
+  const decisions = [...(before ? await store.entries.between(null, before) : []), ...entries].flatMap(
+    ({ event }) => (event.kind === "decision" && !event.withdrawn ? event : []),
+  );
+  return decisions.length > 0 ? decisions : undefined;
 }
 
 async function addShapes(

@@ -1,5 +1,5 @@
 import { toDisplay } from "../../conversation/coordinates.js";
-import type { Action, Point } from "../../task/action.js";
+import type { Action, Point, Region } from "../../task/action.js";
 import { stillAsSeen } from "../screenshots.js";
 import { type Desk, sessionOf } from "../step.js";
 import type { Ruling } from "./turn.js";
@@ -17,6 +17,21 @@ export async function approvalStands(
   const { pointer } = await sandbox.focus();
   const targets = actions.flatMap((action) => targetsOf(toDisplay(action, terms), pointer));
   return sight !== undefined && stillAsSeen({ log, sandbox }, sight, targets);
+}
+
+/** How far a mark reaches from the point that it is about, in pixels. */
+const MARK_RADIUS = 12;
+
+/** The part of the screen that an action aims at, for the person who is to approve it. */
+export function markFor(native: Action, pointer: Point): Region | undefined {
+  const targets = targetsOf(native, pointer);
+  if (targets.length === 0) return undefined;
+  const [xs, ys] = [targets.map(([x]) => x), targets.map(([, y]) => y)];
+  const [low, high] = [
+    (values: number[]) => Math.max(Math.min(...values) - MARK_RADIUS, 0),
+    (values: number[]) => Math.max(...values) + MARK_RADIUS,
+  ];
+  return [low(xs), low(ys), high(xs), high(ys)];
 }
 
 function targetsOf(action: Action, pointer: Point): Point[] {

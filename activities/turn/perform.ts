@@ -6,7 +6,7 @@ import type { Terms } from "../../task/terms.js";
 import { encode, encodeAhead, show } from "../screenshots.js";
 import type { Desk } from "../step.js";
 import { type Answer, failure, noteOf, success } from "./answer.js";
-import { approvalStands, SCREEN_CHANGED } from "./approval.js";
+import { approvalStands, markFor, SCREEN_CHANGED } from "./approval.js";
 import { heldNeed } from "./traffic.js";
 import type { Ruling } from "./turn.js";
 
@@ -63,7 +63,7 @@ export async function perform(desk: Desk, action: Action, attempt: Attempt): Pro
 async function objectionTo(
   desk: Desk,
   action: Action,
-  { rulings, stale }: Attempt,
+  { rulings, stale, terms }: Attempt,
 ): Promise<Answer | undefined> {
   const { spec, sandbox } = desk;
   const ruling = rulings.find(({ request }) => request.kind === "action");
@@ -73,9 +73,11 @@ async function objectionTo(
 
   const title = async () => (await sandbox.focus()).window.title;
   if (!(await needsApproval(spec.approve.actions, action, title))) return undefined;
+  const { window, pointer } = await sandbox.focus();
   return {
     kind: "person",
     request: "action",
-    text: `${describeAction(action)} in ${JSON.stringify(await title())}`,
+    text: `${describeAction(action)} in ${JSON.stringify(window.title)}`,
+    mark: markFor(toDisplay(action, terms), pointer),
   };
 }

@@ -74,8 +74,8 @@ export async function storeResults(store: Store, id: string, rows: number): Prom
   const results = await pMap(Array(rows - 50).keys(), resultOf, AT_ONCE);
   const { batch } = store(id);
   const last = Math.floor(results.length / CHUNK_ROWS);
-  for (let chunk = 0; chunk < last; chunk++) await batch.packed(chunk).write(results.splice(0, CHUNK_ROWS));
-  await batch.packed(last).write(Array(rows - last * CHUNK_ROWS).fill(null));
+  for (let chunk = 0; chunk < last; chunk++) await batch.pack([[chunk, results.splice(0, CHUNK_ROWS)]]);
+  await batch.pack([[last, Array(rows - last * CHUNK_ROWS).fill(null)]]);
   await pMap(results, (result, at) => batch.result(last * CHUNK_ROWS + at).write(result), AT_ONCE);
 }
 

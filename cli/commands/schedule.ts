@@ -66,6 +66,7 @@ export async function remove(settings: Settings, id: string, options: Output): P
   print(options, { removed: id }, `Removed the schedule ${id}.`);
 }
 
-function nextRun({ next, timezone }: Schedule): string {
+function nextRun({ next, timezone, paused }: Schedule): string {
+  if (paused) return "paused";
   return next ? `${clockTime(next, timezone)} ${timezone}` : "never";
 }
