@@ -24,7 +24,13 @@ export async function previewTable(
   try {
     const { rows, leftOut } = await preflightBatch(task, path, options, catalog);
     const first = rows.slice(0, ROWS_SHOWN).map(({ row, values, lines }) => ({ row, values, lines }));
-    return { columns: columns ?? [], problems: [], total: rows.length, first, leftOut: describeLeftOut(leftOut) };
+    return {
+      columns: columns ?? [],
+      problems: [],
+      total: rows.length,
+      first,
+      leftOut: describeLeftOut(leftOut),
+    };
   } catch (error) {
     return { columns: columns ?? [], problems: problemsOf(error), total: 0, first: [], leftOut: [] };
   }

@@ -9,7 +9,10 @@ import type { Spec, TaskFile } from "../task/spec.js";
 import { withImageFiles } from "./image-files.js";
 
 /** The task with its routine's steps in place of their file's path, and a way to say where in that file a text stands. */
-export function withRoutine(task: TaskFile, locate?: (image: string) => string): { spec: Spec; placeOf?: PlaceOf } {
+export function withRoutine(
+  task: TaskFile,
+  locate?: (image: string) => string,
+): { spec: Spec; placeOf?: PlaceOf } {
   const spec = parseFields(task);
   if (typeof spec.routine !== "string") return { spec };
   const file = readYamlWithLines(spec.routine);

@@ -51,8 +51,20 @@ export async function restartBatch(
   const id = given ?? newId(`batch ${table.spec.name}`);
   if (await isTaken(backend, given)) return id;
   // `again` and `redo` held for one batch, and would enter its rows a second time.
-  const rules = BatchRules.parse({ ...table.rules, again: false, redo: [], dryRun: false, limit: undefined, retryFailed });
-  return launchBatch(backend, id, await restageBatch(from, await backend.store(id), table, rules), table.spec.goal);
+  const rules = BatchRules.parse({
+    ...table.rules,
+    again: false,
+    redo: [],
+    dryRun: false,
+    limit: undefined,
+    retryFailed,
+  });
+  return launchBatch(
+    backend,
+    id,
+    await restageBatch(from, await backend.store(id), table, rules),
+    table.spec.goal,
+  );
 }
 
 function launchBatch(backend: Backend, id: string, input: BatchInput, goal: string): Promise<string> {

@@ -61,7 +61,9 @@ export class SentForm {
   readonly locate = (named: string): string => {
     const name = workName(named);
     const entries = new Set(this.paths.flatMap(withFolders));
-    const [found, other] = entries.has(named) ? [named] : [...entries].filter((each) => workName(each) === name);
+    const [found, other] = entries.has(named)
+      ? [named]
+      : [...entries].filter((each) => workName(each) === name);
     if (other) throw new InputError(`Two of the files are named ${name}. Remove one.`);
     if (!found) throw new InputError(`The task lists ${brief(name)}. Attach it under "${LABELS.files}".`);
     return join(this.root, found);
@@ -91,11 +93,14 @@ export class SentForm {
     const { name } = file;
     const isPlain = (part: string) =>
       !/^\s*\.{0,2}\s*$|[\\\0]/.test(part) && Buffer.byteLength(part) <= MAX_NAME_BYTES;
-    if (!name.split("/").every(isPlain)) throw new InputError(`The file "${brief(name)}" needs a plain name.`);
+    if (!name.split("/").every(isPlain))
+      throw new InputError(`The file "${brief(name)}" needs a plain name.`);
     const [path, bytes] = [join(this.root, name), Buffer.from(await file.arrayBuffer())];
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, bytes, { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
-      throw error.code === "EEXIST" ? new InputError(`Two of the files are named ${name}. Rename one.`) : error;
+      throw error.code === "EEXIST"
+        ? new InputError(`Two of the files are named ${name}. Rename one.`)
+        : error;
     });
     this.paths.push(name);
     this.digest.update(JSON.stringify([name, bytes.length])).update(bytes);

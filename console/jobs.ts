@@ -52,9 +52,14 @@ export function jobRoutes(deskhand: Deskhand) {
       return c.json({});
     })
     .route("/routines", routineRoutes(deskhand))
-    .get("/schedules", async (c) => c.json<object>(await pMap(await deskhand.schedules(), withRuns, { concurrency: 4 })))
+    .get("/schedules", async (c) =>
+      c.json<object>(await pMap(await deskhand.schedules(), withRuns, { concurrency: 4 })),
+    )
     .post("/schedules/:id/:order", async (c) => {
-      await deskhand.steerSchedule(c.req.param("id"), z.enum(["pause", "resume", "run"]).parse(c.req.param("order")));
+      await deskhand.steerSchedule(
+        c.req.param("id"),
+        z.enum(["pause", "resume", "run"]).parse(c.req.param("order")),
+      );
       return c.json({});
     });
 }

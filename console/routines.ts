@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { Deskhand, TaskFile, TaskRecords } from "../client/index.js";
+import { routineOf } from "../task/spec.js";
 
 export interface RoutinePage {
   name: string;
@@ -18,7 +19,8 @@ export function routineRoutes(deskhand: Deskhand) {
     const saved = of === "saved" ? await (await deskhand.savedTasks()).get(id) : undefined;
     const task = origin?.kind === "task" ? origin.spec : saved;
     if (!task) throw new HTTPException(404, { message: `There is no task ${id}.` });
-    return task;
+    // A task that was started through Temporal may name a file on this machine as its routine.
+    return { ...task, routine: routineOf(task) };
   }
   const recordsOf = async (c: Context) => deskhand.records(await taskOf(c));
 
@@ -33,12 +35,21 @@ export function routineRoutes(deskhand: Deskhand) {
         records.unchecked(),
         records.allowed(),
       ]);
-      return c.json<object>({ name: task.name ?? "", current, versions, unchecked, allowed } satisfies RoutinePage);
+      return c.json<object>({
+        name: task.name ?? "",
+        current,
+        versions,
+        unchecked,
+        allowed,
+      } satisfies RoutinePage);
     })
     .get("/routine.yaml", async (c) => {
       const found = await (await recordsOf(c)).routine();
       if (!found) throw new HTTPException(404, { message: "The task has no routine." });
-      return c.body(found.yaml, 200, { "content-type": "application/yaml", "content-disposition": "attachment" });
+      return c.body(found.yaml, 200, {
+        "content-type": "application/yaml",
+        "content-disposition": "attachment",
+      });
     })
     .post("/forget", async (c) => {
       await (await recordsOf(c)).forgetRoutine();

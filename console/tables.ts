@@ -44,10 +44,15 @@ export function checkTable(deskhand: Deskhand, request: Request): Promise<Checke
       const { task, changes } = await taskIn(deskhand, form, table, options);
       const preview = await deskhand.previewTable(task, table, options);
       const problems = preview.problems.map((problem) => form.reword(problem));
-      return { ...preview, changes, problems: problems.sort(new Intl.Collator("en", { numeric: true }).compare) };
+      return {
+        ...preview,
+        changes,
+        problems: problems.sort(new Intl.Collator("en", { numeric: true }).compare),
+      };
     } catch (error) {
       if (!(error instanceof InputError || error instanceof z.ZodError)) throw error;
-      const problems = error instanceof z.ZodError ? error.issues.map(describeIssue) : [form.reword(error.message)];
+      const problems =
+        error instanceof z.ZodError ? error.issues.map(describeIssue) : [form.reword(error.message)];
       return { ...(await deskhand.previewTable({ goal: "" }, table, options)), problems };
     }
   });
@@ -58,7 +63,10 @@ export function startTable(deskhand: Deskhand, request: Request): Promise<{ id: 
   return SentForm.read(request, async (form) => {
     const [table, options] = [tableIn(form), Options.parse(form.fields)];
     const { task } = await taskIn(deskhand, form, table, options);
-    const { id } = await deskhand.startBatch(task, table, { ...options, id: form.idFor(`batch ${task.name}`) });
+    const { id } = await deskhand.startBatch(task, table, {
+      ...options,
+      id: form.idFor(`batch ${task.name}`),
+    });
     await (await deskhand.savedTasks()).save(task);
     return { id, name: task.name };
   });
@@ -85,7 +93,9 @@ async function taskIn(deskhand: Deskhand, form: SentForm, table: string, options
   const namesake = await savedTasks.get(name);
   const isSame = namesake && fields && isDeepStrictEqual(fieldsOf(namesake), fieldsOf(task));
   if (namesake && fields && !isSame && name !== chosen)
-    throw new InputError(`A saved task is named "${name}" already. Choose that one, or give this another name.`);
+    throw new InputError(
+      `A saved task is named "${name}" already. Choose that one, or give this another name.`,
+    );
   // A form that merely looks like a saved task must not drop the routine or the checks that it has.
   if (namesake && fields && name !== chosen)
     return { task: { ...withFiles(taskOf(fields, namesake), form), name } };
@@ -99,12 +109,21 @@ function withFiles(task: Spec, form: SentForm): Spec {
 }
 
 /** The library lets an input of the type `file` name any path on its machine. */
-function requireAttachedInputs({ table: layout }: Spec, { inputs = {} }: BatchOptions, form: SentForm, table: string) {
-  const files = Object.entries(layout?.types ?? {}).flatMap(([name, type]) => (type === "file" ? plainName(name) : []));
+function requireAttachedInputs(
+  { table: layout }: Spec,
+  { inputs = {} }: BatchOptions,
+  form: SentForm,
+  table: string,
+) {
+  const files = Object.entries(layout?.types ?? {}).flatMap(([name, type]) =>
+    type === "file" ? plainName(name) : [],
+  );
   const attached = form.paths.map(form.locate);
   for (const [name, value] of Object.entries(inputs)) {
     const isAttached = attached.includes(`${dirname(table)}/${value}`);
     if (value && files.includes(plainName(name)) && !isAttached)
-      throw new InputError(`The input "${name}" names a file. Attach it under "${LABELS.files}", beside the table.`);
+      throw new InputError(
+        `The input "${name}" names a file. Attach it under "${LABELS.files}", beside the table.`,
+      );
   }
 }

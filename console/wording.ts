@@ -48,7 +48,8 @@ export function inFormWords(message: string): string {
 
 /** One sentence about a field, under its label where it has one. */
 export function describeIssue(issue: z.core.$ZodIssue): string {
-  const inner = issue.code === "invalid_union" && issue.errors.flat().find(({ code }) => code !== "invalid_type");
+  const inner =
+    issue.code === "invalid_union" && issue.errors.flat().find(({ code }) => code !== "invalid_type");
   if (inner) return describeIssue({ ...inner, path: [...issue.path, ...inner.path] });
   const labels: Record<string, string | undefined> = LABELS;
   const names = issue.path.filter((part) => typeof part === "string");

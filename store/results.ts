@@ -16,13 +16,25 @@ type Opener = (task: string) => TaskStore | Promise<TaskStore>;
 const RESULTS = "results.csv";
 
 /** A batch's rows as they stand at `status`, from the one at `offset`. With `state`, only the rows in it count. */
-export async function* rowsOf(store: Opener, status: Status, offset = 0, state?: Row["state"]): AsyncGenerator<Row> {
+export async function* rowsOf(
+  store: Opener,
+  status: Status,
+  offset = 0,
+  state?: Row["state"],
+): AsyncGenerator<Row> {
   let skipped = 0;
   for await (const { row, result } of resultsOf(store, status, state ? 0 : offset, state)) {
     const { files, ...known } = result ?? unended(row, status);
     if (state && (known.state !== state || skipped++ < offset)) continue;
     const paths = files.map(({ path }) => `${folderOf(row)}/${path}`);
-    yield { row: row.row, key: row.key, ...known, values: row.values, ...(row.lines && { lines: row.lines }), files: paths };
+    yield {
+      row: row.row,
+      key: row.key,
+      ...known,
+      values: row.values,
+      ...(row.lines && { lines: row.lines }),
+      files: paths,
+    };
   }
 }
 

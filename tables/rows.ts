@@ -35,7 +35,11 @@ export interface SheetRow {
 }
 
 /** The rows below the header, and those that are no records. What is wrong with any is added to `problems`. */
-export function sheetRowsOf(grid: Grid, wanted: Wanted, problems: string[]): { rows: SheetRow[]; leftOut: LeftOut[] } {
+export function sheetRowsOf(
+  grid: Grid,
+  wanted: Wanted,
+  problems: string[],
+): { rows: SheetRow[]; leftOut: LeftOut[] } {
   const { columns } = wanted;
   const header = headerOf(grid, wanted);
   const needed = columns.filter(({ optional, given }) => !optional && given === undefined).length;

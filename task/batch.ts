@@ -116,7 +116,9 @@ export const RowResult = z.object({
 });
 export type RowResult = z.output<typeof RowResult>;
 
-export interface Row extends Pick<TableRow, "row" | "key" | "values" | "lines">, Omit<RowResult, "state" | "files"> {
+export interface Row
+  extends Pick<TableRow, "row" | "key" | "values" | "lines">,
+    Omit<RowResult, "state" | "files"> {
   state: RowOutcome | "running" | "waiting" | "paused";
   files: string[];
 }

@@ -30,7 +30,12 @@ export function createBeginActivities({ store, hasModel }: Dependencies) {
     const subject = subjectOf(table, row);
     const files = [...(await currentFiles(store, order, table)), ...(row.files ?? [])];
     const [begun, record] = await Promise.all([
-      beginLog(store, id, { kind: "task", ...subject, row: subject.row && { ...subject.row, batch: order.batch }, files }, order),
+      beginLog(
+        store,
+        id,
+        { kind: "task", ...subject, row: subject.row && { ...subject.row, batch: order.batch }, files },
+        order,
+      ),
       recall(),
     ]);
     const { done = [], inDoubt = [] } = (!isForced(table.rules, row) && record) || {};

@@ -62,7 +62,9 @@ async function close(store: Store, log: LogWriter, order: RowOrder, closing: Clo
   const output = outputOf(spec, read, closing.output);
   const task = taskOf(row, order.attempt);
   const decisions = await decisionsIn(log);
-  await batch.result(order.index).write({ state, reason, by, task, output, usd: usage.usd, files: created, decisions });
+  await batch
+    .result(order.index)
+    .write({ state, reason, by, task, output, usd: usage.usd, files: created, decisions });
 
   const copy = changed.length > 0 ? order.copy : before?.copy;
   if (state === "pending" || ending.isRepeatable) {

@@ -61,6 +61,11 @@ export function order(path: string, name: string, body: object = {}): Promise<un
 const RETRY_MS = 2000;
 const HIDDEN_MS = 5000;
 
+/** Twice as long as the server waits for a worker. The look goes on, since it may only be slow. */
+const OVERDUE_MS = 10_000;
+const OVERDUE =
+  "There has been no answer for 10 seconds, so what you see may be out of date. Temporal, the store or the desktop may be down.";
+
 /**
  * Calls `look` again and again, for as long as `key` stays the same. It returns the time until the next look,
  * or undefined where nothing more can change. A failure is returned as text, and tried again.
@@ -72,12 +77,14 @@ export function usePolling(key: string, look: (signal: AbortSignal) => Promise<n
     async function poll(): Promise<void> {
       if (over.signal.aborted) return;
       let wait: number | undefined = RETRY_MS;
+      const overdue = setTimeout(() => over.signal.aborted || setError(OVERDUE), OVERDUE_MS);
       try {
         wait = await look(over.signal);
         setError(undefined);
       } catch (failure) {
         if (!over.signal.aborted) setError(messageOf(failure));
       }
+      clearTimeout(overdue);
       if (wait !== undefined) setTimeout(() => void poll(), wait && document.hidden ? HIDDEN_MS : wait);
     }
     setError(undefined);

@@ -51,13 +51,14 @@ function History({ entries }: { entries: Entry[] }) {
   return (
     <section class="card fact" aria-label="People">
       <h2>People</h2>
-      {steps.length === 0 && <p class="muted">Nobody has stepped in.</p>}
+      {steps.length === 0 && <p class="muted">Nobody has decided on the whole table, or paused it.</p>}
       {steps.toReversed().map(({ key, title, text, at }) => (
         <p key={key} class="words">
           {harmless(text ? `${title}: ${text}` : title)}
           <time dateTime={at}>{moment(at)}</time>
         </p>
       ))}
+      <small>What was decided for one row is in its note, once it has ended.</small>
     </section>
   );
 }

@@ -1,11 +1,12 @@
 import type { Entry } from "../../task/log.js";
-import type { Status, Tally } from "../../task/status.js";
+import { hasEnded, type Status, type Tally } from "../../task/status.js";
 import { harmless } from "../../task/text.js";
 import { taskPath } from "./api.js";
 import { BatchFacts } from "./batch-facts.js";
 import { Decision, screenFor } from "./decision.js";
 import { useFollowing } from "./following.js";
 import { Rows } from "./rows.js";
+import { RunAgain } from "./run-again.js";
 import { Source, sourceAt } from "./source.js";
 import { REQUEST_TITLES } from "./steps.js";
 
@@ -19,8 +20,8 @@ interface Props {
 export function BatchView({ status, tally, entries }: Props) {
   const { id, pending } = status;
   const path = taskPath(id);
-  const waiting = tally.active.find(({ state }) => state === "waiting");
   // A batch shows a row's request as its own, under an id such as row17-r1.
+  const waiting = tally.active.find(({ row }) => pending?.id.startsWith(`row${row}-`));
   const own = pending && /^r\d+$/.test(pending.id) ? pending : undefined;
   return (
     <>
@@ -36,6 +37,7 @@ export function BatchView({ status, tally, entries }: Props) {
         own && <Decision key={own.id} path={path} title="The batch is at its budget" request={own} />
       )}
       {!own && waiting && <RowDecision key={waiting.task} row={waiting} />}
+      {hasEnded(status.state) && <RunAgain id={id} tally={tally} />}
       {own?.kind !== "approval" && <BatchFacts tally={tally} usage={status.usage} entries={entries} />}
       <Rows path={path} tally={tally} state={status.state} />
     </>

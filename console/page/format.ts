@@ -11,6 +11,11 @@ export function moment(time: string): string {
   return MOMENT.format(new Date(time));
 }
 
+/** As the clocks of that zone show it. */
+export function momentIn(time: string, timeZone: string): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "full", timeStyle: "short", timeZone });
+}
+
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
 
 export function compact(number: number): string {

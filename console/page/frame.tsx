@@ -21,7 +21,7 @@ export function Frame({
           </svg>
           Deskhand
         </a>
-        <nav>{links}</nav>
+        <nav aria-label="Console">{links}</nav>
       </header>
       <main>{children}</main>
     </>

@@ -4,8 +4,12 @@ import { useState } from "preact/hooks";
 import { signIn, whenSignedOut } from "./api.js";
 import { Frame, Notice } from "./frame.js";
 import { ListPage } from "./list-page.js";
+import { RoutinePage } from "./routine-page.js";
+import { SavedPage } from "./saved-page.js";
+import { SchedulesPage } from "./schedules-page.js";
 import { SignIn } from "./sign-in.js";
 import { StartPage } from "./start-page.js";
+import { TablePage } from "./table-page.js";
 import { TaskPage } from "./task-page.js";
 
 // A link's token must not stay in the address, to be copied or bookmarked.
@@ -20,6 +24,10 @@ function Page() {
   const [, section, id] = address.pathname.split("/");
   if (!section) return <ListPage query={address.searchParams} />;
   if (section === "new") return <StartPage />;
+  if (section === "tables") return <TablePage query={address.searchParams} />;
+  if (section === "saved") return <SavedPage />;
+  if (section === "routines" && id) return <RoutinePage path={address.pathname.slice(1)} />;
+  if (section === "schedules") return <SchedulesPage />;
   if (section === "tasks" && id) return <TaskPage id={decodeURIComponent(id)} />;
   return <Notice title="There is no such page" />;
 }
@@ -35,9 +43,17 @@ function Console() {
     );
   }
   const links = (
-    <a class="button" href="/new">
-      New task
-    </a>
+    <>
+      <a href="/">Tasks</a>
+      <a href="/saved">Saved</a>
+      <a href="/schedules">Schedules</a>
+      <a class="button" href="/new">
+        New task
+      </a>
+      <a class="button" href="/tables/new">
+        New table
+      </a>
+    </>
   );
   return (
     <Frame home="/" links={links}>

@@ -3,9 +3,12 @@ import { endedRows, type Row } from "../../task/batch.js";
 import { hasEnded, type State, type Tally } from "../../task/status.js";
 import { dollars, harmless } from "../../task/text.js";
 import type { RowsPage } from "../rows.js";
+import { inFormWords } from "../wording.js";
 import { addressOf, queryOf, taskPath, usePolled } from "./api.js";
 import { Alert, Badge, Loading, Notice } from "./frame.js";
 import { Filter, Pager } from "./paging.js";
+import { type Cell, Sheet, valueCells } from "./sheet.js";
+import { describeDecision } from "./steps.js";
 
 const REFRESH_MS = 1000;
 
@@ -18,101 +21,69 @@ function countsOf(tally: Tally, state: State): Record<string, number> {
   return counts;
 }
 
+/** The filter and the page are in the address, so that Back returns to them. */
+function usePlace() {
+  const [place, setPlace] = useState(() => {
+    const query = new URLSearchParams(location.search);
+    return { state: query.get("state") ?? "", page: Number(query.get("page")) || 0 };
+  });
+  function go(next: typeof place): void {
+    history.replaceState(null, "", location.pathname + queryOf(next));
+    setPlace(next);
+  }
+  return [place, go] as const;
+}
+
 export function Rows({ path, tally, state }: { path: string; tally: Tally; state: State }) {
-  const [chosen, choose] = useState("");
-  /** The offset of each page after the first, up to the one shown. */
-  const [offsets, setOffsets] = useState<number[]>([]);
-  const query = queryOf({ state: chosen, offset: offsets.at(-1) });
+  const [place, go] = usePlace();
+  const { state: chosen, page } = place;
   // Rows cost requests to the store, and change only when the tally does.
   const version = JSON.stringify([state, tally.ended, tally.active]);
-  const { value, error } = usePolled<RowsPage>(`${path}/rows${query}`, REFRESH_MS, version);
-  const counts = countsOf(tally, state);
-  const next = value?.next;
+  const { value, error } = usePolled<RowsPage>(`${path}/rows${queryOf(place)}`, REFRESH_MS, version);
+  const counts = { ...(chosen && { [chosen]: 0 }), ...countsOf(tally, state) };
   return (
     <>
       <div class="filters">
         <Filter
-          choices={Object.keys(counts).filter((name) => name && (counts[name] || name === chosen))}
+          choices={Object.keys(counts)
+            .filter((name) => name && (counts[name] || name === chosen))
+            .sort()}
           chosen={chosen}
           counts={counts}
-          onChoose={(name) => {
-            choose(name);
-            setOffsets([]);
-          }}
+          onChoose={(name) => go({ state: name, page: 0 })}
         />
         <a class="button" href={addressOf(`${path}/results.csv`)} download="">
           Download results.csv
         </a>
       </div>
       <Alert text={error} />
-      {value ? <Table {...value} /> : !error && <Loading />}
+      {!value && !error && <Loading />}
+      {value?.rows.length === 0 && <Notice title="No such row" />}
+      {value?.rows[0] && <Sheet label="Rows" rows={value.rows.map(cellsOf)} />}
       <Pager
-        page={offsets.length}
-        onBack={() => setOffsets(offsets.slice(0, -1))}
-        onNext={next ? () => setOffsets([...offsets, next]) : undefined}
+        page={page}
+        onBack={() => go({ ...place, page: page - 1 })}
+        onNext={value?.hasMore ? () => go({ ...place, page: page + 1 }) : undefined}
       />
     </>
   );
 }
 
-/** No cell is cut, since a person approves what they see here. */
-function Table({ rows, next }: RowsPage) {
-  if (!rows[0]) return <Notice title={next ? "No such row in this part of the table" : "No such row"} />;
-  const columns = Object.keys(rows[0].values);
-  return (
-    <div class="card sheet">
-      <table aria-label="Rows">
-        <thead>
-          <tr>
-            <th class="number">Row</th>
-            <th>State</th>
-            {columns.map((name) => (
-              <th key={name}>{harmless(name)}</th>
-            ))}
-            <th>By</th>
-            <th class="number">Cost</th>
-            <th>Note</th>
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row) => (
-            <Line key={row.row} row={row} columns={columns} />
-          ))}
-        </tbody>
-      </table>
-    </div>
+function cellsOf(row: Row): Cell[] {
+  const { state, by, usd, reason, task, decisions = [] } = row;
+  const decided = decisions.map((decision) =>
+    [describeDecision(decision), decision.text].filter(Boolean).join(": "),
   );
-}
-
-function Line({
-  row: { row, state, values, by, usd, reason, task },
-  columns,
-}: {
-  row: Row;
-  columns: string[];
-}) {
-  return (
-    <tr>
-      <td class="number" data-name="Row">
-        {task ? <a href={`/${taskPath(task)}`}>{row}</a> : row}
-      </td>
-      <td data-name="State">
-        <Badge state={state} />
-      </td>
-      {columns.map((name) => (
-        <td key={name} class="cell" data-name={harmless(name)}>
-          {harmless(values[name] ?? "")}
-        </td>
-      ))}
-      <td class="muted" data-name="By">
-        {by}
-      </td>
-      <td class="number" data-name="Cost">
-        {by && dollars(usd)}
-      </td>
-      <td class="note muted" data-name="Note">
-        {reason && harmless(reason)}
-      </td>
-    </tr>
-  );
+  return [
+    { name: "Row", content: task ? <a href={`/${taskPath(task)}`}>{row.row}</a> : row.row, kind: "number" },
+    { name: "State", content: <Badge state={state} /> },
+    ...valueCells(row),
+    { name: "By", content: by },
+    { name: "Cost", content: (by || usd > 0) && dollars(usd), kind: "number" },
+    {
+      name: "Note",
+      content: harmless([...(reason ? [inFormWords(reason)] : []), ...decided].join("\n")),
+      kind: "note",
+    },
+  ];
 }

@@ -1,6 +1,7 @@
 import type { Call } from "../../task/call.js";
 import { describeCall, isZoom } from "../../task/call.js";
 import {
+  type Decision,
   type Entry,
   type Event,
   type EventOf,
@@ -46,6 +47,10 @@ export const REQUEST_TITLES: Record<Request["kind"], string> = {
 
 const VERDICTS = { approve: "approved", deny: "denied", answer: "answered" };
 const ENDS = { succeeded: "good", failed: "bad" } as const;
+
+export function describeDecision({ by, verdict, request, always }: Decision): string {
+  return `${by || "Someone"} ${VERDICTS[verdict]} ${request}${always ? ", and all of its kind" : ""}`;
+}
 
 export function textOf(parts: Part[]): string {
   return parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
@@ -166,7 +171,7 @@ function describe(
       if (event.withdrawn) return { tone: "plain", title: `${event.request} was withdrawn` };
       return {
         tone: "person",
-        title: `${who} ${VERDICTS[event.verdict]} ${event.request}${event.always ? ", and all of its kind" : ""}`,
+        title: describeDecision(event),
         text: event.text ?? "",
       };
     case "pause":

@@ -29,7 +29,7 @@ export function TaskPage({ id }: { id: string }) {
   const { status, workflowUrl } = standing;
   return (
     <Source.Provider value={source}>
-      <TaskHeading status={status} origin={origin}>
+      <TaskHeading status={status} origin={origin} links={<Links status={status} origin={origin} />}>
         <Controls path={path} state={status.state} workflowUrl={workflowUrl} />
       </TaskHeading>
       <Alert text={error} />
@@ -39,6 +39,17 @@ export function TaskPage({ id }: { id: string }) {
         <Desk status={status} entries={entries} partial={Boolean(entries[0]?.parent) && !error} />
       )}
     </Source.Provider>
+  );
+}
+
+function Links({ status: { id, row }, origin }: { status: Status; origin?: Entry }) {
+  const begun = origin?.event.kind === "task" ? origin.event : undefined;
+  const batch = row?.batch ?? begun?.row?.batch;
+  return (
+    <>
+      {batch && <a href={`/${taskPath(batch)}`}>Its batch</a>}
+      {begun?.spec.name && <a href={`/routines/${taskPath(id)}`}>Routine</a>}
+    </>
   );
 }
 

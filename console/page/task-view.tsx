@@ -18,10 +18,13 @@ const MAX_HEADING_LENGTH = 200;
 export function TaskHeading({
   status,
   origin,
+  links,
   children,
 }: {
   status: Status;
   origin?: Entry;
+  /** To other pages, which a report lacks. */
+  links?: ComponentChildren;
   children?: ComponentChildren;
 }) {
   const { id, state, turns, sessions, verified, summary, reason } = status;
@@ -38,7 +41,7 @@ export function TaskHeading({
             <Badge state={status.row?.state ?? state} />
             {verified && <Badge state="verified" />}
             <span class="mono">{id}</span>
-            {status.row && <span class="mono">of {status.row.batch}</span>}
+            {links ?? (status.row && <span class="mono">of {status.row.batch}</span>)}
             {spec && <span>{harmless(spec.model)}</span>}
             <span>
               {sessions > 1 && !status.batch

@@ -1,0 +1,61 @@
+import type { ComponentChildren } from "preact";
+import type { Row } from "../../task/batch.js";
+import { harmless } from "../../task/text.js";
+
+/** With more columns than this, each row is a block of labelled values. */
+const MAX_COLUMNS = 10;
+
+export interface Cell {
+  name: string;
+  /** A column is left out where no row has any. */
+  content: ComponentChildren;
+  kind?: "number" | "cell" | "note";
+}
+
+export function valueCells({ values, lines }: Pick<Row, "values" | "lines">): Cell[] {
+  const cell = (name: string, text: string): Cell => ({
+    name: harmless(name),
+    content: harmless(text),
+    kind: "cell",
+  });
+  const line = (cells: Record<string, string>) => Object.values(cells).join(" · ");
+  return [
+    ...Object.entries(values).map(([name, value]) => cell(name, value)),
+    ...(lines?.[0] ? [cell(Object.keys(lines[0]).join(" · "), lines.map(line).join("\n"))] : []),
+  ];
+}
+
+/** No cell is cut or out of sight, since a person approves what they see here. */
+export function Sheet({ label, rows }: { label: string; rows: Cell[][] }) {
+  const isShown = (rows[0] ?? []).map(
+    ({ kind }, at) => kind === "cell" || rows.some((cells) => cells[at]?.content),
+  );
+  const shown = rows.map((cells) => cells.filter((_, at) => isShown[at]));
+  const [header = []] = shown;
+  return (
+    <div class={`card sheet ${header.length > MAX_COLUMNS ? "blocks" : ""}`}>
+      <table aria-label={label}>
+        <thead>
+          <tr>
+            {header.map(({ name, kind }, at) => (
+              <th key={at} class={kind}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map((cells, row) => (
+            <tr key={row}>
+              {cells.map(({ name, content, kind }, at) => (
+                <td key={at} class={kind} data-name={name}>
+                  {content}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
