@@ -1,12 +1,13 @@
-// How long the console takes to open a long task and a long list, from the request until the page shows them.
+// How long the console takes to open a long task, a long list and a long batch, from the request until the page shows them.
 import type { Page } from "playwright-core";
+import { invoices, tableOf, uniqueName } from "../test/batch/office.js";
 import { launchChromium, serveConsole } from "../test/console/console.js";
-import { clerk } from "../test/support/clerk.js";
+import { CLERK_GOAL, clerk } from "../test/support/clerk.js";
 import { startClerkDemo } from "../test/support/clerk-demo.js";
 import { startRig } from "../test/support/rig.js";
 import { median } from "./support/numbers.js";
 import { progress, table } from "./support/report.js";
-import { addToList, storeLongTask, withStore } from "./support/stored.js";
+import { addToList, storeFailures, storeLongTask, withStore } from "./support/stored.js";
 
 const [TURNS, TASKS, ROUNDS] = [2000, 3000, 5];
 
@@ -71,4 +72,48 @@ table(
     return [name, median(times), Math.max(...times)];
   }),
 );
+
+/** Which rows have failed, by their index and the size of the table. */
+const FAILURES = {
+  "The last row has failed": (index: number, rows: number) => index === rows - 1,
+  "Every tenth row has failed": (index: number) => index % 10 === 9,
+  "Every hundredth row has failed": (index: number) => index % 100 === 99,
+};
+
+async function endedBatch(rows: number, hasFailed: (index: number, rows: number) => boolean): Promise<string> {
+  const task = { name: uniqueName(), goal: CLERK_GOAL, approve: { requests: "writes" as const } };
+  const batch = await rig.deskhand.startBatch(task, tableOf(invoices(rows)), { key: "number", allowTwins: true });
+  await batch.wait({ pending: true });
+  await withStore(rig.services, (store) => storeFailures(store(batch.id), rows, hasFailed));
+  await batch.cancel();
+  await batch.wait();
+  return batch.id;
+}
+
+/** The milliseconds until a batch's rows are shown, and then from a click on "failed" until only those are. */
+async function openAndFilter(id: string): Promise<number[]> {
+  const served = await serveConsole(rig.env);
+  const page = await browser.newPage();
+  await page.goto(served.link(`/tasks/${id}`), { waitUntil: "commit" });
+  const opened = await untilShown(page, ".sheet .badge.succeeded");
+  const clicked = await page
+    .getByRole("button", { name: /^failed/i })
+    .evaluate((button: HTMLElement) => (button.click(), performance.now()));
+  const filtered = (await untilShown(page, ".sheet tr:first-child .badge.failed")) - clicked;
+  await Promise.all([page.close(), served.close()]);
+  return [opened, filtered, opened + filtered];
+}
+
+progress("Opening batches of 100 and 10,000 rows");
+const batches: (string | number)[][] = [];
+for (const [name, hasFailed] of Object.entries(FAILURES)) {
+  const [small, large] = [await endedBatch(100, hasFailed), await endedBatch(10_000, hasFailed)];
+  const times: number[][][] = [];
+  for (let round = 0; round < ROUNDS; round++) times.push([await openAndFilter(small), await openAndFilter(large)]);
+  for (const [step, what] of ["opens", "filters", "both"].entries()) {
+    const [few = 0, many = 0] = [0, 1].map((size) => median(times.map((round) => round[size]![step]!)));
+    batches.push([`${name}: ${what}`, few, many, many / few]);
+  }
+}
+table(`A batch, medians of ${ROUNDS} rounds.`, ["Case", "100 rows, ms", "10,000 rows, ms", "Ratio"], batches);
 await Promise.all([browser.close(), rig.close(), demo.close()]);

@@ -1,9 +1,9 @@
 import { Connection, isGrpcServiceError } from "@temporalio/client";
 import type { Catalog } from "../conversation/catalog.js";
 import { readSettings } from "../settings/read.js";
-import { isLoopback, requireServices } from "../settings/services.js";
+import { requireServices } from "../settings/services.js";
 import type { Services, StoreSettings } from "../settings/settings.js";
-import { connectionOptions } from "../settings/temporal.js";
+import { clientOptions, describeAddress } from "../settings/temporal.js";
 import { Cipher } from "../store/cipher.js";
 import type { Backend } from "./backend.js";
 import { BatchHandle } from "./batches.js";
@@ -13,10 +13,12 @@ import { listTasks } from "./list.js";
 import { TaskHandle } from "./task.js";
 
 export type { SavedTask } from "../store/saved-tasks.js";
+export type { Account, User, Users } from "../store/users.js";
 export type { Audit, Problem } from "../task/audit.js";
 export type { Row } from "../task/batch.js";
 export { InputError } from "../task/errors.js";
 export type { Entry, Event, Image, StoredFile } from "../task/log.js";
+export type { Receipt } from "../task/signals.js";
 export type { TaskFile } from "../task/spec.js";
 export type { Request, State, Status, Tally, Usage } from "../task/status.js";
 export type { Errand, OwnRequests } from "../task/takeover.js";
@@ -49,19 +51,14 @@ export interface ConnectOptions {
 
 /** Connects to the services that the environment names, or else to the local stack. */
 export async function connect({ services, catalog }: ConnectOptions = fromEnvironment()): Promise<Deskhand> {
-  const { address, namespace } = services.temporal;
-  // gRPC would send even a call to this machine through the `https_proxy` of the environment.
-  const channelArgs = isLoopback(new URL(`grpc://${address}`).hostname)
-    ? { "grpc.enable_http_proxy": 0 }
-    : {};
-  const connection = await Connection.connect({ ...connectionOptions(services.temporal), channelArgs }).catch(
-    (cause: unknown) => {
-      const said = cause instanceof Error && isGrpcServiceError(cause.cause) && cause.cause.details;
-      throw new Error(`Temporal ${said ? `at ${address} says: ${said}` : `does not answer at ${address}.`}`, {
-        cause,
-      });
-    },
-  );
+  const { namespace } = services.temporal;
+  const address = describeAddress(services.temporal);
+  const connection = await Connection.connect(clientOptions(services.temporal)).catch((cause: unknown) => {
+    const said = cause instanceof Error && isGrpcServiceError(cause.cause) && cause.cause.details;
+    throw new Error(`Temporal ${said ? `at ${address} says: ${said}` : `does not answer at ${address}.`}`, {
+      cause,
+    });
+  });
   const cipher = services.encryptionKey === undefined ? undefined : new Cipher(services.encryptionKey);
   let opened: ReturnType<typeof openStore> | undefined;
   const open = () => (opened ??= openStore(services.store, cipher));
@@ -100,6 +97,7 @@ export async function connect({ services, catalog }: ConnectOptions = fromEnviro
     steerSchedule: async (id, order) => (await schedules()).steerSchedule(backend, id, order),
     removeSchedule: async (id, { home = readSettings().home } = {}) =>
       (await schedules()).removeSchedule(backend, id, home),
+    users: async () => new (await import("../store/users.js")).Users(await backend.bucket()),
     async close() {
       (await opened)?.bucket.close();
       await connection.close();

@@ -79,6 +79,18 @@ export async function storeResults(store: Store, id: string, rows: number): Prom
   await pMap(results, (result, at) => batch.result(last * CHUNK_ROWS + at).write(result), AT_ONCE);
 }
 
+/** Gives each row of a batch a result. */
+export async function storeFailures(
+  { batch }: TaskStore,
+  rows: number,
+  hasFailed: (index: number, rows: number) => boolean,
+): Promise<void> {
+  const results = Array.from({ length: rows }, (_, index) =>
+    RowResult.parse({ state: hasFailed(index, rows) ? "failed" : "succeeded", task: `row:stored-${index}.1` }),
+  );
+  for (let chunk = 0; results.length > 0; chunk++) await batch.pack([[chunk, results.splice(0, CHUNK_ROWS)]]);
+}
+
 /** Of every 30 of these tasks, one waits, one runs and the rest have ended. */
 export async function addToList(temporal: Client, prefix: string, tasks: number): Promise<void> {
   const stateOf = (index: number) => (["waiting", "running"] as const)[index % 30] ?? "failed";

@@ -5,6 +5,7 @@ import { taskPath } from "./api.js";
 import { BatchFacts } from "./batch-facts.js";
 import { Decision, screenFor } from "./decision.js";
 import { useFollowing } from "./following.js";
+import { may } from "./person.js";
 import { Rows } from "./rows.js";
 import { RunAgain } from "./run-again.js";
 import { Source, sourceAt } from "./source.js";
@@ -31,13 +32,13 @@ export function BatchView({ status, tally, entries }: Props) {
           key={own.id}
           path={path}
           title="The table below needs approval"
-          request={{ ...own, text: own.text.replace(/\n.*/s, "") }}
+          request={{ ...own, text: own.text.replace(/\nrow .*/s, "") }}
         />
       ) : (
         own && <Decision key={own.id} path={path} title="The batch is at its budget" request={own} />
       )}
       {!own && waiting && <RowDecision key={waiting.task} row={waiting} />}
-      {hasEnded(status.state) && <RunAgain id={id} tally={tally} />}
+      {hasEnded(status.state) && may("operator") && <RunAgain id={id} tally={tally} />}
       {own?.kind !== "approval" && <BatchFacts tally={tally} usage={status.usage} entries={entries} />}
       <Rows path={path} tally={tally} state={status.state} />
     </>

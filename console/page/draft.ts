@@ -1,5 +1,5 @@
 // What a person has put into a form. The browser keeps it, so that it outlasts a sign-in, a reload and a visit to another page.
-import { del, get, set } from "idb-keyval";
+import { del, delMany, get, set } from "idb-keyval";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { post, taskPath } from "./api.js";
 
@@ -30,8 +30,15 @@ export function goTo(id: string): Promise<never> {
   return new Promise(() => {});
 }
 
-export function useDraft<Values extends object>(name: string, blank: Values) {
-  const key = `draft:${name}`;
+const KEYS = ["draft:task", "draft:table"] as const;
+
+/** The next person at this browser must not find them. */
+export async function forgetDrafts(): Promise<void> {
+  for (const key of KEYS) localStorage.removeItem(key);
+  await delMany([...KEYS]).catch(() => {});
+}
+
+export function useDraft<Values extends object>(key: (typeof KEYS)[number], blank: Values) {
   const [earlier] = useState(() => {
     const kept: Kept<Values> | null = JSON.parse(localStorage.getItem(key) ?? "null");
     return kept?.isDone && !isReturn() ? null : kept;

@@ -4,6 +4,7 @@ import type { RoutinePage as Kept } from "../routines.js";
 import { addressOf, post, taskPath, useAction, usePolled } from "./api.js";
 import { moment } from "./format.js";
 import { Alert, Loading, useTitle } from "./frame.js";
+import { may } from "./person.js";
 import { changesOf, type Line, wordsOf } from "./routine-words.js";
 
 const REFRESH_MS = 200;
@@ -41,15 +42,17 @@ export function RoutinePage({ path }: { path: string }) {
             <a class="button" href={addressOf(`${path}/routine.yaml`)} download={`${name}.routine.yaml`}>
               Download
             </a>
-            <button
-              class="danger"
-              disabled={action.busy}
-              onClick={() =>
-                confirm(isLearned ? FORGET : "Forget the approvals of its saves?") && send("forget")
-              }
-            >
-              {isLearned ? "Forget" : "Forget its approvals"}
-            </button>
+            {may("operator") && (
+              <button
+                class="danger"
+                disabled={action.busy}
+                onClick={() =>
+                  confirm(isLearned ? FORGET : "Forget the approvals of its saves?") && send("forget")
+                }
+              >
+                {isLearned ? "Forget" : "Forget its approvals"}
+              </button>
+            )}
           </div>
         )}
       </div>
@@ -83,9 +86,14 @@ export function RoutinePage({ path }: { path: string }) {
                 {harmless(by ?? "Someone")}, {moment(at)}
               </small>
             </p>
-            <button disabled={action.busy} onClick={() => send(`allowed/${encodeURIComponent(id)}/withdraw`)}>
-              Take it back
-            </button>
+            {may("operator") && (
+              <button
+                disabled={action.busy}
+                onClick={() => send(`allowed/${encodeURIComponent(id)}/withdraw`)}
+              >
+                Take it back
+              </button>
+            )}
           </div>
         ))}
       </section>

@@ -2,6 +2,7 @@ import { brief, harmless } from "../../task/text.js";
 import type { Saved } from "../jobs.js";
 import { post, queryOf, useAction, usePolled } from "./api.js";
 import { Alert, Loading, Notice, useTitle } from "./frame.js";
+import { may } from "./person.js";
 
 const REFRESH_MS = 2000;
 
@@ -39,12 +40,16 @@ function SavedTask({ name, goal }: Saved["fields"]) {
           <a class="button" href={`/routines/${path}`}>
             Routine
           </a>
-          <a class="button" href={`/tables/new${queryOf({ task: name })}`}>
-            Start a table
-          </a>
-          <button class="danger" disabled={busy} onClick={remove}>
-            Remove
-          </button>
+          {may("operator") && (
+            <>
+              <a class="button" href={`/tables/new${queryOf({ task: name })}`}>
+                Start a table
+              </a>
+              <button class="danger" disabled={busy} onClick={remove}>
+                Remove
+              </button>
+            </>
+          )}
         </div>
       </div>
       <p class="muted">{harmless(brief(goal, 300))}</p>

@@ -7,6 +7,7 @@ import { post, queryOf, taskPath, useAction, usePolled } from "./api.js";
 import { Pairs } from "./facts.js";
 import { momentIn } from "./format.js";
 import { Alert, Badge, Loading, Notice, useTitle } from "./frame.js";
+import { may } from "./person.js";
 import { Sheet } from "./sheet.js";
 
 const REFRESH_MS = 1000;
@@ -46,17 +47,21 @@ function Schedule({ id, cron, timezone, next, paused, out, runs, last }: Schedul
         <h2>
           {id} {paused && <Badge state="paused" />}
         </h2>
-        <div class="controls">
-          <button disabled={busy} onClick={() => void send(paused ? "resume" : "pause")}>
-            {paused ? "Resume" : "Pause"}
-          </button>
-          <button
-            disabled={busy}
-            onClick={() => void send("run").then((isSent) => setAsked(isSent ? { after: last } : undefined))}
-          >
-            Run now
-          </button>
-        </div>
+        {may("operator") && (
+          <div class="controls">
+            <button disabled={busy} onClick={() => void send(paused ? "resume" : "pause")}>
+              {paused ? "Resume" : "Pause"}
+            </button>
+            <button
+              disabled={busy}
+              onClick={() =>
+                void send("run").then((isSent) => setAsked(isSent ? { after: last } : undefined))
+              }
+            >
+              Run now
+            </button>
+          </div>
+        )}
       </div>
       <Alert text={error} />
       {isDue && (

@@ -7,7 +7,7 @@ import { Alert, useTitle } from "./frame.js";
 const BLANK = { fromFile: false, goal: "", open: "", allow: "", hold: true, taskFile: "", inputs: "" };
 
 export function StartPage() {
-  const draft = useDraft("task", BLANK);
+  const draft = useDraft("draft:task", BLANK);
   const { values, change, files, setFiles } = draft;
   const { fromFile, taskFile, inputs, ...fields } = values;
   const form = { values, change };

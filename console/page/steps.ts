@@ -1,5 +1,6 @@
 import type { Call } from "../../task/call.js";
 import { describeCall, isZoom } from "../../task/call.js";
+import { VERDICTS } from "../../task/decisions.js";
 import {
   type Decision,
   type Entry,
@@ -45,11 +46,14 @@ export const REQUEST_TITLES: Record<Request["kind"], string> = {
   routine: "A routine's first save needs approval",
 };
 
-const VERDICTS = { approve: "approved", deny: "denied", answer: "answered" };
 const ENDS = { succeeded: "good", failed: "bad" } as const;
 
-export function describeDecision({ by, verdict, request, always }: Decision): string {
-  return `${by || "Someone"} ${VERDICTS[verdict]} ${request}${always ? ", and all of its kind" : ""}`;
+function nameOf({ by, signedIn }: Pick<Decision, "by" | "signedIn">): string {
+  return `${by || "Someone"}${signedIn ? " (signed in)" : ""}`;
+}
+
+export function describeDecision({ verdict, request, always, ...sender }: Decision): string {
+  return `${nameOf(sender)} ${VERDICTS[verdict]} ${request}${always ? ", and all of its kind" : ""}`;
 }
 
 export function textOf(parts: Part[]): string {
@@ -122,7 +126,7 @@ function describe(
   event: Exclude<Event, { kind: "results" | "steps" }>,
   isBeforeWork: boolean,
 ): (Partial<Step> & Pick<Step, "tone" | "title">) | undefined {
-  const who = ("by" in event && event.by) || "Someone";
+  const who = nameOf("by" in event ? event : {});
   switch (event.kind) {
     case "task":
       return { tone: "plain", title: "The task began" };
@@ -184,6 +188,8 @@ function describe(
         tone: "person",
         title: `${who} ${event.tookOver ? "handed the desktop back" : "resumed the task"}`,
       };
+    case "cancel":
+      return { tone: "person", title: `${who} cancelled the task` };
     case "ignored":
       return { tone: "plain", title: `The signal "${event.signal}" changed nothing`, text: event.why };
     case "refused": {

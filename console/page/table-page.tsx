@@ -47,7 +47,7 @@ export function TablePage({ query }: { query: URLSearchParams }) {
 }
 
 function TableForm({ tasks, linked }: { tasks: Saved[]; linked: string | null }) {
-  const draft = useDraft("table", BLANK);
+  const draft = useDraft("draft:table", BLANK);
   const { values, change, files, setFiles } = draft;
   const { fromFile, taskFile, options } = values;
   const { busy, error, run } = useAction();

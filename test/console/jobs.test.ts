@@ -45,10 +45,14 @@ const button = (page: Page, name: string) => page.getByRole("button", { name, ex
 const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 const untilState = (page: Page, state: string) => page.locator(`.meta .badge.${state}`).waitFor();
 const idOf = (page: Page) => decodeURIComponent(new URL(page.url()).pathname.split("/").at(-1)!);
-const shownRows = (page: Page, name: string) => page.locator(`[aria-label=Rows] [data-name="${name}"]`).allInnerTexts();
+const shownRows = (page: Page, name: string) =>
+  page.locator(`[aria-label=Rows] [data-name="${name}"]`).allInnerTexts();
 
 async function download(page: Page, link: string): Promise<string> {
-  const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: link }).click()]);
+  const [file] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: link }).click(),
+  ]);
   return readFileSync(await file.path(), "utf8");
 }
 
@@ -129,9 +133,15 @@ A-3,Newcomer Ltd,2026-12-14,186.40,Catering,${amount}
   await button(page, "Start").click();
   await approve(/table below needs approval/);
   await untilState(page, "failed");
-  await eventually(async () => expect(await shownRows(page, "State")).toEqual(["Skipped", "Succeeded", "Failed"]));
+  await eventually(async () =>
+    expect(await shownRows(page, "State")).toEqual(["Skipped", "Succeeded", "Failed"]),
+  );
   const results = parse(await download(page, "results.csv"), { bom: true, columns: true });
-  expect(results).toMatchObject([{ state: "skipped" }, { state: "succeeded", by: "routine" }, { state: "failed" }]);
+  expect(results).toMatchObject([
+    { state: "skipped" },
+    { state: "succeeded", by: "routine" },
+    { state: "failed" },
+  ]);
   await expectAccessible(page);
 
   Array.prototype.push.call(VENDORS, { id: "7099", name: "Newcomer Ltd" });
@@ -153,7 +163,11 @@ A-3,Newcomer Ltd,2026-12-14,186.40,Catering,${amount}
 
 test("a routine is shown in words with its repairs, and is downloaded, forgotten, and what it may always send taken back", async () => {
   const task = { name: uniqueName(), goal: "Enter {{number}}", open: app.url, secrets: ["password", "otp"] };
-  await (await rig.deskhand.savedTasks()).save({ ...task, table: { key: "number", lines: ["description", "amount"] }, notify: "http://127.0.0.1:1/hook-token" });
+  await (await rig.deskhand.savedTasks()).save({
+    ...task,
+    table: { key: "number", lines: ["description", "amount"] },
+    notify: "http://127.0.0.1:1/hook-token",
+  });
   const repaired = ROUTINE.replace("name: Add line", "name: <i>New line</i>");
   await withStore(rig.services, async (store) => {
     const records = store(task.name).routines(task.name, app.host);
@@ -172,8 +186,12 @@ test("a routine is shown in words with its repairs, and is downloaded, forgotten
   ]);
   await page.getByText("No look-up checks description, amount.").waitFor();
   await expectAccessible(page);
-  expect(Routine.parse(parseYaml(await download(page, "Download")))).toEqual(Routine.parse(parseYaml(repaired)));
-  const saved = await fetch(`${served.origin}/api/saved`, { headers: { authorization: `Bearer ${served.token}` } });
+  expect(Routine.parse(parseYaml(await download(page, "Download")))).toEqual(
+    Routine.parse(parseYaml(repaired)),
+  );
+  const saved = await fetch(`${served.origin}/api/saved`, {
+    headers: { authorization: `Bearer ${served.token}` },
+  });
   expect(await saved.text()).not.toContain("hook-token");
 
   await button(page, "Take it back").click();
@@ -233,7 +251,9 @@ test("a new task loses nothing, sends what it shows, and starts once after a los
   await button(page, "From a task file").click();
   await button(page, "From a goal").click();
   await button(page, "Start").click();
-  expect(await page.getByRole("alert").innerText()).toBe('The task uses {{what}}, which has no value. Pass what=… under "Inputs".');
+  expect(await page.getByRole("alert").innerText()).toBe(
+    'The task uses {{what}}, which has no value. Pass what=… under "Inputs".',
+  );
   await page.getByLabel("Inputs").fill("what=these");
   await expectAccessible(page);
   await page.goto(served.link("/new"));
@@ -271,7 +291,11 @@ test("a table's form reads only the files that come with it, and its rows' files
   const task = `name: ${uniqueName()}\ngoal: File {{n}} {{pdf}}\napprove: { requests: writes }\ntable: { key: n, types: { pdf: file } }\n`;
   const files = { "job/t.csv": "n,pdf\nA,scans/a.pdf\n", "job/scans/a.pdf": "%PDF" };
   const problemsOf = async (fields: object, more = {}) => {
-    const answer = await send("tables/check", { taskFile: task, table: "job/t.csv", ...fields }, { ...files, ...more });
+    const answer = await send(
+      "tables/check",
+      { taskFile: task, table: "job/t.csv", ...fields },
+      { ...files, ...more },
+    );
     return answer.problems?.join(" ") ?? answer.error;
   };
   const lacking = 'The task lists outside.yaml. Attach it under "Files".';
@@ -280,14 +304,18 @@ test("a table's form reads only the files that come with it, and its rows' files
   expect(await problemsOf({ table: outside })).toBe(lacking);
   expect(await problemsOf({ taskFile: `${task}files: ${outside}` })).toBe(lacking);
   expect(await problemsOf({ taskFile: `${task}routine: ${outside}` })).toBe(lacking);
-  expect(await problemsOf({ taskFile: `${task}routine: r.yaml` }, { "r.yaml": image })).toBe(`r.yaml:1: ${lacking}`);
+  expect(await problemsOf({ taskFile: `${task}routine: r.yaml` }, { "r.yaml": image })).toBe(
+    `r.yaml:1: ${lacking}`,
+  );
   expect(await problemsOf({ inputs: `pdf=../../../..${outside}` })).toContain("Attach it");
-  expect(await problemsOf({}, { "job/t.csv": `n,pdf\nA,../../../..${outside}` })).toContain("outside the table's folder");
+  expect(await problemsOf({}, { "job/t.csv": `n,pdf\nA,../../../..${outside}` })).toContain(
+    "outside the table's folder",
+  );
   expect(await problemsOf({}, { "../up.txt": "" })).toContain("needs a plain name");
   expect(await problemsOf({ parallel: "99" })).toBe('"Desktops" takes at most 32.');
-  expect(await problemsOf({}, { "job/t.csv": "n,pdf\nA,b.pdf\nB,#N/A\nC,scans/a.pdf\nC,scans/a.pdf" })).toMatch(
-    /^Row 2 names the file "b.pdf".* Row 3 has a cell.* Row 5 has the duplicate key/,
-  );
+  expect(
+    await problemsOf({}, { "job/t.csv": "n,pdf\nA,b.pdf\nB,#N/A\nC,scans/a.pdf\nC,scans/a.pdf" }),
+  ).toMatch(/^Row 2 names the file "b.pdf".* Row 3 has a cell.* Row 5 has the duplicate key/);
 
   const first = rig.deskhand.batch((await send("tables", { taskFile: task, table: "job/t.csv" }, files)).id);
   await first.wait({ pending: true });
@@ -309,14 +337,25 @@ test("a table's form reads only the files that come with it, and its rows' files
 
 test("a wide batch shows every cell, keeps its filter and page, and says when it gets no answer", async () => {
   const columns = "number vendor street city country date due terms account project memo amount".split(" ");
-  const rows = Array.from({ length: 650 }, (_, at) => Object.fromEntries(columns.map((name) => [name, `${name} of invoice ${at}`])));
-  const task = { name: uniqueName(), goal: columns.map((name) => `{{${name}}}`).join(" "), approve: { requests: "writes" as const } };
+  const rows = Array.from({ length: 650 }, (_, at) =>
+    Object.fromEntries(columns.map((name) => [name, `${name} of invoice ${at}`])),
+  );
+  const task = {
+    name: uniqueName(),
+    goal: columns.map((name) => `{{${name}}}`).join(" "),
+    approve: { requests: "writes" as const },
+  };
   const batch = await rig.deskhand.startBatch(task, tableOf(rows), { key: "number" });
   await batch.wait({ pending: true });
   await withStore(rig.services, async (store) => {
     const results = (failed: number) =>
-      Array.from({ length: 200 }, (_, at) => RowResult.parse({ state: at < failed ? "failed" : "succeeded", usd: 0.25, task: "nobody" }));
-    await store(batch.id).batch.pack([[0, results(99)], [1, results(3)]]);
+      Array.from({ length: 200 }, (_, at) =>
+        RowResult.parse({ state: at < failed ? "failed" : "succeeded", usd: 0.25, task: "nobody" }),
+      );
+    await store(batch.id).batch.pack([
+      [0, results(99)],
+      [1, results(3)],
+    ]);
     await store(batch.id).batch.result(400).write({ state: "failed" });
   });
   const page = await openPage(browser, `${served.link(`/tasks/${batch.id}`)}&state=failed`, faults);
