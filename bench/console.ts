@@ -80,9 +80,15 @@ const FAILURES = {
   "Every hundredth row has failed": (index: number) => index % 100 === 99,
 };
 
-async function endedBatch(rows: number, hasFailed: (index: number, rows: number) => boolean): Promise<string> {
+async function endedBatch(
+  rows: number,
+  hasFailed: (index: number, rows: number) => boolean,
+): Promise<string> {
   const task = { name: uniqueName(), goal: CLERK_GOAL, approve: { requests: "writes" as const } };
-  const batch = await rig.deskhand.startBatch(task, tableOf(invoices(rows)), { key: "number", allowTwins: true });
+  const batch = await rig.deskhand.startBatch(task, tableOf(invoices(rows)), {
+    key: "number",
+    allowTwins: true,
+  });
   await batch.wait({ pending: true });
   await withStore(rig.services, (store) => storeFailures(store(batch.id), rows, hasFailed));
   await batch.cancel();
@@ -109,7 +115,8 @@ const batches: (string | number)[][] = [];
 for (const [name, hasFailed] of Object.entries(FAILURES)) {
   const [small, large] = [await endedBatch(100, hasFailed), await endedBatch(10_000, hasFailed)];
   const times: number[][][] = [];
-  for (let round = 0; round < ROUNDS; round++) times.push([await openAndFilter(small), await openAndFilter(large)]);
+  for (let round = 0; round < ROUNDS; round++)
+    times.push([await openAndFilter(small), await openAndFilter(large)]);
   for (const [step, what] of ["opens", "filters", "both"].entries()) {
     const [few = 0, many = 0] = [0, 1].map((size) => median(times.map((round) => round[size]![step]!)));
     batches.push([`${name}: ${what}`, few, many, many / few]);

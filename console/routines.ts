@@ -1,13 +1,14 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import type { Deskhand, TaskFile, TaskRecords } from "../client/index.js";
+import { type Deskhand, InputError, type TaskFile, type TaskRecords } from "../client/index.js";
 import { routineOf } from "../task/spec.js";
 
 export interface RoutinePage {
   name: string;
   current: Awaited<ReturnType<TaskRecords["routine"]>>;
   versions: Awaited<ReturnType<TaskRecords["versions"]>>;
-  unchecked: string[];
+  /** Absent where the task has changed so much that its routine no longer fits it. */
+  unchecked?: string[] | undefined;
   allowed: Awaited<ReturnType<TaskRecords["allowed"]>>;
 }
 
@@ -32,7 +33,9 @@ export function routineRoutes(deskhand: Deskhand) {
       const [current, versions, unchecked, allowed] = await Promise.all([
         records.routine(),
         records.versions(),
-        records.unchecked(),
+        records
+          .unchecked()
+          .catch((error: unknown) => (error instanceof InputError ? undefined : Promise.reject(error))),
         records.allowed(),
       ]);
       return c.json<object>({

@@ -86,7 +86,10 @@ export async function storeFailures(
   hasFailed: (index: number, rows: number) => boolean,
 ): Promise<void> {
   const results = Array.from({ length: rows }, (_, index) =>
-    RowResult.parse({ state: hasFailed(index, rows) ? "failed" : "succeeded", task: `row:stored-${index}.1` }),
+    RowResult.parse({
+      state: hasFailed(index, rows) ? "failed" : "succeeded",
+      task: `row:stored-${index}.1`,
+    }),
   );
   for (let chunk = 0; results.length > 0; chunk++) await batch.pack([[chunk, results.splice(0, CHUNK_ROWS)]]);
 }

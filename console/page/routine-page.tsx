@@ -57,7 +57,8 @@ export function RoutinePage({ path }: { path: string }) {
         )}
       </div>
       <Alert text={action.error ?? error} />
-      {unchecked.length > 0 && (
+      {!unchecked && <p class="banner warn">The task has changed, and this routine no longer fits it.</p>}
+      {unchecked && unchecked.length > 0 && (
         <p class="banner warn">
           No look-up checks <strong>{harmless(unchecked.join(", "))}</strong>. They are read back in the form
           before its save, but never compared with what the app has kept.

@@ -7,7 +7,13 @@ export interface Line {
   lines?: Line[];
 }
 
-const quoted = (text: string) => `"${text}"`;
+/** A template that is one value and nothing else is named, and any other text is quoted. */
+function quoted(text: string): string {
+  const [, owner, name] = /^\{\{\s*(secret:|line\.)?([\w-]+)\s*\}\}$/.exec(text) ?? [];
+  if (!name) return `"${text}"`;
+  return owner === "secret:" ? `the secret ${name}` : `the ${owner ? "line" : "row"}'s ${name}`;
+}
+
 const matching = (match: string | undefined) => (match ? ` (the part that matches ${match})` : "");
 
 /** A routine in words: a line for each way to sign in, and for each part. */

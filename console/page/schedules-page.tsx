@@ -71,10 +71,8 @@ function Schedule({ id, cron, timezone, next, paused, out, runs, last }: Schedul
       )}
       <Pairs
         pairs={[
-          [
-            "Next run",
-            paused ? "None while it is paused" : next ? `${momentIn(next, timezone)}, ${timezone}` : "Never",
-          ],
+          ["Next run", paused ? "None while it is paused" : next ? momentIn(next, timezone) : "Never"],
+          ["Time zone", timezone],
           ["Cron line", cron],
           ["Writes under", out],
         ]}

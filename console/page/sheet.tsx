@@ -25,6 +25,9 @@ export function valueCells({ values, lines }: Pick<Row, "values" | "lines">): Ce
   ];
 }
 
+/** A date or a code would be hard to read where it broke at a hyphen. */
+const isShort = (content: ComponentChildren) => typeof content === "string" && /^\S{1,12}$/.test(content);
+
 /** No cell is cut or out of sight, since a person approves what they see here. */
 export function Sheet({ label, rows }: { label: string; rows: Cell[][] }) {
   const isShown = (rows[0] ?? []).map(
@@ -38,7 +41,7 @@ export function Sheet({ label, rows }: { label: string; rows: Cell[][] }) {
         <thead>
           <tr>
             {header.map(({ name, kind }, at) => (
-              <th key={at} class={kind}>
+              <th key={at} class={kind === "number" ? kind : undefined}>
                 {name}
               </th>
             ))}
@@ -48,7 +51,11 @@ export function Sheet({ label, rows }: { label: string; rows: Cell[][] }) {
           {shown.map((cells, row) => (
             <tr key={row}>
               {cells.map(({ name, content, kind }, at) => (
-                <td key={at} class={kind} data-name={name}>
+                <td
+                  key={at}
+                  class={[kind, isShort(content) && "short"].filter(Boolean).join(" ")}
+                  data-name={name}
+                >
                   {content}
                 </td>
               ))}

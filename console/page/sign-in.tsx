@@ -26,7 +26,10 @@ export function SignIn({ refused }: { refused: boolean }) {
 
 export function SignOut() {
   const { busy, error, run } = useAction();
-  const signOut = () => post("sign-out", {}).then(forgetDrafts).then(() => location.assign("/"));
+  const signOut = () =>
+    post("sign-out", {})
+      .then(forgetDrafts)
+      .then(() => location.assign("/"));
   const name = person.own();
   return (
     <>

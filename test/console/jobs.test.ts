@@ -1,6 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as XLSX from "@e965/xlsx";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import { parse } from "csv-parse/sync";
 import type { Browser, Page } from "playwright-core";
@@ -29,9 +30,11 @@ let browser: Browser;
 let served: Awaited<ReturnType<typeof serveConsole>>;
 const faults: string[] = [];
 beforeAll(async () => {
-  const login = newLogin();
+  // A code is typed only once, and each batch signs in anew.
+  const login = { ...newLogin(), period: 1 };
   app = await startSampleApp(login);
-  rig = await startRig({ secrets: secretsOf(login, app.host) });
+  const totp = `otpauth://totp/clerk?secret=${login.totp}&period=1`;
+  rig = await startRig({ secrets: secretsOf({ ...login, totp }, app.host) });
   [browser, served] = await Promise.all([launchChromium(), serveConsole(rig.env)]);
 });
 afterEach(async () => {
@@ -102,8 +105,16 @@ A-3,Newcomer Ltd,2026-12-14,186.40,Catering,${amount}
   expect(await button(page, "Start").isDisabled()).toBe(true);
   await expectAccessible(page);
 
-  writeFileSync(table, csv("2026-12-07", "186.40"));
-  await page.getByLabel("Add files").setInputFiles(table);
+  await button(page, "Remove invoices.csv").click();
+  const book = XLSX.utils.book_new(XLSX.utils.aoa_to_sheet(parse(csv("2026-12-07", "186.40"))));
+  await page.getByRole("group", { name: "Files" }).evaluate(
+    (zone, bytes) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([new Uint8Array(bytes)], "invoices.xlsx"));
+      zone.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+    },
+    [...XLSX.write(book, { type: "buffer" })],
+  );
   await region(page, "Preview").getByText("3 rows, and nothing wrong").waitFor();
   await region(page, "Preview").getByText("<b>Delivery</b> · 90.50").waitFor();
   await expectAccessible(page);
@@ -159,7 +170,7 @@ A-3,Newcomer Ltd,2026-12-14,186.40,Catering,${amount}
   await page.waitForURL(`**/${batch}`);
   await page.getByRole("link", { name: "Routine" }).click();
   await region(page, "Versions").getByText("Version 1").waitFor();
-}, 240_000);
+});
 
 test("a routine is shown in words with its repairs, and is downloaded, forgotten, and what it may always send taken back", async () => {
   const task = { name: uniqueName(), goal: "Enter {{number}}", open: app.url, secrets: ["password", "otp"] };
@@ -179,7 +190,7 @@ test("a routine is shown in words with its repairs, and is downloaded, forgotten
   });
   const page = await visit("/saved");
   await region(page, task.name).getByRole("link", { name: "Routine" }).click();
-  await region(page, "Steps").getByText('Choose "{{ vendor }}" in the field "Vendor"').waitFor();
+  await region(page, "Steps").getByText(`Choose the row's vendor in the field "Vendor"`).waitFor();
   expect(await page.locator(".change").allInnerTexts()).toEqual([
     expect.stringContaining('Dropped Click the button "Add line"'),
     expect.stringContaining('Added Click the button "<i>New line</i>"'),
@@ -210,8 +221,9 @@ test("a schedule shows its next run in its own time zone, and is paused, run and
   const page = await visit("/schedules");
   const card = region(page, id);
   const press = (name: string) => card.getByRole("button", { name }).press("Enter");
+  const nextRun = /July 1, \d+ at 7:30\sAM/;
   const isPaused = async () => (await rig.temporal.schedule.getHandle(id).describe()).state.paused;
-  await card.getByText(/July 1, \d+ at 7:30\sAM, Asia\/Tokyo/).waitFor();
+  await card.getByText(nextRun).waitFor();
   await press("Pause");
   await card.getByText("None while it is paused").waitFor();
   expect(await isPaused()).toBe(true);
@@ -222,7 +234,7 @@ test("a schedule shows its next run in its own time zone, and is paused, run and
   await card.getByRole("alert").getByText("is still under way").waitFor();
   await expectAccessible(page);
   await press("Resume");
-  await card.getByText("Asia/Tokyo").waitFor();
+  await card.getByText(nextRun).waitFor();
   expect(await isPaused()).toBe(false);
   await card.getByRole("table").getByRole("link").click();
   await untilState(page, "waiting");

@@ -291,16 +291,25 @@ test("a row's own request is decided on its batch's page, with its screenshot", 
   await page.getByRole("cell", { name: "approved r1" }).waitFor();
 });
 
-test("an action's card marks where it aims, and a desktop that does not answer is said to", async () => {
+test("an action's card marks where it aims, and the live view says that its desktop is gone", async () => {
   const { rig, pad } = office;
   const spec = { goal: "Click", open: pad.url, approve: { actions: [{ action: "left_click" as const }] } };
   const { task } = await rig.run(spec, inOrder([click(300, 200), finish()]));
-  const page = await visit("/new");
-  await page.routeWebSocket(/live/, (socket) => socket.close());
-  await page.goto(served.link(`/tasks/${task.id}`));
-  const shown = await page.request.get(served.origin + (await page.locator(".decision img").getAttribute("src")));
+  const page = await visit(`/tasks/${task.id}`);
+  const shown = await page.request.get(
+    served.origin + (await page.locator(".decision img").getAttribute("src")),
+  );
   const around = { left: 283, top: 200, width: 1, height: 1 };
-  expect((await sharp(await shown.body()).extract(around).removeAlpha().raw().toBuffer()).toString("hex")).toBe("e11d48");
+  expect(
+    (
+      await sharp(await shown.body())
+        .extract(around)
+        .removeAlpha()
+        .raw()
+        .toBuffer()
+    ).toString("hex"),
+  ).toBe("e11d48");
+  await rig.worker.closeSandboxes();
   await button(page, "Live").click();
   await page.getByText("The desktop does not answer.").waitFor();
   await task.cancel();
