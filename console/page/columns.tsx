@@ -5,8 +5,15 @@ import type { TaskFields } from "../task-fields.js";
 import { LABELS } from "../wording.js";
 
 const TYPES = [
-  ...["text", "file", "number", "number 1,234.56", "number 1.234,56"],
-  ...["date", "date DD.MM.YYYY", "date DD/MM/YYYY", "date MM/DD/YYYY"],
+  "text",
+  "file",
+  "number",
+  "number 1,234.56",
+  "number 1.234,56",
+  "date",
+  "date DD.MM.YYYY",
+  "date DD/MM/YYYY",
+  "date MM/DD/YYYY",
 ];
 
 interface Editing {

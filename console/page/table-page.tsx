@@ -3,27 +3,26 @@ import { harmless } from "../../task/text.js";
 import type { Saved } from "../jobs.js";
 import type { Checked } from "../tables.js";
 import type { TaskFields } from "../task-fields.js";
-import { LABELS } from "../wording.js";
 import { post, useAction, usePolled } from "./api.js";
 import { Attachments } from "./attachments.js";
 import { Columns } from "./columns.js";
 import { useDraft } from "./draft.js";
-import { Field, ReachFields, SourceSwitch, TaskFileFields, Tick } from "./fields.js";
+import { Field, ReachFields, SourceSwitch, TaskFileFields } from "./fields.js";
 import { Findings } from "./findings.js";
 import { Alert, Loading, useTitle } from "./frame.js";
+import { OPTIONS, Options } from "./table-options.js";
 
 const REFRESH_MS = 10_000;
 
 const NEW_TASK: TaskFields = {
-  ...{ name: "", goal: "", open: "", allow: "", hold: true, except: "" },
+  name: "",
+  goal: "",
+  open: "",
+  allow: "",
+  hold: true,
+  except: "",
   table: { key: [], lines: [], types: {} },
   optional: [],
-};
-
-const OPTIONS = {
-  ...{ inputs: "", sheet: "", encoding: "", parallel: "", usd: "", redo: "" },
-  retryFailed: false,
-  allowTwins: false,
 };
 
 interface Values {
@@ -88,8 +87,11 @@ function TableForm({ tasks, linked }: { tasks: Saved[]; linked: string | null })
         { ...sent, ...trial },
         {
           isDone: !trial,
-          after: ({ name }) =>
-            fromFile ? {} : { saved: name, edits: otherEdits.filter(([other]) => other !== name) },
+          after: ({ name }) => ({
+            ...(!fromFile && { saved: name, edits: otherEdits.filter(([other]) => other !== name) }),
+            // A later start from this form must not enter those rows yet again.
+            ...(!trial?.dryRun && { options: { ...options, redo: "" } }),
+          }),
         },
       ),
     );
@@ -203,49 +205,5 @@ function TableForm({ tasks, linked }: { tasks: Saved[]; linked: string | null })
         nothing.
       </p>
     </form>
-  );
-}
-
-function Options(form: { values: typeof OPTIONS; change: (values: Partial<typeof OPTIONS>) => void }) {
-  const { values, change } = form;
-  // What is sent must not be folded away.
-  const [isOpen] = useState(Object.values(values).some(Boolean));
-  return (
-    <details open={isOpen}>
-      <summary>More options</summary>
-      <div class="form">
-        <Field
-          {...form}
-          name="inputs"
-          hint="Values that all rows share, one a line"
-          rows={2}
-          example="year=2027"
-          isCode
-        />
-        <div class="side-by-side">
-          <Field {...form} name="sheet" />
-          <Field {...form} name="encoding" example="utf-8" />
-          <Field {...form} name="parallel" example="1" />
-          <Field {...form} name="usd" />
-        </div>
-        <Field
-          {...form}
-          name="redo"
-          hint="Their keys, one a line. They run even if they are done"
-          rows={2}
-          isCode
-        />
-        <Tick
-          label={LABELS.retryFailed}
-          checked={values.retryFailed}
-          onTick={(retryFailed) => change({ retryFailed })}
-        />
-        <Tick
-          label={LABELS.allowTwins}
-          checked={values.allowTwins}
-          onTick={(allowTwins) => change({ allowTwins })}
-        />
-      </div>
-    </details>
   );
 }

@@ -9,18 +9,6 @@ const LOOKS = [
 
 /** Checks a page as it is, on a phone in the dark and on a desk: WCAG AA, and nothing out of sight to the side. */
 export async function expectAccessible(page: Page): Promise<void> {
-  if (process.env.SHOTS) {
-    const n = String((globalThis.shot = (globalThis.shot ?? 0) + 1)).padStart(2, "0");
-    for (const colorScheme of ["dark", "light"] as const)
-      for (const width of [375, 1280]) {
-        await page.emulateMedia({ colorScheme });
-        await page.setViewportSize({ width, height: 700 });
-        await page.screenshot({
-          path: `${process.env.SHOTS}/${n}-${colorScheme}-${width}.png`,
-          fullPage: true,
-        });
-      }
-  } // TEMP
   await page.evaluate(axe.source);
   for (const { colorScheme, width } of LOOKS) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });

@@ -92,8 +92,12 @@ A-3,Newcomer Ltd,2026-12-14,186.40,Catering,${amount}
   await page.getByLabel("Open first").fill(app.url);
   await page.getByLabel("Requests that never wait").fill(`POST ${app.host}/login*`);
   const choices = {
-    ...{ "Role of Number": "Key", "Role of Description": "Line", "Role of Amount": "Line" },
-    ...{ "Type of Date": "date", "Type of Total": "number", "Type of Amount": "number" },
+    "Role of Number": "Key",
+    "Role of Description": "Line",
+    "Role of Amount": "Line",
+    "Type of Date": "date",
+    "Type of Total": "number",
+    "Type of Amount": "number",
   };
   for (const [label, option] of Object.entries(choices)) await page.getByLabel(label).selectOption(option);
   await button(page, "Check the table").press("Enter");
@@ -220,7 +224,7 @@ test("a schedule shows its next run in its own time zone, and is paused, run and
   const { id } = await rig.deskhand.addSchedule({ name: uniqueName(), goal: "Report" }, options);
   const page = await visit("/schedules");
   const card = region(page, id);
-  const press = (name: string) => card.getByRole("button", { name }).press("Enter");
+  const press = (name: string) => card.getByRole("button", { name }).click();
   const nextRun = /July 1, \d+ at 7:30\sAM/;
   const isPaused = async () => (await rig.temporal.schedule.getHandle(id).describe()).state.paused;
   await card.getByText(nextRun).waitFor();
@@ -273,7 +277,7 @@ test("a new task loses nothing, sends what it shows, and starts once after a los
   let lost = "";
   await page.exposeFunction("lose", (id: string) => (lost = id));
   await page.evaluate(() => {
-    const { fetch } = window;
+    const fetch = window.fetch.bind(window);
     window.fetch = async (...request) => {
       if (request[1]?.method !== "POST") return fetch(...request);
       window.fetch = fetch;
@@ -291,7 +295,7 @@ test("a new task loses nothing, sends what it shows, and starts once after a los
   });
   await page.goBack();
   expect(await page.getByLabel("Goal").inputValue()).toBe("File {{what}}");
-  await page.getByRole("link", { name: "Tasks" }).click();
+  await page.goto(`${served.origin}/?prefix=${lost}`);
   await page.getByRole("list", { name: "Tasks" }).waitFor();
   await expectAccessible(page);
   await page.getByRole("link", { name: "New task" }).click();
