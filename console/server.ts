@@ -14,9 +14,11 @@ import { listen } from "../settings/listen.js";
 import { packageFile } from "../settings/package.js";
 import { messageOf } from "../task/errors.js";
 import { ownPagesOnly, policy } from "./access.js";
+import { jobRoutes } from "./jobs.js";
 import { admission } from "./roles.js";
 import { Sessions } from "./sessions.js";
 import { taskRoutes } from "./tasks.js";
+import { describeIssue } from "./wording.js";
 
 /** A viewer sends keys and pointer positions, a few bytes each. */
 const MAX_MESSAGE_BYTES = 2 ** 20;
@@ -58,6 +60,7 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings, sessions: Sess
       })
       .route("/api", admission(sessions))
       .route("/api/tasks", taskRoutes(deskhand, settings.workflowsUrl))
+      .route("/api", jobRoutes(deskhand))
       .all("/api/*", (c) => c.json({ error: "The console has no such address." }, 404))
       // The page holds no data. Without the token it asks for it.
       .get("*", async (c) =>
@@ -71,7 +74,7 @@ function createApp(deskhand: Deskhand, settings: ConsoleSettings, sessions: Sess
 
 function explain(error: Error): string {
   if (!(error instanceof z.ZodError)) return messageOf(error);
-  return error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ");
+  return error.issues.map(describeIssue).join(" ");
 }
 
 function statusOf(error: Error) {

@@ -1,5 +1,6 @@
 import { harmless } from "../../task/text.js";
 import { post, useAction } from "./api.js";
+import { forgetDrafts } from "./draft.js";
 import { Alert, useTitle } from "./frame.js";
 import { person } from "./person.js";
 
@@ -25,7 +26,10 @@ export function SignIn({ refused }: { refused: boolean }) {
 
 export function SignOut() {
   const { busy, error, run } = useAction();
-  const signOut = () => post("sign-out", {}).then(() => location.assign("/"));
+  const signOut = () =>
+    post("sign-out", {})
+      .then(forgetDrafts)
+      .then(() => location.assign("/"));
   const name = person.own();
   return (
     <>

@@ -2,6 +2,7 @@ import type { Call } from "../../task/call.js";
 import { describeCall, isZoom } from "../../task/call.js";
 import { VERDICTS } from "../../task/decisions.js";
 import {
+  type Decision,
   type Entry,
   type Event,
   type EventOf,
@@ -46,6 +47,14 @@ export const REQUEST_TITLES: Record<Request["kind"], string> = {
 };
 
 const ENDS = { succeeded: "good", failed: "bad" } as const;
+
+function nameOf({ by, signedIn }: Pick<Decision, "by" | "signedIn">): string {
+  return `${by || "Someone"}${signedIn ? " (signed in)" : ""}`;
+}
+
+export function describeDecision({ verdict, request, always, ...sender }: Decision): string {
+  return `${nameOf(sender)} ${VERDICTS[verdict]} ${request}${always ? ", and all of its kind" : ""}`;
+}
 
 export function textOf(parts: Part[]): string {
   return parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
@@ -117,8 +126,7 @@ function describe(
   event: Exclude<Event, { kind: "results" | "steps" }>,
   isBeforeWork: boolean,
 ): (Partial<Step> & Pick<Step, "tone" | "title">) | undefined {
-  const name = ("by" in event && event.by) || "Someone";
-  const who = "signedIn" in event && event.signedIn ? `${name} (signed in)` : name;
+  const who = nameOf("by" in event ? event : {});
   switch (event.kind) {
     case "task":
       return { tone: "plain", title: "The task began" };
@@ -167,7 +175,7 @@ function describe(
       if (event.withdrawn) return { tone: "plain", title: `${event.request} was withdrawn` };
       return {
         tone: "person",
-        title: `${who} ${VERDICTS[event.verdict]} ${event.request}${event.always ? ", and all of its kind" : ""}`,
+        title: describeDecision(event),
         text: event.text ?? "",
       };
     case "pause":

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import type { Browser, Page } from "playwright-core";
+import sharp from "sharp";
 import {
   askHuman,
   bash,
@@ -107,7 +108,7 @@ test("a task file starts with its inputs and attachments, and its results come o
   await page.getByLabel("Inputs").fill("what=the page");
   await button(page, "Start").click();
   expect(await page.getByRole("alert").innerText()).toBe(
-    'The task file lists given.txt. Attach it under "Files".',
+    'The task lists given.txt. Attach it under "Files".',
   );
   await page
     .getByLabel("Files")
@@ -194,7 +195,9 @@ test("a person watches, takes over, types and hands back; the model is told, and
   await untilLive("Desktop");
   await page.locator("canvas").click();
   await page.keyboard.type("hunter2");
-  await page.getByLabel("Text to type").fill("Ü€测");
+  await page.keyboard.press("F8");
+  await page.keyboard.press("Tab");
+  await page.keyboard.insertText("Ü€测");
   await button(page, "Type").click();
   await eventually(() => expect(pad.text()).toBe("hunter2Ü€测"));
   await button(page, "Hand back").click();
@@ -278,10 +281,38 @@ test("a row's own request is decided on its batch's page, with its screenshot", 
   );
   const page = await visit(`/tasks/${batch.id}`);
   await page.getByRole("heading", { name: /^Row 2 .*asks for approval/ }).waitFor();
+  await button(page, "Pause").click();
+  await page.getByRole("table", { name: "Rows" }).locator(".badge.paused").waitFor();
   await untilShown(page, ".decision img");
   expect(await page.locator(".cell").innerText()).toBe(MARKUP);
   await button(page, "Approve").click();
+  await button(page, "Resume").click();
   await untilState(page, "succeeded");
+  await page.getByRole("cell", { name: "approved r1" }).waitFor();
+});
+
+test("an action's card marks where it aims, and the live view says that its desktop is gone", async () => {
+  const { rig, pad } = office;
+  const spec = { goal: "Click", open: pad.url, approve: { actions: [{ action: "left_click" as const }] } };
+  const { task } = await rig.run(spec, inOrder([click(300, 200), finish()]));
+  const page = await visit(`/tasks/${task.id}`);
+  const shown = await page.request.get(
+    served.origin + (await page.locator(".decision img").getAttribute("src")),
+  );
+  const around = { left: 283, top: 200, width: 1, height: 1 };
+  expect(
+    (
+      await sharp(await shown.body())
+        .extract(around)
+        .removeAlpha()
+        .raw()
+        .toBuffer()
+    ).toString("hex"),
+  ).toBe("e11d48");
+  await rig.worker.closeSandboxes();
+  await button(page, "Live").click();
+  await page.getByText("The desktop does not answer.").waitFor();
+  await task.cancel();
 });
 
 test("without the token the page asks for it, refuses a wrong one, and keeps the right one out of the address", async () => {
