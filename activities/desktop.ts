@@ -1,5 +1,6 @@
 import { cancellationSignal } from "@temporalio/activity";
 import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
+import { findApps } from "../settings/apps.js";
 import { InputError, messageOf } from "../task/errors.js";
 import { type EventOf, type Question, textPart } from "../task/log.js";
 import { showsDocument } from "../task/screen.js";
@@ -54,7 +55,7 @@ export function createDesktopActivities(dependencies: Dependencies) {
     /** Returns what the model should know where the task's `open` failed. */
     openSandbox: atDesk(
       dependencies,
-      async ({ log, spec }, { name, owner, disposable, key, epoch, bare }: SandboxOrder) => {
+      async ({ log, spec, apps }, { name, owner, disposable, key, epoch, bare }: SandboxOrder) => {
         const setup = {
           owner,
           display: displaySize(spec.display),
@@ -62,16 +63,17 @@ export function createDesktopActivities(dependencies: Dependencies) {
           hold: spec.approve.requests,
           except: spec.approve.except,
           secrets: spec.secrets,
+          apps: findApps(dependencies.apps, spec.apps),
           profile: spec.profile ? { name: spec.profile, disposable } : undefined,
         };
         const sandbox = await host.open(name, setup, await filesToRestore(log)).catch((error: unknown) => {
           if (error instanceof HostBusy || error instanceof InputError) throw error;
           throw new SandboxLost(`The desktop did not start: ${messageOf(error)}`, { cause: error });
         });
-        await updateAlwaysAllowed({ log, spec, sandbox });
+        await updateAlwaysAllowed({ log, spec, sandbox, apps });
         if (bare || !spec.open) return undefined;
         await sandbox.renew(lease(hostLostMs));
-        return showTarget({ log, spec, sandbox }, { key, epoch });
+        return showTarget({ log, spec, sandbox, apps }, { key, epoch });
       },
     ),
 

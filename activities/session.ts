@@ -23,7 +23,7 @@ export interface Opening {
 export function createStartSession(dependencies: Dependencies) {
   return atDesk(
     dependencies,
-    async ({ log, spec, sandbox }, { number, checks, interruption, delegated }: Opening) => {
+    async ({ log, spec, sandbox, apps }, { number, checks, interruption, delegated }: Opening) => {
       const { words, notes } = carriedOver(log);
       const files = (await storedWork(log)).map(({ path }) => path);
       const text = openingText({
@@ -37,7 +37,7 @@ export function createStartSession(dependencies: Dependencies) {
         interruption,
       });
 
-      const terms = freezeTerms(spec, dependencies.catalog, delegated);
+      const terms = freezeTerms(spec, dependencies.catalog, delegated, apps);
       const frame = await sandbox.look("settled");
       const parts = [textPart(text), ...show(log, await encode(frame, terms), frame)];
       log.add({ kind: "session", number, terms, parts, words, notes });

@@ -2,6 +2,7 @@ import type { Catalog } from "../conversation/catalog.js";
 import type { Host, Sandbox } from "../sandbox/sandbox.js";
 import { LogWriter } from "../store/log-writer.js";
 import type { Store } from "../store/store.js";
+import type { App } from "../task/apps.js";
 import type { Cursor, Event, Session } from "../task/log.js";
 import type { Spec } from "../task/spec.js";
 import { fillSpec } from "../task/template.js";
@@ -13,6 +14,8 @@ export interface Dependencies {
   /** The worker has what it takes to ask the model. */
   hasModel: boolean;
   catalog: Catalog;
+  /** Those of DESKHAND_APPS. */
+  apps: App[];
   host: Host;
   hostLostMs: number;
   /** This host's state folder. */
@@ -36,6 +39,8 @@ export interface Desk {
   /** With its inputs filled in. */
   spec: Spec;
   sandbox: Sandbox;
+  /** The worker's entries for the task's `apps`. */
+  apps: App[];
 }
 
 /** Runs `work` on the log, after the workflow's backlog, and returns once all of it is stored. */
@@ -52,13 +57,15 @@ export async function step<T>(
 
 /** Makes an activity of work on a task's sandbox. */
 export function atDesk<Input, T>(
-  { store, host }: Dependencies,
+  { store, host, apps }: Dependencies,
   work: (desk: Desk, input: Input) => Promise<T>,
 ): (at: Step & { sandbox: string }, input: Input) => Promise<Stepped<T>> {
   return (at, input) =>
-    step(store, at, (log) =>
-      work({ log, spec: fillSpec(log.origin.spec), sandbox: host.get(at.sandbox) }, input),
-    );
+    step(store, at, (log) => {
+      const spec = fillSpec(log.origin.spec);
+      const own = apps.filter(({ name }) => spec.apps?.includes(name));
+      return work({ log, spec, sandbox: host.get(at.sandbox), apps: own }, input);
+    });
 }
 
 export function sessionOf(log: LogWriter): Session {

@@ -74,6 +74,7 @@ export class GuardedDriver implements Driver {
       key: row?.key ?? [],
       signIn: routineOf(spec)?.signIn ?? [],
       home: open,
+      apps: spec.apps,
       fence,
     });
   }

@@ -1,4 +1,4 @@
-import { APPS } from "../task/action.js";
+import { type App, appNames, isRemote } from "../task/apps.js";
 import type { DelegatedTool } from "../task/call.js";
 import type { Spec } from "../task/spec.js";
 import { isUrl } from "../task/template.js";
@@ -9,7 +9,7 @@ Getting it right matters more than getting it done: a wrong or duplicated record
 
 const DESKTOP = `The desktop has Chromium, LibreOffice Calc and Writer, and a text editor. A PDF opens in a new tab of Chromium, which ctrl+w closes. It has no taskbar \
 or menu, and is black while no window is open. Use the open tool to reach a URL, a file or an app \
-(${APPS.join(", ")}), and to bring an open app back to the front. The task's files are in ~/work, and downloads \
+(${appNames().join(", ")}), and to bring an open app back to the front. The task's files are in ~/work, and downloads \
 land there. Only what is saved in ~/work goes back to the person, and you are told when a file there is new or has \
 changed. The network reaches only the hosts that the task \
 allows: if a page that you need is refused, say which host, and do not look for a way around.`;
@@ -69,12 +69,21 @@ placeholder exactly, and the real value is typed in its place. Each works only o
 to. Never try to reveal one.`;
 }
 
+function listed(apps: App[]): string {
+  const describe = (app: App) => {
+    if (isRemote(app)) return `${app.name} (another computer's desktop)`;
+    return app.opens.length > 0 ? `${app.name} (it also opens ${app.opens.join(" ")} files)` : app.name;
+  };
+  return `This task also has these apps, which the open tool starts by their names: ${apps.map(describe).join(", ")}.`;
+}
+
 /** It holds nothing of the goal or the inputs, so that the rows of a table share one cached prefix. */
-export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTool[]): string {
+export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTool[], apps: App[]): string {
   const writesRoutine = delegated.includes("try_routine");
   return paragraphs(
     ROLE,
     DESKTOP,
+    apps.length > 0 && listed(apps),
     TRUST,
     spec.batching ? BATCHES : SINGLE_STEPS,
     HANDS,
@@ -89,7 +98,7 @@ export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTo
     spec.approve.actions.length > 0 && GATED,
     spec.secrets.length > 0 && secrets(spec.secrets),
     writesRoutine && ROUTINES,
-    writesRoutine && !isUrl(spec.open ?? "") && DESKTOP_ROUTINES,
+    writesRoutine && (apps.length > 0 || !isUrl(spec.open ?? "")) && DESKTOP_ROUTINES,
     ENDING,
   );
 }

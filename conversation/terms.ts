@@ -2,6 +2,7 @@ import type {
   BetaContextManagementConfig,
   MessageCreateParamsBase,
 } from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import type { App } from "../task/apps.js";
 import type { DelegatedTool } from "../task/call.js";
 import { InputError } from "../task/errors.js";
 import { displaySize, type Spec } from "../task/spec.js";
@@ -37,11 +38,16 @@ interface Role {
 }
 
 /** The terms of a task's session. Throws an `InputError` for whatever the model would reject. */
-export function freezeTerms(spec: Spec, catalog: Catalog, delegated: DelegatedTool[] = []): Terms {
+export function freezeTerms(
+  spec: Spec,
+  catalog: Catalog,
+  delegated: DelegatedTool[] = [],
+  apps: App[] = [],
+): Terms {
   if (spec.output) checkSchema(spec.output);
   return freeze(spec, catalog, {
     may: (member) => !spec.disable.includes(member),
-    prompt: (members) => taskPrompt(spec, members, delegated),
+    prompt: (members) => taskPrompt(spec, members, delegated, apps),
     tools: taskTools(spec, delegated),
   });
 }

@@ -1,6 +1,7 @@
 import type { BetaTool, BetaToolUnion } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import { z } from "zod";
-import { APPS, MEMBERS, type Size } from "../task/action.js";
+import { MEMBERS, type Size } from "../task/action.js";
+import { appNames } from "../task/apps.js";
 import type { DelegatedTool } from "../task/call.js";
 import type { Spec } from "../task/spec.js";
 import type { Terms } from "../task/terms.js";
@@ -80,12 +81,13 @@ export const INPUTS = {
       .default(false)
       .describe("False stops before the next save and shows you the form. True does all parts."),
   }),
-  open: z.object({
-    target: words(MESSAGE_LENGTH).describe(
-      `A URL, the path of a file in ~/work, or one of: ${APPS.join(", ")}.`,
-    ),
-  }),
+  open: openInput(),
 };
+
+function openInput(apps?: string[]) {
+  const description = `A URL, the path of a file in ~/work, or one of: ${appNames(apps).join(", ")}.`;
+  return z.object({ target: words(MESSAGE_LENGTH).describe(description) });
+}
 
 function ownTool(name: string, input: z.ZodObject, description: string, overrides = {}): BetaTool {
   const { properties, required = [] } = z.toJSONSchema(input, { io: "input" });
@@ -99,13 +101,13 @@ function ownTool(name: string, input: z.ZodObject, description: string, override
 type NamedTool = Extract<BetaToolUnion, { name: string }>;
 
 /** The tools of a task, besides the computer. */
-export function taskTools({ tools, output }: Spec, delegated: DelegatedTool[]): NamedTool[] {
+export function taskTools({ tools, output, apps }: Spec, delegated: DelegatedTool[]): NamedTool[] {
   const bash: NamedTool = { type: "bash_20250124", name: "bash" };
   const editor: NamedTool = { type: "text_editor_20250728", name: EDITOR };
   return [
     ...(tools.includes("bash") ? [bash] : []),
     ...(tools.includes("editor") ? [editor] : []),
-    ownTool("open", INPUTS.open, "Opens a web page, a file or an app, and returns a screenshot."),
+    ownTool("open", openInput(apps), "Opens a web page, a file or an app, and returns a screenshot."),
     ownTool(
       "read_page",
       INPUTS.read_page,

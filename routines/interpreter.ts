@@ -38,6 +38,8 @@ export interface Setting {
   signIn: SignIn[];
   /** The task's `open`: a URL, a file or an app. Steps that do not begin with their own begin there, and a path is relative to it. */
   home: string | undefined;
+  /** The task's `apps`. */
+  apps?: string[] | undefined;
   /** What the browser keeps back from the first step on. */
   fence?: Fence | undefined;
 }
@@ -205,8 +207,8 @@ export class Interpreter {
   }
 
   private async open(template: string, afresh: boolean): Promise<void> {
-    const { home } = this.setting;
-    const surface = surfaceOfOpen(this.render(template), home);
+    const { home, apps } = this.setting;
+    const surface = surfaceOfOpen(this.render(template), home, apps);
     const written = this.render(template, surface === "browser" ? "url" : undefined) || (home ?? "");
     const base = home !== undefined && URL.canParse(home) ? home : undefined;
     const url = surface === "browser" ? (URL.parse(written, base)?.href ?? written) : written;

@@ -19,6 +19,7 @@ export class SurfaceReview {
 
   constructor(
     private readonly home: string | undefined,
+    private readonly apps: string[] | undefined,
     private readonly refuse: (at: string, why: string) => never,
   ) {}
 
@@ -68,8 +69,9 @@ export class SurfaceReview {
 
   private open(target: string): void {
     const isByRow = (target || (this.home ?? "")).startsWith("{");
-    const isRelativeToRow = this.home?.startsWith("{") && surfaceOfOpen(target, "https:") === "browser";
-    this.surface = isByRow || isRelativeToRow ? undefined : surfaceOfOpen(target, this.home);
+    const isRelativeToRow =
+      this.home?.startsWith("{") && surfaceOfOpen(target, "https:", this.apps) === "browser";
+    this.surface = isByRow || isRelativeToRow ? undefined : surfaceOfOpen(target, this.home, this.apps);
   }
 
   private desktopStep(step: Step, owner: string): void {

@@ -2,7 +2,7 @@ import { InputError, messageOf } from "../task/errors.js";
 import { matchesHost, portOf } from "../task/hosts.js";
 import { allSteps, hasSave, type LookUp, type Routine, type Step } from "../task/routine.js";
 import { routineOf, type Spec } from "../task/spec.js";
-import { allowedHosts, isOffline, literalOrigin, placeholders } from "../task/template.js";
+import { allowedHosts, literalOrigin, placeholders } from "../task/template.js";
 import { brief } from "../task/text.js";
 import { SurfaceReview } from "./review-surface.js";
 import { surfaceOfTarget } from "./surface.js";
@@ -74,7 +74,7 @@ class Review {
     private readonly spec: Spec,
     private readonly placeOf: PlaceOf,
   ) {
-    this.surfaces = new SurfaceReview(spec.open, (at, why) => this.refuse(at, why));
+    this.surfaces = new SurfaceReview(spec.open, spec.apps, (at, why) => this.refuse(at, why));
   }
 
   routine({ signIn, parts }: Routine): void {
@@ -197,8 +197,9 @@ class Review {
 
   private requireChecks(earlier: Routine["parts"], refuse: (why: string) => never): void {
     const { checks } = this.spec;
-    // Such a part changes only ~/work, and a row's changes to that are dropped unless it succeeds.
-    const savesFile = this.surfaces.surface !== "browser" && isOffline(this.spec);
+    // Such a part changes only ~/work, and a row's changes to that are dropped unless it succeeds. Only a
+    // worker knows whether an app is remote, and there a row without evidence stops before its steps.
+    const savesFile = this.surfaces.surface !== "browser" && allowedHosts(this.spec).length === 0;
     if (savesFile && checks.every((check) => "look" in check)) return;
     if (!savesFile && !checks.some((check) => "http" in check || "lookUp" in check))
       refuse(

@@ -1,4 +1,4 @@
-import { APPS } from "../task/action.js";
+import { appNames } from "../task/apps.js";
 import { hasScheme } from "../task/page-step.js";
 import type { Target } from "../task/routine.js";
 
@@ -6,10 +6,10 @@ import type { Target } from "../task/routine.js";
 export type Surface = "browser" | "desktop";
 
 /** Where an `open` leads. A bare name is a page where the task opens a URL, and otherwise a file or an app. */
-export function surfaceOfOpen(target: string, home: string | undefined): Surface {
+export function surfaceOfOpen(target: string, home: string | undefined, apps?: string[]): Surface {
   if (target === "") return home === undefined ? "browser" : surfaceOfOpen(home, undefined);
   if (hasScheme(target) || target === "browser") return "browser";
-  const isLocal = target.startsWith("~/") || APPS.some((app) => app === target);
+  const isLocal = target.startsWith("~/") || appNames(apps).includes(target);
   return isLocal || !hasScheme(home ?? "") ? "desktop" : "browser";
 }
 

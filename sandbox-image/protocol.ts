@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Action, Point, Size } from "../task/action.js";
+import { App } from "../task/apps.js";
 import { Form } from "../task/form.js";
 import { Fence, StepReport } from "../task/page-step.js";
 import { Window } from "../task/screen.js";
@@ -37,6 +38,8 @@ export const Boot = z.object({
   trustedKey: z.string().optional(),
   /** Pages report their forms for `lastForm`. Only a task that holds requests needs that. */
   reportsForms: z.boolean().optional(),
+  /** Those that the task has beside the built-in ones. */
+  apps: z.array(App).optional(),
 });
 export type Boot = z.infer<typeof Boot>;
 

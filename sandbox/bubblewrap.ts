@@ -3,6 +3,7 @@ import type { Readable } from "node:stream";
 import { z } from "zod";
 import { baseEnvironment, INSIDE } from "../sandbox-image/protocol.js";
 import { until } from "../sandbox-image/waiting.js";
+import { appMounts, locateApp } from "./app-files.js";
 import { readText } from "./disk.js";
 import { desktopUser, isRoot } from "./folder.js";
 import { desktopMounts, etcMounts, type Mount, systemMounts } from "./mounts.js";
@@ -80,10 +81,12 @@ async function readPid(report: Readable): Promise<number | undefined> {
 
 export const bubblewrap: Provider = {
   async start(folder, boot) {
+    const apps = (boot.apps ?? []).map(locateApp);
     const command = bwrap({
-      mounts: [...etcMounts(folder.etc), ...desktopMounts(folder)],
+      // Our own files in /etc lie over those of an app.
+      mounts: [...appMounts(apps), ...etcMounts(folder.etc), ...desktopMounts(folder)],
       lasting: true,
-      command: [process.execPath, `${INSIDE.app}/executor.mjs`, JSON.stringify(boot)],
+      command: [process.execPath, `${INSIDE.app}/executor.mjs`, JSON.stringify({ ...boot, apps })],
     });
     await launch(command, { log: folder.desktopLog, record: folder.desktopProcess, input: "\n", readPid });
   },

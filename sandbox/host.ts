@@ -71,7 +71,7 @@ export function createHost(options: HostOptions): Host {
     secrets: Secret[],
     files: WorkFile[],
   ): Promise<void> {
-    const { display, hold, profile } = manifest.setup;
+    const { display, hold, profile, apps } = manifest.setup;
     const provider = providerOf(kind);
     mkdirSync(folder.journal);
     furnish(folder);
@@ -81,7 +81,7 @@ export function createHost(options: HostOptions): Host {
     // The desktop boots beside the guard, unless it needs the key with which the guard terminates TLS.
     const greeting = () => untilGuardUp(folder).then(() => guardOf(folder)("hello", null));
     const trustedKey = hold.length > 0 ? (await greeting()).trustedKey : undefined;
-    await provider.start(folder, { display, trustedKey, reportsForms: hold.length > 0 });
+    await provider.start(folder, { display, trustedKey, reportsForms: hold.length > 0, apps });
     await untilBooted(provider, folder);
     await untilGuardUp(folder);
     extendLease(folder, firstLease);
@@ -100,7 +100,7 @@ export function createHost(options: HostOptions): Host {
     }
     try {
       const secrets = await options.secrets(manifest.setup.secrets);
-      secrets.forEach(checkSecret);
+      for (const secret of secrets) checkSecret(secret, manifest.setup.apps);
       await reserve(folder, manifest);
       await boot(folder, manifest, secrets, files);
       return true;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Size } from "../task/action.js";
+import { App } from "../task/apps.js";
 import { readJson } from "./disk.js";
 import type { Folder } from "./folder.js";
 import { SandboxLost } from "./sandbox.js";
@@ -20,6 +21,7 @@ const Manifest = z.object({
     hold: z.union([z.literal("writes"), z.array(z.string())]),
     except: z.array(z.string()).optional(),
     secrets: z.array(z.string()),
+    apps: z.array(App).optional(),
     profile: z.object({ name: z.string(), disposable: z.boolean() }).optional(),
   }),
   /** False until `open` has finished. Nobody has used such a sandbox, so it can be thrown away. */

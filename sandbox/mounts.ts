@@ -28,6 +28,8 @@ const PROGRAMS = ["bin", "sbin", "lib", "lib64", "libexec", "share"].flatMap((na
   `/${name}`,
 ]);
 
+export const isAmongPrograms = (path: string) => PROGRAMS.some((folder) => path.startsWith(`${folder}/`));
+
 /** What the apps need of /etc. None of it is private, or particular to a host. */
 const HOST_ETC = [
   "alternatives",
@@ -49,14 +51,13 @@ export function systemMounts(): Mount[] {
 
 /** Node from nvm is one file in a home folder; from conda or Homebrew it has libraries there too. */
 function nodeFiles(): string[] {
-  const isMissing = (path: string) => !PROGRAMS.some((folder) => path.startsWith(`${folder}/`));
-  if (!isMissing(process.execPath)) return [];
+  if (isAmongPrograms(process.execPath)) return [];
   const libraries = execFileSync("/usr/bin/ldd", [process.execPath], {
     env: {},
     encoding: "utf8",
   });
   const paths = libraries.match(/(?<=^\t|=> )\/.*?(?= \(0x| =>)/gm) ?? [];
-  return [process.execPath, ...paths.map(normalize)].filter(isMissing);
+  return [process.execPath, ...paths.map(normalize)].filter((path) => !isAmongPrograms(path));
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { DownloadReport, Fetched, Focus, Performed, Snapshot } from "../sandbox-image/protocol.js";
 import type { Action, Size } from "../task/action.js";
+import type { App } from "../task/apps.js";
 import type { Form } from "../task/form.js";
 import type { Allowance, Grant, Passed } from "../task/grant.js";
 import type { Fence } from "../task/page-step.js";
@@ -30,6 +31,8 @@ export interface Setup {
   except?: string[] | undefined;
   /** Names only: the host looks their values up whenever it starts a guard. */
   secrets: string[];
+  /** Those that the task has beside the built-in ones. */
+  apps?: App[] | undefined;
   /** A `disposable` profile is a copy that is thrown away, and takes no lock. */
   profile?: { name: string; disposable: boolean };
 }

@@ -5,6 +5,7 @@ import { CustomModels } from "../conversation/catalog.js";
 import { InputError } from "../task/errors.js";
 import { milliseconds } from "../task/spec.js";
 import { apiOf } from "./api.js";
+import { readApps } from "./apps.js";
 import type { Environment, Settings, StoreSettings } from "./settings.js";
 import { temporalOf } from "./temporal.js";
 import { parseVariables, type Variables } from "./variables.js";
@@ -16,6 +17,7 @@ const GIB = 2 ** 30;
 const PATHS = [
   "DESKHAND_SECRETS",
   "DESKHAND_MODELS",
+  "DESKHAND_APPS",
   "NODE_EXTRA_CA_CERTS",
   "GOOGLE_APPLICATION_CREDENTIALS",
 ];
@@ -47,6 +49,7 @@ export function readSettings(environment: Environment = process.env): Settings {
     capacity:
       given.DESKHAND_CAPACITY ?? capacityFor(Math.min(totalmem(), process.constrainedMemory() || Infinity)),
     secretsFile: secretsFileOf(env),
+    apps: given.DESKHAND_APPS ? readApps(given.DESKHAND_APPS) : [],
     hostLostMs: milliseconds(given.DESKHAND_HOST_LOST),
     liveView: { listen: given.DESKHAND_LIVE_LISTEN, url: given.DESKHAND_LIVE_URL },
     console: {

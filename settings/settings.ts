@@ -1,4 +1,5 @@
 import type { Catalog } from "../conversation/catalog.js";
+import type { App } from "../task/apps.js";
 import type { Listen } from "./listen.js";
 
 /** Where Temporal is. */
@@ -62,6 +63,8 @@ export interface Settings {
   /** The most sandboxes that a worker has at a time. */
   capacity: number;
   secretsFile: string;
+  /** Those that the admin lists, beside the four that every desktop has. */
+  apps: App[];
   /** How long a host may be silent before its tasks move on without it. */
   hostLostMs: number;
   /** Where a worker shows its desktops. `url` is where consoles reach that, if not at `listen` itself. */

@@ -27,6 +27,7 @@ function oneOf<const Values extends readonly string[]>(values: Values) {
 const Variables = z.object({
   DESKHAND_HOME: path,
   DESKHAND_MODELS: path,
+  DESKHAND_APPS: path,
   DESKHAND_PROVIDER: oneOf(PROVIDERS).default("anthropic"),
   DESKHAND_SANDBOX: oneOf(["bubblewrap", "docker", "podman"]).default("bubblewrap"),
   DESKHAND_CAPACITY: z.coerce.number(COUNT).int(COUNT).min(1, COUNT).max(1000, COUNT).optional(),

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import { APPS } from "../task/action.js";
+import { appNames } from "../task/apps.js";
 import { BatchRules, ROW_PREFIX, type Table, type TableOptions, type TableRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
 import { stemOf } from "../task/id.js";
@@ -82,16 +82,18 @@ export async function readTable(
   };
 }
 
-function parseRules(options: TableOptions, { open, files }: Spec): BatchRules {
+function parseRules(options: TableOptions, { open, files, apps }: Spec): BatchRules {
   const { data: rules, error } = BatchRules.safeParse(options);
   if (error) throw new InputError(`--${String(error.issues[0]?.path[0])}: ${error.issues[0]?.message}.`);
   const opensOneFile =
-    open && files.length > 0 && !/^https?:|\{\{/i.test(open) && !APPS.some((app) => app === open);
+    open && files.length > 0 && !/^https?:|\{\{/i.test(open) && !appNames(apps).includes(open);
   if (rules.parallel > 1 && opensOneFile) {
     throw new InputError(
       `--parallel would give each desktop its own ${open}, and lose the rows of all but one.`,
     );
   }
+  if (rules.parallel > 1 && open && apps?.includes(open))
+    throw new InputError(`--parallel would have several desktops work in ${open} at once. Leave it out.`);
   return rules;
 }
 

@@ -81,9 +81,6 @@ export const Action = z.discriminatedUnion("action", [
 ]);
 export type Action = z.infer<typeof Action>;
 
-/** What `open` accepts besides a URL or a file. */
-export const APPS = ["browser", "calc", "writer", "editor"] as const;
-
 /** Whether an action leaves the desktop and its files as they are, so that it may run twice and needs no approval. */
 export function onlyLooks(action: Action): boolean {
   return (

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { APPS } from "./action.js";
+import { appNames } from "./apps.js";
 import { InputError } from "./errors.js";
 import { overlap, partsOfRule } from "./hosts.js";
 import { faultInChord } from "./keys.js";
@@ -69,8 +69,9 @@ function contradiction(spec: Spec): string | undefined {
   const names = files.map(workName);
   const twice = names.find((name, index) => names.indexOf(name) !== index);
   if (twice) return `Two of "files" are named ${twice}, and would be one file in ~/work. Rename one.`;
-  if (open && !isUrl(open) && ![...APPS, ...names].includes(open.split("/")[0] ?? "")) {
-    return `"open" is ${open}, which is no http(s) URL, none of "files" and none of ${APPS.join(", ")}.`;
+  const apps = appNames(spec.apps);
+  if (open && !isUrl(open) && ![...apps, ...names].includes(open.split("/")[0] ?? "")) {
+    return `"open" is ${open}, which is no http(s) URL, none of "files" and none of ${apps.join(", ")}. A worker's own app must be under "apps".`;
   }
   const idle =
     spec.approve.requests === "writes"

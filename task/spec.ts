@@ -119,6 +119,9 @@ export const Spec = z.strictObject({
     .describe(
       "Hosts that the desktop may reach, such as *.example.com. A private address must be named itself.",
     ),
+  apps: list(Name)
+    .optional()
+    .describe("Apps and remote desktops from the worker's DESKHAND_APPS that the task may use."),
   tools: list(z.enum(["bash", "editor"]))
     .default([])
     .describe("Tools beside the desktop. bash cannot go with secrets."),

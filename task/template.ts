@@ -1,3 +1,4 @@
+import { type App, appNames, isRemote } from "./apps.js";
 import { hostOf } from "./hosts.js";
 import { urlsOf } from "./routine.js";
 import { type Check, routineOf, type Spec } from "./spec.js";
@@ -85,21 +86,24 @@ export function allowedHosts(spec: Spec): string[] {
   return named.length > 0 ? named : [...new Set(routineHosts(spec))];
 }
 
-/** Such a task changes nothing but ~/work. */
-export function isOffline(spec: Spec): boolean {
-  return allowedHosts(spec).length === 0;
+/** Such a task changes nothing but ~/work. An app that is not among those `listed` may be remote. */
+export function isOffline(spec: Spec, listed: App[]): boolean {
+  const local = appNames(listed.filter((app) => !isRemote(app)).map(({ name }) => name));
+  return allowedHosts(spec).length === 0 && (spec.apps ?? []).every((name) => local.includes(name));
 }
 
 /**
- * The host of the app that a filled-in task works in, to which its rows belong. It is empty where the task names
- * none. `allow` does not count, since a host that is added there must not make every row a new one.
+ * The host or the listed app that a filled-in task works in, to which its rows belong. It is empty where the task
+ * names none. `allow` does not count, since a host that is added there must not make every row a new one.
  */
 export function appOf(spec: Spec): string {
+  const listed = (spec.apps ?? []).filter((name) => !appNames().includes(name));
+  if (spec.open && listed.includes(spec.open)) return spec.open;
   const addresses = [
     spec.open,
     ...spec.checks.map((check) => ("http" in check ? check.http : undefined)),
     /https?:\/\/[\w.:[\]-]*[\w\]]/i.exec(spec.goal)?.[0],
   ];
   const address = addresses.find((each) => each !== undefined && isUrl(each));
-  return routineHosts(spec)[0] ?? (address ? hostOf(address) : "");
+  return routineHosts(spec)[0] ?? (address ? hostOf(address) : (listed[0] ?? ""));
 }

@@ -100,6 +100,7 @@ async function startJobs(
     ask: metrics.metered(ask),
     hasModel: catalog.provider !== "anthropic" || settings.api.apiKey !== undefined,
     catalog,
+    apps: settings.apps,
     host,
     hostLostMs,
     home,

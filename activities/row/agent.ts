@@ -52,7 +52,7 @@ export function createAgentActivities(dependencies: Dependencies) {
         if (job === "enter")
           await (await openRow(dependencies.store, order)).remember({ state: "begun", done, inDoubt });
         const problem = opens ? await showTarget(desk, { key: `open:${mark}`, epoch }) : undefined;
-        if (isOffline(spec)) return problem;
+        if (isOffline(spec, desk.apps)) return problem;
         if (grant !== undefined) {
           const first = routineOf(withLearned(log.origin, await loadLearned(log.store, routine)).spec)
             ?.parts[0];

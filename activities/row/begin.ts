@@ -18,11 +18,13 @@ export interface RowTraits {
   sharesFiles: boolean;
 }
 
-export function createBeginActivities({ store, hasModel }: Dependencies) {
+export function createBeginActivities(dependencies: Dependencies) {
+  const { store, apps } = dependencies;
+
   /** `routine` is the one that the model has written, if the batch has one. */
   async function replan(order: RowOrder, routine: Hash | undefined) {
     const { table, row } = await openRow(store, order);
-    return planRow(store(order.batch), table, row, routine, hasModel);
+    return planRow(store(order.batch), table, row, routine, dependencies);
   }
 
   async function beginRow(id: string, order: RowOrder, routine: Hash | undefined) {
@@ -36,14 +38,14 @@ export function createBeginActivities({ store, hasModel }: Dependencies) {
     const { done = [], inDoubt = [] } = (!isForced(table.rules, row) && record) || {};
     const memory: RowMemory = { done, inDoubt };
     const traits: RowTraits = {
-      offline: isOffline(fillSpec(subject.spec)),
+      offline: isOffline(fillSpec(subject.spec), apps),
       hasOwnFiles: Boolean(row.files?.length),
       sharesFiles: table.files.length > 0,
     };
     // What such a row changes is dropped unless it succeeds, so an attempt that was cut off has left nothing.
     return {
       ...begun,
-      rowPlan: await planRow(store(order.batch), table, row, routine, hasModel),
+      rowPlan: await planRow(store(order.batch), table, row, routine, dependencies),
       memory: traits.offline ? { done: [], inDoubt: [] } : memory,
       traits,
     };

@@ -30,13 +30,18 @@ export interface Closed extends Pick<RowResult, "state" | "reason" | "by" | "out
   routine?: Hash | undefined;
 }
 
-export function createCloseRow({ store }: Dependencies) {
+export function createCloseRow(dependencies: Dependencies) {
   return (at: Step, order: RowOrder, closing: Closing) =>
-    step(store, at, (log) => close(store, log, order, closing));
+    step(dependencies.store, at, (log) => close(dependencies, log, order, closing));
 }
 
 /** Puts the row's outcome on record, after its files, so that a row that counts as done is in them. */
-async function close(store: Store, log: LogWriter, order: RowOrder, closing: Closing): Promise<Closed> {
+async function close(
+  { store, apps }: Dependencies,
+  log: LogWriter,
+  order: RowOrder,
+  closing: Closing,
+): Promise<Closed> {
   const { batch, table, row, app, recall, remember } = await openRow(store, order);
   const { ending, done, usage, read } = closing;
   const { spec } = log.origin;
@@ -50,7 +55,7 @@ async function close(store: Store, log: LogWriter, order: RowOrder, closing: Clo
       : sharedFiles(log);
   const lostEarlier = state === "skipped" && before?.copy !== undefined && before.inDoubt.length > 0;
   if (!files || lostEarlier) {
-    [state, inDoubt] = isOffline(fillSpec(spec)) ? ["failed", []] : ["unknown", done];
+    [state, inDoubt] = isOffline(fillSpec(spec), apps) ? ["failed", []] : ["unknown", done];
     reason = files
       ? `It is in the app, but its change to the task's files was not kept. Make that by hand. ${SETTLE_IT}`
       : "Other rows changed its files at the same time. Run the table without --parallel.";

@@ -68,9 +68,11 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
         // A document that the model did not save may still show its values, which must not get into the next row.
         const saved = !byModel || changed.some(({ path }) => path === spec.open);
         const isKept = (window: Window) => saved && showsDocument(window, spec.open ?? "");
-        const others = windows.filter(({ app }) => app !== "browser");
+        // A listed app has as many windows as it likes, and their titles need not name a file.
+        const counted = windows.filter(({ app }) => !saved || !desk.apps.some(({ name }) => name === app));
+        const others = counted.filter(({ app }) => app !== "browser");
         const isClear =
-          held.length === 0 && windows.length <= 2 && others.length <= 1 && others.every(isKept);
+          held.length === 0 && counted.length <= 2 && others.length <= 1 && others.every(isKept);
         return isIntact && isClear && (succeeded || changed.length === 0);
       },
     ),

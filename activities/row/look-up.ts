@@ -132,7 +132,7 @@ async function byChecks(desk: Desk, observing: Observing): Promise<LookedUp> {
     const observed = await observeCheck(desk, observing, index);
     if (observed) checks.push(observed);
   }
-  const offline = isOffline(fillSpec(subject.spec));
+  const offline = isOffline(fillSpec(subject.spec), desk.apps);
   return {
     presence: presenceOf({ of: "checks", checks, offline, wasAbsent: !questionsPasses }),
     signedIn: steps.signedIn,

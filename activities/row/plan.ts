@@ -9,7 +9,10 @@ import type { Hash } from "../../task/log.js";
 import { hasSave } from "../../task/routine.js";
 import { routineOf, type Spec } from "../../task/spec.js";
 import { isOffline } from "../../task/template.js";
+import type { Dependencies } from "../step.js";
 import type { Subject } from "../steps.js";
+
+type Worker = Pick<Dependencies, "hasModel" | "apps">;
 
 /** Whether the model writes and mends the routine of a table. */
 export function learns({ spec, rules }: Pick<Table, "spec" | "rules">): boolean {
@@ -39,13 +42,13 @@ export async function planRow(
   table: Table,
   row: TableRow,
   hash: Hash | undefined,
-  hasModel: boolean,
+  worker: Worker,
 ): Promise<RowPlan> {
   const learned = await loadLearned(store, hash);
-  if (!learned || learned.stage === "draft") return planOf(table, table.spec, hasModel);
+  if (!learned || learned.stage === "draft") return planOf(table, table.spec, worker);
   const changed = brokenAssumption(learned.assumed, table, row);
   return {
-    ...planOf(table, { ...table.spec, routine: learned.routine }, hasModel),
+    ...planOf(table, { ...table.spec, routine: learned.routine }, worker),
     routine: hash,
     hasSteps: learned.stage === "kept",
     fault:
@@ -54,7 +57,7 @@ export async function planRow(
   };
 }
 
-export function planOf(table: Table, spec: Spec, hasModel: boolean): RowPlan {
+export function planOf(table: Table, spec: Spec, { hasModel, apps }: Worker): RowPlan {
   const parts = routineOf(spec)?.parts.map((part) => ({
     name: part.name,
     saves: hasSave(part),
@@ -68,7 +71,7 @@ export function planOf(table: Table, spec: Spec, hasModel: boolean): RowPlan {
     hasModel,
     learns: learns(table),
     dryRun: table.rules.dryRun,
-    offline: isOffline(spec),
+    offline: isOffline(spec, apps),
     needsReading: spec.output !== undefined && readNames(spec).length === 0,
     hasFinalChecks: spec.checks.some((check) => "look" in check || !checksAreLookUp),
   };

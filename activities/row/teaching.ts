@@ -103,7 +103,10 @@ export function createTeachingActivities(dependencies: Dependencies) {
           return {
             kind: "accepted",
             saves: intent.save,
-            plan: { ...planOf(table, { ...table.spec, routine }, true), routine: hash },
+            plan: {
+              ...planOf(table, { ...table.spec, routine }, { ...dependencies, hasModel: true }),
+              routine: hash,
+            },
             isRepair,
             gap,
             proven: isRepair ? baseParts.map(idOfPart) : [],

@@ -49,7 +49,7 @@ export async function batch(
   );
   if (flags.id !== undefined) checkId(flags.id);
   checkOut(flags.out);
-  await prepareHost(settings, spec.secrets, needsModel(spec, options));
+  await prepareHost(settings, spec, needsModel(spec, options));
   for (const { row, kind, text } of leftOut.slice(-LEFT_OUT_SHOWN))
     say(`Row ${row} (${text}) is a ${kind}, and is left out.`, "dim");
   if (leftOut.length > LEFT_OUT_SHOWN)

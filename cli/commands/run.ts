@@ -1,13 +1,17 @@
 import { preflight } from "../../client/preflight.js";
+import { findApps } from "../../settings/apps.js";
 import { hasModelKey } from "../../settings/read.js";
 import { readSecrets } from "../../settings/secrets.js";
 import type { Settings } from "../../settings/settings.js";
 import { partEnvironment, readStack } from "../../settings/stack.js";
+import { passwordsOf } from "../../task/apps.js";
 import { InputError } from "../../task/errors.js";
 import { checkId } from "../../task/id.js";
 import { inputsFrom } from "../../task/parse.js";
+import type { Spec } from "../../task/spec.js";
 import { reachServices, withDeskhand } from "../connect.js";
 import { commandLine, sayHowToFollow, sayWhereToWatch } from "../hints.js";
+import { checkPrograms } from "../install/apps.js";
 import { installDesktop } from "../install/packages.js";
 import { type TaskFlags, taskFrom } from "../task-flags.js";
 import { type Output, print, say } from "../terminal.js";
@@ -24,11 +28,11 @@ interface RunOptions extends TaskFlags, Output {
 export async function run(settings: Settings, goalOrFile: string, options: RunOptions): Promise<number> {
   const file = await taskFrom(goalOrFile, options);
   const inputs = inputsFrom(options.input);
-  const { secrets, routine } = await preflight(file, inputs, settings.catalog);
+  const spec = await preflight(file, inputs, settings.catalog);
   if (options.id !== undefined) checkId(options.id);
   checkOut(options.out);
-  await prepareHost(settings, secrets);
-  if (routine) say("A routine does the rows of a batch. This single task is the model's.", "dim");
+  await prepareHost(settings, spec);
+  if (spec.routine) say("A routine does the rows of a batch. This single task is the model's.", "dim");
 
   return withDeskhand(
     settings,
@@ -46,10 +50,12 @@ export async function run(settings: Settings, goalOrFile: string, options: RunOp
 }
 
 /** Where the local stack is to do the work, makes sure that it can. */
-export async function prepareHost(settings: Settings, secrets: string[], needsModel = true): Promise<void> {
+export async function prepareHost(settings: Settings, spec: Spec, needsModel = true): Promise<void> {
   if (settings.temporal) return;
-  await checkLocalWorker(settings, secrets, needsModel);
+  const apps = findApps(settings.apps, spec.apps);
+  await checkLocalWorker(settings, [...spec.secrets, ...passwordsOf(apps)], needsModel);
   await installDesktop(settings);
+  checkPrograms(apps, settings);
 }
 
 /** The local worker gets this shell's settings, so what it would lack is known before it starts. */

@@ -39,7 +39,7 @@ export async function add(settings: Settings, file: string, rows: string | undef
   const options = { ...tableOptionsFrom(flags), cron, timezone, id, out, table: rows, home: settings.home };
   const { job } = await preflightSchedule(task, options, settings.catalog);
   checkOut(out);
-  await prepareHost(settings, job.spec.secrets, rows === undefined || needsModel(job.spec, options));
+  await prepareHost(settings, job.spec, rows === undefined || needsModel(job.spec, options));
 
   const added = await withDeskhand(
     settings,

@@ -7,12 +7,14 @@ import { findServices } from "../../settings/services.js";
 import type { Settings } from "../../settings/settings.js";
 import { livePart, readStack } from "../../settings/stack.js";
 import { openBucket } from "../../store/bucket.js";
+import { passwordsOf } from "../../task/apps.js";
 import { messageOf } from "../../task/errors.js";
 import { brief, count } from "../../task/text.js";
 import { withDeskhand } from "../connect.js";
 import { commandLine } from "../hints.js";
 import { PARTS } from "../stack/parts.js";
 import { lastProgram } from "../stack/versions.js";
+import { checkPrograms } from "./apps.js";
 import { desktopPackages, missingPackages } from "./packages.js";
 import { copiesOf, type ProgramName } from "./programs.js";
 import { bubblewrapFault } from "./sandbox.js";
@@ -35,6 +37,7 @@ const EXAMINATIONS: Record<string, (settings: Settings) => Outcome | Promise<Out
   disk,
   key,
   secrets,
+  apps,
   stack,
   services,
 };
@@ -105,6 +108,13 @@ async function secrets({ secretsFile: file, env }: Settings): Promise<Outcome> {
   const found = `${count((await readSecrets(file, secretNames(file), env)).length, "secret")} in ${file}`;
   const isPrivate = (statSync(file).mode & 0o077) === 0;
   return isPrivate ? ["ok", found] : ["note", `${found}, which others can read. Run: chmod 600 ${file}`];
+}
+
+async function apps(settings: Settings): Promise<Outcome> {
+  if (settings.apps.length === 0) return undefined;
+  checkPrograms(settings.apps, settings);
+  await readSecrets(settings.secretsFile, passwordsOf(settings.apps), settings.env);
+  return ["ok", settings.apps.map(({ name }) => name).join(", ")];
 }
 
 function stack(settings: Settings): Outcome {

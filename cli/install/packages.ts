@@ -5,6 +5,7 @@ import { type Engine, imageName } from "../../sandbox/container.js";
 import { packageFile } from "../../settings/package.js";
 import type { Environment, Settings } from "../../settings/settings.js";
 import { say } from "../terminal.js";
+import { addToImage, packagesOf } from "./apps.js";
 import { onPath } from "./programs.js";
 import { bubblewrapFault } from "./sandbox.js";
 
@@ -19,17 +20,20 @@ const LANDMARKS = {
 };
 
 /** The Debian packages that this host needs. A container brings its own, but the local Temporal runs in bubblewrap. */
-export function desktopPackages({ sandbox, temporal }: Settings): string[] {
+export function desktopPackages({ sandbox, temporal, apps }: Settings): string[] {
   if (sandbox !== "bubblewrap") return temporal ? [] : ["bubblewrap"];
   const listed = readFileSync(packageFile("sandbox-image/packages.txt"), "utf8");
-  return ["bubblewrap", ...listed.split("\n").filter(Boolean)];
+  return ["bubblewrap", ...listed.split("\n").filter(Boolean), ...packagesOf(apps)];
 }
 
 /** It also tries the sandbox: where the kernel forbids one, a task would only lose desktop after desktop. */
 export async function installDesktop(settings: Settings): Promise<void> {
   const { sandbox, env } = settings;
   await installPackages(desktopPackages(settings), env);
-  if (sandbox !== "bubblewrap") return buildImage(sandbox, env);
+  if (sandbox !== "bubblewrap") {
+    await buildImage(sandbox, env);
+    return addToImage(sandbox, settings.apps, env);
+  }
   const fault = await bubblewrapFault();
   if (fault) throw new Error(`No desktop can start. ${fault}`);
 }

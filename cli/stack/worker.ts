@@ -24,9 +24,11 @@ export const worker: Part = {
 
   plan({ settings, stack: { ports }, configures }, old) {
     const env = old ? nextEnvironment(old, settings.env, configures) : settings.env;
-    const models = env.DESKHAND_MODELS && statSync(env.DESKHAND_MODELS, { throwIfNoEntry: false })?.mtimeMs;
+    const changed = [env.DESKHAND_MODELS, env.DESKHAND_APPS].map(
+      (file) => file && statSync(file, { throwIfNoEntry: false })?.mtimeMs,
+    );
     return {
-      stamp: [buildStamp(), ports.temporal, ports.store, models].join(),
+      stamp: [buildStamp(), ports.temporal, ports.store, ...changed].join(),
       outdated: old && [...settingsIn(old), ...settingsIn(env)].some((name) => old[name] !== env[name]),
       async launch() {
         if (old) requireSameKey(old, env);

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdir, readFile, readlink, stat } from "node:fs/promises";
-import { basename, extname } from "node:path";
+import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
-import { APPS } from "../../task/action.js";
+import { type App, BROWSER, BUILT_IN_APPS, CALC, EDITOR, type LocalApp } from "../../task/apps.js";
 import { InputError } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
 import { INSIDE } from "../protocol.js";
@@ -13,19 +13,12 @@ import { filterFlag } from "./csv/filter.js";
 import type { Originals } from "./csv/originals.js";
 import { isCsv, readTable } from "./csv/table.js";
 import { DESKTOP_ENVIRONMENT, SETTINGS } from "./environment.js";
+import { failureOf, type Launch, type Launches } from "./launches.js";
 import { hasPlaceholders } from "./placeholders.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 import { inWork } from "./work.js";
 
-type App = (typeof APPS)[number];
 type Test = (window: number) => Promise<boolean>;
-
-/** The editor opens any other file. */
-const FILE_TYPES: Record<Exclude<App, "editor">, string> = {
-  calc: "xlsx xlsm xlsb xltx xls ods ots fods csv tsv",
-  writer: "docx docm dotx doc odt ott fodt rtf",
-  browser: "pdf html htm xhtml svg png jpg jpeg gif webp bmp",
-};
 
 const OFFICE_REGISTRY = "file:///etc/libreoffice/registry";
 const OFFICE_FLAGS = [
@@ -50,29 +43,19 @@ export interface Opening {
   document?: string;
 }
 
-/** Throws `InputError` for what `open` does not take. */
-export async function parseTarget(target: string): Promise<Opening> {
-  const app = APPS.find((name) => name === target.toLowerCase());
-  if (app) return { app };
-  if (isWebUrl(target)) return { app: "browser", document: new URL(target).href };
+export const isBuiltIn = (app: App) => BUILT_IN_APPS.some(({ name }) => name === app.name);
 
-  const path = await inWork(target);
-  if (!(await stat(path).catch(() => undefined))?.isFile()) {
-    throw new InputError(
-      `There is no file ${brief(target, 200)}. Give an http or https URL, a file in ~/work, or one of: ${APPS.join(", ")}.`,
-    );
-  }
-  const type = extname(path).slice(1).toLowerCase();
-  const opener =
-    APPS.find((name) => name !== "editor" && FILE_TYPES[name].split(" ").includes(type)) ?? "editor";
-  return { app: opener, document: opener === "browser" ? pathToFileURL(path).href : path };
-}
+const showedNoWindow = ({ name }: App) =>
+  new InputError(`The ${name} showed no window within ${WINDOW_MS / 1000} s. Take a screenshot to see why.`);
 
 export class Apps {
   /** The file that each window was opened for. A title has only its name, which a file in another folder may share. */
   private readonly documents = new Map<number, string>();
 
   constructor(
+    /** The task's own come first, and so open the files that a built-in app would too. */
+    private readonly table: App[],
+    private readonly launches: Launches,
     private readonly windows: Windows,
     private readonly browser: Browser,
     private readonly originals: Originals,
@@ -80,20 +63,39 @@ export class Apps {
     private readonly press: (keys: string, signal: AbortSignal) => Promise<void>,
   ) {}
 
+  /** Throws `InputError` for what `open` does not take. */
+  async parseTarget(target: string): Promise<Opening> {
+    const { table } = this;
+    const named = [target, target.toLowerCase()].flatMap((name) => table.filter((app) => app.name === name));
+    if (named[0]) return { app: named[0] };
+    if (isWebUrl(target)) return { app: BROWSER, document: new URL(target).href };
+
+    const path = await inWork(target);
+    if (!(await stat(path).catch(() => undefined))?.isFile()) {
+      throw new InputError(
+        `There is no file ${brief(target, 200)}. Give an http or https URL, a file in ~/work, or one of: ${table.map(({ name }) => name).join(", ")}.`,
+      );
+    }
+    const isOfType = (type: string) => path.toLowerCase().endsWith(type);
+    const app = table.find((each) => each.kind === "local" && each.opens.some(isOfType)) ?? EDITOR;
+    return { app, document: app === BROWSER ? pathToFileURL(path).href : path };
+  }
+
   /** Returns once the window has the keyboard. An app named alone comes to the front if it is open already. */
   async open(opening: Opening, signal: AbortSignal): Promise<void> {
     const { app, document } = opening;
+    if (!isBuiltIn(app)) return this.openListed(opening, signal);
     const before = await this.windows.all();
-    const ofApp = async (window: number) => (await this.windows.describe(window)).app === app;
+    const ofApp = (window: number) => this.shows(window, { app });
     const isOpen = document === undefined && (await this.topmost(ofApp)) !== undefined;
     if (!isOpen) await this.launch(opening);
 
     const isWanted =
-      isOpen || app === "browser" ? ofApp : (window: number) => this.isLaunched(window, before, opening);
+      isOpen || app === BROWSER ? ofApp : (window: number) => this.isLaunched(window, before, opening);
     await this.bringToFront(app, isWanted, signal);
     const window = await this.topmost(isWanted);
-    if (window !== undefined && document && app !== "browser") this.documents.set(window, document);
-    if (document && app === "calc") await this.calculate(document, signal);
+    if (window !== undefined && document && app !== BROWSER) this.documents.set(window, document);
+    if (document && app === CALC) await this.calculate(document, signal);
   }
 
   /** As `open`, but a document that is open already only comes to the front. */
@@ -111,21 +113,43 @@ export class Apps {
   /** The file that a window was opened for, unless the window has since gone on to another. */
   async documentIn(window: number): Promise<string | undefined> {
     const document = this.documents.get(window);
-    if (document === undefined) return undefined;
+    if (document === undefined) return (await this.windows.launch(window))?.document;
     // The editor puts the folder before the name, and a star before that while there are changes.
     const title = (await this.windows.describe(window)).title.replace(/^\*/, "/");
     return `/${title}`.includes(`/${basename(document)} `) ? document : undefined;
   }
 
-  async launch({ app, document }: Opening): Promise<void> {
-    if (app === "browser") return this.browser.openTab(document);
-    if (app !== "editor") this.windows.launchedOffice = app;
+  /** Starts an app, and does not wait for its window. */
+  async launch({ app, document }: Opening): Promise<Launch | undefined> {
+    if (app.kind !== "local") return undefined;
+    const command = [...app.command, ...(document ? [document] : [])];
+    if (!isBuiltIn(app)) {
+      const launch = this.launches.start(app.name, command, { document });
+      launch.child.stdin.end();
+      return launch;
+    }
     const options = { cwd: INSIDE.work, env: DESKTOP_ENVIRONMENT, stdio: "ignore" } as const;
-    const command =
-      app === "editor"
-        ? [PROGRAMS.editor, ...(document ? [document] : [])]
-        : ["soffice", ...OFFICE_FLAGS, ...(document ? await this.loading(document) : [`--${app}`])];
-    await once(spawn("confined", command, options), "spawn");
+    if (app === BROWSER) await this.browser.openTab(document);
+    else
+      await once(
+        spawn("confined", app === EDITOR ? command : await this.officeCommand(app, document), options),
+        "spawn",
+      );
+    return undefined;
+  }
+
+  /** A file is not opened twice, since the second of two programs would save over the changes of the first. */
+  private async openListed(opening: Opening, signal: AbortSignal): Promise<void> {
+    const isWanted = (window: number) => this.shows(window, opening);
+    const launch = (await this.topmost(isWanted)) === undefined ? await this.launch(opening) : undefined;
+    const isOver = async () => (launch && failureOf(launch)) !== undefined || this.raise(isWanted);
+    const isInTime = await until(WINDOW_MS, isOver, signal);
+    const failure = launch && failureOf(launch);
+    if (failure)
+      throw new InputError(
+        `${opening.app.name} ended with ${failure}. ${launch.errors.slice(-500).trim()}`.trim(),
+      );
+    if (!isInTime) throw showedNoWindow(opening.app);
   }
 
   /** Does for a file that was chosen under File > Open what `open` would have done. */
@@ -165,19 +189,21 @@ export class Apps {
     const { windows } = this;
     await windows.close(dialog);
     await until(WINDOW_MS, async () => !(await windows.all()).includes(dialog), signal);
-    await this.open({ app: "calc", document }, signal);
+    await this.open({ app: CALC, document }, signal);
   }
 
   private async shows(window: number, { app, document }: Opening): Promise<boolean> {
     if (document !== undefined) return (await this.documentIn(window)) === document;
-    return (await this.windows.describe(window)).app === app;
+    return (await this.windows.describe(window)).app === app.name;
   }
 
   private async bringToFront(app: App, isWanted: Test, signal: AbortSignal): Promise<void> {
-    if (await until(WINDOW_MS, () => this.raise(isWanted), signal)) return;
-    throw new InputError(
-      `The ${app} showed no window within ${WINDOW_MS / 1000} s. Take a screenshot to see why.`,
-    );
+    if (!(await until(WINDOW_MS, () => this.raise(isWanted), signal))) throw showedNoWindow(app);
+  }
+
+  private async officeCommand({ name, command }: LocalApp, document: string | undefined): Promise<string[]> {
+    this.windows.launchedOffice = name;
+    return [...command, ...OFFICE_FLAGS, ...(document ? await this.loading(document) : [`--${name}`])];
   }
 
   /** The arguments with which LibreOffice loads a file. */
@@ -210,11 +236,11 @@ export class Apps {
 
   /** A new window of the program, which may be a dialog about the file, or LibreOffice's old one for the file. */
   private async isLaunched(window: number, before: number[], { app, document }: Opening): Promise<boolean> {
-    const program = app === "editor" ? PROGRAMS.editor : PROGRAMS.office;
+    const program = app === EDITOR ? PROGRAMS.editor : PROGRAMS.office;
     if ((await this.windows.program(window)) !== program) return false;
     if (!before.includes(window)) return true;
     const { title, app: shown } = await this.windows.describe(window);
     // LibreOffice puts a document into its empty Start Center, or over a blank document that is untouched.
-    return document ? title.startsWith(`${basename(document)} `) : shown === app;
+    return document ? title.startsWith(`${basename(document)} `) : shown === app.name;
   }
 }

@@ -17,7 +17,7 @@ export const SHELL_ENVIRONMENT = {
 export const DESKTOP_ENVIRONMENT = {
   ...baseEnvironment(),
   DISPLAY,
-  PATH: `${SETTINGS}/bin:/usr/bin:/bin`,
+  PATH: `${SETTINGS}/bin:/usr/bin:/bin:/usr/local/bin:/usr/games`,
   // Settings can name programs to run, so they are read from where no app's Save dialog can write.
   XDG_CONFIG_HOME: `${SETTINGS}/config`,
   XDG_DATA_HOME: `${SETTINGS}/config`,

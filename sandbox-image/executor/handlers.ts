@@ -9,7 +9,7 @@ import { omitBands } from "../frames.js";
 import { type EXECUTOR, INSIDE, type Performed } from "../protocol.js";
 import type { Handlers } from "../rpc.js";
 import { oneAtATime } from "../waiting.js";
-import { type Apps, parseTarget } from "./apps.js";
+import type { Apps } from "./apps.js";
 import { fieldInPrompt } from "./auth-prompt.js";
 import type { Browser } from "./browser.js";
 import type { Clipboard } from "./clipboard.js";
@@ -84,7 +84,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
         return { ...done(`X=${pointer[0]}, Y=${pointer[1]}`), pointer };
       }
       case "open": {
-        const opening = await parseTarget(action.target);
+        const opening = await apps.parseTarget(action.target);
         await pace.input(action.action, signal, () => apps.open(opening, signal));
         return done();
       }

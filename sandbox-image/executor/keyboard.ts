@@ -145,6 +145,10 @@ export class Keyboard {
 
   private async caughtUp(signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
+    const window = await this.windows.active();
+    // An app that answers no ping has read its keys once it has nothing left to do.
+    if (window !== undefined && !(await this.windows.answersPings(window)))
+      await this.pace.wait("step", signal);
     if (await this.windows.ping(HUNG_MS, signal)) return;
     throw new InputError("The application stopped reading keys, so the text may be only partly typed.");
   }

@@ -1,7 +1,7 @@
 import { mkdirSync, watch } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
-import { type Apps, parseTarget } from "./apps.js";
+import type { Apps } from "./apps.js";
 
 /** Where settings/bin/xdg-open leaves its targets, one to a file, which is hidden until it is whole. */
 const FOLDER = "/tmp/links";
@@ -13,7 +13,7 @@ export function followLinks(apps: Apps): void {
     const target = await readFile(path, "utf8").catch(() => undefined);
     if (target === undefined) return;
     await rm(path);
-    await apps.launch(await parseTarget(target.startsWith("file:") ? fileURLToPath(target) : target));
+    await apps.launch(await apps.parseTarget(target.startsWith("file:") ? fileURLToPath(target) : target));
   }
 
   mkdirSync(FOLDER);

@@ -1,5 +1,6 @@
 // The first process of a sandbox: starts the desktop, then serves the guard until the desktop ends.
 import { rmSync } from "node:fs";
+import { BUILT_IN_APPS } from "../../task/apps.js";
 import { Boot, EXECUTOR, INSIDE } from "../protocol.js";
 import { serve } from "../rpc.js";
 import { Apps } from "./apps.js";
@@ -18,6 +19,7 @@ import { createHandlers } from "./handlers.js";
 import { Hands } from "./hands.js";
 import { Keyboard } from "./keyboard.js";
 import { Keymap } from "./keymap.js";
+import { Launches } from "./launches.js";
 import { followLinks } from "./links.js";
 import { Mouse } from "./mouse.js";
 import { Pace } from "./pace.js";
@@ -55,11 +57,13 @@ const screen = await Screen.watch(display);
 const clipboard = await Clipboard.watch(display);
 await startWindowManager(fail);
 
-const windows = new Windows(display);
+const launches = new Launches();
+const windows = new Windows(display, launches);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
 const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
 const originals = new Originals();
-const apps: Apps = new Apps(windows, browser, originals, async (text, signal) => {
+const table = [...(boot.apps ?? []), ...BUILT_IN_APPS];
+const apps: Apps = new Apps(table, launches, windows, browser, originals, async (text, signal) => {
   pace.touch();
   await pace.wait("settled", signal);
   await hands.perform({ action: "key", text }, signal);

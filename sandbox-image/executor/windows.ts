@@ -1,19 +1,16 @@
 import { readlink } from "node:fs/promises";
 import type { XEvent } from "x11";
-import type { APPS } from "../../task/action.js";
 import type { Window } from "../../task/screen.js";
 import { clip } from "../../task/text.js";
 import { within } from "../waiting.js";
 import { type Display, reply } from "./display.js";
+import type { Launch, Launches } from "./launches.js";
 
 export const PROGRAMS = {
   browser: "/usr/lib/chromium/chromium",
   editor: "/usr/bin/mousepad",
   office: "/usr/lib/libreoffice/program/soffice.bin",
 };
-
-type App = (typeof APPS)[number] | "other";
-type Kind = App | "dialog" | "files";
 
 /** How often a wait for a ping checks that its window is still there. */
 const PING_CHECK_MS = 25;
@@ -25,12 +22,15 @@ const NOW = 0;
 /** The top-level windows, as the window manager lists them. */
 export class Windows {
   /** The app that LibreOffice was last asked for, to which a dialog without a document belongs. */
-  launchedOffice: "calc" | "writer" | undefined;
+  launchedOffice: string | undefined;
   /** Grows whenever a window or a dialog opens, however briefly. */
   changes = 0;
   private pings = 0;
 
-  constructor(private readonly display: Display) {
+  constructor(
+    private readonly display: Display,
+    private readonly launches: Launches,
+  ) {
     // The window manager puts each new window into a frame, which it does with no menu or tooltip.
     display.client.on("event", ({ name }) => {
       if (name === "ReparentNotify") this.changes++;
@@ -81,8 +81,15 @@ export class Windows {
     return readlink(`/proc/${await this.pid(window)}/exe`).catch(() => undefined);
   }
 
-  /** The window that has the keyboard. Its kind is its app, unless it is a dialog or a dialog for files. */
-  async front(): Promise<{ window?: number; kind: Kind }> {
+  /** The start of a listed app from which a window has come. */
+  async launch(window: number | undefined): Promise<Launch | undefined> {
+    return window === undefined || this.launches.isEmpty
+      ? undefined
+      : this.launches.of(await this.pid(window));
+  }
+
+  /** The window that has the keyboard. Its kind is its app, or `dialog`, `files` for a file dialog, or `other`. */
+  async front(): Promise<{ window?: number; kind: string }> {
     const window = await this.active();
     if (window === undefined) return { kind: "other" };
     if (!(await this.isDialog(window))) return { window, kind: await this.app(window) };
@@ -100,6 +107,10 @@ export class Windows {
     return types.includes(await this.display.atom("_NET_WM_WINDOW_TYPE_DIALOG"));
   }
 
+  async answersPings(window: number): Promise<boolean> {
+    return (await this.display.ids(window, "WM_PROTOCOLS")).includes(await this.display.atom("_NET_WM_PING"));
+  }
+
   /**
    * Waits until the active window's app has read all input so far, which it has once it answers a ping.
    * False where it did not answer in time.
@@ -109,8 +120,8 @@ export class Windows {
     const deadline = performance.now() + limitMs;
     const window = await this.active();
     if (window === undefined) return true;
+    if (!(await this.answersPings(window))) return true;
     const ping = await this.display.atom("_NET_WM_PING");
-    if (!(await this.display.ids(window, "WM_PROTOCOLS")).includes(ping)) return true;
 
     const stamp = ++this.pings;
     let listener: (event: XEvent) => void = () => {};
@@ -140,7 +151,9 @@ export class Windows {
     client.SendClientMessage(root, window, await this.display.atom(request), 32, data);
   }
 
-  private async app(window: number): Promise<App> {
+  private async app(window: number): Promise<string> {
+    const launch = await this.launch(window);
+    if (launch) return launch.app;
     switch (await this.program(window)) {
       case PROGRAMS.browser:
         return "browser";
@@ -154,7 +167,7 @@ export class Windows {
   }
 
   /** One process runs Calc and Writer. It marks a document's window with a class, and a dialog with its parent. */
-  private async officeApp(window: number): Promise<App> {
+  private async officeApp(window: number): Promise<string> {
     const windowClass = (await this.display.property(window, "WM_CLASS")).toString();
     const app = (["calc", "writer"] as const).find((name) => windowClass.includes(`libreoffice-${name}`));
     if (app) return app;

@@ -1,5 +1,5 @@
 import type { FieldKind, Focus, Performed } from "../../sandbox-image/protocol.js";
-import { APPS } from "../../task/action.js";
+import { type App, appNames } from "../../task/apps.js";
 import { InputError } from "../../task/errors.js";
 import { matchesHost, portOf } from "../../task/hosts.js";
 import type { Secret } from "../../task/secret.js";
@@ -9,10 +9,11 @@ import { freshCode, parseTotp } from "./totp.js";
 const SECRET_PLACEHOLDER = /\{\{\s*secret:\s*([^{}]*?)\s*\}\}/;
 
 /** Refuses a secret that could never be typed safely, before a sandbox starts. */
-export function checkSecret({ name, value, app, totp }: Secret): void {
-  if (app !== undefined && !APPS.some((known) => known === app)) {
+export function checkSecret({ name, value, app, totp }: Secret, apps: App[] = []): void {
+  const known = appNames(apps.map((listed) => listed.name));
+  if (app !== undefined && !known.includes(app)) {
     throw new InputError(
-      `The secret "${name}" is bound to the app "${app}"; name one of ${APPS.join(", ")}.`,
+      `The secret "${name}" is bound to the app "${app}"; name one of ${known.join(", ")}, or add it to the task's "apps".`,
     );
   }
   if (totp && !parseTotp(value)) {

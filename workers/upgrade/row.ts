@@ -96,7 +96,7 @@ function closingOf(
     };
   }
   // All that an offline row has changed is dropped with its desktop.
-  if (isOffline(spec) || !mayHaveSaved(history, events))
+  if (isOffline(spec, []) || !mayHaveSaved(history, events))
     return {
       ...nothing,
       ending: { ...ending, state: "cancelled", reason: `${INTERRUPTED} It had saved nothing.` },

@@ -1,4 +1,5 @@
 import type { Action } from "../../../task/action.js";
+import { BROWSER } from "../../../task/apps.js";
 import { hasScheme, type PageStep, type StepReport, stepOnlyLooks } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import type { Apps } from "../apps.js";
@@ -59,7 +60,7 @@ export class StepRouter {
     this.wasOnDesktop = false;
     const report = await page.perform(action, signal);
     // The keys of the steps to come go to the window in front.
-    if (step.do === "open" && isOutside && !report.obstacle) await this.apps.open({ app: "browser" }, signal);
+    if (step.do === "open" && isOutside && !report.obstacle) await this.apps.open({ app: BROWSER }, signal);
     return report;
   }
 

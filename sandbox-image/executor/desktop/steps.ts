@@ -1,9 +1,10 @@
 import type { Point } from "../../../task/action.js";
+import { BROWSER } from "../../../task/apps.js";
 import { InputError } from "../../../task/errors.js";
 import type { PageStep, SaveAnswer, Shown, Span, StepReport } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import { brief } from "../../../task/text.js";
-import { type Apps, parseTarget } from "../apps.js";
+import type { Apps } from "../apps.js";
 import type { Clipboard } from "../clipboard.js";
 import type { Originals } from "../csv/originals.js";
 import type { Hands, Input } from "../hands.js";
@@ -95,8 +96,8 @@ export class DesktopSteps {
 
   private async open({ url, afresh }: StepOf<"open">, signal: AbortSignal): Promise<void> {
     const { apps, pace, unsaved } = this.parts;
-    const opening = await parseTarget(url);
-    if (opening.app === "browser")
+    const opening = await apps.parseTarget(url);
+    if (opening.app === BROWSER)
       throw new Obstructed("unusable", `${brief(url, 200)} opens in the browser, where steps need a URL.`);
     if (afresh && !this.isAside) await unsaved.discard("all", signal);
     if (!(await apps.isInFront(opening))) {
@@ -104,8 +105,8 @@ export class DesktopSteps {
       await pace.wait("settled", signal);
     }
 
-    const window = await unsaved.frontDocument();
-    if (afresh && this.isAside && opening.document && window !== undefined && (await unsaved.has(window)))
+    const front = await unsaved.frontDocument();
+    if (afresh && this.isAside && opening.document && front !== undefined && (await unsaved.has(front)))
       throw new Obstructed("unusable", `${brief(url, 200)} may have changes that are not saved. Save it.`);
   }
 

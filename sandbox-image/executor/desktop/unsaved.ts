@@ -4,6 +4,7 @@ import { faultInChord, sameChord } from "../../../task/keys.js";
 import { until } from "../../waiting.js";
 import type { Apps } from "../apps.js";
 import type { Input } from "../hands.js";
+import { kill, type Launch } from "../launches.js";
 import type { Windows } from "../windows.js";
 
 const MOVES = ["Up", "Down", "Left", "Right", "Home", "End"];
@@ -22,12 +23,15 @@ interface Change {
   byStep: boolean;
 }
 
+/** What can have changes: a built-in app's window, or a listed app as a whole, whose windows may share their data. */
+type Document = number | Launch;
+
 /**
- * Knows which windows may hold changes that are in no file. A document stays open from row to row, so what a row
+ * Knows which documents may hold changes that are in no file. A document stays open from row to row, so what a row
  * typed before it stopped would otherwise be saved by the next.
  */
 export class UnsavedChanges {
-  private readonly changes = new Map<number, Change>();
+  private readonly changes = new Map<Document, Change>();
 
   constructor(
     private readonly windows: Windows,
@@ -37,45 +41,55 @@ export class UnsavedChanges {
   /** Call it before input is given to the window in front. */
   async note(input: Input, byStep: boolean): Promise<void> {
     if (!mayChange(input)) return;
-    const window = await this.frontDocument();
-    if (window === undefined || (await this.windows.describe(window)).app === "browser") return;
-    this.changes.set(window, { at: Date.now(), byStep: byStep || this.changes.get(window)?.byStep === true });
+    const document = await this.frontDocument();
+    if (typeof document === "number" && (await this.windows.describe(document)).app === "browser") return;
+    if (document === undefined) return;
+    const wasByStep = this.changes.get(document)?.byStep === true;
+    this.changes.set(document, { at: Date.now(), byStep: byStep || wasByStep });
   }
 
-  /** The window in front, or the one whose dialog is. */
-  async frontDocument(): Promise<number | undefined> {
+  /** That of the window in front, or of the one whose dialog is. */
+  async frontDocument(): Promise<Document | undefined> {
     const owner = async (window: number): Promise<number> => {
       const parent = await this.windows.parent(window);
       return parent && (await this.windows.isDialog(window)) ? owner(parent) : window;
     };
     const window = await this.windows.active();
-    return window === undefined ? undefined : owner(window);
+    return window === undefined ? undefined : ((await this.windows.launch(window)) ?? owner(window));
   }
 
-  noteSaved(window: number | undefined): void {
-    if (window !== undefined) this.changes.delete(window);
+  noteSaved(document: Document | undefined): void {
+    if (document !== undefined) this.changes.delete(document);
   }
 
-  async has(window: number): Promise<boolean> {
-    const change = this.changes.get(window);
-    if (!change || !(await this.windows.all()).includes(window)) return false;
-    const document = await this.apps.documentIn(window);
-    const written = document ? await stat(document).catch(() => undefined) : undefined;
+  async has(document: Document): Promise<boolean> {
+    const change = this.changes.get(document);
+    const [window] = await this.windowsOf(document);
+    if (!change || window === undefined) return false;
+    const file = await this.apps.documentIn(window);
+    const written = file ? await stat(file).catch(() => undefined) : undefined;
     return !written || written.mtimeMs < change.at;
   }
 
   /** Ends each app that has such changes, since no key discards them in every app and behind every dialog. */
   async discard(whose: "all" | "steps", signal?: AbortSignal): Promise<void> {
-    const { windows } = this;
-    for (const [window, { byStep }] of this.changes) {
+    for (const [document, { byStep }] of this.changes) {
       if (whose === "steps" && !byStep) continue;
-      const pid = (await this.has(window)) ? await windows.pid(window) : undefined;
-      if (pid) {
-        process.kill(pid, "SIGKILL");
-        await until(CLOSE_MS, async () => !(await windows.all()).includes(window), signal);
+      if (await this.has(document)) {
+        const pids = await Promise.all((await this.windowsOf(document)).map((one) => this.windows.pid(one)));
+        for (const pid of new Set(pids)) if (pid) process.kill(pid, "SIGKILL");
+        if (typeof document !== "number") kill(document);
+        await until(CLOSE_MS, async () => (await this.windowsOf(document)).length === 0, signal);
       }
-      this.changes.delete(window);
+      this.changes.delete(document);
     }
+  }
+
+  private async windowsOf(document: Document): Promise<number[]> {
+    const all = await this.windows.all();
+    if (typeof document === "number") return all.filter((window) => window === document);
+    const launches = await Promise.all(all.map((window) => this.windows.launch(window)));
+    return all.filter((_, index) => launches[index] === document);
   }
 }
 
