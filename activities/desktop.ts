@@ -1,6 +1,7 @@
 import { cancellationSignal } from "@temporalio/activity";
 import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
 import { findApps } from "../settings/apps.js";
+import { isRemote } from "../task/apps.js";
 import { InputError, messageOf } from "../task/errors.js";
 import { type EventOf, type Question, textPart } from "../task/log.js";
 import { showsDocument } from "../task/screen.js";
@@ -56,6 +57,11 @@ export function createDesktopActivities(dependencies: Dependencies) {
     openSandbox: atDesk(
       dependencies,
       async ({ log, spec, apps }, { name, owner, disposable, key, epoch, bare }: SandboxOrder) => {
+        const remote = apps.find(isRemote);
+        if (remote && spec.tools.includes("bash"))
+          throw new InputError(
+            `A task cannot have both bash and the remote desktop ${remote.name}, since a shell could read its password. Remove one.`,
+          );
         const setup = {
           owner,
           display: displaySize(spec.display),

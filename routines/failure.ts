@@ -35,6 +35,8 @@ export const CAUSES: Record<Obstacle["cause"], StepFailure["cause"]> = {
   no_offer: "mismatch",
   bad_value: "bad_value",
   timeout: "unavailable",
+  disconnected: "unavailable",
+  refused: "sign_in_refused",
 };
 
 export class StepsStopped extends Error {

@@ -22,6 +22,9 @@ export const INSIDE = {
   egress: "/run/egress",
 } as const;
 
+/** The guard's socket in `INSIDE.egress` that leads to a remote app. */
+export const socketOfRemote = ({ name }: App) => `${name}.app`;
+
 /** What every process inside gets. The time zone is the host's, so that "today" on a form is the user's today. */
 export const baseEnvironment = () => ({
   HOME: INSIDE.home,
@@ -148,6 +151,8 @@ export const EXECUTOR = {
   lastForm: { input: z.null(), output: Form.nullable() },
   /** Removes files from ~/work, ends the shell, and closes all tabs but one. Lists the windows. */
   tidy: { input: z.array(z.string()), output: z.array(Window) },
+  /** The passwords with which viewers connect, by the names of their apps. */
+  setPasswords: { input: z.record(z.string(), z.string()), output: z.null() },
   /** Lets go of every key and button, one that `left_mouse_down` holds too. */
   release: { input: z.null(), output: z.null() },
   /** Stops counting the requests now unanswered as work in progress, since the guard holds one for a person. */

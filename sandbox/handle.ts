@@ -14,7 +14,7 @@ import { guardOf, isGuardUp, launchGuard, untilGuardUp } from "./guard/launch.js
 import { DESKTOP_GONE, type GUARD, VERSION } from "./guard/protocol.js";
 import { hasLapsed } from "./lease.js";
 import { withLock } from "./lock.js";
-import { readManifest, requireManifest } from "./manifest.js";
+import { readManifest, requireManifest, secretsOf } from "./manifest.js";
 import { providerOf } from "./providers.js";
 import { type HostOptions, type Sandbox, SandboxLost } from "./sandbox.js";
 import { connectTo } from "./sockets.js";
@@ -37,12 +37,13 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
     await withLock(folder.path, async () => {
       if (await isGuardUp(folder)) return;
       if (!readManifest(folder) || hasLapsed(folder)) await dismantle(folder);
-      const { version, kind, setup } = requireManifest(folder);
+      const manifest = requireManifest(folder);
+      const { version, kind } = manifest;
       if (version !== VERSION) {
         await providerOf(kind).stop(folder, 0);
         throw new SandboxLost("The sandbox was opened by another version of Deskhand.");
       }
-      await launchGuard(folder, options, await options.secrets(setup.secrets));
+      await launchGuard(folder, options, await options.secrets(secretsOf(manifest)));
       await untilGuardUp(folder);
     });
   }

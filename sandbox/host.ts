@@ -14,7 +14,7 @@ import { checkSecret } from "./guard/secrets.js";
 import { sandboxIn } from "./handle.js";
 import { extendLease, hasLapsed } from "./lease.js";
 import { withLock } from "./lock.js";
-import { lockedProfile, type Manifest, readManifest } from "./manifest.js";
+import { lockedApps, lockedProfile, type Manifest, readManifest, secretsOf } from "./manifest.js";
 import { prepareProfile } from "./profiles.js";
 import { providerOf } from "./providers.js";
 import { type Host, HostBusy, type HostOptions, type WorkFile } from "./sandbox.js";
@@ -60,6 +60,10 @@ export function createHost(options: HostOptions): Host {
       );
       if ((await countLiving(rivals)) > 0)
         throw new HostBusy(`Another task is using the profile "${profile}".`);
+      for (const app of lockedApps(manifest)) {
+        if ((await countLiving(sandboxes().filter((other) => lockedApps(other.manifest).includes(app)))) > 0)
+          throw new HostBusy(`Another task is using the remote desktop "${app}".`);
+      }
       extendLease(folder, firstLease);
       writeJson(folder.manifest, manifest);
     });
@@ -99,7 +103,7 @@ export function createHost(options: HostOptions): Host {
       return false;
     }
     try {
-      const secrets = await options.secrets(manifest.setup.secrets);
+      const secrets = await options.secrets(secretsOf(manifest));
       for (const secret of secrets) checkSecret(secret, manifest.setup.apps);
       await reserve(folder, manifest);
       await boot(folder, manifest, secrets, files);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Size } from "../task/action.js";
-import { App } from "../task/apps.js";
+import { App, isRemote, passwordsOf } from "../task/apps.js";
 import { readJson } from "./disk.js";
 import type { Folder } from "./folder.js";
 import { SandboxLost } from "./sandbox.js";
@@ -35,6 +35,16 @@ export function requireManifest(folder: Folder): Manifest {
   const manifest = readManifest(folder);
   if (!manifest?.ready) throw new SandboxLost("The sandbox was closed, or its lease ran out.");
   return manifest;
+}
+
+/** The secrets that a sandbox's guard gets: those that the task may type, and those with which its apps connect. */
+export function secretsOf({ setup }: Manifest): string[] {
+  return [...new Set([...setup.secrets, ...passwordsOf(setup.apps)])];
+}
+
+/** The remote apps of a sandbox. Two desktops in one remote session would type into each other's forms. */
+export function lockedApps({ setup }: Manifest): string[] {
+  return (setup.apps ?? []).filter(isRemote).map(({ name }) => name);
 }
 
 /** The profile that a sandbox has for itself. */

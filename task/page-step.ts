@@ -75,6 +75,8 @@ export const Obstacle = z.object({
     "no_offer",
     "bad_value",
     "timeout",
+    "disconnected",
+    "refused",
     "error",
   ]),
   detail: z.string(),

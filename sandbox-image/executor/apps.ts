@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readdir, readFile, readlink, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type App, BROWSER, BUILT_IN_APPS, CALC, EDITOR, type LocalApp } from "../../task/apps.js";
+import { type App, BROWSER, BUILT_IN_APPS, CALC, EDITOR, isRemote, type LocalApp } from "../../task/apps.js";
 import { InputError } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
 import { INSIDE } from "../protocol.js";
@@ -15,6 +15,7 @@ import { isCsv, readTable } from "./csv/table.js";
 import { DESKTOP_ENVIRONMENT, SETTINGS } from "./environment.js";
 import { failureOf, type Launch, type Launches } from "./launches.js";
 import { hasPlaceholders } from "./placeholders.js";
+import type { Remotes } from "./remote/remotes.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 import { inWork } from "./work.js";
 
@@ -56,6 +57,7 @@ export class Apps {
     /** The task's own come first, and so open the files that a built-in app would too. */
     private readonly table: App[],
     private readonly launches: Launches,
+    private readonly remotes: Remotes,
     private readonly windows: Windows,
     private readonly browser: Browser,
     private readonly originals: Originals,
@@ -84,6 +86,8 @@ export class Apps {
   /** Returns once the window has the keyboard. An app named alone comes to the front if it is open already. */
   async open(opening: Opening, signal: AbortSignal): Promise<void> {
     const { app, document } = opening;
+    this.remotes.leave();
+    if (isRemote(app)) await this.remotes.connect(app, signal);
     if (!isBuiltIn(app)) return this.openListed(opening, signal);
     const before = await this.windows.all();
     const ofApp = (window: number) => this.shows(window, { app });
@@ -102,12 +106,14 @@ export class Apps {
   async show(opening: Opening, signal: AbortSignal): Promise<void> {
     const isWanted = (window: number) => this.shows(window, opening);
     const isOpen = (await this.topmost(isWanted)) !== undefined;
-    return isOpen ? this.bringToFront(opening.app, isWanted, signal) : this.open(opening, signal);
+    if (!isOpen || isRemote(opening.app)) return this.open(opening, signal);
+    this.remotes.leave();
+    await this.bringToFront(opening.app, isWanted, signal);
   }
 
   async isInFront(opening: Opening): Promise<boolean> {
     const window = await this.windows.active();
-    return window !== undefined && this.shows(window, opening);
+    return window !== undefined && !this.remotes.isLost && this.shows(window, opening);
   }
 
   /** The file that a window was opened for, unless the window has since gone on to another. */

@@ -44,7 +44,7 @@ export async function fieldInPrompt(
   await press("x");
   if (screen.motion.changedAt < typedAt) return { origin, field: "none" };
   await press("shift+Left");
-  const copied = await clipboard.probe(() => press("ctrl+c"), signal);
+  const copied = await clipboard.keeping(() => clipboard.read(() => press("ctrl+c"), signal), signal);
   await press("BackSpace");
   // A code may go into any text field of its host, but this one may be the address bar.
   return { origin, field: copied === "" ? "password" : "none" };

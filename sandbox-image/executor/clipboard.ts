@@ -3,11 +3,13 @@ import type { Property, SelectionRequest } from "x11";
 import { InputError } from "../../task/errors.js";
 import { until } from "../waiting.js";
 import { type Display, reply } from "./display.js";
+import type { Pace } from "./pace.js";
+import type { Remotes } from "./remote/remotes.js";
 
 /** Several pages. Longer text is left out whole, since a cut could leave half a secret, which no mask finds. */
 const MAX_BYTES = 20_000;
 /** From when the app is quiet. It is waited out only where nothing is selected. */
-const COPY_MS = 500;
+const COPY_MS = { local: 500, remote: 2000 };
 /** An app makes the text only when asked, which for a large sheet takes seconds. */
 const ANSWER_MS = 5000;
 
@@ -24,9 +26,15 @@ export class Clipboard {
   private answers: number[] = [];
   /** What a paste gets while we own the clipboard. */
   private offered = "";
+  /** When an app first asked what kind of thing that is. A viewer then tells its server. */
+  private announcedAt: number | undefined;
+  /** An app has asked for that text. */
+  wasTaken = false;
 
   private constructor(
     private readonly display: Display,
+    private readonly remotes: Remotes,
+    private readonly pace: Pace,
     private readonly window: number,
     private readonly atoms: Record<"selection" | "text" | "targets", number>,
   ) {
@@ -38,7 +46,7 @@ export class Clipboard {
     });
   }
 
-  static async watch(display: Display): Promise<Clipboard> {
+  static async watch(display: Display, remotes: Remotes, pace: Pace): Promise<Clipboard> {
     const [fixes, selection, text, targets] = await Promise.all([
       display.extension("fixes"),
       display.atom("CLIPBOARD"),
@@ -48,7 +56,7 @@ export class Clipboard {
     const window = display.client.AllocID();
     display.client.CreateWindow(window, display.root, 0, 0, 1, 1, 0, 0, INPUT_ONLY);
     fixes.SelectSelectionInput(window, selection, fixes.SelectionEventMask.SetSelectionOwner);
-    return new Clipboard(display, window, { selection, text, targets });
+    return new Clipboard(display, remotes, pace, window, { selection, text, targets });
   }
 
   /** Says what `copy` put on the clipboard, and never what was there before. */
@@ -71,7 +79,7 @@ export class Clipboard {
    * clipboard holds a nonce first, since a remote desktop's viewer may offer again what was there before.
    */
   async read(copy: () => Promise<unknown>, signal: AbortSignal): Promise<string> {
-    await this.offer(randomUUID());
+    await this.offer(randomUUID(), signal);
     try {
       const copied = await this.take(copy, signal);
       if (copied.kind === "text") return copied.text === this.offered ? "" : copied.text;
@@ -83,18 +91,29 @@ export class Clipboard {
     }
   }
 
-  /** As `read`, for a copy that nobody has asked for: a later paste still gets the text from before. */
-  async probe(copy: () => Promise<unknown>, signal: AbortSignal): Promise<string> {
+  /** Does `work`, which uses the clipboard although nobody has asked for that. A later paste gets the text from before. */
+  async keeping<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
     const before = await this.fetch(signal);
     try {
-      return await this.read(copy, signal);
+      return await work();
     } finally {
-      await this.offer(before.kind === "text" ? before.text : "");
+      await this.own(before.kind === "text" ? before.text : "");
     }
   }
 
-  private async offer(text: string): Promise<void> {
-    this.offered = text;
+  /** Returns once a paste would get this text, also in a remote desktop. */
+  async offer(text: string, signal: AbortSignal): Promise<void> {
+    const { remotes } = this;
+    await this.own(text);
+    if (remotes.inFront?.kind === "vnc") await this.pace.wait("step", signal);
+    if (remotes.inFront?.kind !== "rdp") return;
+    // Keys take another way through an RDP server than the clipboard does, and would overtake it. It confirms the news.
+    await until(COPY_MS.remote, () => this.announcedAt !== undefined || remotes.isLost, signal);
+    await remotes.hear(this.announcedAt ?? 0, COPY_MS.remote, signal);
+  }
+
+  private async own(text: string): Promise<void> {
+    [this.offered, this.announcedAt, this.wasTaken] = [text, undefined, false];
     this.display.client.SetSelectionOwner(this.window, this.atoms.selection);
     await this.display.sync();
   }
@@ -104,6 +123,8 @@ export class Clipboard {
     const { text, targets } = this.atoms;
     if (target === targets) client.ChangeProperty(0, requestor, property, ATOM, 32, [targets, text]);
     if (target === text) client.ChangeProperty(0, requestor, property, text, 8, Buffer.from(this.offered));
+    if (target === targets) this.announcedAt ??= performance.now();
+    this.wasTaken ||= target === text;
     const answered = target === targets || target === text ? property : NONE;
     client.SendEvent(requestor, 0, 0, {
       name: "SelectionNotify",
@@ -118,8 +139,13 @@ export class Clipboard {
   private async take(copy: () => Promise<unknown>, signal: AbortSignal): Promise<Copied> {
     const before = this.copies;
     await copy();
-    if (!(await until(COPY_MS, () => this.copies > before, signal))) return { kind: "nothing" };
-    return this.fetch(signal);
+    const limitMs = this.remotes.inFront ? COPY_MS.remote : COPY_MS.local;
+    const isCopied = await until(limitMs, () => this.copies > before, signal);
+    const copied: Copied = isCopied ? await this.fetch(signal) : { kind: "nothing" };
+    // A dead connection copies nothing too, which must not pass for an empty field.
+    if (copied.kind !== "text") await this.remotes.catchUp("sure", signal);
+    this.remotes.requireLive();
+    return copied;
   }
 
   private async fetch(signal: AbortSignal): Promise<Copied> {

@@ -4,6 +4,9 @@ import { DISPLAY } from "./environment.js";
 
 const EVENTS = { keyDown: 2, keyUp: 3, buttonDown: 4, buttonUp: 5, motion: 6 };
 
+/** The bits of Shift, Control, Alt, Super and the left button. */
+const HELD = 0b1_0100_1101;
+
 /** The reply to an X request, as a promise. */
 export function reply<T>(request: (done: Callback<T>) => void): Promise<T> {
   return new Promise((resolve, reject) =>
@@ -54,11 +57,11 @@ export class Display {
     return this.client.sync();
   }
 
-  async state(): Promise<{ pointer: Point; capsLock: boolean }> {
+  async state(): Promise<{ pointer: Point; capsLock: boolean; isHeld: boolean }> {
     const { rootX, rootY, keyMask } = await reply<{ rootX: number; rootY: number; keyMask: number }>((done) =>
       this.client.QueryPointer(this.root, done),
     );
-    return { pointer: [rootX, rootY], capsLock: (keyMask & 2) !== 0 };
+    return { pointer: [rootX, rootY], capsLock: (keyMask & 2) !== 0, isHeld: (keyMask & HELD) !== 0 };
   }
 
   atom(name: string): Promise<number> {

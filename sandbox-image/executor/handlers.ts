@@ -23,6 +23,7 @@ import { focusedField } from "./field.js";
 import type { Hands, Input } from "./hands.js";
 import type { Pace } from "./pace.js";
 import { PngEncoder } from "./png.js";
+import type { Remotes } from "./remote/remotes.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Shell } from "./shell.js";
@@ -38,6 +39,7 @@ interface Desktop {
   hands: Hands;
   originals: Originals;
   pace: Pace;
+  remotes: Remotes;
   requests: Requests;
   router: StepRouter;
   screen: Screen;
@@ -58,6 +60,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     hands,
     originals,
     pace,
+    remotes,
     requests,
     router,
     screen,
@@ -120,6 +123,8 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       steps.noteInputOutside();
     await unsaved.note(action, false);
     await hands.perform(action, signal);
+    await remotes.catchUp("sure", signal);
+    remotes.requireLive();
     return undefined;
   }
 
@@ -176,6 +181,11 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       router.reset();
       await Promise.all([hands.release(), browser.keepOneTab(), unsaved.discard("steps")]);
       return Promise.all((await windows.all()).map((window) => windows.describe(window)));
+    },
+
+    async setPasswords(passwords) {
+      remotes.passwords = passwords;
+      return null;
     },
 
     async release() {

@@ -7,6 +7,8 @@ import type { Display } from "./display.js";
 import { type Keyboard, keysymsFor } from "./keyboard.js";
 import { BUTTONS, type Mouse, WHEEL } from "./mouse.js";
 import type { Pace } from "./pace.js";
+import type { Remotes } from "./remote/remotes.js";
+import type { RemoteTyping } from "./remote/typing.js";
 
 const CLICKS = {
   left_click: { button: BUTTONS.left, times: 1 },
@@ -27,6 +29,8 @@ export class Hands {
     private readonly mouse: Mouse,
     private readonly dialogs: Dialogs,
     private readonly pace: Pace,
+    private readonly remotes: Remotes,
+    private readonly remoteTyping: RemoteTyping,
   ) {}
 
   /** Throws `InputError` for a bad action before anything is pressed. */
@@ -54,7 +58,12 @@ export class Hands {
     switch (action.action) {
       case "type": {
         const keysyms = keysymsFor(action.text);
-        return () => keyboard.type(keysyms, signal);
+        return () => {
+          const remote = this.remotes.inFront;
+          return remote
+            ? this.remoteTyping.type(remote, action.text, signal)
+            : keyboard.type(keysyms, signal);
+        };
       }
       case "key": {
         const chord = parseChord(action.text);

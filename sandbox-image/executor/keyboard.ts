@@ -5,6 +5,8 @@ import type { Display } from "./display.js";
 import type { KeyPacing } from "./key-pacing.js";
 import type { Key, Keymap } from "./keymap.js";
 import type { Pace } from "./pace.js";
+import type { Remotes } from "./remote/remotes.js";
+import { MENU_KEY } from "./remote/viewers.js";
 import type { Windows } from "./windows.js";
 
 const SHIFT = keysymOf("Shift_L");
@@ -46,11 +48,16 @@ export class Keyboard {
     private readonly dialogs: Dialogs,
     private readonly pace: Pace,
     private readonly pacing: KeyPacing,
+    private readonly remotes: Remotes,
   ) {}
 
   /** Holds the keys of a chord down while `action` runs. */
   async holding(chord: string[], signal: AbortSignal, action: () => Promise<void>): Promise<void> {
     const keysyms = chord.map(keysymOf);
+    const remote = this.remotes.inFront;
+    const isViewers = remote?.kind === "vnc" && chord.includes(MENU_KEY);
+    if (remote && (isViewers || !keysyms.every((keysym) => this.keymap.isFixed(keysym))))
+      throw new InputError(`${chord.join("+")} cannot be pressed in ${remote.name}. Use type for text.`);
     await this.prepare(keysyms, signal);
     for (const keysym of keysyms) this.down(this.key(keysym));
     await action();

@@ -23,6 +23,8 @@ import { Launches } from "./launches.js";
 import { followLinks } from "./links.js";
 import { Mouse } from "./mouse.js";
 import { Pace } from "./pace.js";
+import { Remotes } from "./remote/remotes.js";
+import { RemoteTyping } from "./remote/typing.js";
 import { Requests } from "./requests.js";
 import { Screen } from "./screen.js";
 import { bridgeProxy, startWindowManager, startXServer } from "./session.js";
@@ -54,29 +56,49 @@ const display = await Display.connect();
 // The window manager reloads at length after each change to the keymap, so the first comes before it starts.
 const keymap = await Keymap.read(display);
 const screen = await Screen.watch(display);
-const clipboard = await Clipboard.watch(display);
 await startWindowManager(fail);
 
 const launches = new Launches();
 const windows = new Windows(display, launches);
+const remotes = new Remotes(display, keymap, windows, launches);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
-const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser);
+const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser, remotes);
+const clipboard = await Clipboard.watch(display, remotes, pace);
 const originals = new Originals();
 const table = [...(boot.apps ?? []), ...BUILT_IN_APPS];
-const apps: Apps = new Apps(table, launches, windows, browser, originals, async (text, signal) => {
+const apps: Apps = new Apps(table, launches, remotes, windows, browser, originals, async (text, signal) => {
   pace.touch();
   await pace.wait("settled", signal);
   await hands.perform({ action: "key", text }, signal);
 });
 const dialogs = new Dialogs(windows, pace, apps, new FileSelection(screen, pace));
-const keyboard = new Keyboard(display, keymap, windows, dialogs, pace, browser.keys);
-const hands = new Hands(display, keyboard, new Mouse(display, windows, pace), dialogs, pace);
+const keyboard = new Keyboard(display, keymap, windows, dialogs, pace, browser.keys, remotes);
+const remoteTyping = new RemoteTyping(remotes, keyboard, clipboard, pace);
+const hands = new Hands(
+  display,
+  keyboard,
+  new Mouse(display, windows, pace),
+  dialogs,
+  pace,
+  remotes,
+  remoteTyping,
+);
 followLinks(apps);
 
-const unsaved = new UnsavedChanges(windows, apps);
+const unsaved = new UnsavedChanges(windows, apps, remotes);
 const images = new Images(screen, pace);
 const steps = new PageSteps(browser, exchanges);
-const desktopSteps = new DesktopSteps({ apps, clipboard, hands, images, originals, pace, unsaved, windows });
+const desktopSteps = new DesktopSteps({
+  apps,
+  clipboard,
+  hands,
+  images,
+  originals,
+  pace,
+  remotes,
+  unsaved,
+  windows,
+});
 
 serve(
   EXECUTOR,
@@ -88,8 +110,9 @@ serve(
     hands,
     originals,
     pace,
+    remotes,
     requests,
-    router: new StepRouter(steps, desktopSteps, apps, windows, pace),
+    router: new StepRouter(steps, desktopSteps, apps, windows, pace, remotes),
     screen,
     shell,
     steps,

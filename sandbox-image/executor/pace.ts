@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../waiting.js";
 import type { Browser } from "./browser.js";
+import type { Remotes } from "./remote/remotes.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Threads } from "./threads.js";
@@ -47,12 +48,14 @@ export class Pace {
     private readonly threads: Threads,
     private readonly requests: Requests,
     private readonly browser: Pick<Browser, "sinceEchoes" | "keys">,
+    private readonly remotes: Remotes,
   ) {}
 
   /** Waits until the desktop is ready for an action, then lets `give` send it. */
   async input(action: string, signal: AbortSignal, give: () => Promise<void>): Promise<void> {
     await this.wait("action", signal);
     signal.throwIfAborted();
+    if (action !== "open") this.remotes.requireLive();
     this.unseen.push(action);
     this.requests.input();
     this.screen.motion.inputBegan(performance.now());
@@ -60,6 +63,7 @@ export class Pace {
       await give();
     } finally {
       this.touch();
+      this.remotes.noteInput();
       this.screen.motion.inputEnded(this.inputAt);
     }
   }
@@ -72,6 +76,7 @@ export class Pace {
   /** False where the desktop was still busy at the cap, or shows a video. Leaves the screen's frame up to date. */
   async wait(kind: keyof typeof WAITS, signal: AbortSignal): Promise<boolean> {
     const { quiet, cap } = WAITS[kind];
+    if (quiet > 0) await this.remotes.catchUp(kind === "action" ? "brief" : "sure", signal);
     const deadline = performance.now() + cap;
     // The answer to an approved request acts like input, and may be on its way this very moment.
     if (this.requests.holding) this.touch();

@@ -88,6 +88,12 @@ export class Windows {
       : this.launches.of(await this.pid(window));
   }
 
+  async ofLaunch(launch: Launch): Promise<number[]> {
+    const all = await this.all();
+    const launches = await Promise.all(all.map((window) => this.launch(window)));
+    return all.filter((_, index) => launches[index] === launch);
+  }
+
   /** The window that has the keyboard. Its kind is its app, or `dialog`, `files` for a file dialog, or `other`. */
   async front(): Promise<{ window?: number; kind: string }> {
     const window = await this.active();

@@ -106,6 +106,7 @@ declare module "x11" {
       mask: 0,
       event:
         | { name: "MappingNotify"; request: number; firstKeyCode: number; count: number }
+        | { name: "UnmapNotify" | "MapNotify"; event: number; wid: number }
         | ({ name: "SelectionNotify" } & SelectionRequest),
     ): void;
     QueryPointer(window: number, done: Callback<{ rootX: number; rootY: number; keyMask: number }>): void;

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { mkdir, rm } from "node:fs/promises";
 import type { Socket } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { isRemote } from "../../task/apps.js";
 import type { Form } from "../../task/form.js";
 import { HostPattern } from "../../task/hosts.js";
 import type { Secret } from "../../task/secret.js";
@@ -19,11 +20,12 @@ import { Journal } from "./journal.js";
 import { createMask } from "./mask.js";
 import { createProxy } from "./proxy.js";
 import { Refusals } from "./refusals.js";
+import { serveRemote } from "./remotes.js";
 import { Rules } from "./rules.js";
 import { Takeovers } from "./takeovers.js";
 import { Upstream } from "./upstream.js";
 
-export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except"> {
+export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except" | "apps"> {
   /** The unix socket to listen on. One that a dead guard left behind is replaced. */
   socket: string;
   /** A folder of the proxy's own, out of the sandbox's reach, that survives a restart of the guard. */
@@ -110,6 +112,16 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
   await rm(socket, { force: true });
   await once(server.listen(socket), "listening");
 
+  const remotes = await Promise.all(
+    (options.apps ?? []).filter(isRemote).map((app) =>
+      serveRemote(app, {
+        folder: dirname(socket),
+        resolve: (endpoint, allow) => destinationOf({ ...allowlist, allow }, endpoint),
+        upstream,
+      }),
+    ),
+  );
+
   /** The task acts again, so what the page sends from now on is the task's. */
   function endTakeover(): void {
     if (!takeovers.current) return;
@@ -149,6 +161,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
     async close() {
       const closed = once(server.close(), "close");
       for (const client of clients) client.destroy();
+      for (const remote of remotes) remote.close();
       upstream.close();
       upstreamForReads.close();
       await closed;

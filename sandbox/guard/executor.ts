@@ -43,6 +43,8 @@ export class Executor {
     private readonly provider: Provider,
     private readonly folder: Folder,
     private readonly mask: (text: string) => string,
+    /** Those of the remote apps, until the executor has them. */
+    private passwords: Record<string, string> = {},
   ) {}
 
   async ensureAlive(): Promise<void> {
@@ -50,6 +52,8 @@ export class Executor {
   }
 
   async perform(action: Action, signal?: AbortSignal): Promise<Performed> {
+    if (Object.keys(this.passwords).length > 0) await this.call("setPasswords", this.passwords);
+    this.passwords = {};
     const performed = await this.call("perform", action, signal);
     const report = performed.report && this.maskedIn(StepReport, performed.report);
     return { ...performed, text: clip(this.mask(performed.text), 100_000), report };

@@ -7,6 +7,7 @@ import { decode } from "@msgpack/msgpack";
 import { z } from "zod";
 import { omitBands } from "../../sandbox-image/frames.js";
 import { serve } from "../../sandbox-image/rpc.js";
+import { isRemote } from "../../task/apps.js";
 import { dismantle } from "../dismantle.js";
 import { startEgress } from "../egress/egress.js";
 import { createMask } from "../egress/mask.js";
@@ -41,12 +42,18 @@ const manifest = readManifest(folder);
 if (!manifest) throw new Error(`There is no sandbox in ${folder.path}.`);
 
 const provider = providerOf(manifest.kind);
-const executor = new Executor(provider, folder, createMask(secrets));
+const passwords = (manifest.setup.apps ?? [])
+  .filter(isRemote)
+  .flatMap((app) =>
+    secrets.filter(({ name }) => name === app.password).map(({ value }) => [app.name, value]),
+  );
+const executor = new Executor(provider, folder, createMask(secrets), Object.fromEntries(passwords));
 const departures = new Departures(folder);
 const egress = await startEgress({
   allow: manifest.setup.allow,
   hold: manifest.setup.hold,
   except: manifest.setup.except,
+  apps: manifest.setup.apps,
   lastForm: () => executor.lastForm(),
   socket: PROXY_SOCKET,
   state: folder.egressState,
@@ -60,7 +67,7 @@ chmodSync(PROXY_SOCKET, 0o666);
 const calls = new Calls({
   folder,
   executor,
-  secrets,
+  secrets: secrets.filter(({ name }) => manifest.setup.secrets.includes(name)),
   usedCodes,
   isBlocked: () => egress.traffic().held.length > 0,
   holdsOwnRequest: () => egress.ownRequests().length > 0,

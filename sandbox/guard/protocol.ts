@@ -8,7 +8,7 @@ import { Secret } from "../../task/secret.js";
 import { Takeover } from "../../task/takeover.js";
 
 /** Raise it when this protocol or the executor's changes: a worker may meet a sandbox from before an upgrade. */
-export const VERSION = 4;
+export const VERSION = 5;
 
 /** In the sandbox's folder. With the version in its name, two versions never talk to each other. */
 export const GUARD_SOCKET = `guard-${VERSION}.sock`;
@@ -20,6 +20,7 @@ const ownPorts = z.array(z.int());
 
 /** What a guard reads from standard input, the one way in that leaves no trace on disk or in /proc. */
 export const Briefing = z.object({
+  /** The task's own, and the passwords of its remote apps. */
   secrets: z.array(Secret),
   /** The folder in which the guards of a host note the one-time codes that they have typed. */
   usedCodes: z.string(),

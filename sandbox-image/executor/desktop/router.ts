@@ -4,6 +4,7 @@ import { hasScheme, type PageStep, type StepReport, stepOnlyLooks } from "../../
 import type { Target } from "../../../task/routine.js";
 import type { Apps } from "../apps.js";
 import type { Pace } from "../pace.js";
+import type { Remotes } from "../remote/remotes.js";
 import type { PageSteps } from "../steps/steps.js";
 import type { Windows } from "../windows.js";
 import type { DesktopSteps } from "./steps.js";
@@ -21,6 +22,7 @@ export class StepRouter {
     private readonly apps: Apps,
     private readonly windows: Windows,
     private readonly pace: Pace,
+    private readonly remotes: Remotes,
   ) {}
 
   noteHands(): void {
@@ -39,7 +41,8 @@ export class StepRouter {
     // Playwright's input could overtake keys that are still on their way through X, and they may change the window.
     if (this.hasUsedHands) await this.pace.wait("action", signal);
     this.hasUsedHands = false;
-    const { app } = await this.windows.describe(await this.windows.active());
+    const { app: shown } = await this.windows.describe(await this.windows.active());
+    const app = (this.remotes.isLost && this.remotes.inFront?.name) || shown;
     const isOutside = app === "" ? this.wasOnDesktop : app !== "browser";
 
     // A look-up beside another app needs its tab only if it turns out to use the browser.

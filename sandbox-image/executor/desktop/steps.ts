@@ -9,6 +9,7 @@ import type { Clipboard } from "../clipboard.js";
 import type { Originals } from "../csv/originals.js";
 import type { Hands, Input } from "../hands.js";
 import type { Pace } from "../pace.js";
+import { Disconnected, type Remotes } from "../remote/remotes.js";
 import { Obstructed } from "../steps/obstacle.js";
 import type { Windows } from "../windows.js";
 import { entriesOf, isFormula, requirePlainValues } from "./cells.js";
@@ -23,6 +24,7 @@ interface Parts {
   images: Images;
   originals: Originals;
   pace: Pace;
+  remotes: Remotes;
   unsaved: UnsavedChanges;
   windows: Windows;
 }
@@ -39,7 +41,7 @@ export class DesktopSteps {
   /** The steps are a look-up beside someone's work, which they must not discard. */
   isAside = false;
   /** The save that an `answer` step is about, unless another step or the model has had a turn since. */
-  save: FileSave | undefined;
+  save: FileSave | "remote" | undefined;
   /** The fields that were filled since any other input. An image of an empty field does not match a full one. */
   private readonly filled = new Map<string, { window: number | undefined; point: Point }>();
   /** The last step ended in a cell that it had to read back, so more text would replace that cell's. */
@@ -48,16 +50,23 @@ export class DesktopSteps {
   constructor(private readonly parts: Parts) {}
 
   async perform(step: PageStep, signal: AbortSignal): Promise<StepReport> {
+    const { pace } = this.parts;
     try {
-      const report = await this.dispatch(step, signal);
+      const report = await this.dispatch(step, signal).finally(() => this.requireConnection(step));
       // The next step goes to whichever window this one has brought to the front.
-      await this.parts.pace.wait("action", signal);
+      await pace.wait("action", signal);
       return report;
     } catch (error) {
+      if (error instanceof Disconnected) return { obstacle: { cause: error.cause, detail: error.message } };
       if (error instanceof Obstructed) return { obstacle: { cause: error.cause, detail: error.message } };
       if (error instanceof InputError) return { obstacle: { cause: "unusable", detail: error.message } };
       throw error;
     }
+  }
+
+  /** What a step has seen over a lost connection counts for nothing. A save that was given stays given. */
+  private requireConnection(step: PageStep): void {
+    if (this.save !== "remote" && step.do !== "answer") this.parts.remotes.requireLive();
   }
 
   private async dispatch(step: PageStep, signal: AbortSignal): Promise<StepReport> {
@@ -153,10 +162,11 @@ export class DesktopSteps {
     const { clipboard, hands, pace } = this.parts;
     const quoted = JSON.stringify(brief(text, 200));
     await this.give(typing(`'${text}\t`), signal);
-    const copied = await clipboard.probe(async () => {
+    const copy = async () => {
       for (const chord of ["shift+Tab", "ctrl+c"]) await hands.perform(key(chord), signal);
       await pace.wait("action", signal);
-    }, signal);
+    };
+    const copied = await clipboard.keeping(() => clipboard.read(copy, signal), signal);
     // Otherwise Return would paste the copy.
     await hands.perform(key("Escape"), signal);
     const held = copied.replace(/\r?\n$/, "");
@@ -214,7 +224,14 @@ export class DesktopSteps {
 
   private async commit(input: Input, saves: boolean | undefined, signal: AbortSignal): Promise<void> {
     if (!saves) return this.give(input, signal);
-    const { pace, unsaved, windows } = this.parts;
+    const { pace, remotes, unsaved, windows } = this.parts;
+    if (remotes.inFront) {
+      // A connection that is dead already is found out now, while it is certain that nothing was saved.
+      await pace.wait("effect", signal);
+      await this.give(input, signal);
+      this.save = "remote";
+      return void (await pace.wait("settled", signal));
+    }
     const document = await unsaved.frontDocument();
     this.save = await FileSave.begin(pace);
     await this.give(input, signal);
@@ -229,6 +246,8 @@ export class DesktopSteps {
   }
 
   private async answer(signal: AbortSignal): Promise<SaveAnswer> {
+    // Nobody sees what a remote app has made of a save, so only a look-up can tell.
+    if (this.save === "remote") return { writes: [], outside: true, showsSignIn: false, shapes: [] };
     const outcome = (await this.save?.wait(signal)) ?? "unwritten";
     const file = outcome === "unwritten" ? undefined : { isWritten: outcome === "written" };
     return { writes: [], outside: false, showsSignIn: false, shapes: [], file };

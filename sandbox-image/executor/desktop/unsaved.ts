@@ -5,6 +5,7 @@ import { until } from "../../waiting.js";
 import type { Apps } from "../apps.js";
 import type { Input } from "../hands.js";
 import { kill, type Launch } from "../launches.js";
+import type { Remotes } from "../remote/remotes.js";
 import type { Windows } from "../windows.js";
 
 const MOVES = ["Up", "Down", "Left", "Right", "Home", "End"];
@@ -36,11 +37,13 @@ export class UnsavedChanges {
   constructor(
     private readonly windows: Windows,
     private readonly apps: Pick<Apps, "documentIn">,
+    private readonly remotes: Remotes,
   ) {}
 
   /** Call it before input is given to the window in front. */
   async note(input: Input, byStep: boolean): Promise<void> {
-    if (!mayChange(input)) return;
+    // A remote app goes on without its viewer, so nothing there can be discarded.
+    if (!mayChange(input) || this.remotes.inFront) return;
     const document = await this.frontDocument();
     if (typeof document === "number" && (await this.windows.describe(document)).app === "browser") return;
     if (document === undefined) return;
@@ -86,10 +89,8 @@ export class UnsavedChanges {
   }
 
   private async windowsOf(document: Document): Promise<number[]> {
-    const all = await this.windows.all();
-    if (typeof document === "number") return all.filter((window) => window === document);
-    const launches = await Promise.all(all.map((window) => this.windows.launch(window)));
-    return all.filter((_, index) => launches[index] === document);
+    if (typeof document !== "number") return this.windows.ofLaunch(document);
+    return (await this.windows.all()).filter((window) => window === document);
   }
 }
 
