@@ -1,8 +1,11 @@
 // How a held request is put to a person, and what follows from their decision.
 import type { HeldRequest, Release } from "../sandbox/sandbox.js";
 import type { RoutineRecords } from "../store/routines.js";
+import type { Action } from "../task/action.js";
+import { isRemote } from "../task/apps.js";
 import { describeCard } from "../task/card.js";
 import type { Question } from "../task/log.js";
+import { mayWriteRemotely } from "../task/rules.js";
 import { appOf } from "../task/template.js";
 import type { Desk } from "./step.js";
 import type { Ruling } from "./turn/turn.js";
@@ -48,6 +51,13 @@ export async function releaseHeld(desk: Desk, held: string, { request, decision 
 export async function updateAlwaysAllowed(desk: Desk): Promise<void> {
   const records = desk.spec.approve.requests.length > 0 ? recordsOf(desk) : undefined;
   if (records) await desk.sandbox.setAlways((await records.allowed()).map(({ id }) => id));
+}
+
+/** No proxy can hold a remote app's writes, so where writes need approval, the model's input there waits instead. */
+export async function isHeldInput({ spec, apps, sandbox }: Desk, action: Action): Promise<boolean> {
+  const remote = apps.filter(isRemote).map(({ name }) => name);
+  if (spec.approve.requests !== "writes" || remote.length === 0 || !mayWriteRemotely(action)) return false;
+  return remote.includes((await sandbox.focus()).window.app);
 }
 
 /** A task without a name has none, so what is allowed for it lasts as long as its desktop. */

@@ -9,7 +9,7 @@ import { disabledIn, needsApproval } from "../task/rules.js";
 import { routineOf } from "../task/spec.js";
 import { fillSpec } from "../task/template.js";
 import { brief } from "../task/text.js";
-import { questionAbout, releaseHeld } from "./held.js";
+import { isHeldInput, questionAbout, releaseHeld } from "./held.js";
 import { stillAsSeen } from "./screenshots.js";
 import type { Desk } from "./step.js";
 import { reportRefusals } from "./turn/traffic.js";
@@ -46,6 +46,8 @@ const interrupted = (detail: string) => new StepsStopped({ cause: "interrupted",
 export class GuardedDriver implements Driver {
   /** The steps so far, also those that an earlier activity has logged. */
   readonly words: string[] = [];
+  /** The images that the model has named in these steps. */
+  crops: Record<string, string> | undefined;
   private calls = 0;
   private readonly steps: Promise<LoggedStep>[] = [];
   private skipped = 0;
@@ -143,6 +145,7 @@ export class GuardedDriver implements Driver {
         steps,
         outcome,
         call: this.author === "model" ? this.order.name : undefined,
+        crops: this.crops,
       });
     if (steps.some(({ failure }) => failure))
       await sandbox.traffic().then(
@@ -205,7 +208,8 @@ export class GuardedDriver implements Driver {
     if (ruling?.sight && (await stillAsSeen(desk, ruling.sight, []))) return;
     if (ruling)
       throw interrupted("The screen has changed since a person approved a step, so the approval is void.");
-    if (!(await needsApproval(desk.spec.approve.actions, action, title))) return;
+    const isHeld = author === "model" && (await isHeldInput(desk, action));
+    if (!isHeld && !(await needsApproval(desk.spec.approve.actions, action, title))) return;
     const text = `${describeAction(action)} in ${JSON.stringify(await title())}`;
     throw this.suspend({ kind: "person", question: { kind: "action", text, step: key } });
   }

@@ -1,9 +1,10 @@
 import type { z } from "zod";
 import { scaleRegion } from "../conversation/coordinates.js";
-import { withCrops } from "../routines/crops.js";
+import { namedCrops, withCrops } from "../routines/crops.js";
 import type { Region } from "../task/action.js";
 import { InputError } from "../task/errors.js";
 import { mistakeIn } from "../task/mistakes.js";
+import type { Routine } from "../task/routine.js";
 import { cropOf } from "./crop.js";
 import { type Desk, sessionOf } from "./step.js";
 
@@ -13,11 +14,17 @@ export async function readWritten<T>(
   schema: z.ZodType<T>,
   noun: string,
   written: unknown,
+  /** A routine whose named images may be used again. */
+  earlier?: Routine,
 ): Promise<T> {
   const { view, display } = sessionOf(log).start.terms;
   const crop = async (region: Region) =>
     cropOf(await sandbox.look("settled"), scaleRegion(region, view, display));
-  const parsed = schema.safeParse(await withCrops(written, crop), { reportInput: true });
+  const recorded = log.entries.flatMap(({ event }) =>
+    event.kind === "steps" ? Object.entries(event.crops ?? {}) : [],
+  );
+  const known = new Map([...namedCrops(earlier), ...recorded]);
+  const parsed = schema.safeParse(await withCrops(written, crop, known), { reportInput: true });
   if (!parsed.success) throw new InputError(mistakeIn(schema, noun, parsed.error.issues).message);
   return parsed.data;
 }

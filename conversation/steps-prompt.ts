@@ -57,3 +57,14 @@ target there is {region: [x0, y0, x1, y1]}, around something on the present scre
 a field, take its label and add side: right. Reach a sheet's cells by keys alone (press: ctrl+End, Home, Down), enter the \
 row as type: "{{ a }}\\t{{ b }}\\n", with '{{ code }} for codes of digits, and end with save: {press: ctrl+s}. A task \
 without network needs no lookUp.`;
+
+export const APP_ROUTINES = `A routine in an app works on several screens, so record its targets as you explore: any step of \
+run_steps with {region: [...], name: NAME}, such as {expect: {region, name}}, keeps that crop, and later steps and the routine use it as \
+{image: NAME}. Regions are cut from the screen as it is when the call begins. A label's region must end within 8 pixels of its field. Enter \
+values with fill, which reads them back, and spell them as the field will show them. Each row begins where the last one \
+stopped, so end on the screen that you began on. A lookUp has no table here. Give it steps that search for the key, none: T \
+for what shows that nothing was found, and found: T, with is: if it is a field that holds the key.`;
+
+export const REMOTE_ROUTINES = `On another computer's desktop nothing can be undone, and each part that saves needs a lookUp. Its save is \
+the click that makes the record. Begin the lookUp with steps that close whatever a row may have left open, such as press: Escape. Explore \
+only with made-up values: once you type this row's key there, it counts as saved by hand, and try_routine will not save it.`;

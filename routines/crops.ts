@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Region } from "../task/action.js";
-import { InputError } from "../task/errors.js";
+import { didYouMean, InputError } from "../task/errors.js";
+import { isImageUrl } from "../task/image.js";
 import { brief } from "../task/text.js";
 
 /** In a routine that was read as YAML, every number is still text. */
@@ -15,21 +16,45 @@ const pixel = z
   .pipe(z.number().min(0))
   .transform(Math.round);
 const WrittenRegion = z.tuple([pixel, pixel, pixel, pixel]);
+const Named = z.object({ name: z.string(), image: z.string() });
 
 /**
  * Replaces each `{region}` target by an `{image}`, in steps or a routine that no schema has checked yet. An
- * `InputError` from `crop` is thrown on with the region that it is about.
+ * `InputError` from `crop` is thrown on with the region that it is about. An `{image}` may name one of the
+ * crops that are `known`.
  */
-export async function withCrops(value: unknown, crop: (region: Region) => Promise<string>): Promise<unknown> {
+export async function withCrops(
+  value: unknown,
+  crop: (region: Region) => Promise<string>,
+  known = new Map<string, string>(),
+): Promise<unknown> {
   if (typeof value !== "object" || value === null) return value;
   const entries: [string, unknown][] = [];
   // One at a time, so that the mistake that is reported is the first.
   for (const [name, inner] of Object.entries(value)) {
     // A look-up may also read a value under the name "region", which is no list.
     const isRegion = name === "region" && Array.isArray(inner);
-    entries.push(isRegion ? ["image", await imageOf(inner, crop)] : [name, await withCrops(inner, crop)]);
+    if (isRegion) entries.push(["image", await imageOf(inner, crop)]);
+    else if (name === "image" && typeof inner === "string" && !isImageUrl(inner))
+      entries.push(["name", inner], ["image", knownImage(inner, known)]);
+    else entries.push([name, await withCrops(inner, crop, known)]);
   }
   return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries);
+}
+
+/** The images that have a name, wherever they are in steps. */
+export function namedCrops(value: unknown): [name: string, image: string][] {
+  const named = Named.safeParse(value).data;
+  if (named) return [[named.name, named.image]];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(namedCrops) : [];
+}
+
+function knownImage(name: string, known: Map<string, string>): string {
+  const image = known.get(name);
+  if (image) return image;
+  throw new InputError(
+    `There is no image ${JSON.stringify(brief(name))}. Record it first, by a step with {region, name} while it shows.${didYouMean(name, [...known.keys()])}`,
+  );
 }
 
 async function imageOf(written: unknown, crop: (region: Region) => Promise<string>): Promise<string> {

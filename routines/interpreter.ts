@@ -44,6 +44,8 @@ export interface Setting {
   fence?: Fence | undefined;
 }
 
+const nameOfField = (target: Target) => target.name?.replace(/\.png$/i, "") ?? describeTarget(target);
+
 type StepOf<Verb extends string> = Extract<Step, Record<Verb, unknown>>;
 
 /** Runs the steps of routines, look-ups and checks. Whatever keeps it from going on is thrown as `StepsStopped`. */
@@ -52,6 +54,8 @@ export class Interpreter {
   readonly read: Record<string, string> = {};
   /** The `if` steps whose condition has held. */
   readonly branches = new Set<Step>();
+  /** What the fields outside the browser held when they were read back. */
+  readonly copied: { name: string; value: string }[] = [];
   signedIn = false;
   /** The executor's latest report. */
   latest: StepReport = {};
@@ -107,14 +111,17 @@ export class Interpreter {
       : { do: "click", target: this.target(save), saves: true };
   }
 
-  /** Stops unless each value that was filled or chosen so far is still what was meant. */
-  async readBack(): Promise<void> {
+  /** Stops unless each value that was filled or chosen so far is still what was meant. `again`: no input follows before the next read-back. */
+  async readBack({ again = false } = {}): Promise<void> {
     const { targets } = this.entered;
     if (targets.length === 0) return;
     const { shown = [] } = await this.perform(readingValues(targets));
     const fault = this.entered.faultIn(shown);
-    this.entered.forgetImages();
+    if (fault || !again) this.entered.forgetImages();
     if (fault) throw this.stop("mismatch", fault);
+    for (const [index, target] of targets.entries())
+      if (target.image)
+        this.copied.push({ name: nameOfField(target), value: shown[index]?.[0]?.value ?? "" });
   }
 
   /** Does one step in the page, without a line in the timeline. */

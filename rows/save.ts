@@ -23,7 +23,7 @@ export const LOST_SAVE: Save = { fate: "unanswered", hasKey: true };
 /** A timeout and too many requests, and the statuses for a session that has expired. */
 const FOR_NOW = [401, 408, 419, 429, 440];
 
-export function judgeSave({ writes, outside, showsSignIn, error }: SaveAnswer): Save {
+export function judgeSave({ writes, outside, lacksKey, showsSignIn, error }: SaveAnswer): Save {
   const keyed = writes.filter(({ hasKey }) => hasKey);
   const own = keyed.length > 0 ? keyed : writes;
   const isTurnedAway = ({ status = 0, isShown }: Write) =>
@@ -32,7 +32,7 @@ export function judgeSave({ writes, outside, showsSignIn, error }: SaveAnswer): 
   const judged = (fate: Save["fate"], said = error): Save => ({
     fate,
     error: said,
-    hasKey: keyed.length > 0 || outside,
+    hasKey: keyed.length > 0 || (outside && !lacksKey),
   });
 
   if (outside || writes.some(({ status = 500 }) => status >= 500)) return judged("unanswered");

@@ -5,14 +5,25 @@ import { cpus, loadavg, totalmem } from "node:os";
 import { join } from "node:path";
 import setUp from "../test/support/global-setup.js";
 import tearDown from "../test/support/global-teardown.js";
-import { APP_PACKAGES, readyCheckout, readySystem } from "./checkout.js";
+import { APP_PACKAGES, readyCheckout, readySystem, TEST_PACKAGES } from "./checkout.js";
 import { ROOT } from "./stamp.js";
 
 /** These take minutes each, and run only by name. */
-const LONG = ["batch", "chaos", "console", "fleet", "interfaces", "long", "memory", "stale", "taught"];
+const LONG = [
+  "batch",
+  "chaos",
+  "console",
+  "fleet",
+  "homebank",
+  "interfaces",
+  "long",
+  "memory",
+  "stale",
+  "taught",
+];
 
 /** The baseline's hands and eyes, and what a check reads a workbook with. */
-const BENCH_PACKAGES = ["xdotool", "scrot", "unzip"];
+const BENCH_PACKAGES = ["scrot", "unzip"];
 
 const known = readdirSync(join(ROOT, "bench")).flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? []);
 const names = process.argv.length > 2 ? process.argv.slice(2) : known.filter((name) => !LONG.includes(name));
@@ -23,7 +34,7 @@ if (unknown) {
 }
 
 readyCheckout();
-await readySystem([...BENCH_PACKAGES, ...APP_PACKAGES]);
+await readySystem([...BENCH_PACKAGES, ...APP_PACKAGES, ...TEST_PACKAGES]);
 const { build } = await import("esbuild");
 await build({
   absWorkingDir: ROOT,

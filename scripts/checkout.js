@@ -4,6 +4,12 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, readJson, STAMP_FILE, sourceStamp } from "./stamp.js";
 
+/** Debian packages that only the tests use. The second line is a desktop app, with the servers and viewers that show it. */
+export const TEST_PACKAGES = [
+  ["poppler-utils", "tmux"],
+  ["homebank", "xrdp", "xorgxrdp", "tigervnc-tools", "freerdp2-x11", "tigervnc-viewer", "xdotool", "openssl"],
+].flat();
+
 /** The Debian packages of the real apps that rows are entered into. */
 export const APP_PACKAGES = readFileSync(join(ROOT, "test/apps/packages.txt"), "utf8")
   .split("\n")

@@ -1,7 +1,4 @@
 // `npm test` installs what the tests need and runs them. Its arguments go to jest.
-import { runTests } from "./checkout.js";
-
-/** Debian packages that only the tests use. */
-const TEST_PACKAGES = ["poppler-utils", "tmux"];
+import { runTests, TEST_PACKAGES } from "./checkout.js";
 
 await runTests(TEST_PACKAGES, process.argv.slice(2));

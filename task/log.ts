@@ -172,6 +172,8 @@ export const Event = z.discriminatedUnion("kind", [
     outcome: z.string().optional(),
     /** The guard's name for the model's call, where they are its steps. */
     call: z.string().optional(),
+    /** The images that the model has named in them, for its later steps and routines. */
+    crops: z.record(z.string(), z.string()).optional(),
   }),
   /** The result of a call that the model's workflow has carried out. It is sent as that. */
   Result.omit({ call: true }).extend({ kind: z.literal("delegated") }),

@@ -112,6 +112,8 @@ export const SaveAnswer = z.object({
   writes: z.array(Write),
   /** There was input outside the browser, whose effects nobody sees. */
   outside: z.boolean(),
+  /** All of that went to remote desktops, and the row's key was not typed there. */
+  lacksKey: z.boolean().optional(),
   showsSignIn: z.boolean(),
   /** An error that the page shows, and did not before. */
   error: z.string().optional(),

@@ -1,4 +1,4 @@
-import { type Action, onlyLooks } from "./action.js";
+import { type Action, mayCommit, onlyLooks } from "./action.js";
 import { sameChord } from "./keys.js";
 import type { ActionRule, Spec } from "./spec.js";
 import { matchesGlob } from "./text.js";
@@ -42,6 +42,11 @@ function equivalentsOf(action: Action): Action[] {
 /** The switched-off member of the toolset that a step would stand in for. */
 export function disabledIn(action: Action, disable: string[]): string | undefined {
   return equivalentsOf(action).find((one) => disable.includes(one.action))?.action;
+}
+
+/** Whether an action could make a remote app save, where even a typed space may press a button. */
+export function mayWriteRemotely(action: Action): boolean {
+  return equivalentsOf(action).some((one) => one.action === "type" || mayCommit(one));
 }
 
 /** Whether a person must approve an action first. The window's title is fetched only where a rule turns on it. */

@@ -1,10 +1,11 @@
 import type { Hash } from "../../task/log.js";
 import { showsDocument, type Window } from "../../task/screen.js";
 import { routineOf } from "../../task/spec.js";
+import { allowedHosts } from "../../task/template.js";
 import { sharedFiles } from "../batch/working-copy.js";
 import { checkpoint, filesToRestore } from "../checkpoint.js";
 import { atDesk, type Dependencies } from "../step.js";
-import { findUnguardedSave, learnSaves } from "./grant.js";
+import { findUnguardedSave, learnSaves, partsSeenByProxy } from "./grant.js";
 import { changesIn } from "./order.js";
 import { loadLearned, withLearned } from "./plan.js";
 
@@ -42,8 +43,16 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
         ]);
         // What a person has sent is no sample of the routine's save, and no sign that the rules have failed.
         if (passed.hasOwnWrite) return undefined;
-        if (succeeded) await learnSaves(desk, passed, routineOf(withLearned(log.origin, learned).spec), base);
-        return findUnguardedSave(desk, passed, entered, hasSavedByWord);
+        const routine = routineOf(withLearned(log.origin, learned).spec);
+        if (succeeded) await learnSaves(desk, passed, routine, base);
+        if (desk.apps.length === 0) return findUnguardedSave(desk, passed, entered, hasSavedByWord);
+        if (allowedHosts(desk.spec).length === 0) return undefined;
+        return findUnguardedSave(
+          desk,
+          passed,
+          await partsSeenByProxy(desk, entered, routine),
+          hasSavedByWord,
+        );
       },
     ),
 

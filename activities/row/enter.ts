@@ -4,13 +4,14 @@ import type { Interpreter } from "../../routines/interpreter.js";
 import { judgeSave, LOST_SAVE, type Save } from "../../rows/save.js";
 import type { RowMemory, StepsOutcome } from "../../rows/state.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
+import { appNames } from "../../task/apps.js";
 import type { Hash } from "../../task/log.js";
 import { describeStep, type PageStep } from "../../task/page-step.js";
 import { routineOf } from "../../task/spec.js";
 import { markOf } from "../../task/takeover.js";
 import { checkpoint } from "../checkpoint.js";
 import type { Dependencies, Desk } from "../step.js";
-import { type GrantOrder, grantSave } from "./grant.js";
+import { approveSaveInApp, type GrantOrder, grantSave } from "./grant.js";
 import { fenceForTrial } from "./look-up.js";
 import { openRow, type RowOrder } from "./order.js";
 import { loadLearned, withLearned } from "./plan.js";
@@ -107,15 +108,19 @@ export function createEnter(dependencies: Dependencies) {
 
         const step = steps.commitStep(save);
         const words = [...driver.words];
-        await steps.noting("Read the form back", () => steps.readBack());
+        await steps.noting("Read the form back", () => steps.readBack({ again: true }));
         if (!(await driver.hasBegunSave())) {
-          if (isTrial) await requireUnsaved(desk, driver, subject, entering, part.steps);
-          else if (learned && !stopsBeforeSave) requireSupervised(steps, learned);
+          const place = isTrial || grant ? await placeOf(desk, step) : undefined;
+          // A look-up in a listed app has no tab of its own, and would leave the form.
+          const canLookAside = place !== "listed" || !part.lookUp;
+          if (isTrial && canLookAside) await requireUnsaved(desk, driver, subject, entering, part.steps);
+          if (!isTrial && learned && !stopsBeforeSave) requireSupervised(steps, learned);
           if (stopsBeforeSave) return ran;
-          if (grant && (await isInBrowser(sandbox, step))) {
+          if (grant && place !== "built_in") {
             const base = await loadLearned(log.store, entering.kept);
-            approval = await grantSave(desk, driver, steps, { ...grant, part, base, words, save: step });
-            // The page has stood for as long as the person took.
+            const letPass = place === "browser" ? grantSave : approveSaveInApp;
+            approval = await letPass(desk, driver, steps, { ...grant, part, base, words, save: step });
+            // The form has stood for as long as the person took.
             if (approval) await steps.readBack();
           }
           await remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
@@ -140,11 +145,13 @@ async function hasPersonWritten(sandbox: Sandbox, { takeovers }: EnterOrder): Pr
   return sent.includes(true);
 }
 
-/** No rule holds what another app saves. */
-async function isInBrowser(sandbox: Sandbox, save: PageStep): Promise<boolean> {
-  return (
-    ("target" in save && save.target?.image === undefined) || (await sandbox.focus()).window.app === "browser"
-  );
+/** Where a save goes. Nobody is asked about that of a built-in app, which only writes a file. */
+async function placeOf({ sandbox, apps }: Desk, save: PageStep): Promise<"browser" | "listed" | "built_in"> {
+  if ("target" in save && save.target?.image === undefined) return "browser";
+  const { app } = (await sandbox.focus()).window;
+  if (app === "browser") return "browser";
+  // A viewer that has lost its connection has no window.
+  return apps.length === 0 || appNames().includes(app) ? "built_in" : "listed";
 }
 
 /** The model may take the row over, and would save what the steps have typed into a document along with its own. */

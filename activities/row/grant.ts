@@ -5,7 +5,7 @@ import { approvalNameOf, idOfPart } from "../../routines/ids.js";
 import type { Interpreter } from "../../routines/interpreter.js";
 import { isMinorRepair } from "../../routines/repair.js";
 import { unshownValues, withSave } from "../../sandbox/egress/samples/compare.js";
-import { describeCard } from "../../task/card.js";
+import { type Card, describeCard } from "../../task/card.js";
 import type { Grant, Passed, RowValue, Saves } from "../../task/grant.js";
 import type { LearnedRoutine } from "../../task/learned.js";
 import type { Question } from "../../task/log.js";
@@ -52,15 +52,54 @@ export async function grantSave(
   const inherited = own ? undefined : await savesBeforeRepair(desk, part, base);
   const by = own ? "routine" : inherited ? "repair" : "person";
   if (by === "person" && !approved.includes(approval)) {
-    const { decision } = await driver.askPerson("approval", () => questionAbout(desk, steps, saving));
-    if (decision.verdict === "deny")
-      throw new StepsStopped({
-        cause: "disapproved",
-        detail: `A person denied the routine's save. ${decision.text ?? ""}`.trim(),
+    await requireApproval(driver, async () => {
+      const { save } = saving;
+      const { form } = await steps.perform({
+        do: "form",
+        target: "target" in save ? save.target : undefined,
       });
+      const values = (form?.fields ?? []).map(({ label, shown }) => ({ name: label, value: shown }));
+      return { ...questionAbout(desk, saving, values), mark: form?.control?.region };
+    });
   }
   await grant(desk, { part: part.name, number, by, approval, saves: own ?? inherited ?? [] });
   return by === "person" ? approval : undefined;
+}
+
+/**
+ * The same for a listed app. No proxy sees its save, so there is no sample: the approval is of these very steps, with
+ * the values that they have read back, and no repair inherits it.
+ */
+export async function approveSaveInApp(
+  desk: Desk,
+  driver: GuardedDriver,
+  steps: Interpreter,
+  saving: Saving,
+): Promise<string | undefined> {
+  const approval = approvalNameOf(saving.part);
+  if (await savesOf(desk, approval)) return undefined;
+  await requireApproval(driver, async () => questionAbout(desk, saving, steps.copied));
+  await recordsOf(desk)?.approval(approval).write({ saves: [] });
+  return approval;
+}
+
+/** Those of the parts whose save goes through the proxy, as far as is known. */
+export async function partsSeenByProxy(desk: Desk, names: string[], routine: Routine | undefined) {
+  const isSeen = async (name: string) => {
+    const part = routine?.parts.find((one) => one.name === name);
+    return !part || (await savesOf(desk, approvalNameOf(part)))?.length !== 0;
+  };
+  const seen = await Promise.all(names.map(isSeen));
+  return names.filter((_, index) => seen[index]);
+}
+
+async function requireApproval(driver: GuardedDriver, question: () => Promise<Question>): Promise<void> {
+  const { decision } = await driver.askPerson("approval", question);
+  if (decision.verdict === "deny")
+    throw new StepsStopped({
+      cause: "disapproved",
+      detail: `A person denied the routine's save. ${decision.text ?? ""}`.trim(),
+    });
 }
 
 /** Lets the model send a row's first save, if that shows all of the row's values where an approved one had its own. */
@@ -188,18 +227,13 @@ function valuesOf({ log }: Desk): RowValue[] {
   ];
 }
 
-async function questionAbout(
-  { spec }: Desk,
-  steps: Interpreter,
-  { part, words, save }: Saving,
-): Promise<Question> {
-  const { form } = await steps.perform({ do: "form", target: "target" in save ? save.target : undefined });
+function questionAbout({ spec }: Desk, { part, words, save }: Saving, values: Card["values"]): Question {
   const some = <T>(all: T[], more: (left: string) => T) =>
     all.length > LINES_SHOWN ? [...all.slice(0, LINES_SHOWN), more(`${all.length - LINES_SHOWN} more`)] : all;
   const card = {
     summary: `The routine of ${brief(spec.name ?? "")} is about to save "${brief(part.name)}" for the first time. If you approve, every row of an approved table does the same with its own values, without asking.`,
     values: some(
-      (form?.fields ?? []).map(({ label, shown }) => ({ name: brief(label, 200), value: brief(shown, 500) })),
+      values.map(({ name, value }) => ({ name: brief(name, 200), value: brief(value, 500) })),
       (value) => ({ name: "(not shown)", value }),
     ),
     steps: some(
@@ -207,5 +241,5 @@ async function questionAbout(
       (left) => `And ${left}`,
     ),
   };
-  return { kind: "routine", text: describeCard(card), card, mark: form?.control?.region };
+  return { kind: "routine", text: describeCard(card), card };
 }

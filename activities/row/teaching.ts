@@ -82,6 +82,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
                   Routine,
                   "routine",
                   withOmitted(parseVerbatimYaml(intent.routine), latest?.routine),
+                  latest?.routine,
                 );
           if (!routine) throw new InputError('There is no routine yet, so give one as "routine".');
           const spread = spreadOf(table, await sampleRows(batch, table));

@@ -1,5 +1,6 @@
 // The model's tools for web pages: `read_page` and `run_steps`.
 import { cancellationSignal } from "@temporalio/activity";
+import { namedCrops } from "../../routines/crops.js";
 import { StepsStopped } from "../../routines/failure.js";
 import { SandboxLost } from "../../sandbox/sandbox.js";
 import { InputError } from "../../task/errors.js";
@@ -44,6 +45,8 @@ export async function runSteps(desk: Desk, written: unknown, attempt: Attempt): 
   if (begun.kind === "blocked") return heldNeed(await sandbox.traffic()) ?? runSteps(desk, written, attempt);
 
   return withDriver(desk, attempt, async (driver) => {
+    const crops = namedCrops(steps);
+    if (crops.length > 0) driver.crops = Object.fromEntries(crops);
     const interpreter = driver.interpreterFor(log.origin);
     let done = 0;
     let stop: string | undefined;

@@ -3,6 +3,7 @@ import { toDisplay, toView } from "../../conversation/coordinates.js";
 import { type Action, describeAction } from "../../task/action.js";
 import { needsApproval } from "../../task/rules.js";
 import type { Terms } from "../../task/terms.js";
+import { isHeldInput } from "../held.js";
 import { encode, encodeAhead, show } from "../screenshots.js";
 import type { Desk } from "../step.js";
 import { type Answer, failure, noteOf, success } from "./answer.js";
@@ -72,7 +73,8 @@ async function objectionTo(
   if (stale) return failure(STALE);
 
   const title = async () => (await sandbox.focus()).window.title;
-  if (!(await needsApproval(spec.approve.actions, action, title))) return undefined;
+  if (!(await needsApproval(spec.approve.actions, action, title)) && !(await isHeldInput(desk, action)))
+    return undefined;
   return {
     kind: "person",
     request: "action",

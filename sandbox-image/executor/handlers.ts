@@ -119,7 +119,9 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       );
     }
     if (action.action === "type") originals.requireEncodable(action.text, (await activeWindow()).title);
-    if (mayCommit(action) && steps.isWatching && (await activeWindow()).app !== "browser")
+    await remotes.findFront();
+    if (remotes.inFront) steps.noteInputOutside(action.action === "type" ? action.text : "");
+    else if (mayCommit(action) && steps.isWatching && (await activeWindow()).app !== "browser")
       steps.noteInputOutside();
     await unsaved.note(action, false);
     await hands.perform(action, signal);

@@ -86,7 +86,7 @@ const hands = new Hands(
 followLinks(apps);
 
 const unsaved = new UnsavedChanges(windows, apps, remotes);
-const images = new Images(screen, pace);
+const images = new Images(screen, pace, remotes);
 const steps = new PageSteps(browser, exchanges);
 const desktopSteps = new DesktopSteps({
   apps,

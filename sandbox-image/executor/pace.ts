@@ -38,6 +38,7 @@ export class Pace {
   private inputAt = 0;
   private busyAt = 0;
   private calmAt = 0;
+  private mayFollow = false;
   /** The actions since the screen was last settled. */
   private unseen: string[] = [];
   private settledFront: number | undefined;
@@ -51,9 +52,16 @@ export class Pace {
     private readonly remotes: Remotes,
   ) {}
 
+  /** Lets the next input to a remote desktop follow at once, where it does not depend on what the last has drawn. */
+  followAtOnce(): void {
+    this.mayFollow = this.remotes.inFront !== undefined;
+  }
+
   /** Waits until the desktop is ready for an action, then lets `give` send it. */
   async input(action: string, signal: AbortSignal, give: () => Promise<void>): Promise<void> {
-    await this.wait("action", signal);
+    const { mayFollow } = this;
+    this.mayFollow = false;
+    if (!mayFollow) await this.wait("action", signal);
     signal.throwIfAborted();
     if (action !== "open") this.remotes.requireLive();
     this.unseen.push(action);

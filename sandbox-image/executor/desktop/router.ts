@@ -41,8 +41,8 @@ export class StepRouter {
     // Playwright's input could overtake keys that are still on their way through X, and they may change the window.
     if (this.hasUsedHands) await this.pace.wait("action", signal);
     this.hasUsedHands = false;
-    const { app: shown } = await this.windows.describe(await this.windows.active());
-    const app = (this.remotes.isLost && this.remotes.inFront?.name) || shown;
+    await this.remotes.findFront();
+    const app = this.remotes.inFront?.name ?? (await this.windows.describe(await this.windows.active())).app;
     const isOutside = app === "" ? this.wasOnDesktop : app !== "browser";
 
     // A look-up beside another app needs its tab only if it turns out to use the browser.
@@ -54,7 +54,8 @@ export class StepRouter {
       if (app === "browser" && targetsOf(step).length > 0)
         return { obstacle: { cause: "unusable", detail: "An image is a target only outside the browser." } };
       this.wasOnDesktop = true;
-      if (!stepOnlyLooks(step)) page.noteInputOutside();
+      const typed = "text" in step ? step.text : "";
+      if (!stepOnlyLooks(step) && step.do !== "open") page.noteInputOutside(this.remotes.inFront && typed);
       return desktop.perform(step, signal);
     }
 

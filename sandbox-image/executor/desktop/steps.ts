@@ -10,6 +10,7 @@ import type { Originals } from "../csv/originals.js";
 import type { Hands, Input } from "../hands.js";
 import type { Pace } from "../pace.js";
 import { Disconnected, type Remotes } from "../remote/remotes.js";
+import { NotPasted } from "../remote/typing.js";
 import { Obstructed } from "../steps/obstacle.js";
 import type { Windows } from "../windows.js";
 import { entriesOf, isFormula, requirePlainValues } from "./cells.js";
@@ -73,6 +74,7 @@ export class DesktopSteps {
     if (step.do !== "fill" && step.do !== "read") this.filled.clear();
     if (step.do !== "type") this.hasClosedCell = false;
     if (step.do !== "answer") this.save = undefined;
+    if (step.do === "press" || step.do === "type") await this.parts.images.untilSearched(signal);
     switch (step.do) {
       case "open":
         await this.open(step, signal);
@@ -129,8 +131,18 @@ export class DesktopSteps {
     const window = await windows.active();
     // Delete would also empty a field, but where the click has hit a sheet, it would empty all of that.
     const keys = text ? [typing(text)] : [key("space"), key("BackSpace")];
-    for (const input of [click(point), key("ctrl+a"), ...keys, ...(next ? [key(next)] : [])])
-      await this.give(input, signal);
+    await images.whileFilling(next !== undefined && next !== "Tab", async () => {
+      const replace = async () => {
+        for (const input of [click(point), key("ctrl+a")]) await this.give(input, signal);
+        this.parts.pace.followAtOnce();
+        for (const input of keys) await this.give(input, signal);
+      };
+      // On a busy server the keys may overtake the clipboard. A second try replaces whatever the first has left.
+      await replace().catch((error: unknown) =>
+        error instanceof NotPasted ? replace() : Promise.reject(error),
+      );
+      if (next) await this.give(key(next), signal);
+    });
     if (next === "Tab") this.filled.set(idOf(target), { window, point });
     else if (next) this.filled.clear();
   }
@@ -182,12 +194,14 @@ export class DesktopSteps {
   ): Promise<Shown[][]> {
     const fields = await Promise.all(targets.map((target) => this.filledAt(target)));
     const sought = targets.filter((_, index) => !fields[index]);
-    const points = await this.parts.images.find(sought, any && sought.length === targets.length, signal);
+    const purpose = any && sought.length === targets.length ? "to_judge" : "glance";
+    const points = await this.parts.images.find(sought, purpose, signal);
     const shown: Shown[][] = [];
     for (const [index, target] of targets.entries()) {
       const field = fields[index];
       const point = field?.point ?? points[sought.indexOf(target)];
-      const value = point && copies ? await this.copyField(point, field !== undefined, signal) : "";
+      const isLastFilled = index === fields.findLastIndex(Boolean);
+      const value = point && copies ? await this.copyField(point, isLastFilled, signal) : "";
       shown.push(point ? [{ value }] : []);
     }
     return shown;
@@ -198,15 +212,17 @@ export class DesktopSteps {
     return field?.window === (await this.parts.windows.active()) ? field : undefined;
   }
 
-  private async copyField(point: Point, wasFilled: boolean, signal: AbortSignal): Promise<string> {
-    const { clipboard, hands, pace, windows } = this.parts;
+  private async copyField(point: Point, isLastFilled: boolean, signal: AbortSignal): Promise<string> {
+    const { clipboard, hands, pace, remotes, windows } = this.parts;
     const text = await clipboard.read(async () => {
-      for (const input of [click(point), key("ctrl+a"), key("ctrl+c")]) await hands.perform(input, signal);
-      await pace.wait("action", signal);
+      for (const input of [click(point), key("ctrl+a")]) await hands.perform(input, signal);
+      pace.followAtOnce();
+      await hands.perform(key("ctrl+c"), signal);
+      if (!remotes.inFront) await pace.wait("action", signal);
     }, signal);
     // The keyboard goes back to where the fill left it. In Calc's own bars, it goes back to the sheet.
     if ((await windows.front()).kind === "calc") await hands.perform(key("Escape"), signal);
-    else if (wasFilled) await hands.perform(key("Tab"), signal);
+    else if (isLastFilled) await hands.perform(key("Tab"), signal);
     return text;
   }
 

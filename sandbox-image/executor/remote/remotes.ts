@@ -54,7 +54,7 @@ export class Remotes {
     private readonly launches: Launches,
   ) {}
 
-  /** The app that input goes to, as of the last wait. */
+  /** The app that input goes to, as of the last wait or `findFront`. */
   get inFront(): RemoteApp | undefined {
     return this.current?.app;
   }
@@ -63,7 +63,7 @@ export class Remotes {
     return this.current !== undefined && !isLive(this.current);
   }
 
-  /** Connects, unless the connection that is there answers. */
+  /** Connects, unless it is connected. */
   async connect(app: RemoteApp, signal: AbortSignal): Promise<void> {
     const old = this.connections.get(app.name);
     if (old && isLive(old)) return;
@@ -102,6 +102,13 @@ export class Remotes {
     throw failure;
   }
 
+  /** Brings `inFront` up to date. */
+  async findFront(): Promise<void> {
+    if (this.connections.size === 0 || this.isLost) return;
+    const launch = await this.windows.launch(await this.windows.active());
+    if (!this.isLost) this.current = [...this.connections.values()].find((each) => each.launch === launch);
+  }
+
   /** Something is being opened, so input no longer belongs to a connection that was lost. */
   leave(): void {
     this.current = undefined;
@@ -126,7 +133,8 @@ export class Remotes {
    * the connection is ended if that does not come either.
    */
   async catchUp(how: keyof typeof EFFECT_MS, signal: AbortSignal): Promise<void> {
-    const connection = await this.front();
+    await this.findFront();
+    const connection = this.current;
     if (!connection || !isLive(connection)) return;
     const { link } = connection;
     // What comes sooner was on its way already. It is half a round trip, since that was measured only once.
@@ -152,13 +160,6 @@ export class Remotes {
     const { link } = connection;
     const isOver = () => link.receivedAt > since || !isLive(connection);
     return until(since + limitMs - performance.now(), isOver, signal);
-  }
-
-  private async front(): Promise<Connection | undefined> {
-    if (this.connections.size === 0 || this.isLost) return this.current;
-    const launch = await this.windows.launch(await this.windows.active());
-    if (!this.isLost) this.current = [...this.connections.values()].find((each) => each.launch === launch);
-    return this.current;
   }
 
   private async askForPicture({ app, window }: Connection): Promise<void> {

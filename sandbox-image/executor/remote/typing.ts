@@ -13,6 +13,8 @@ const PASTE_MS = 5000;
 /** RDP sends the places of keys, which the other side reads by its own layout. VNC sends characters, but a server may drop those that its layout lacks. */
 const NEEDS_PASTING = { rdp: /[^\t\n]/, vnc: /[^\t\n -~]/ };
 
+export class NotPasted extends InputError {}
+
 /** Gets text into a remote desktop exactly, or fails. */
 export class RemoteTyping {
   constructor(
@@ -54,7 +56,7 @@ export class RemoteTyping {
     await pace.wait(isTaken ? "action" : "effect", signal);
     remotes.requireLive();
     if (!isTaken)
-      throw new InputError(
+      throw new NotPasted(
         `Text goes to ${app.name} through the clipboard, and nothing there took it, so it was not typed to its end. Click into a field first, and use key where there is none. The server must allow the clipboard.`,
       );
   }

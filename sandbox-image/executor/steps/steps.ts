@@ -10,6 +10,7 @@ import {
 } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import { brief, firstLine } from "../../../task/text.js";
+import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import { type Browser, isWebUrl } from "../browser.js";
 import { choose } from "./choose.js";
@@ -39,7 +40,7 @@ const OPENS_A_COLLECTION = 4;
 const ERROR_WORDING = String.raw`\b(error|invalid|fail|cannot|can't|can not|could not|unable|must|required|not allowed|denied|already)`;
 
 /** What has happened since the last save or `watch`, and how things stood then. */
-interface Watched extends Pick<SaveAnswer, "outside" | "shapes"> {
+interface Watched extends Pick<SaveAnswer, "outside" | "lacksKey" | "shapes"> {
   bySave: boolean;
   errorsBefore: string[];
   dialogs: string[];
@@ -87,8 +88,13 @@ export class PageSteps {
     await this.drawing;
   }
 
-  noteInputOutside(): void {
-    this.watched.outside = true;
+  /** `typedRemotely` is given for input to a remote desktop, and is empty for keys and buttons. */
+  noteInputOutside(typedRemotely?: string): void {
+    const { watched, exchanges } = this;
+    const lacksKey =
+      typedRemotely !== undefined && !exchanges.key?.some((value) => hasWhole(typedRemotely, value));
+    watched.lacksKey = lacksKey && (watched.lacksKey || !watched.outside);
+    watched.outside = true;
   }
 
   noteHeld(): void {
@@ -113,10 +119,13 @@ export class PageSteps {
       if (fence || !(byModel || step.do === "answer")) await this.fence.set(fence ?? null);
       if (step.do === "answer") {
         await exchanges.untilWritesAnswered(SAVE_MS, signal);
-        const { bySave, outside } = this.watched;
+        const { bySave, outside, lacksKey } = this.watched;
         // The model may not have used the browser at all.
         if (!bySave && exchanges.writes(false).length === 0)
-          return { answer: { writes: [], outside, showsSignIn: false, shapes: [] }, fenced: this.fence.kept };
+          return {
+            answer: { writes: [], outside, lacksKey, showsSignIn: false, shapes: [] },
+            fenced: this.fence.kept,
+          };
       }
       this.lastPage = await tabs.front();
       scene = new Scene(this.lastPage, exchanges, this.browser.keys, signal);
@@ -221,7 +230,7 @@ export class PageSteps {
   }
 
   private async answer(scene: Scene, signIn: Target[]): Promise<SaveAnswer> {
-    const { bySave, outside, errorsBefore, dialogs, shapes } = this.watched;
+    const { bySave, outside, lacksKey, errorsBefore, dialogs, shapes } = this.watched;
     await scene.settle(0);
     // The guard has this step done again after the decision.
     if (this.exchanges.isHeld) throw new Obstructed("timeout", "A request waits for a person.");
@@ -233,6 +242,7 @@ export class PageSteps {
       writes: this.exchanges.writes(bySave),
       only: this.exchanges.only(),
       outside,
+      lacksKey,
       showsSignIn: hasPassword || prompts.flat().length > 0,
       error: error && brief(error, 500),
       shapes,
