@@ -107,7 +107,7 @@ export class PageSteps {
   ): Promise<StepReport> {
     const { tabs, exchanges } = this;
     exchanges.key = key;
-    exchanges.polls.noteStep();
+    exchanges.background.polls.noteStep();
     let scene: Scene | undefined;
     let report: StepReport;
     tabs.dialogs = this.watched.dialogs;
@@ -121,7 +121,7 @@ export class PageSteps {
         await exchanges.untilWritesAnswered(SAVE_MS, signal);
         const { bySave, outside, lacksKey } = this.watched;
         // The model may not have used the browser at all.
-        if (!bySave && exchanges.writes(false).length === 0)
+        if (!bySave && exchanges.save.writes(false).length === 0)
           return {
             answer: { writes: [], outside, lacksKey, showsSignIn: false, shapes: [] },
             fenced: this.fence.kept,
@@ -226,7 +226,7 @@ export class PageSteps {
     const { exchanges } = this;
     this.watched = { bySave, outside: false, errorsBefore, dialogs: [], shapes: [...exchanges.shapes] };
     if (this.tabs.dialogs) this.tabs.dialogs = this.watched.dialogs;
-    exchanges.watch(!bySave);
+    exchanges.save.watch(!bySave);
   }
 
   private async answer(scene: Scene, signIn: Target[]): Promise<SaveAnswer> {
@@ -239,8 +239,8 @@ export class PageSteps {
       dialogs.find((text) => new RegExp(ERROR_WORDING, "i").test(text)) ??
       errors.find((text) => !errorsBefore.includes(text));
     return {
-      writes: this.exchanges.writes(bySave),
-      only: this.exchanges.only(),
+      writes: this.exchanges.save.writes(bySave),
+      only: this.exchanges.save.only(),
       outside,
       lacksKey,
       showsSignIn: hasPassword || prompts.flat().length > 0,
