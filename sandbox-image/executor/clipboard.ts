@@ -30,6 +30,7 @@ export class Clipboard {
   private announcedAt: number | undefined;
   /** An app has asked for that text. */
   wasTaken = false;
+  isOurs = false;
 
   private constructor(
     private readonly display: Display,
@@ -41,8 +42,9 @@ export class Clipboard {
     display.client.on("event", (event) => {
       if (event.name === "SelectionRequest") this.answerPaste(event);
       if (event.name !== "SelectionNotify") return;
-      if ("owner" in event) this.copies++;
-      else this.answers.push(event.property);
+      if (!("owner" in event)) return void this.answers.push(event.property);
+      this.copies++;
+      this.isOurs = event.owner === window;
     });
   }
 

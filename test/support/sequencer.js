@@ -4,6 +4,7 @@ import Sequencer from "@jest/test-sequencer";
 const SLOW = [
   "rows",
   "apps",
+  "listed-apps",
   "upgrade",
   "batch",
   "fleet",

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { RemoteApp } from "../../../task/apps.js";
 import { InputError } from "../../../task/errors.js";
 import { parseChord } from "../../../task/keys.js";
@@ -9,6 +10,9 @@ import type { Remotes } from "./remotes.js";
 
 /** An app that has not asked for the text by then is not going to. */
 const PASTE_MS = 5000;
+
+/** xrdp confirms a new text before it has taken the clipboard from the app that had it, and nothing tells when it has. */
+const TAKEOVER_MS = 200;
 
 /** RDP sends the places of keys, which the other side reads by its own layout. VNC sends characters, but a server may drop those that its layout lacks. */
 const NEEDS_PASTING = { rdp: /[^\t\n]/, vnc: /[^\t\n -~]/ };
@@ -43,7 +47,9 @@ export class RemoteTyping {
 
   private async paste(app: RemoteApp, text: string, signal: AbortSignal): Promise<void> {
     const { clipboard, keyboard, pace, remotes } = this;
+    const wasOurs = clipboard.isOurs;
     await clipboard.offer(text, signal);
+    if (app.kind === "rdp" && !wasOurs) await sleep(TAKEOVER_MS, undefined, { signal });
     // A server without the extension for Unicode takes the text at once, and as Latin-1.
     if (app.kind === "vnc" && clipboard.wasTaken && /[^\0-\xff]/.test(text))
       throw new InputError(

@@ -1,6 +1,5 @@
 // How each kind of remote desktop's viewer is started, and what it means when that ends.
-import type { RemoteApp } from "../../../task/apps.js";
-import { programOf } from "../../../task/apps.js";
+import { programOf, type RemoteApp } from "../../../task/apps.js";
 import type { Launch } from "../launches.js";
 
 /** It opens the VNC viewer's menu. Hardly any app has a use for this key. */
@@ -23,8 +22,8 @@ const VNC_FLAGS = [
   "-AutoSelect=0 -NoJPEG -PointerEventInterval=0",
 ];
 
-/** From FreeRDP's client/X11/xfreerdp.h. */
-const RDP_EXITS = { wrongPassword: [132, 134, 135], wrongCertificate: 143 };
+/** The exit codes in FreeRDP's client/X11/xfreerdp.h for a wrong password, and for an account that may not sign in. */
+const ACCOUNT_REFUSED = [132, 134, 135, 144, 148, 149, 151, 152, 153, 154, 155, 156, 157, 158, 159];
 
 /** The password is never in the command, which any process can read. */
 export function viewerOf(app: RemoteApp, port: number, password = "") {
@@ -59,8 +58,10 @@ export function refusalOf(app: RemoteApp, { child: { exitCode }, errors }: Launc
   const password = app.password ? `Check the secret "${app.password}".` : "Give its entry a password.";
   if (app.kind === "vnc")
     return /authentication fail/i.test(errors) ? `it refused the password. ${password}` : undefined;
-  if (RDP_EXITS.wrongPassword.includes(exitCode ?? 0)) return `it refused the user ${app.user}. ${password}`;
-  return exitCode === RDP_EXITS.wrongCertificate
+  if (ACCOUNT_REFUSED.includes(exitCode ?? 0))
+    return `it refused the user ${app.user}. ${password} The account may also be locked or expired.`;
+  // The exit code for this is also that of a connection which was cut during the handshake.
+  return errors.includes("certificate not trusted")
     ? "its certificate does not have the fingerprint in DESKHAND_APPS, so it got no password."
     : undefined;
 }
