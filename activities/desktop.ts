@@ -1,5 +1,7 @@
 import { cancellationSignal } from "@temporalio/activity";
 import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
+import { findApps } from "../settings/apps.js";
+import { isRemote } from "../task/apps.js";
 import { InputError, messageOf } from "../task/errors.js";
 import { type EventOf, type Question, textPart } from "../task/log.js";
 import { showsDocument } from "../task/screen.js";
@@ -55,7 +57,12 @@ export function createDesktopActivities(dependencies: Dependencies) {
     /** Returns what the model should know where the task's `open` failed. */
     openSandbox: atDesk(
       dependencies,
-      async ({ log, spec }, { name, owner, disposable, key, epoch, bare }: SandboxOrder) => {
+      async ({ log, spec, apps }, { name, owner, disposable, key, epoch, bare }: SandboxOrder) => {
+        const remote = apps.find(isRemote);
+        if (remote && spec.tools.includes("bash"))
+          throw new InputError(
+            `A task cannot have both bash and the remote desktop ${remote.name}, since a shell could read its password. Remove one.`,
+          );
         const setup = {
           owner,
           display: displaySize(spec.display),
@@ -63,14 +70,15 @@ export function createDesktopActivities(dependencies: Dependencies) {
           hold: spec.approve.requests,
           except: spec.approve.except,
           secrets: spec.secrets,
+          apps: findApps(dependencies.apps, spec.apps),
           profile: spec.profile ? { name: spec.profile, disposable } : undefined,
         };
         const sandbox = await host.open(name, setup, await filesToRestore(log)).catch((error: unknown) => {
           if (error instanceof HostBusy || error instanceof InputError) throw error;
           throw new SandboxLost(`The desktop did not start: ${messageOf(error)}`, { cause: error });
         });
-        await updateAlwaysAllowed({ log, spec, sandbox });
-        const desk = { log, spec, sandbox };
+        const desk = { log, spec, sandbox, apps };
+        await updateAlwaysAllowed(desk);
         if (bare || !spec.open) return tryWorkbooks(desk).then(() => undefined);
         await sandbox.renew(lease(hostLostMs));
         const [problem] = await Promise.all([showTarget(desk, { key, epoch }), tryWorkbooks(desk)]);

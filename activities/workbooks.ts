@@ -9,8 +9,8 @@ import type { Desk } from "./step.js";
  * Refuses a task before it begins if Calc would change the results in a workbook that it is going to work on. A task
  * with a network or a shell may only pass its other workbooks on, so those are tried when Calc opens them.
  */
-export async function tryWorkbooks({ log, spec, sandbox }: Desk): Promise<void> {
-  const hasOnlyApps = isOffline(spec) && !spec.tools.includes("bash");
+export async function tryWorkbooks({ log, spec, sandbox, apps }: Desk): Promise<void> {
+  const hasOnlyApps = isOffline(spec, apps) && !spec.tools.includes("bash");
   const paths = sharedFiles(log)
     .map(({ path }) => path)
     .filter((path) => isExcelWorkbook(path) && (path === spec.open || hasOnlyApps));

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Action, Point, Size } from "../task/action.js";
+import { App } from "../task/apps.js";
 import { Form } from "../task/form.js";
 import { Fence, StepReport } from "../task/page-step.js";
 import { Window } from "../task/screen.js";
@@ -21,6 +22,9 @@ export const INSIDE = {
   egress: "/run/egress",
 } as const;
 
+/** The guard's socket in `INSIDE.egress` that leads to a remote app. */
+export const socketOfRemote = ({ name }: App) => `${name}.app`;
+
 /** What every process inside gets. The time zone is the host's, so that "today" on a form is the user's today. */
 export const baseEnvironment = () => ({
   HOME: INSIDE.home,
@@ -37,6 +41,8 @@ export const Boot = z.object({
   trustedKey: z.string().optional(),
   /** Pages report their forms for `lastForm`. Only a task that holds requests needs that. */
   reportsForms: z.boolean().optional(),
+  /** Those that the task has beside the built-in ones. */
+  apps: z.array(App).optional(),
 });
 export type Boot = z.infer<typeof Boot>;
 
@@ -153,6 +159,8 @@ export const EXECUTOR = {
   lastForm: { input: z.null(), output: Form.nullable() },
   /** Removes files from ~/work, ends the shell, and closes all tabs but one. Lists the windows. */
   tidy: { input: z.array(z.string()), output: z.array(Window) },
+  /** The passwords with which viewers connect, by the names of their apps. */
+  setPasswords: { input: z.record(z.string(), z.string()), output: z.null() },
   /** Lets go of every key and button, one that `left_mouse_down` holds too. */
   release: { input: z.null(), output: z.null() },
   /** Stops counting the requests now unanswered as work in progress, since the guard holds one for a person. */

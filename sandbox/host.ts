@@ -14,7 +14,7 @@ import { checkSecret } from "./guard/secrets.js";
 import { sandboxIn } from "./handle.js";
 import { extendLease, hasLapsed } from "./lease.js";
 import { withLock } from "./lock.js";
-import { lockedProfile, type Manifest, readManifest } from "./manifest.js";
+import { lockedApps, lockedProfile, type Manifest, readManifest, secretsOf } from "./manifest.js";
 import { prepareProfile } from "./profiles.js";
 import { providerOf } from "./providers.js";
 import { type Host, HostBusy, type HostOptions, type WorkFile } from "./sandbox.js";
@@ -60,6 +60,10 @@ export function createHost(options: HostOptions): Host {
       );
       if ((await countLiving(rivals)) > 0)
         throw new HostBusy(`Another task is using the profile "${profile}".`);
+      for (const app of lockedApps(manifest)) {
+        if ((await countLiving(sandboxes().filter((other) => lockedApps(other.manifest).includes(app)))) > 0)
+          throw new HostBusy(`Another task is using the remote desktop "${app}".`);
+      }
       extendLease(folder, firstLease);
       writeJson(folder.manifest, manifest);
     });
@@ -71,7 +75,7 @@ export function createHost(options: HostOptions): Host {
     secrets: Secret[],
     files: WorkFile[],
   ): Promise<void> {
-    const { display, hold, profile } = manifest.setup;
+    const { display, hold, profile, apps } = manifest.setup;
     const provider = providerOf(kind);
     mkdirSync(folder.journal);
     furnish(folder, options.authorities);
@@ -81,7 +85,7 @@ export function createHost(options: HostOptions): Host {
     // The desktop boots beside the guard, unless it needs the key with which the guard terminates TLS.
     const greeting = () => untilGuardUp(folder).then(() => guardOf(folder)("hello", null));
     const trustedKey = hold.length > 0 ? (await greeting()).trustedKey : undefined;
-    await provider.start(folder, { display, trustedKey, reportsForms: hold.length > 0 });
+    await provider.start(folder, { display, trustedKey, reportsForms: hold.length > 0, apps });
     await untilBooted(provider, folder);
     await untilGuardUp(folder);
     extendLease(folder, firstLease);
@@ -99,8 +103,8 @@ export function createHost(options: HostOptions): Host {
       return false;
     }
     try {
-      const secrets = await options.secrets(manifest.setup.secrets);
-      secrets.forEach(checkSecret);
+      const secrets = await options.secrets(secretsOf(manifest));
+      for (const secret of secrets) checkSecret(secret, manifest.setup.apps);
       await reserve(folder, manifest);
       await boot(folder, manifest, secrets, files);
       return true;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Size } from "../task/action.js";
+import { App, isRemote, passwordsOf } from "../task/apps.js";
 import { readJson } from "./disk.js";
 import type { Folder } from "./folder.js";
 import { SandboxLost } from "./sandbox.js";
@@ -20,6 +21,7 @@ const Manifest = z.object({
     hold: z.union([z.literal("writes"), z.array(z.string())]),
     except: z.array(z.string()).optional(),
     secrets: z.array(z.string()),
+    apps: z.array(App).optional(),
     profile: z.object({ name: z.string(), disposable: z.boolean() }).optional(),
   }),
   /** False until `open` has finished. Nobody has used such a sandbox, so it can be thrown away. */
@@ -33,6 +35,16 @@ export function requireManifest(folder: Folder): Manifest {
   const manifest = readManifest(folder);
   if (!manifest?.ready) throw new SandboxLost("The sandbox was closed, or its lease ran out.");
   return manifest;
+}
+
+/** The secrets that a sandbox's guard gets: those that the task may type, and those with which its apps connect. */
+export function secretsOf({ setup }: Manifest): string[] {
+  return [...new Set([...setup.secrets, ...passwordsOf(setup.apps)])];
+}
+
+/** The remote apps of a sandbox. Two desktops in one remote session would type into each other's forms. */
+export function lockedApps({ setup }: Manifest): string[] {
+  return (setup.apps ?? []).filter(isRemote).map(({ name }) => name);
 }
 
 /** The profile that a sandbox has for itself. */

@@ -107,6 +107,7 @@ async function startJobs(
     fetch: createFetch(settings.proxies),
     hasModel: catalog.provider !== "anthropic" || settings.api.apiKey !== undefined,
     catalog,
+    apps: settings.apps,
     host,
     hostLostMs,
     home,

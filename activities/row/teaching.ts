@@ -82,6 +82,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
                   Routine,
                   "routine",
                   withOmitted(parseVerbatimYaml(intent.routine), latest?.routine),
+                  latest?.routine,
                 );
           if (!routine) throw new InputError('There is no routine yet, so give one as "routine".');
           const spread = spreadOf(table, await sampleRows(batch, table));
@@ -103,7 +104,10 @@ export function createTeachingActivities(dependencies: Dependencies) {
           return {
             kind: "accepted",
             saves: intent.save,
-            plan: { ...planOf(table, { ...table.spec, routine }, true), routine: hash },
+            plan: {
+              ...planOf(table, { ...table.spec, routine }, { ...dependencies, hasModel: true }),
+              routine: hash,
+            },
             isRepair,
             gap,
             proven: isRepair ? baseParts.map(idOfPart) : [],

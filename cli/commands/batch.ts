@@ -47,7 +47,7 @@ export async function batch(
   );
   if (flags.id !== undefined) checkId(flags.id);
   checkOut(flags.out);
-  await prepareHost(settings, spec.secrets, needsModel(spec, options));
+  await prepareHost(settings, spec, needsModel(spec, options));
   for (const sentence of describeLeftOut(leftOut)) say(sentence, "dim");
   const unchecked = uncheckedColumns(spec);
   if (unchecked.length > 0)

@@ -7,6 +7,7 @@ import { findServices } from "../../settings/services.js";
 import type { Settings } from "../../settings/settings.js";
 import { livePart, readStack } from "../../settings/stack.js";
 import { openBucket } from "../../store/bucket.js";
+import { passwordsOf } from "../../task/apps.js";
 import { messageOf } from "../../task/errors.js";
 import { brief, count } from "../../task/text.js";
 import { withDeskhand } from "../connect.js";
@@ -14,6 +15,7 @@ import { commandLine } from "../hints.js";
 import { describeMissing, readAtBoot } from "../stack/at-boot.js";
 import { PARTS } from "../stack/parts.js";
 import { lastProgram } from "../stack/versions.js";
+import { checkPrograms } from "./apps.js";
 import { api, authorities, downloads, proxy, reach } from "./network.js";
 import { desktopPackages, missingPackages, refuseSnapChromium, usesBubblewrap } from "./packages.js";
 import { copiesOf, type ProgramName } from "./programs.js";
@@ -39,6 +41,7 @@ const EXAMINATIONS: Record<string, Examination> = {
   disk,
   key,
   secrets,
+  apps,
   stack,
   boot,
   services,
@@ -117,6 +120,13 @@ async function secrets({ secretsFile: file, env }: Settings): Promise<Outcome> {
   const found = `${count((await readSecrets(file, secretNames(file), env)).length, "secret")} in ${file}`;
   const isPrivate = (statSync(file).mode & 0o077) === 0;
   return isPrivate ? ["ok", found] : ["note", `${found}, which others can read. Run: chmod 600 ${file}`];
+}
+
+async function apps(settings: Settings): Promise<Outcome> {
+  if (settings.apps.length === 0) return undefined;
+  checkPrograms(settings.apps, settings);
+  await readSecrets(settings.secretsFile, passwordsOf(settings.apps), settings.env);
+  return ["ok", settings.apps.map(({ name }) => name).join(", ")];
 }
 
 function stack(settings: Settings): Outcome {

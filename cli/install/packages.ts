@@ -9,6 +9,7 @@ import { onPath } from "../../settings/path.js";
 import { proxyVariables } from "../../settings/proxies.js";
 import type { Environment, Settings } from "../../settings/settings.js";
 import { say } from "../terminal.js";
+import { addToImage, packagesOf, proxyArguments } from "./apps.js";
 import { bubblewrapFault } from "./sandbox.js";
 
 /** Where there is no dpkg to ask, these programs stand for their Debian packages. */
@@ -22,10 +23,10 @@ const LANDMARKS = {
 };
 
 /** The Debian packages that this host needs. A container brings its own, but the local Temporal runs in bubblewrap. */
-export function desktopPackages({ sandbox, temporal }: Settings): string[] {
+export function desktopPackages({ sandbox, temporal, apps }: Settings): string[] {
   if (sandbox !== "bubblewrap") return temporal ? [] : ["bubblewrap"];
   const listed = readFileSync(packageFile("sandbox-image/packages.txt"), "utf8");
-  return ["bubblewrap", ...listed.split("\n").filter(Boolean)];
+  return ["bubblewrap", ...listed.split("\n").filter(Boolean), ...packagesOf(apps)];
 }
 
 /** Throws where no package can give bubblewrap a browser. */
@@ -50,7 +51,9 @@ export async function installDesktop(settings: Settings, { upgrade = false } = {
     throw new Error(
       `${sandbox === "bubblewrap" ? "No desktop can" : "The local Temporal cannot"} start. ${fault}`,
     );
-  if (sandbox !== "bubblewrap") await buildImage(sandbox, env);
+  if (sandbox === "bubblewrap") return;
+  await buildImage(sandbox, env);
+  addToImage(sandbox, settings.apps, env);
 }
 
 export function usesBubblewrap({ sandbox, temporal }: Settings): boolean {
@@ -64,9 +67,7 @@ async function buildImage(engine: Engine, env: Environment): Promise<void> {
   if (spawnSync(engine, ["image", "inspect", image], { env, stdio: "ignore" }).status === 0) return;
   if (!env.DESKHAND_SANDBOX) say(`Ubuntu's Chromium is a snap, so desktops run in ${engine}.`);
   say(`Building ${image} with ${engine}`, "bold");
-  // Named alone, a variable comes from the environment. The engines keep these out of the image.
-  const proxies = Object.keys(proxyVariables(env)).flatMap((name) => ["--build-arg", name]);
-  const build = ["build", ...proxies, "--tag", image, packageFile("sandbox-image")];
+  const build = ["build", ...proxyArguments(env), "--tag", image, packageFile("sandbox-image")];
   const [code] = await once(spawn(engine, build, { env, stdio: ["ignore", 2, 2] }), "exit");
   if (code !== 0) throw new Error(`${engine} did not build ${image}. Mend what it says above.`);
 }

@@ -9,7 +9,7 @@ import { omitBands } from "../frames.js";
 import { type EXECUTOR, INSIDE, type Performed } from "../protocol.js";
 import type { Handlers } from "../rpc.js";
 import { oneAtATime } from "../waiting.js";
-import { type Apps, parseTarget } from "./apps.js";
+import type { Apps } from "./apps.js";
 import { fieldInPrompt } from "./auth-prompt.js";
 import type { Browser } from "./browser.js";
 import type { Clipboard } from "./clipboard.js";
@@ -23,6 +23,7 @@ import { focusedField } from "./field.js";
 import type { Hands, Input } from "./hands.js";
 import type { Pace } from "./pace.js";
 import { PngEncoder } from "./png.js";
+import type { Remotes } from "./remote/remotes.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Shell } from "./shell.js";
@@ -39,6 +40,7 @@ interface Desktop {
   hands: Hands;
   originals: Originals;
   pace: Pace;
+  remotes: Remotes;
   requests: Requests;
   router: StepRouter;
   screen: Screen;
@@ -60,6 +62,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     hands,
     originals,
     pace,
+    remotes,
     requests,
     router,
     screen,
@@ -87,7 +90,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
         return { ...done(`X=${pointer[0]}, Y=${pointer[1]}`), pointer };
       }
       case "open": {
-        const opening = await parseTarget(action.target);
+        const opening = await apps.parseTarget(action.target);
         await pace.input(action.action, signal, () => apps.open(opening, signal));
         return done();
       }
@@ -120,10 +123,14 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       );
     }
     if (action.action === "type") originals.requireEncodable(action.text, (await activeWindow()).title);
-    if (mayCommit(action) && steps.isWatching && (await activeWindow()).app !== "browser")
+    await remotes.findFront();
+    if (remotes.inFront) steps.noteInputOutside(action.action === "type" ? action.text : "");
+    else if (mayCommit(action) && steps.isWatching && (await activeWindow()).app !== "browser")
       steps.noteInputOutside();
     await unsaved.note(action, false);
     await hands.perform(action, signal);
+    await remotes.catchUp("sure", signal);
+    remotes.requireLive();
     return undefined;
   }
 
@@ -189,6 +196,11 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       router.reset();
       await Promise.all([hands.release(), browser.keepOneTab(), unsaved.discard("steps")]);
       return Promise.all((await windows.all()).map((window) => windows.describe(window)));
+    },
+
+    async setPasswords(passwords) {
+      remotes.passwords = passwords;
+      return null;
     },
 
     async release() {

@@ -1,8 +1,10 @@
 import type { Action } from "../../../task/action.js";
+import { BROWSER } from "../../../task/apps.js";
 import { hasScheme, type PageStep, type StepReport, stepOnlyLooks } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import type { Apps } from "../apps.js";
 import type { Pace } from "../pace.js";
+import type { Remotes } from "../remote/remotes.js";
 import type { PageSteps } from "../steps/steps.js";
 import type { Windows } from "../windows.js";
 import type { DesktopSteps } from "./steps.js";
@@ -20,6 +22,7 @@ export class StepRouter {
     private readonly apps: Apps,
     private readonly windows: Windows,
     private readonly pace: Pace,
+    private readonly remotes: Remotes,
   ) {}
 
   noteHands(): void {
@@ -38,7 +41,8 @@ export class StepRouter {
     // Playwright's input could overtake keys that are still on their way through X, and they may change the window.
     if (this.hasUsedHands) await this.pace.wait("action", signal);
     this.hasUsedHands = false;
-    const { app } = await this.windows.describe(await this.windows.active());
+    await this.remotes.findFront();
+    const app = this.remotes.inFront?.name ?? (await this.windows.describe(await this.windows.active())).app;
     const isOutside = app === "" ? this.wasOnDesktop : app !== "browser";
 
     // A look-up beside another app needs its tab only if it turns out to use the browser.
@@ -50,7 +54,8 @@ export class StepRouter {
       if (app === "browser" && targetsOf(step).length > 0)
         return { obstacle: { cause: "unusable", detail: "An image is a target only outside the browser." } };
       this.wasOnDesktop = true;
-      if (!stepOnlyLooks(step)) page.noteInputOutside();
+      const typed = "text" in step ? step.text : "";
+      if (!stepOnlyLooks(step) && step.do !== "open") page.noteInputOutside(this.remotes.inFront && typed);
       return desktop.perform(step, signal);
     }
 
@@ -59,7 +64,7 @@ export class StepRouter {
     this.wasOnDesktop = false;
     const report = await page.perform(action, signal);
     // The keys of the steps to come go to the window in front.
-    if (step.do === "open" && isOutside && !report.obstacle) await this.apps.open({ app: "browser" }, signal);
+    if (step.do === "open" && isOutside && !report.obstacle) await this.apps.open({ app: BROWSER }, signal);
     return report;
   }
 

@@ -1,13 +1,16 @@
 import type { Point } from "../../../task/action.js";
+import { BROWSER } from "../../../task/apps.js";
 import { InputError } from "../../../task/errors.js";
 import type { PageStep, SaveAnswer, Shown, Span, StepReport } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import { brief } from "../../../task/text.js";
-import { type Apps, parseTarget } from "../apps.js";
+import type { Apps } from "../apps.js";
 import type { Clipboard } from "../clipboard.js";
 import type { Originals } from "../csv/originals.js";
 import type { Hands, Input } from "../hands.js";
 import type { Pace } from "../pace.js";
+import { Disconnected, type Remotes } from "../remote/remotes.js";
+import { NotPasted } from "../remote/typing.js";
 import { Obstructed } from "../steps/obstacle.js";
 import type { Windows } from "../windows.js";
 import { entriesOf, isFormula, requirePlainValues } from "./cells.js";
@@ -22,6 +25,7 @@ interface Parts {
   images: Images;
   originals: Originals;
   pace: Pace;
+  remotes: Remotes;
   unsaved: UnsavedChanges;
   windows: Windows;
 }
@@ -38,7 +42,7 @@ export class DesktopSteps {
   /** The steps are a look-up beside someone's work, which they must not discard. */
   isAside = false;
   /** The save that an `answer` step is about, unless another step or the model has had a turn since. */
-  save: FileSave | undefined;
+  save: FileSave | "remote" | undefined;
   /** The fields that were filled since any other input. An image of an empty field does not match a full one. */
   private readonly filled = new Map<string, { window: number | undefined; point: Point }>();
   /** The last step ended in a cell that it had to read back, so more text would replace that cell's. */
@@ -47,22 +51,30 @@ export class DesktopSteps {
   constructor(private readonly parts: Parts) {}
 
   async perform(step: PageStep, signal: AbortSignal): Promise<StepReport> {
+    const { pace } = this.parts;
     try {
-      const report = await this.dispatch(step, signal);
+      const report = await this.dispatch(step, signal).finally(() => this.requireConnection(step));
       // The next step goes to whichever window this one has brought to the front.
-      await this.parts.pace.wait("action", signal);
+      await pace.wait("action", signal);
       return report;
     } catch (error) {
+      if (error instanceof Disconnected) return { obstacle: { cause: error.cause, detail: error.message } };
       if (error instanceof Obstructed) return { obstacle: { cause: error.cause, detail: error.message } };
       if (error instanceof InputError) return { obstacle: { cause: "unusable", detail: error.message } };
       throw error;
     }
   }
 
+  /** What a step has seen over a lost connection counts for nothing. A save that was given stays given. */
+  private requireConnection(step: PageStep): void {
+    if (this.save !== "remote" && step.do !== "answer") this.parts.remotes.requireLive();
+  }
+
   private async dispatch(step: PageStep, signal: AbortSignal): Promise<StepReport> {
     if (step.do !== "fill" && step.do !== "read") this.filled.clear();
     if (step.do !== "type") this.hasClosedCell = false;
     if (step.do !== "answer") this.save = undefined;
+    if (step.do === "press" || step.do === "type") await this.parts.images.untilSearched(signal);
     switch (step.do) {
       case "open":
         await this.open(step, signal);
@@ -95,8 +107,8 @@ export class DesktopSteps {
 
   private async open({ url, afresh }: StepOf<"open">, signal: AbortSignal): Promise<void> {
     const { apps, pace, unsaved } = this.parts;
-    const opening = await parseTarget(url);
-    if (opening.app === "browser")
+    const opening = await apps.parseTarget(url);
+    if (opening.app === BROWSER)
       throw new Obstructed("unusable", `${brief(url, 200)} opens in the browser, where steps need a URL.`);
     if (afresh && !this.isAside) await unsaved.discard("all", signal);
     if (!(await apps.isInFront(opening))) {
@@ -104,8 +116,8 @@ export class DesktopSteps {
       await pace.wait("settled", signal);
     }
 
-    const window = await unsaved.frontDocument();
-    if (afresh && this.isAside && opening.document && window !== undefined && (await unsaved.has(window)))
+    const front = await unsaved.frontDocument();
+    if (afresh && this.isAside && opening.document && front !== undefined && (await unsaved.has(front)))
       throw new Obstructed("unusable", `${brief(url, 200)} may have changes that are not saved. Save it.`);
   }
 
@@ -119,8 +131,18 @@ export class DesktopSteps {
     const window = await windows.active();
     // Delete would also empty a field, but where the click has hit a sheet, it would empty all of that.
     const keys = text ? [typing(text)] : [key("space"), key("BackSpace")];
-    for (const input of [click(point), key("ctrl+a"), ...keys, ...(next ? [key(next)] : [])])
-      await this.give(input, signal);
+    await images.whileFilling(next !== undefined && next !== "Tab", async () => {
+      const replace = async () => {
+        for (const input of [click(point), key("ctrl+a")]) await this.give(input, signal);
+        this.parts.pace.followAtOnce();
+        for (const input of keys) await this.give(input, signal);
+      };
+      // On a busy server the keys may overtake the clipboard. A second try replaces whatever the first has left.
+      await replace().catch((error: unknown) =>
+        error instanceof NotPasted ? replace() : Promise.reject(error),
+      );
+      if (next) await this.give(key(next), signal);
+    });
     if (next === "Tab") this.filled.set(idOf(target), { window, point });
     else if (next) this.filled.clear();
   }
@@ -152,10 +174,11 @@ export class DesktopSteps {
     const { clipboard, hands, pace } = this.parts;
     const quoted = JSON.stringify(brief(text, 200));
     await this.give(typing(`'${text}\t`), signal);
-    const copied = await clipboard.probe(async () => {
+    const copy = async () => {
       for (const chord of ["shift+Tab", "ctrl+c"]) await hands.perform(key(chord), signal);
       await pace.wait("action", signal);
-    }, signal);
+    };
+    const copied = await clipboard.keeping(() => clipboard.read(copy, signal), signal);
     // Otherwise Return would paste the copy.
     await hands.perform(key("Escape"), signal);
     const held = copied.replace(/\r?\n$/, "");
@@ -171,12 +194,14 @@ export class DesktopSteps {
   ): Promise<Shown[][]> {
     const fields = await Promise.all(targets.map((target) => this.filledAt(target)));
     const sought = targets.filter((_, index) => !fields[index]);
-    const points = await this.parts.images.find(sought, any && sought.length === targets.length, signal);
+    const purpose = any && sought.length === targets.length ? "to_judge" : "glance";
+    const points = await this.parts.images.find(sought, purpose, signal);
     const shown: Shown[][] = [];
     for (const [index, target] of targets.entries()) {
       const field = fields[index];
       const point = field?.point ?? points[sought.indexOf(target)];
-      const value = point && copies ? await this.copyField(point, field !== undefined, signal) : "";
+      const isLastFilled = index === fields.findLastIndex(Boolean);
+      const value = point && copies ? await this.copyField(point, isLastFilled, signal) : "";
       shown.push(point ? [{ value }] : []);
     }
     return shown;
@@ -187,15 +212,17 @@ export class DesktopSteps {
     return field?.window === (await this.parts.windows.active()) ? field : undefined;
   }
 
-  private async copyField(point: Point, wasFilled: boolean, signal: AbortSignal): Promise<string> {
-    const { clipboard, hands, pace, windows } = this.parts;
+  private async copyField(point: Point, isLastFilled: boolean, signal: AbortSignal): Promise<string> {
+    const { clipboard, hands, pace, remotes, windows } = this.parts;
     const text = await clipboard.read(async () => {
-      for (const input of [click(point), key("ctrl+a"), key("ctrl+c")]) await hands.perform(input, signal);
-      await pace.wait("action", signal);
+      for (const input of [click(point), key("ctrl+a")]) await hands.perform(input, signal);
+      pace.followAtOnce();
+      await hands.perform(key("ctrl+c"), signal);
+      if (!remotes.inFront) await pace.wait("action", signal);
     }, signal);
     // The keyboard goes back to where the fill left it. In Calc's own bars, it goes back to the sheet.
     if ((await windows.front()).kind === "calc") await hands.perform(key("Escape"), signal);
-    else if (wasFilled) await hands.perform(key("Tab"), signal);
+    else if (isLastFilled) await hands.perform(key("Tab"), signal);
     return text;
   }
 
@@ -213,7 +240,14 @@ export class DesktopSteps {
 
   private async commit(input: Input, saves: boolean | undefined, signal: AbortSignal): Promise<void> {
     if (!saves) return this.give(input, signal);
-    const { pace, unsaved, windows } = this.parts;
+    const { pace, remotes, unsaved, windows } = this.parts;
+    if (remotes.inFront) {
+      // A connection that is dead already is found out now, while it is certain that nothing was saved.
+      await pace.wait("effect", signal);
+      await this.give(input, signal);
+      this.save = "remote";
+      return void (await pace.wait("settled", signal));
+    }
     const document = await unsaved.frontDocument();
     this.save = await FileSave.begin(pace);
     await this.give(input, signal);
@@ -228,6 +262,8 @@ export class DesktopSteps {
   }
 
   private async answer(signal: AbortSignal): Promise<SaveAnswer> {
+    // Nobody sees what a remote app has made of a save, so only a look-up can tell.
+    if (this.save === "remote") return { writes: [], outside: true, showsSignIn: false, shapes: [] };
     const outcome = (await this.save?.wait(signal)) ?? "unwritten";
     const file = outcome === "unwritten" ? undefined : { isWritten: outcome === "written" };
     return { writes: [], outside: false, showsSignIn: false, shapes: [], file };
