@@ -1,3 +1,5 @@
+import { availableParallelism } from "node:os";
+
 export default {
   testEnvironment: "node",
   roots: ["<rootDir>/test"],
@@ -5,7 +7,7 @@ export default {
   globalSetup: "<rootDir>/test/support/global-setup.js",
   globalTeardown: "<rootDir>/test/support/global-teardown.js",
   // Most tests wait on a desktop or a server for part of their time, so there are more workers than cores.
-  maxWorkers: "150%",
+  maxWorkers: Math.ceil(availableParallelism() * 1.5),
   testSequencer: "<rootDir>/test/support/sequencer.js",
   testTimeout: 240_000,
   extensionsToTreatAsEsm: [".ts"],

@@ -62,7 +62,7 @@ async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
       if (happened < MISHAPS && ended >= ((happened + 1) * ROWS) / (MISHAPS + 1)) {
         // Somewhere within the next row.
         await sleep(random.int(0, 5000));
-        await mishaps[happened++ % mishaps.length]!();
+        await Promise.resolve(mishaps[happened++ % mishaps.length]!());
         progress(`${way}: ${ended} rows, ${happened} mishaps`);
       }
       await sleep(2000);
@@ -79,7 +79,7 @@ async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
       : transactionsIn(readFileSync(join(out, "books.xhb"), "utf8"));
     const ends = await Promise.all(
       results.flatMap(({ task }) => (task ? rig.deskhand.task(task).log() : [])),
-    ).then((logs) => logs.map((log) => Date.parse(log.at(-1)!.at)).sort());
+    ).then((logs) => logs.map((log) => Date.parse(log.at(-1)!.at)).sort((a, b) => a - b));
     const times = ends.slice(1).map((end, at) => end - ends[at]!);
     return [way, happened, ...judge(good, saved, results), median(times), quantile(times, 0.9)];
   } finally {

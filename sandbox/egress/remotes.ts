@@ -17,7 +17,7 @@ const KEEP_ALIVE_MS = 30_000;
 
 interface Parts {
   folder: string;
-  resolve(endpoint: Endpoint, allow: string[]): Promise<Destination | Denial>;
+  resolve: (endpoint: Endpoint, allow: string[]) => Promise<Destination | Denial>;
   upstream: Upstream;
 }
 

@@ -246,7 +246,8 @@ export class DesktopSteps {
       await pace.wait("effect", signal);
       await this.give(input, signal);
       this.save = "remote";
-      return void (await pace.wait("settled", signal));
+      await pace.wait("settled", signal);
+      return;
     }
     const document = await unsaved.frontDocument();
     this.save = await FileSave.begin(pace);
