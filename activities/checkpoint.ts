@@ -5,10 +5,13 @@ import { mapFiles } from "../store/files.js";
 import type { LogWriter } from "../store/log-writer.js";
 import { isExcelWorkbook } from "../task/files.js";
 import type { StoredFile } from "../task/log.js";
-import type { Desk } from "./step.js";
+import type { SandboxContext } from "./context.js";
 
 /** Stores what has changed in ~/work, so that it outlives the sandbox and its host. Returns the paths with new content. */
-export async function checkpoint({ log, sandbox }: Pick<Desk, "log" | "sandbox">): Promise<string[]> {
+export async function checkpoint({
+  log,
+  sandbox,
+}: Pick<SandboxContext, "log" | "sandbox">): Promise<string[]> {
   const [listed, last] = await Promise.all([sandbox.work(), log.checkpoint()]);
   const before = { files: last?.files ?? log.origin.files, skipped: last?.skipped ?? [] };
   const stamped = new Map(last?.files.map((file) => [file.path, file]));

@@ -2,10 +2,10 @@ import { activityInfo } from "@temporalio/activity";
 import { type CheckObservation, presenceOf } from "../rows/presence.js";
 import type { CheckResult, Usage } from "../task/status.js";
 import { brief } from "../task/text.js";
+import { type Dependencies, type SandboxContext, sandboxActivity } from "./context.js";
 import { outOfReach } from "./http-check.js";
 import { Judge } from "./look.js";
 import { observeCheck, resultOf } from "./observe.js";
-import { atDesk, type Dependencies, type Desk } from "./step.js";
 import { GuardedDriver, Suspended } from "./steps.js";
 
 export interface Checked {
@@ -29,19 +29,19 @@ const SUSPENDED: CheckObservation = {
 
 /** `look: false` leaves out the checks that cost model calls. */
 export function createCheck(dependencies: Dependencies) {
-  return atDesk(
+  return sandboxActivity(
     dependencies,
-    async (desk, { look, epoch = 0 }: { look: boolean; epoch?: number }): Promise<Checked> => {
-      const judge = await Judge.begin(dependencies, desk);
+    async (context, { look, epoch = 0 }: { look: boolean; epoch?: number }): Promise<Checked> => {
+      const judge = await Judge.begin(dependencies, context);
       const { workflowExecution, activityId } = activityInfo();
-      const order = {
+      const params = {
         name: `${workflowExecution?.runId}:${activityId}`,
         epoch,
         logged: 0,
         halted: false,
       };
-      const driver = new GuardedDriver(desk, order, "check");
-      const subject = desk.log.origin;
+      const driver = new GuardedDriver(context, params, "check");
+      const subject = context.log.origin;
       const observing = {
         subject,
         steps: driver.interpreterFor(subject),
@@ -51,8 +51,8 @@ export function createCheck(dependencies: Dependencies) {
 
       const checks: CheckResult[] = [];
       const observations: CheckObservation[] = [];
-      for (const [index, check] of desk.spec.checks.entries()) {
-        const observed = await observeCheck(desk, observing, index).catch((error: unknown) => {
+      for (const [index, check] of context.spec.checks.entries()) {
+        const observed = await observeCheck(context, observing, index).catch((error: unknown) => {
           if (error instanceof Suspended) return SUSPENDED;
           throw error;
         });
@@ -67,20 +67,20 @@ export function createCheck(dependencies: Dependencies) {
 
       await driver.log("A check's look-up");
       if (checks.length > 0)
-        desk.log.add({ kind: "checks", checks, images: judge.images, usage: judge.usage });
+        context.log.add({ kind: "checks", checks, images: judge.images, usage: judge.usage });
       return {
         checks,
         usage: judge.usage,
         conclusive: observations.length > 0 && observations.every(isAnswered),
-        hopeless: whyHopeless(desk),
+        hopeless: whyHopeless(context),
       };
     },
   );
 }
 
-export function whyHopeless(desk: Desk): string | undefined {
+export function whyHopeless(context: SandboxContext): string | undefined {
   return (
-    desk.spec.checks.map((check) => "http" in check && outOfReach(desk, check.http)).find(Boolean) ||
+    context.spec.checks.map((check) => "http" in check && outOfReach(context, check.http)).find(Boolean) ||
     undefined
   );
 }

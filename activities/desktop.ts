@@ -8,13 +8,13 @@ import { showsDocument } from "../task/screen.js";
 import { displaySize, milliseconds } from "../task/spec.js";
 import { allowedHosts, isUrl } from "../task/template.js";
 import { checkpoint, filesToRestore } from "./checkpoint.js";
+import { type Dependencies, lease, type SandboxContext, sandboxActivity, sessionOf } from "./context.js";
 import { updateAlwaysAllowed } from "./held.js";
 import { encode, keepSight, show } from "./screenshots.js";
-import { atDesk, type Dependencies, type Desk, lease, sessionOf } from "./step.js";
 import { tryWorkbooks } from "./workbooks.js";
 
 /** A sandbox of this `name` may be there already. `key` and `epoch` are those of the call that opens the task's `open`. */
-export interface SandboxOrder {
+export interface SandboxParams {
   name: string;
   owner: string;
   disposable: boolean;
@@ -35,8 +35,8 @@ function unlessLost(error: unknown): undefined {
 
 /** Opens the task's `open`, and returns what went wrong. Opening commits nothing, so an interrupted try gets a second. */
 export async function showTarget(
-  { sandbox, spec: { open: target } }: Desk,
-  { key, epoch }: Pick<SandboxOrder, "key" | "epoch">,
+  { sandbox, spec: { open: target } }: SandboxContext,
+  { key, epoch }: Pick<SandboxParams, "key" | "epoch">,
 ): Promise<string | undefined> {
   // The document may be in front already, and to open it again would take a second.
   if (!target || (!isUrl(target) && showsDocument((await sandbox.focus()).window, target))) return undefined;
@@ -55,9 +55,9 @@ export function createDesktopActivities(dependencies: Dependencies) {
 
   return {
     /** Returns what the model should know where the task's `open` failed. */
-    openSandbox: atDesk(
+    openSandbox: sandboxActivity(
       dependencies,
-      async ({ log, spec, apps }, { name, owner, disposable, key, epoch, bare }: SandboxOrder) => {
+      async ({ log, spec, apps }, { name, owner, disposable, key, epoch, bare }: SandboxParams) => {
         const remote = apps.find(isRemote);
         if (remote && spec.tools.includes("bash"))
           throw new InputError(
@@ -77,17 +77,17 @@ export function createDesktopActivities(dependencies: Dependencies) {
           if (error instanceof HostBusy || error instanceof InputError) throw error;
           throw new SandboxLost(`The desktop did not start: ${messageOf(error)}`, { cause: error });
         });
-        const desk = { log, spec, sandbox, apps };
-        await updateAlwaysAllowed(desk);
-        if (bare || !spec.open) return tryWorkbooks(desk).then(() => undefined);
+        const context = { log, spec, sandbox, apps };
+        await updateAlwaysAllowed(context);
+        if (bare || !spec.open) return tryWorkbooks(context).then(() => undefined);
         await sandbox.renew(lease(hostLostMs));
-        const [problem] = await Promise.all([showTarget(desk, { key, epoch }), tryWorkbooks(desk)]);
+        const [problem] = await Promise.all([showTarget(context, { key, epoch }), tryWorkbooks(context)]);
         return problem;
       },
     ),
 
     /** Logs a request with the screen that it is about, and keeps the sandbox for as long as it may wait. */
-    raise: atDesk(
+    raise: sandboxActivity(
       dependencies,
       async (
         { log, spec, sandbox },
@@ -104,14 +104,17 @@ export function createDesktopActivities(dependencies: Dependencies) {
     ),
 
     /** Shows the model the screen after a pause. */
-    showScreen: atDesk(dependencies, async ({ log, sandbox }, { tookOver }: { tookOver: boolean }) => {
-      const frame = await sandbox.look("settled");
-      const screen = show(log, await encode(frame, sessionOf(log).start.terms), frame);
-      log.add({ kind: "notice", parts: [textPart(tookOver ? TOOK_OVER : WAS_PAUSED), ...screen] });
-    }),
+    showScreen: sandboxActivity(
+      dependencies,
+      async ({ log, sandbox }, { tookOver }: { tookOver: boolean }) => {
+        const frame = await sandbox.look("settled");
+        const screen = show(log, await encode(frame, sessionOf(log).start.terms), frame);
+        log.add({ kind: "notice", parts: [textPart(tookOver ? TOOK_OVER : WAS_PAUSED), ...screen] });
+      },
+    ),
 
-    saveWork: atDesk(dependencies, async (desk, _: null) => {
-      await checkpoint(desk).catch(unlessLost);
+    saveWork: sandboxActivity(dependencies, async (context, _: null) => {
+      await checkpoint(context).catch(unlessLost);
     }),
 
     /** Stops the calls that are under way, and keeps the sandbox for as long as the pause may last. */

@@ -7,8 +7,8 @@ import { describeCard } from "../task/card.js";
 import type { Question } from "../task/log.js";
 import { mayWriteRemotely } from "../task/rules.js";
 import { appOf } from "../task/template.js";
-import type { Desk } from "./step.js";
-import type { Ruling } from "./turn/turn.js";
+import type { SandboxContext } from "./context.js";
+import type { DecidedRequest } from "./turn/turn.js";
 
 /** The proxy has made each field one line, so a page cannot forge more. */
 export function describeHeld({ method, url, fields }: HeldRequest): string {
@@ -37,30 +37,34 @@ export function questionAbout(held: HeldRequest): Question {
 }
 
 /** Carries out a decision on a held request. Doing so twice changes nothing. */
-export async function releaseHeld(desk: Desk, held: string, { request, decision }: Ruling): Promise<Release> {
+export async function releaseHeld(
+  context: SandboxContext,
+  held: string,
+  { request, decision }: DecidedRequest,
+): Promise<Release> {
   if (!decision.always || !request.always) {
-    const release = await desk.sandbox.decide(held, decision.verdict === "approve");
+    const release = await context.sandbox.decide(held, decision.verdict === "approve");
     // The worker may have died between telling the workflow and telling the guard.
     return decision.withdrawn ? { fate: "withdrawn" } : release;
   }
-  await recordsOf(desk)?.allow(request.always, decision.by);
-  return desk.sandbox.allowAlways(held, request.always.id);
+  await recordsOf(context)?.allow(request.always, decision.by);
+  return context.sandbox.allowAlways(held, request.always.id);
 }
 
 /** Tells the guard what is always allowed by now, which another task may have added to and a person taken from. */
-export async function updateAlwaysAllowed(desk: Desk): Promise<void> {
-  const records = desk.spec.approve.requests.length > 0 ? recordsOf(desk) : undefined;
-  if (records) await desk.sandbox.setAlways((await records.allowed()).map(({ id }) => id));
+export async function updateAlwaysAllowed(context: SandboxContext): Promise<void> {
+  const records = context.spec.approve.requests.length > 0 ? recordsOf(context) : undefined;
+  if (records) await context.sandbox.setAlways((await records.allowed()).map(({ id }) => id));
 }
 
 /** No proxy can hold a remote app's writes, so where writes need approval, the model's input there waits instead. */
-export async function isHeldInput({ spec, apps, sandbox }: Desk, action: Action): Promise<boolean> {
+export async function isHeldInput({ spec, apps, sandbox }: SandboxContext, action: Action): Promise<boolean> {
   const remote = apps.filter(isRemote).map(({ name }) => name);
   if (spec.approve.requests !== "writes" || remote.length === 0 || !mayWriteRemotely(action)) return false;
   return remote.includes((await sandbox.focus()).window.app);
 }
 
 /** A task without a name has none, so what is allowed for it lasts as long as its desktop. */
-export function recordsOf({ log, spec }: Pick<Desk, "log" | "spec">): RoutineRecords | undefined {
+export function recordsOf({ log, spec }: Pick<SandboxContext, "log" | "spec">): RoutineRecords | undefined {
   return spec.name === undefined ? undefined : log.store.routines(spec.name, appOf(spec));
 }

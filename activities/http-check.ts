@@ -10,7 +10,7 @@ import { closestRecord, includesKey } from "./contains/closest.js";
 import { jsonRecords } from "./contains/json.js";
 import { lineRecords } from "./contains/lines.js";
 import { xmlRecords } from "./contains/xml.js";
-import type { Desk } from "./step.js";
+import type { SandboxContext } from "./context.js";
 
 export type HttpOutcome =
   /** `records` is how many items of one list hold all the texts. It is 1 for a record's own page, or without texts. */
@@ -40,12 +40,16 @@ const SEARCH_PARAMETER = /^(q|s|query|term|keywords?)$|search|filter/i;
 const QUOTE_LENGTH = 300;
 
 /** `key` has the values that identify a row. The record that holds them is the closest, whatever else it lacks. */
-export async function httpCheck(desk: Desk, check: HttpCheck, key: string[] = []): Promise<Explained> {
-  const unreachable = outOfReach(desk, check.http);
+export async function httpCheck(
+  context: SandboxContext,
+  check: HttpCheck,
+  key: string[] = [],
+): Promise<Explained> {
+  const unreachable = outOfReach(context, check.http);
   if (unreachable) return { kind: "invalid", detail: unreachable };
   let fetched: Fetched;
   try {
-    fetched = await desk.sandbox.fetch(check.http, cancellationSignal());
+    fetched = await context.sandbox.fetch(check.http, cancellationSignal());
   } catch (error) {
     if (error instanceof SandboxLost || cancellationSignal().aborted) throw error;
     return { kind: "unavailable", detail: `GET ${check.http} failed: ${messageOf(error)}` };
@@ -54,7 +58,7 @@ export async function httpCheck(desk: Desk, check: HttpCheck, key: string[] = []
 }
 
 /** Why a check on this address can never run, if it cannot. */
-export function outOfReach({ spec }: Desk, address: string): string | undefined {
+export function outOfReach({ spec }: SandboxContext, address: string): string | undefined {
   const url = new URL(address);
   if (allowedHosts(spec).some((pattern) => matchesHost(pattern, url.hostname, portOf(url)))) return undefined;
   return `The check on ${address} cannot run, since its host is not allowed. Add --allow ${url.host}.`;

@@ -1,6 +1,7 @@
 import { createBatchActivities } from "./batch/batch.js";
 import { createScheduleActivities } from "./batch/schedule.js";
 import { createCheck } from "./checks.js";
+import type { Dependencies } from "./context.js";
 import { createDesktopActivities } from "./desktop.js";
 import { createLifecycleActivities } from "./lifecycle.js";
 import { createNotify } from "./notify.js";
@@ -13,7 +14,6 @@ import { createLookUpActivities } from "./row/look-up.js";
 import { createProbeLookUp } from "./row/probe.js";
 import { createTeachingActivities } from "./row/teaching.js";
 import { createStartSession } from "./session.js";
-import type { Dependencies } from "./step.js";
 import { createAct } from "./turn/act.js";
 import { createThink } from "./turn/think.js";
 

@@ -12,7 +12,7 @@ import { fillSpec } from "../task/template.js";
 import { brief } from "../task/text.js";
 import type { TaskInput } from "../task/workflow.js";
 import { filesToReturn } from "./checkpoint.js";
-import { type Dependencies, type Step, step } from "./step.js";
+import { appendToLog, type Dependencies, type LogPosition } from "./context.js";
 
 /** What the workflow's decisions need of the task file. */
 export interface Plan {
@@ -65,11 +65,11 @@ export function createLifecycleActivities({ store }: Dependencies) {
     },
 
     /** Stores the backlog, for when no other activity is due. */
-    record: (at: Step) => step(store, at, () => Promise.resolve()),
+    record: (at: LogPosition) => appendToLog(store, at, () => Promise.resolve()),
 
     /** Closes the log and returns the paths of the files that go back to the user. */
-    end: (at: Step, status: Status) =>
-      step(store, at, async (log) => {
+    end: (at: LogPosition, status: Status) =>
+      appendToLog(store, at, async (log) => {
         const files = await filesToReturn(log);
         const paths = files.map(({ path }) => path);
         log.add({ kind: "end", status: { ...status, files: paths }, files });

@@ -1,15 +1,15 @@
 import { activityInfo, cancellationSignal } from "@temporalio/activity";
 import { toDisplay } from "../conversation/coordinates.js";
 import { lookText } from "../conversation/notices.js";
-import { lookTerms } from "../conversation/terms.js";
+import { createJudgeConfig } from "../conversation/session-config.js";
 import type { Region } from "../task/action.js";
 import type { Call } from "../task/call.js";
 import { type Event, type Image, type Part, type Result, textPart } from "../task/log.js";
+import type { SessionConfig } from "../task/session-config.js";
 import { addUsage, type CheckResult, NO_USAGE, type Usage } from "../task/status.js";
-import type { Terms } from "../task/terms.js";
+import type { Dependencies, SandboxContext } from "./context.js";
 import { ApiFailure } from "./model/api-failure.js";
 import { encode } from "./screenshots.js";
-import type { Dependencies, Desk } from "./step.js";
 import { receiptOf } from "./turn/think.js";
 
 /** Enough to zoom a few times. A judge who needs more has not seen what was claimed. */
@@ -23,13 +23,13 @@ export class Judge {
 
   private constructor(
     private readonly dependencies: Dependencies,
-    private readonly desk: Desk,
+    private readonly context: SandboxContext,
     public usage: Usage,
   ) {}
 
-  static async begin(dependencies: Dependencies, desk: Desk): Promise<Judge> {
-    const paid = activityInfo().attempt > 1 ? await receiptOf(desk.log).read() : undefined;
-    return new Judge(dependencies, desk, paid?.usage ?? NO_USAGE);
+  static async begin(dependencies: Dependencies, context: SandboxContext): Promise<Judge> {
+    const paid = activityInfo().attempt > 1 ? await receiptOf(context.log).read() : undefined;
+    return new Judge(dependencies, context, paid?.usage ?? NO_USAGE);
   }
 
   async judge(claim: string): Promise<Verdict> {
@@ -42,10 +42,10 @@ export class Judge {
   }
 
   private async converse(claim: string): Promise<Verdict> {
-    const { log, spec } = this.desk;
-    const terms = lookTerms(spec, this.dependencies.catalog);
-    const parts = [textPart(lookText(claim)), await this.screen(terms)];
-    const start = { kind: "session" as const, number: 1, terms, parts, words: [] };
+    const { log, spec } = this.context;
+    const config = createJudgeConfig(spec, this.dependencies.catalog);
+    const parts = [textPart(lookText(claim)), await this.screen(config)];
+    const start = { kind: "session" as const, number: 1, terms: config, parts, words: [] };
     const events: Event[] = [];
     const image = ({ hash }: Image) => log.store.blobs.get(hash);
 
@@ -58,7 +58,7 @@ export class Judge {
       const verdict = reply.calls.map(({ intent }) => intent).find((intent) => intent.kind === "finish");
       if (verdict) return { passed: verdict.success, detail: verdict.summary };
       const results: Result[] = [];
-      for (const call of reply.calls) results.push(await this.answer(call, terms));
+      for (const call of reply.calls) results.push(await this.answer(call, config));
       events.push(
         { ...reply, turn },
         results.length > 0
@@ -70,20 +70,20 @@ export class Judge {
   }
 
   /** Whatever the judge asks for, nothing but the screen is ever read. */
-  private async answer({ id, intent }: Call, terms: Terms): Promise<Result> {
-    const action = intent.kind === "action" ? toDisplay(intent.action, terms) : undefined;
+  private async answer({ id, intent }: Call, config: SessionConfig): Promise<Result> {
+    const action = intent.kind === "action" ? toDisplay(intent.action, config) : undefined;
     if (action?.action === "screenshot" || action?.action === "zoom") {
       const region = action.action === "zoom" ? action.region : undefined;
-      return { call: id, failed: false, parts: [await this.screen(terms, region)] };
+      return { call: id, failed: false, parts: [await this.screen(config, region)] };
     }
     const problem =
       intent.kind === "invalid" ? intent.problem : "Only screenshot, zoom and finish are allowed.";
     return { call: id, failed: true, parts: [textPart(problem)] };
   }
 
-  private async screen(terms: Terms, region?: Region): Promise<Part> {
-    const { log, sandbox } = this.desk;
-    const { image, bytes } = await encode(await sandbox.look("settled"), terms, region);
+  private async screen(config: SessionConfig, region?: Region): Promise<Part> {
+    const { log, sandbox } = this.context;
+    const { image, bytes } = await encode(await sandbox.look("settled"), config, region);
     await log.store.blobs.put(bytes, image.hash);
     this.images.push(image);
     return image;

@@ -5,9 +5,12 @@ import { notifyUrl } from "../store/notify.js";
 import type { Cursor } from "../task/log.js";
 import { describeRequest, type Status, wantsAnswer } from "../task/status.js";
 import { clip } from "../task/text.js";
-import type { Dependencies } from "./step.js";
+import type { Dependencies } from "./context.js";
 
-export type News = Pick<Status, "id" | "state" | "pending" | "reason" | "summary" | "verified" | "usage">;
+export type Notification = Pick<
+  Status,
+  "id" | "state" | "pending" | "reason" | "summary" | "verified" | "usage"
+>;
 
 /** Why a request failed, in words that cannot quote the URL, as the error's own message may. */
 const Unreached = z.object({
@@ -25,7 +28,10 @@ function escapeForSlack(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
-function headline({ id, state, pending, reason, summary, verified }: News, link: string | undefined): string {
+function headline(
+  { id, state, pending, reason, summary, verified }: Notification,
+  link: string | undefined,
+): string {
   if (pending) {
     const how = wantsAnswer(pending) ? `answer ${id} ${pending.id} TEXT` : `approve ${id} ${pending.id}`;
     return `Task ${id} needs a person (${pending.kind}):\n${clip(describeRequest(pending), 2000)}\nTo go on: ${link ? `${link} or ` : ""}deskhand ${how}`;
@@ -34,7 +40,7 @@ function headline({ id, state, pending, reason, summary, verified }: News, link:
 }
 
 export function createNotify({ store, fetch, consoleUrl }: Dependencies) {
-  return async function notify(cursor: Cursor, news: News): Promise<void> {
+  return async function notify(cursor: Cursor, news: Notification): Promise<void> {
     const url = await notifyUrl(store, cursor.task);
     if (!url) return;
     const base = consoleUrl();

@@ -8,8 +8,8 @@ import type { Check, Spec } from "../task/spec.js";
 import type { CheckResult } from "../task/status.js";
 import { fillSpec, inputVariables } from "../task/template.js";
 import { brief } from "../task/text.js";
+import type { SandboxContext } from "./context.js";
 import { httpCheck } from "./http-check.js";
-import type { Desk } from "./step.js";
 import type { Subject } from "./steps.js";
 
 /** Added to a row's key, it makes up a row that nobody has entered. Digits suit names and numbers alike. */
@@ -46,7 +46,7 @@ export async function observeLookUp({ steps, aside }: Observing, lookUp: LookUp)
 
 /** Runs the task's check of this index. Undefined for a `look`, which only the model can judge. */
 export async function observeCheck(
-  desk: Desk,
+  context: SandboxContext,
   observing: Observing,
   index: number,
 ): Promise<CheckObservation | undefined> {
@@ -67,7 +67,7 @@ export async function observeCheck(
 
   const run = ({ spec, check }: typeof own) =>
     probe(
-      { ...desk, spec },
+      { ...context, spec },
       check,
       marks.map((name) => spec.inputs[name] ?? ""),
     );
@@ -102,11 +102,11 @@ function variantOf(written: Spec, template: Probe, changed: string[]): { spec: S
   return { spec, check: "run" in check || "http" in check ? check : template };
 }
 
-async function probe(desk: Desk, check: Probe, key: string[]): Promise<CheckOutcome> {
-  if ("http" in check) return httpCheck(desk, check, key);
-  const { code, output } = await desk.sandbox.check(
+async function probe(context: SandboxContext, check: Probe, key: string[]): Promise<CheckOutcome> {
+  if ("http" in check) return httpCheck(context, check, key);
+  const { code, output } = await context.sandbox.check(
     check.run,
-    inputVariables(desk.spec.inputs),
+    inputVariables(context.spec.inputs),
     cancellationSignal(),
   );
   const detail = `\`${brief(check.run, 200)}\` exited with ${code}. ${output.slice(-1000).toWellFormed()}`;

@@ -4,9 +4,9 @@ import type { Sandbox } from "../sandbox/sandbox.js";
 import { hashOf } from "../store/blobs.js";
 import type { LogWriter } from "../store/log-writer.js";
 import type { Point, Region } from "../task/action.js";
-import { type Image, type Part, type Sight, textPart } from "../task/log.js";
+import { type Image, type Part, type ShownScreen, textPart } from "../task/log.js";
 import type { Frame, Pixels } from "../task/screen.js";
-import type { Terms } from "../task/terms.js";
+import type { SessionConfig } from "../task/session-config.js";
 import { sameScreen } from "./screen-diff.js";
 
 /** Among this many pixels of an office screen are under 300 colours. A photograph on an eighth of it has more. */
@@ -46,7 +46,11 @@ async function toImage(pipeline: Sharp, mediaType: Image["mediaType"]): Promise<
  * A frame as the model sees it: whole at the size of its view, or a region of native pixels scaled to fit that.
  * An image goes up again with each later turn of its session, so a kilobyte saved is worth 2.5 ms of encoding.
  */
-export async function encode(frame: Pixels, { view, limits }: Terms, region?: Region): Promise<Encoded> {
+export async function encode(
+  frame: Pixels,
+  { view, limits }: SessionConfig,
+  region?: Region,
+): Promise<Encoded> {
   const scaled = () => {
     if (!region) return raw(frame).resize({ ...view, fit: "fill" });
     const [left, top, right, bottom] = region;
@@ -79,13 +83,13 @@ function showsPicture({ pixels }: Pixels): boolean {
  */
 export async function encodeAhead(
   sandbox: Sandbox,
-  terms: Terms,
+  config: SessionConfig,
 ): Promise<(frame: Pixels) => Promise<Encoded>> {
   // Whatever goes wrong here goes wrong again for the settled frame, and is reported then.
   const early = await sandbox.look("glance", AbortSignal.timeout(GLANCE_MS)).catch(() => undefined);
-  const encoding = early && encode(early, terms).catch(() => undefined);
+  const encoding = early && encode(early, config).catch(() => undefined);
   return async (frame) =>
-    (early && Buffer.compare(early.pixels, frame.pixels) === 0 && (await encoding)) || encode(frame, terms);
+    (early && Buffer.compare(early.pixels, frame.pixels) === 0 && (await encoding)) || encode(frame, config);
 }
 
 /** Stores a screenshot and returns what the model is sent. */
@@ -95,7 +99,7 @@ export function show(log: LogWriter, { image, bytes }: Encoded, frame: Frame): P
 }
 
 /** Stores the screen for a person: at native size and without loss, since it is compared again after the decision. */
-export async function keepSight(log: LogWriter, frame: Frame, mark?: Region): Promise<Sight> {
+export async function keepSight(log: LogWriter, frame: Frame, mark?: Region): Promise<ShownScreen> {
   const keep = async (pipeline: Sharp) => {
     const { image, bytes } = await toImage(pipeline.png({ compressionLevel: 3 }), "image/png");
     log.addBlob(bytes, image.hash);
@@ -115,7 +119,7 @@ function frameAround([left, top, right, bottom]: Region, { width, height }: Pixe
 /** Whether the screen is still what a person saw, above all around the points that an action aims at. */
 export async function stillAsSeen(
   { log, sandbox }: { log: LogWriter; sandbox: Sandbox },
-  sight: Sight,
+  sight: ShownScreen,
   targets: Point[],
 ): Promise<boolean> {
   const now = await sandbox.look("settled");

@@ -1,15 +1,15 @@
 import { deriveNotes, openingText, ownWriteText } from "../conversation/notices.js";
-import { freezeTerms } from "../conversation/terms.js";
+import { createSessionConfig } from "../conversation/session-config.js";
 import type { LogWriter } from "../store/log-writer.js";
 import type { DelegatedTool } from "../task/call.js";
 import { type Entry, type Event, type Session, textPart } from "../task/log.js";
 import type { CheckResult } from "../task/status.js";
 import { brief } from "../task/text.js";
 import { storedWork } from "./checkpoint.js";
+import { type Dependencies, sandboxActivity } from "./context.js";
 import { encode, show } from "./screenshots.js";
-import { atDesk, type Dependencies } from "./step.js";
 import { reportRefusals } from "./turn/traffic.js";
-import { latestTurn, rulingsIn, savedNotes } from "./turn/turn.js";
+import { decidedRequestsIn, latestTurn, savedNotes } from "./turn/turn.js";
 
 export interface Opening {
   number: number;
@@ -21,7 +21,7 @@ export interface Opening {
 
 /** Begins a conversation from the goal, the people's words, the notes, the checks and a new screenshot. */
 export function createStartSession(dependencies: Dependencies) {
-  return atDesk(
+  return sandboxActivity(
     dependencies,
     async ({ log, spec, sandbox, apps }, { number, checks, interruption, delegated }: Opening) => {
       const { words, notes } = carriedOver(log);
@@ -37,10 +37,10 @@ export function createStartSession(dependencies: Dependencies) {
         interruption,
       });
 
-      const terms = freezeTerms(spec, dependencies.catalog, delegated, apps);
+      const config = createSessionConfig(spec, dependencies.catalog, delegated, apps);
       const frame = await sandbox.look("settled");
-      const parts = [textPart(text), ...show(log, await encode(frame, terms), frame)];
-      log.add({ kind: "session", number, terms, parts, words, notes });
+      const parts = [textPart(text), ...show(log, await encode(frame, config), frame)];
+      log.add({ kind: "session", number, terms: config, parts, words, notes });
       const refusals = reportRefusals(log, await sandbox.traffic());
       if (refusals.length > 0) log.add({ kind: "notice", parts: refusals });
     },
@@ -61,14 +61,14 @@ function notesOn(session: Session, entries: readonly Entry[]): string | undefine
 
 /** What people told, sent, answered and denied, in order. An approval is used once, so only its note carries over. */
 function wordsIn(events: Event[]): string[] {
-  const rulings = rulingsIn(events);
+  const decidedRequests = decidedRequestsIn(events);
   return events.flatMap((event) => {
     if (event.kind === "tell") return [event.text];
     if (event.kind === "own_write") return [ownWriteText(event)];
-    const ruling = rulings.find(({ decision }) => decision === event);
-    if (!ruling || ruling.decision.withdrawn) return [];
-    const { verdict, text } = ruling.decision;
-    const about = JSON.stringify(brief(ruling.request.text, 300));
+    const decided = decidedRequests.find(({ decision }) => decision === event);
+    if (!decided || decided.decision.withdrawn) return [];
+    const { verdict, text } = decided.decision;
+    const about = JSON.stringify(brief(decided.request.text, 300));
     if (verdict === "deny") return [`Denied ${about}. ${text ?? ""}`.trim()];
     return text ? [`In reply to ${about}: ${text}`] : [];
   });

@@ -9,17 +9,17 @@ import { disabledIn, needsApproval } from "../task/rules.js";
 import { routineOf } from "../task/spec.js";
 import { fillSpec } from "../task/template.js";
 import { brief } from "../task/text.js";
+import type { SandboxContext } from "./context.js";
 import { isHeldInput, questionAbout, releaseHeld } from "./held.js";
 import { stillAsSeen } from "./screenshots.js";
-import type { Desk } from "./step.js";
 import { reportRefusals } from "./turn/traffic.js";
-import { type Ruling, rulingsIn } from "./turn/turn.js";
+import { type DecidedRequest, decidedRequestsIn } from "./turn/turn.js";
 
 /** What steps and checks are run for: a task, or a row of a table. */
 export type Subject = Pick<EventOf<"task">, "spec" | "row">;
 
 /** One run of steps. It may take several activities, each of which finds the earlier calls in the guard's journal. */
-export interface StepsOrder {
+export interface StepsParams {
   /** Begins the key of each call. */
   name: string;
   epoch: number;
@@ -58,8 +58,8 @@ export class GuardedDriver implements Driver {
   private lastHash: string | undefined;
 
   constructor(
-    private readonly desk: Desk,
-    private readonly order: StepsOrder,
+    private readonly context: SandboxContext,
+    private readonly params: StepsParams,
     /** Whose steps they are. A check's are the user's own and only read, so no action rule is about them. */
     private readonly author: "routine" | "model" | "check",
   ) {}
@@ -83,33 +83,35 @@ export class GuardedDriver implements Driver {
 
   /** Whether the save has begun, in this activity or an earlier one. */
   hasBegunSave(): Promise<boolean> {
-    return this.desk.sandbox.hasBegun(this.saveKey);
+    return this.context.sandbox.hasBegun(this.saveKey);
   }
 
   /** Carries out what people have decided on held requests. Deciding twice changes nothing. */
   async release(): Promise<void> {
-    for (const ruling of this.rulings.filter(({ request }) => this.order.requests?.includes(request.id))) {
+    for (const decided of this.decidedRequests.filter(({ request }) =>
+      this.params.requests?.includes(request.id),
+    )) {
       const release =
-        ruling.held === undefined ? undefined : await releaseHeld(this.desk, ruling.held, ruling);
+        decided.held === undefined ? undefined : await releaseHeld(this.context, decided.held, decided);
       this.hasPageGivenUp ||= release?.fate === "abandoned" || release?.fate === "withdrawn";
     }
   }
 
   /** After a denied request the page shows an error, and trying again would only ask the person again. */
   explain<Failure extends { cause: string; detail: string }>(failure: Failure): Failure | StepFailure {
-    const wasDenied = this.rulings.some(
+    const wasDenied = this.decidedRequests.some(
       ({ request, held, decision }) =>
-        held !== undefined && decision.verdict === "deny" && this.order.requests?.includes(request.id),
+        held !== undefined && decision.verdict === "deny" && this.params.requests?.includes(request.id),
     );
     return wasDenied ? { cause: "denied", detail: `A person denied a request. ${failure.detail}` } : failure;
   }
 
   /** Returns what a person has decided. They are asked only once for each `step`. */
-  async askPerson(step: string, question: () => Promise<Question>): Promise<Ruling> {
-    const key = `${this.order.name}:${step}`;
-    const ruling = this.rulings.find((one) => one.step === key);
-    if (ruling) return ruling;
-    if (this.order.halted) throw interrupted("The steps were stopped.");
+  async askPerson(step: string, question: () => Promise<Question>): Promise<DecidedRequest> {
+    const key = `${this.params.name}:${step}`;
+    const decided = this.decidedRequests.find((one) => one.step === key);
+    if (decided) return decided;
+    if (this.params.halted) throw interrupted("The steps were stopped.");
     throw this.suspend({ kind: "person", question: { ...(await question()), step: key } });
   }
 
@@ -119,14 +121,14 @@ export class GuardedDriver implements Driver {
     if (isSave(action)) return this.call(this.saveKey, action);
     // With the action in the key, a retry that takes another way cannot be given the outcome of another step.
     return this.call(
-      `${this.order.name}:${this.calls++}:${hashOf(JSON.stringify(action)).slice(0, 16)}`,
+      `${this.params.name}:${this.calls++}:${hashOf(JSON.stringify(action)).slice(0, 16)}`,
       action,
     );
   }
 
   note(text: string, failure?: StepFailure): void {
     this.words.push(text);
-    if (this.skipped < this.order.logged) {
+    if (this.skipped < this.params.logged) {
       this.skipped++;
       return;
     }
@@ -136,7 +138,7 @@ export class GuardedDriver implements Driver {
 
   /** Logs the steps since the last call of this, and the hosts that a failed one may have lacked. */
   async log(title: string, outcome?: string): Promise<void> {
-    const { log, sandbox } = this.desk;
+    const { log, sandbox } = this.context;
     const steps = await Promise.all(this.steps);
     if (steps.length > 0 || outcome)
       log.add({
@@ -144,7 +146,7 @@ export class GuardedDriver implements Driver {
         title,
         steps,
         outcome,
-        call: this.author === "model" ? this.order.name : undefined,
+        call: this.author === "model" ? this.params.name : undefined,
         crops: this.crops,
       });
     if (steps.some(({ failure }) => failure))
@@ -155,16 +157,16 @@ export class GuardedDriver implements Driver {
   }
 
   private get saveKey(): string {
-    return `${this.order.name}:save`;
+    return `${this.params.name}:save`;
   }
 
-  private get rulings(): Ruling[] {
-    return rulingsIn(this.desk.log.entries.map(({ event }) => event));
+  private get decidedRequests(): DecidedRequest[] {
+    return decidedRequestsIn(this.context.log.entries.map(({ event }) => event));
   }
 
   private async call(key: string, action: Action): ReturnType<Driver["perform"]> {
-    const { sandbox } = this.desk;
-    const { epoch, halted, requests, logged } = this.order;
+    const { sandbox } = this.context;
+    const { epoch, halted, requests, logged } = this.params;
     const mayHaveBegun = activityInfo().attempt > 1 || halted || Boolean(requests?.length) || logged > 0;
     this.isLive = !(mayHaveBegun && (await sandbox.hasBegun(key)));
     if (this.isLive && !onlyLooks(action)) await this.requireLeave(key, action);
@@ -192,8 +194,8 @@ export class GuardedDriver implements Driver {
   }
 
   private async requireLeave(key: string, action: Action): Promise<void> {
-    const { desk, author } = this;
-    if (this.order.halted) throw interrupted("The steps were stopped.");
+    const { context: desk, author } = this;
+    if (this.params.halted) throw interrupted("The steps were stopped.");
     // The form may lack what that request was to bring, such as a due date, and no read-back would show it.
     if (this.hasPageGivenUp) throw interrupted("The page gave up a request while that waited for a person.");
     if (author === "check") return;
@@ -203,10 +205,10 @@ export class GuardedDriver implements Driver {
     if (disabled) throw denied(`The task has switched ${disabled} off, which this takes`);
 
     const title = async () => (await desk.sandbox.focus()).window.title;
-    const ruling = this.rulings.find(({ step }) => step === key);
-    if (ruling?.decision.verdict === "deny") throw denied("A person denied this");
-    if (ruling?.sight && (await stillAsSeen(desk, ruling.sight, []))) return;
-    if (ruling)
+    const decided = this.decidedRequests.find(({ step }) => step === key);
+    if (decided?.decision.verdict === "deny") throw denied("A person denied this");
+    if (decided?.sight && (await stillAsSeen(desk, decided.sight, []))) return;
+    if (decided)
       throw interrupted("The screen has changed since a person approved a step, so the approval is void.");
     const isHeld = author === "model" && (await isHeldInput(desk, action));
     if (!isHeld && !(await needsApproval(desk.spec.approve.actions, action, title))) return;
@@ -215,12 +217,12 @@ export class GuardedDriver implements Driver {
   }
 
   private suspend(need: DistributiveOmit<StepsNeed, "logged">): Suspended {
-    return new Suspended({ ...need, logged: this.order.logged + this.steps.length });
+    return new Suspended({ ...need, logged: this.params.logged + this.steps.length });
   }
 
   /** It is taken and stored while the next steps run. One that fails leaves its step without. */
   private async screenshot(): Promise<Image | undefined> {
-    const { log, sandbox } = this.desk;
+    const { log, sandbox } = this.context;
     const taking = sandbox.snapshot().catch(() => undefined);
     this.drawn = taking;
     const snapshot = await taking;

@@ -3,13 +3,13 @@ import type { LogWriter } from "../store/log-writer.js";
 import { isExcelWorkbook } from "../task/files.js";
 import { isOffline } from "../task/template.js";
 import { sharedFiles } from "./batch/working-copy.js";
-import type { Desk } from "./step.js";
+import type { SandboxContext } from "./context.js";
 
 /**
  * Refuses a task before it begins if Calc would change the results in a workbook that it is going to work on. A task
  * with a network or a shell may only pass its other workbooks on, so those are tried when Calc opens them.
  */
-export async function tryWorkbooks({ log, spec, sandbox, apps }: Desk): Promise<void> {
+export async function tryWorkbooks({ log, spec, sandbox, apps }: SandboxContext): Promise<void> {
   const hasOnlyApps = isOffline(spec, apps) && !spec.tools.includes("bash");
   const paths = sharedFiles(log)
     .map(({ path }) => path)

@@ -5,12 +5,12 @@ import type { Region } from "../task/action.js";
 import { InputError } from "../task/errors.js";
 import { mistakeIn } from "../task/mistakes.js";
 import type { Routine } from "../task/routine.js";
+import { type SandboxContext, sessionOf } from "./context.js";
 import { cropOf } from "./crop.js";
-import { type Desk, sessionOf } from "./step.js";
 
 /** Reads steps or a routine that the model has written, and crops their regions from the screen. Throws an `InputError` that tells it what to mend. */
 export async function readWritten<T>(
-  { log, sandbox }: Desk,
+  { log, sandbox }: SandboxContext,
   schema: z.ZodType<T>,
   noun: string,
   written: unknown,

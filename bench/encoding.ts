@@ -2,7 +2,7 @@
 import sharp, { type Sharp } from "sharp";
 import { changedPixels } from "../activities/screen-diff.js";
 import { encode } from "../activities/screenshots.js";
-import { freezeTerms } from "../conversation/terms.js";
+import { createSessionConfig } from "../conversation/session-config.js";
 import { open } from "../demo/scripted-model/index.js";
 import { parseSpec } from "../task/parse.js";
 import type { Pixels } from "../task/screen.js";
@@ -15,7 +15,7 @@ import { table } from "./support/report.js";
 import { startScenes, workbook } from "./support/scenes.js";
 
 const spec = parseSpec({ goal: "Look." });
-const terms = freezeTerms(spec, { provider: "anthropic", custom: {} });
+const config = createSessionConfig(spec, { provider: "anthropic", custom: {} });
 /** On average an image is in half of its session's requests, as base64. */
 const SENT_PER_BYTE = (spec.session.turns / 2) * (4 / 3);
 
@@ -24,7 +24,7 @@ const using =
   ({ pixels, width, height }: Pixels) =>
     format(sharp(pixels, { raw: { width, height, channels: 3 } })).toBuffer();
 const ENCODINGS = {
-  Deskhand: async (frame: Pixels) => (await encode(frame, terms)).bytes,
+  Deskhand: async (frame: Pixels) => (await encode(frame, config)).bytes,
   "Lossless PNG": using((image) => image.png({ compressionLevel: 3 })),
   "JPEG 80": using((image) => image.jpeg({ quality: 80, chromaSubsampling: "4:4:4" })),
 };

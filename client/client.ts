@@ -9,7 +9,7 @@ import type { Routine } from "../task/routine.js";
 import type { Receipt, Sender, Signal } from "../task/signals.js";
 import type { TaskFile } from "../task/spec.js";
 import type { Request, State, Status, Tally } from "../task/status.js";
-import type { Errand, OwnRequests } from "../task/takeover.js";
+import type { OwnRequests, TakeoverCommand } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
 
 export interface StartOptions {
@@ -56,7 +56,7 @@ export interface Task {
    */
   liveView(options?: { drive?: boolean }): Promise<Duplex>;
   /** For the person who drives, while that stream is open. Returns the requests of theirs that are held. */
-  errand(errand: Errand): Promise<OwnRequests>;
+  errand(command: TakeoverCommand): Promise<OwnRequests>;
   /** Writes the log, its images and files and an offline report to `folder`, and checks each against its hash. */
   export(folder: string): Promise<Audit>;
   /** Removes the task from the store and from Temporal. Throws where it has not ended. */

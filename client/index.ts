@@ -21,7 +21,7 @@ export type { Entry, Event, Image, StoredFile } from "../task/log.js";
 export type { Receipt } from "../task/signals.js";
 export type { TaskFile } from "../task/spec.js";
 export type { Request, State, Status, Tally, Usage } from "../task/status.js";
-export type { Errand, OwnRequests } from "../task/takeover.js";
+export type { OwnRequests, TakeoverCommand as Errand } from "../task/takeover.js";
 export type { Progress, TaskInput } from "../task/workflow.js";
 export { encryptionCodec } from "../workers/payloads.js";
 export type {

@@ -3,8 +3,8 @@ import type { Duplex } from "node:stream";
 import { createWebSocketStream, WebSocket } from "ws";
 import { hostRecord, signTicket } from "../store/hosts.js";
 import { messageOf } from "../task/errors.js";
-import { type Errand, OwnRequests } from "../task/takeover.js";
-import { Whereabouts } from "../task/workflow.js";
+import { OwnRequests, type TakeoverCommand } from "../task/takeover.js";
+import { SandboxLocation } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import { Refused } from "./errors.js";
 
@@ -15,7 +15,7 @@ const PATIENCE_MS = 5000;
 async function findDesktop(backend: Backend, task: string, drive: boolean) {
   const { temporal } = backend;
   const ask = () => temporal.workflow.getHandle(task).query("desktop");
-  const desktop = Whereabouts.parse(await temporal.withDeadline(Date.now() + PATIENCE_MS, ask));
+  const desktop = SandboxLocation.parse(await temporal.withDeadline(Date.now() + PATIENCE_MS, ask));
   if (!desktop) throw new Refused("The task has no desktop at the moment.");
   if (drive && desktop.takeover === undefined) throw new Refused("The desktop has not been taken over.");
   const host = await hostRecord(await backend.bucket(), desktop.queue).read();
@@ -40,9 +40,13 @@ export async function openLiveView(backend: Backend, task: string, drive: boolea
   return stream;
 }
 
-export async function runErrand(backend: Backend, task: string, errand: Errand): Promise<OwnRequests> {
+export async function runTakeoverCommand(
+  backend: Backend,
+  task: string,
+  command: TakeoverCommand,
+): Promise<OwnRequests> {
   const { url, headers, unreachable } = await findDesktop(backend, task, true);
-  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(errand) }).catch(
+  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(command) }).catch(
     unreachable,
   );
   if (!response.ok) throw new Refused(await response.text());

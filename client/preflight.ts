@@ -1,5 +1,5 @@
 import type { Catalog } from "../conversation/catalog.js";
-import { freezeTerms } from "../conversation/terms.js";
+import { createSessionConfig } from "../conversation/session-config.js";
 import { findFiles } from "../store/files.js";
 import type { CheckedTable } from "../tables/read.js";
 import { specOfRow, type TableOptions } from "../task/batch.js";
@@ -65,6 +65,6 @@ export async function preflightBatch(
 }
 
 async function checkModelAndFiles(spec: Spec, catalog: Catalog): Promise<void> {
-  freezeTerms(spec, catalog);
+  createSessionConfig(spec, catalog);
   await findFiles(spec.files);
 }

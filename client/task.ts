@@ -10,7 +10,7 @@ import { checkId } from "../task/id.js";
 import type { Entry, Hash, StoredFile } from "../task/log.js";
 import { ORDER, Order, type Receipt, type Sender, type Signal } from "../task/signals.js";
 import { hasEnded, type Status } from "../task/status.js";
-import type { Errand, OwnRequests } from "../task/takeover.js";
+import type { OwnRequests, TakeoverCommand } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import type { Task, Update } from "./client.js";
@@ -137,8 +137,8 @@ export class TaskHandle implements Task {
     return (await import("./live-view.js")).openLiveView(this.backend, this.id, drive);
   }
 
-  async errand(errand: Errand): Promise<OwnRequests> {
-    return (await import("./live-view.js")).runErrand(this.backend, this.id, errand);
+  async errand(command: TakeoverCommand): Promise<OwnRequests> {
+    return (await import("./live-view.js")).runTakeoverCommand(this.backend, this.id, command);
   }
 
   async export(folder: string): Promise<Audit> {

@@ -9,7 +9,7 @@ import { Hash } from "../task/log.js";
 import type { Visitor } from "../task/roles.js";
 import { type Receipt, SIGNALS } from "../task/signals.js";
 import { State } from "../task/status.js";
-import { Errand } from "../task/takeover.js";
+import { TakeoverCommand } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
 import { MAX_FORM_BYTES } from "./form.js";
 import { liveView } from "./live-view.js";
@@ -17,7 +17,7 @@ import { admitted } from "./roles.js";
 import { pageOfRows, RowsQuery, resultsFile } from "./rows.js";
 import { startFromForm } from "./start.js";
 
-export type Standing = Progress & { workflowUrl?: string };
+export type TaskProgress = Progress & { workflowUrl?: string };
 
 const ListQuery = z.object({
   state: State.optional(),
@@ -56,7 +56,7 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
     .get("/:id", async (c) => {
       const task = taskOf(c);
       const workflowUrl = workflowsUrl && `${workflowsUrl}/${encodeURIComponent(task.id)}`;
-      return json(c, { ...(await task.progress()), workflowUrl } satisfies Standing);
+      return json(c, { ...(await task.progress()), workflowUrl } satisfies TaskProgress);
     })
     .get("/:id/origin", async (c) => json(c, (await taskOf(c).origin()) ?? null))
     .get("/:id/log", async (c) => json(c, await stretch(taskOf(c), LogQuery.parse(c.req.query()))))
@@ -76,7 +76,7 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
     .get("/:id/results.csv", async (c) => download(c, await resultsFile(taskOf(c))))
     .get("/:id/live", liveView(taskOf))
     .post("/:id/errand", upTo(MAX_SIGNAL_BYTES), async (c) =>
-      c.json(await taskOf(c).errand(Errand.parse(await c.req.json()))),
+      c.json(await taskOf(c).errand(TakeoverCommand.parse(await c.req.json()))),
     )
     .post("/:id/:order", upTo(MAX_SIGNAL_BYTES), async (c) => {
       const receipt = await steer(taskOf(c), c.req.param("order"), await c.req.json(), admitted(c).visitor);

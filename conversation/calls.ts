@@ -2,7 +2,7 @@ import type { BetaToolUseBlock } from "@anthropic-ai/sdk/resources/beta/messages
 import { z } from "zod";
 import { type Action, CLICKS, Edit, Member, type Size } from "../task/action.js";
 import type { Call, Intent } from "../task/call.js";
-import type { Terms } from "../task/terms.js";
+import type { SessionConfig } from "../task/session-config.js";
 import { brief } from "../task/text.js";
 import { excessOf, outputProblem } from "./output.js";
 import { EDITOR, INPUTS, TOOLSET } from "./tools.js";
@@ -15,11 +15,11 @@ type Input = Record<string, unknown>;
 class Invalid extends Error {}
 
 /** What a `tool_use` block asks for. Whatever the block holds, this returns a call. */
-export function readCall(block: BetaToolUseBlock, terms: Terms): Call {
+export function readCall(block: BetaToolUseBlock, config: SessionConfig): Call {
   const { id, name, toolset_name: toolset } = block;
   const call = { id, name, ...(typeof toolset === "string" && { toolset }) };
   try {
-    return { ...call, intent: readIntent(call, withoutNulls(block.input), terms) };
+    return { ...call, intent: readIntent(call, withoutNulls(block.input), config) };
   } catch (error) {
     if (!(error instanceof Invalid)) throw error;
     return { ...call, intent: { kind: "invalid", problem: `${error.message} Nothing was done.` } };
@@ -33,7 +33,7 @@ export function notExecuted({ name, toolset }: Call): string {
     : "Not executed: an earlier call in this turn failed.";
 }
 
-const TOOLS: Record<string, (input: Input, terms: Terms) => Intent> = {
+const TOOLS: Record<string, (input: Input, config: SessionConfig) => Intent> = {
   finish: readFinish,
   request_approval: (input) => ({ kind: "request_approval", ...parse(INPUTS.request_approval, input) }),
   ask_human: (input) => ({ kind: "ask_human", ...parse(INPUTS.ask_human, input) }),
@@ -56,34 +56,34 @@ const TOOLS: Record<string, (input: Input, terms: Terms) => Intent> = {
   [EDITOR]: (input) => act({ action: "edit", edit: parse(Edit, input) }),
 };
 
-function readIntent({ name, toolset }: Omit<Call, "intent">, input: Input, terms: Terms): Intent {
-  const isToolset = terms.computer === TOOLSET;
-  if (isToolset && toolset === "computer") return readMember(name, input, terms);
-  if (!isToolset && toolset === undefined && name === "computer") return readOlderCall(input, terms);
-  const read = toolset === undefined && terms.tools.includes(name) ? TOOLS[name] : undefined;
-  if (read) return read(input, terms);
+function readIntent({ name, toolset }: Omit<Call, "intent">, input: Input, config: SessionConfig): Intent {
+  const isToolset = config.computer === TOOLSET;
+  if (isToolset && toolset === "computer") return readMember(name, input, config);
+  if (!isToolset && toolset === undefined && name === "computer") return readOlderCall(input, config);
+  const read = toolset === undefined && config.tools.includes(name) ? TOOLS[name] : undefined;
+  if (read) return read(input, config);
 
   // To name the tool for notes would be to ask for them.
-  const others = terms.tools.filter((tool) => tool !== "save_progress").join(", ");
+  const others = config.tools.filter((tool) => tool !== "save_progress").join(", ");
   const computer = isToolset ? "a member of the computer toolset by its own name" : "computer with an action";
   const where = toolset === undefined ? "" : ` in a toolset ${quote(toolset)}`;
   throw new Invalid(
-    `There is no tool ${quote(name)}${where}. Call ${computer} (${terms.members.join(", ")}), or one of: ${others}.`,
+    `There is no tool ${quote(name)}${where}. Call ${computer} (${config.members.join(", ")}), or one of: ${others}.`,
   );
 }
 
 /** The older versions name the member in `action`, and a click's held keys in either `text` or `key`. */
-function readOlderCall({ action, ...input }: Input, terms: Terms): Intent {
+function readOlderCall({ action, ...input }: Input, config: SessionConfig): Intent {
   const { key, ...rest } = input;
   const holdsKeys = key !== undefined && !("text" in input) && CLICKS.some((click) => click === action);
   return readMember(
     typeof action === "string" ? action : "",
     holdsKeys ? { ...rest, text: key } : input,
-    terms,
+    config,
   );
 }
 
-function readMember(name: string, input: Input, { members, view }: Terms): Intent {
+function readMember(name: string, input: Input, { members, view }: SessionConfig): Intent {
   const schema = Member.options.find((member) => member.shape.action.safeParse(name).success);
   if (!schema || !members.includes(name)) {
     throw new Invalid(`The action ${quote(name)} is not available. These are: ${members.join(", ")}.`);
@@ -130,10 +130,10 @@ function readSteps({ steps }: Input) {
   );
 }
 
-function readFinish(input: Input, terms: Terms): Intent {
+function readFinish(input: Input, config: SessionConfig): Intent {
   const { output, ...verdict } = parse(INPUTS.finish, input);
   // A failure owes no output.
-  const problem = (verdict.success || output !== undefined) && outputProblem(output ?? null, terms.output);
+  const problem = (verdict.success || output !== undefined) && outputProblem(output ?? null, config.output);
   if (problem) throw new Invalid(`${problem}.`);
   return { kind: "finish", ...verdict, ...(output !== undefined && { output: parse(z.json(), output) }) };
 }

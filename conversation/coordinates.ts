@@ -1,8 +1,8 @@
 import type { Action, Point, Region, Size } from "../task/action.js";
-import type { Terms } from "../task/terms.js";
+import type { SessionConfig } from "../task/session-config.js";
 import type { Model } from "./models.js";
 
-type Spaces = Pick<Terms, "display" | "view">;
+type Spaces = Pick<SessionConfig, "display" | "view">;
 
 /** In a request with more than 20 images, the API takes none with a longer side. */
 const MANY_IMAGES_EDGE = 2000;

@@ -38,7 +38,7 @@ export function isFull(session: Session, maxTurns: number): boolean {
   const sample = ordinaryTurns(exchanges.slice(0, exchanges.length - pending));
   // The question is whether the spare turns would still fit after one more.
   const ahead = pending + SPARE_TURNS + 1;
-  const spare = (weigh: (exchange: Exchange) => number) => (ahead * sum(sample, weigh)) / sample.length;
+  const spare = (measure: (exchange: Exchange) => number) => (ahead * sum(sample, measure)) / sample.length;
   const tokens = promptTokens(latest.usage) + sum(exchanges.slice(-1), tokensOf) + NOTES_TOKENS;
   return (
     tokens + spare(tokensOf) > Math.min(limits.tokens, prices.long?.above ?? Infinity) ||
@@ -55,9 +55,9 @@ function ordinaryTurns([opening, ...turns]: Exchange[]): Exchange[] {
 
 function tokensOf(exchange: Exchange): number {
   // Two bytes a token overstates prose, and is about right for figures and for Chinese.
-  const weigh = (part: Part) =>
+  const measure = (part: Part) =>
     part.type === "image" ? imageTokens(part) : Buffer.byteLength(part.text) / 2;
-  return (exchange.reply?.usage.output ?? 0) + sum(partsOf(exchange), weigh);
+  return (exchange.reply?.usage.output ?? 0) + sum(partsOf(exchange), measure);
 }
 
 function imageCount(exchange: Exchange): number {
@@ -65,15 +65,15 @@ function imageCount(exchange: Exchange): number {
 }
 
 function bytesOf(exchange: Exchange): number {
-  const weigh = (part: Part) =>
+  const measure = (part: Part) =>
     BLOCK_BYTES + (part.type === "image" ? (part.bytes * 4) / 3 : jsonBytes(part.text));
-  return jsonBytes(exchange.reply?.content ?? []) + sum(partsOf(exchange), weigh);
+  return jsonBytes(exchange.reply?.content ?? []) + sum(partsOf(exchange), measure);
 }
 
 function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
-function sum<T>(items: readonly T[], weigh: (item: T) => number): number {
-  return items.reduce((total, item) => total + weigh(item), 0);
+function sum<T>(items: readonly T[], measure: (item: T) => number): number {
+  return items.reduce((total, item) => total + measure(item), 0);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { Prices, type Rates } from "../task/session-config.js";
 import { COMPUTERS, EFFORTS } from "../task/spec.js";
-import { Prices, type Rates } from "../task/terms.js";
 
 const count = z.int().positive();
 

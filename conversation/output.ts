@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { InputError, messageOf } from "../task/errors.js";
-import type { JsonObject } from "../task/terms.js";
+import type { JsonObject } from "../task/session-config.js";
 import { brief } from "../task/text.js";
 
 /** The output is part of a task's status, which travels through Temporal. */

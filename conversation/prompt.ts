@@ -29,7 +29,7 @@ the rest. End a batch where the next step depends on what appears, and before a 
 
 const SINGLE_STEPS = "Make one call a turn.";
 
-const HANDS = `After your calls you get a screenshot of the settled screen, or a line saying that nothing changed, so \
+const ACTING = `After your calls you get a screenshot of the settled screen, or a line saying that nothing changed, so \
 you need not ask for one or wait for one. Prefer the keyboard: shortcuts, Tab between fields, typing to choose from \
 a list. Typed text arrives exactly, with \\t as Tab and \\n as Return, so one call can fill a row of cells.`;
 
@@ -93,7 +93,7 @@ export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTo
     apps.some(isRemote) && REMOTE,
     TRUST,
     spec.batching ? BATCHES : SINGLE_STEPS,
-    HANDS,
+    ACTING,
     STEPS,
     APP_HABITS,
     members.includes("zoom") && ZOOM,

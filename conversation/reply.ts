@@ -1,6 +1,6 @@
 import type { BetaMessage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { EventOf } from "../task/log.js";
-import type { Terms } from "../task/terms.js";
+import type { SessionConfig } from "../task/session-config.js";
 import { brief } from "../task/text.js";
 import { readCall } from "./calls.js";
 import { priceUsage } from "./usage.js";
@@ -9,8 +9,8 @@ type Discarded = EventOf<"discarded">;
 export type Reading = Omit<EventOf<"reply">, "turn" | "requestBytes" | "ms"> | Discarded;
 
 /** A whole message as an event of the log. */
-export function readReply(message: BetaMessage, terms: Terms): Reading {
-  const usage = priceUsage(message.usage, terms.prices);
+export function readReply(message: BetaMessage, config: SessionConfig): Reading {
+  const usage = priceUsage(message.usage, config.prices);
   const flaw = flawOf(message);
   if (flaw) return { kind: "discarded", ...flaw, usage };
   return {
@@ -19,7 +19,7 @@ export function readReply(message: BetaMessage, terms: Terms): Reading {
     content: message.content.map(({ type, ...block }) => ({ type, ...block })),
     calls: message.content
       .filter((block) => block.type === "tool_use")
-      .map((block) => readCall(block, terms)),
+      .map((block) => readCall(block, config)),
     narration: message.content
       .map((block) => (block.type === "text" ? block.text : block.type === "thinking" ? block.thinking : ""))
       .map((text) => text.trim())

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { MEMBERS, type Size } from "../task/action.js";
 import { appNames } from "../task/apps.js";
 import type { DelegatedTool } from "../task/call.js";
+import type { SessionConfig } from "../task/session-config.js";
 import type { Spec } from "../task/spec.js";
-import type { Terms } from "../task/terms.js";
 import { asProperty } from "./output.js";
 
 export const TOOLSET = "computer_toolset_20260801";
@@ -21,7 +21,7 @@ function oneTool({ width, height }: Size) {
 }
 
 /** The older versions cannot switch a member off, zoom aside, so for them reading a call enforces `disable`. */
-export const DIALECTS: Record<Terms["computer"], Dialect> = {
+export const DIALECTS: Record<SessionConfig["computer"], Dialect> = {
   [TOOLSET]: {
     members: MEMBERS,
     betas: [],

@@ -1,6 +1,6 @@
 import type { BetaUsage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import type { Prices } from "../task/session-config.js";
 import type { Usage } from "../task/status.js";
-import type { Prices } from "../task/terms.js";
 
 type Reported = Pick<
   BetaUsage,

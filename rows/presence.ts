@@ -1,6 +1,6 @@
 // Whether a row is in the app. Every such conclusion is drawn here, from what look-ups and checks have observed.
 import type { StepFailure } from "../routines/failure.js";
-import type { Trouble } from "../task/page-step.js";
+import type { FailedRequest } from "../task/page-step.js";
 import { brief } from "../task/text.js";
 import { plainText, sameValue, type ValueType } from "../task/values.js";
 
@@ -35,7 +35,7 @@ export interface ListObservation {
   records: SeenRecord[];
   /** The list was read to its end. */
   complete: boolean;
-  trouble?: Trouble | undefined;
+  trouble?: FailedRequest | undefined;
 }
 
 /** How a `run` or an `http` check came out. */

@@ -3,7 +3,7 @@ import { start } from "./machine.js";
 import type { PartId, RowEnding, RowPlan, RowState } from "./state.js";
 
 /** What a row has found out about the model's routine. */
-export interface Lesson {
+export interface TrialResults {
   /** The latest routine that passed its review, as a plan. */
   plan: RowPlan;
   /** It is to take the place of one that was kept. */
@@ -21,7 +21,7 @@ export interface Lesson {
   isOvertaken: boolean;
 }
 
-export function beginTrial(row: RowState, lesson: Lesson, saves: boolean): RowState {
+export function beginTrial(row: RowState, lesson: TrialResults, saves: boolean): RowState {
   const plan = {
     ...lesson.plan,
     hasSteps: true,
@@ -45,7 +45,7 @@ export function beginTrial(row: RowState, lesson: Lesson, saves: boolean): RowSt
 }
 
 /** Whether the first part has a look-up that has yet to prove itself. */
-export function needsProbe({ plan, probed }: Lesson): boolean {
+export function needsProbe({ plan, probed }: TrialResults): boolean {
   const [first] = plan.parts;
   return Boolean(first?.saves && first.hasLookUp) && !probed.some((id) => isSameLookUp(id, first?.id));
 }
@@ -54,7 +54,7 @@ function isSameLookUp(one: PartId, other: PartId | undefined): boolean {
   return one.way === other?.way && one.reading === other.reading;
 }
 
-export function learnFrom(lesson: Lesson, trial: RowState, isProbed: boolean): Lesson {
+export function learnFrom(lesson: TrialResults, trial: RowState, isProbed: boolean): TrialResults {
   const parts = trial.plan.parts.flatMap(({ id, ...part }) => (id ? { ...part, id } : []));
   const run = parts.filter(({ name }) => trial.ran.includes(name));
   const ran = [...lesson.ran, ...run.map(({ id }) => id.steps)];
@@ -73,7 +73,7 @@ export function learnFrom(lesson: Lesson, trial: RowState, isProbed: boolean): L
 }
 
 /** Why a routine cannot be replayed yet. Undefined where it can. */
-export function whyNotKept(lesson: Lesson): string | undefined {
+export function whyNotKept(lesson: TrialResults): string | undefined {
   const { plan, gap, proven, isOvertaken } = lesson;
   const unproven = plan.parts.find(
     ({ id }) => !proven.some((other) => isSameLookUp(other, id) && other.steps === id?.steps),
@@ -86,7 +86,7 @@ export function whyNotKept(lesson: Lesson): string | undefined {
 
 /** What the model is told. `flaw` is what a probe has found wrong with the look-up. */
 export function describeTrial(
-  lesson: Lesson,
+  lesson: TrialResults,
   trial: RowState,
   { state, why }: RowEnding,
   flaw: string | undefined,

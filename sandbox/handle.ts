@@ -4,7 +4,6 @@ import { restoreBands, type Stamped } from "../sandbox-image/frames.js";
 import { type Caller, RemoteError } from "../sandbox-image/rpc.js";
 import { bootId } from "../settings/processes.js";
 import { CHECK_SECONDS, runCheck } from "./check.js";
-import { dismantle } from "./dismantle.js";
 import { createMask } from "./egress/mask.js";
 import { addFiles, listFiles } from "./files.js";
 import type { Folder } from "./folder.js";
@@ -18,6 +17,7 @@ import { readManifest, requireManifest, secretsOf } from "./manifest.js";
 import { providerOf } from "./providers.js";
 import { type HostOptions, type Sandbox, SandboxLost } from "./sandbox.js";
 import { connectTo } from "./sockets.js";
+import { tearDown } from "./teardown.js";
 
 /** LibreOffice's locks and drafts, Chromium's unfinished downloads, and GTK's drafts. */
 const UNFINISHED =
@@ -36,7 +36,7 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
     requireManifest(folder);
     await withLock(folder.path, async () => {
       if (await isGuardUp(folder)) return;
-      if (!readManifest(folder) || hasLapsed(folder)) await dismantle(folder);
+      if (!readManifest(folder) || hasLapsed(folder)) await tearDown(folder);
       const manifest = requireManifest(folder);
       const { version, kind } = manifest;
       if (version !== VERSION) {

@@ -5,7 +5,6 @@ import { messageOf } from "../task/errors.js";
 import type { Secret } from "../task/secret.js";
 import { untilBooted } from "./desktop.js";
 import { fileNameFor, writeJson } from "./disk.js";
-import { dismantle } from "./dismantle.js";
 import { placeFiles } from "./files.js";
 import { type Folder, folderAt, furnish } from "./folder.js";
 import { guardOf, launchGuard, untilGuardUp } from "./guard/launch.js";
@@ -18,6 +17,7 @@ import { lockedApps, lockedProfile, type Manifest, readManifest, secretsOf } fro
 import { prepareProfile } from "./profiles.js";
 import { providerOf } from "./providers.js";
 import { type Host, HostBusy, type HostOptions, type WorkFile } from "./sandbox.js";
+import { tearDown } from "./teardown.js";
 
 /** How often a host looks for lapsed sandboxes whose guard is dead, and so cannot close them itself. */
 const SWEEP_MS = 2000;
@@ -99,7 +99,7 @@ export function createHost(options: HostOptions): Host {
       return true;
     }
     if (readdirSync(folder.path).length > 0) {
-      await dismantle(folder);
+      await tearDown(folder);
       return false;
     }
     try {
@@ -109,7 +109,7 @@ export function createHost(options: HostOptions): Host {
       await boot(folder, manifest, secrets, files);
       return true;
     } catch (error) {
-      await dismantle(folder);
+      await tearDown(folder);
       throw error;
     }
   }
@@ -120,7 +120,7 @@ export function createHost(options: HostOptions): Host {
     await Promise.all(
       lapsed.map(async (folder) => {
         sweeping.add(folder.path);
-        await withLock(folder.path, async () => hasLapsed(folder) && dismantle(folder)).finally(() =>
+        await withLock(folder.path, async () => hasLapsed(folder) && tearDown(folder)).finally(() =>
           sweeping.delete(folder.path),
         );
       }),
@@ -141,7 +141,7 @@ export function createHost(options: HostOptions): Host {
     get: (name) => sandboxIn(folderOf(name), options),
     async close(name) {
       const folder = folderOf(name);
-      if (existsSync(folder.path)) await withLock(folder.path, () => dismantle(folder));
+      if (existsSync(folder.path)) await withLock(folder.path, () => tearDown(folder));
     },
     list: async () =>
       sandboxes()

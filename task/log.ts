@@ -2,9 +2,9 @@ import { z } from "zod";
 import { type Region, Size } from "./action.js";
 import { Call } from "./call.js";
 import { Window } from "./screen.js";
+import { SessionConfig } from "./session-config.js";
 import { Spec } from "./spec.js";
 import { CheckResult, Request, Settled, Status, Usage } from "./status.js";
-import { Terms } from "./terms.js";
 import { ValueType } from "./values.js";
 
 /** The SHA-256 of a blob, in hex. It is also the blob's name. */
@@ -47,8 +47,8 @@ export const Result = z.object({
 export type Result = z.infer<typeof Result>;
 
 /** The screen as a person was shown it. `marked` is the same with a frame around the control that it is about. */
-export const Sight = z.object({ image: Image, window: Window, marked: Image.optional() });
-export type Sight = z.infer<typeof Sight>;
+export const ShownScreen = z.object({ image: Image, window: Window, marked: Image.optional() });
+export type ShownScreen = z.infer<typeof ShownScreen>;
 
 /** Who did it. `signedIn`: the console knew that name from the person's own link. Any other name is only claimed. */
 const sender = { by: z.string().optional(), signedIn: z.boolean().optional() };
@@ -107,7 +107,7 @@ export const Event = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("session"),
     number: z.int(),
-    terms: Terms,
+    terms: SessionConfig,
     parts: z.array(Part),
     words: z.array(z.string()),
     notes: z.string().optional(),
@@ -142,7 +142,7 @@ export const Event = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("request"),
     request: Request,
-    sight: Sight.optional(),
+    sight: ShownScreen.optional(),
     held: z.string().optional(),
     step: z.string().optional(),
   }),

@@ -47,14 +47,14 @@ export function mistakeIn(
  * does not have, and those are worse than faults inside.
  */
 function misfit(issues: Issue[]): number {
-  const weigh = (issue: Issue): number => {
+  const score = (issue: Issue): number => {
     if (issue.code === "invalid_value" && issue.values.length === 1) return 50;
     if (issue.path.length > 0) return 1;
     if (issue.code === "invalid_type") return 100;
     if (issue.code === "unrecognized_keys") return 1 + issue.keys.length;
     return issue.code === "invalid_union" ? Math.min(...issue.errors.map(misfit)) : 1;
   };
-  return Math.max(...issues.map(weigh)) + issues.length / 1000;
+  return Math.max(...issues.map(score)) + issues.length / 1000;
 }
 
 /** The fields that a schema allows at a path, over all the forms that it may take there. */

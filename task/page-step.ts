@@ -84,8 +84,8 @@ export const Obstacle = z.object({
 export type Obstacle = z.infer<typeof Obstacle>;
 
 /** A request that has failed since the page was opened, so that what the page shows may be stale or incomplete. */
-export const Trouble = z.object({ cause: z.enum(["signed_out", "unavailable"]), detail: z.string() });
-export type Trouble = z.infer<typeof Trouble>;
+export const FailedRequest = z.object({ cause: z.enum(["signed_out", "unavailable"]), detail: z.string() });
+export type FailedRequest = z.infer<typeof FailedRequest>;
 
 /** A request that may have changed something. It has no `status` where no answer came. */
 export const Write = z.object({
@@ -138,7 +138,7 @@ export type ListPage = z.infer<typeof ListPage>;
 /** Each kind of step fills in its own fields. */
 export const StepReport = z.object({
   obstacle: Obstacle.optional(),
-  trouble: Trouble.optional(),
+  trouble: FailedRequest.optional(),
   /** A request that the fence has kept back since the page was opened. */
   fenced: z.string().optional(),
   /** With an obstacle: the page has a password field. */

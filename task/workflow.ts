@@ -33,10 +33,10 @@ export const Outcome = z.object({ why: z.string().optional(), isSoAlready: z.boo
 export type Outcome = z.infer<typeof Outcome>;
 
 /** What the `desktop` query returns. `takeover` names the pause during which a person's input passes. */
-export const Whereabouts = z
+export const SandboxLocation = z
   .object({ queue: z.string(), sandbox: z.string(), takeover: z.number().optional() })
   .nullable();
-export type Whereabouts = z.infer<typeof Whereabouts>;
+export type SandboxLocation = z.infer<typeof SandboxLocation>;
 
 /** Tells this version's workflows from those of version 0.1, whose memo has no `format`. */
 export const WORKFLOW_FORMAT = 2;

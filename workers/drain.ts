@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
-import type { Rooms } from "../activities/rooms.js";
+import type { Capacity } from "../activities/capacity.js";
 import type { Host } from "../sandbox/sandbox.js";
 import { until } from "../sandbox-image/waiting.js";
-import { claimsOf } from "./keeper.js";
+import { claimsOf } from "./lease-renewer.js";
 
 const LOOK_MS = 200;
 
@@ -11,10 +11,15 @@ const LOOK_MS = 200;
 const LAST_STEPS_MS = 10_000;
 
 /** Takes no new sandbox, and resolves when the last one is closed. The worker goes on with all else meanwhile. */
-export async function drain(rooms: Rooms, host: Host, client: Client, signal: AbortSignal): Promise<void> {
-  rooms.draining = true;
+export async function drain(
+  capacity: Capacity,
+  host: Host,
+  client: Client,
+  signal: AbortSignal,
+): Promise<void> {
+  capacity.draining = true;
   const lastSeen = new Map<string, number>();
-  while (!signal.aborted && !(await rooms.areEmpty())) {
+  while (!signal.aborted && !(await capacity.areEmpty())) {
     for (const { owner } of await host.list()) lastSeen.set(owner, Date.now());
     await sleep(LOOK_MS);
   }

@@ -12,11 +12,11 @@ import type { Bucket } from "../store/bucket.js";
 import { hostRecord, readTicket, type Ticket } from "../store/hosts.js";
 import { messageOf } from "../task/errors.js";
 import { OWN_WRITE_SIGNAL, type OwnWrite } from "../task/signals.js";
-import { Errand, Takeover } from "../task/takeover.js";
-import { Whereabouts } from "../task/workflow.js";
+import { Takeover, TakeoverCommand } from "../task/takeover.js";
+import { SandboxLocation } from "../task/workflow.js";
 import { every } from "./every.js";
 import { relay } from "./relay.js";
-import { runErrand } from "./takeover.js";
+import { runTakeoverCommand } from "./takeover.js";
 
 /** A takeover that cannot be confirmed within this time ends. */
 const QUERY_DEADLINE_MS = 5000;
@@ -88,11 +88,11 @@ class Viewers {
     const ticket = await this.ticketOf(request);
     try {
       if (!ticket) throw new Error("The ticket is not valid.");
-      const errand = Errand.parse(await json(request));
-      const sandbox = await (errand.kind === "type" ? this.takeOver(ticket) : this.drivenBy(ticket));
+      const command = TakeoverCommand.parse(await json(request));
+      const sandbox = await (command.kind === "type" ? this.takeOver(ticket) : this.drivenBy(ticket));
       const report = (write: OwnWrite) =>
         this.parts.client.workflow.getHandle(ticket.task).signal(OWN_WRITE_SIGNAL, write);
-      response.end(JSON.stringify(await runErrand(sandbox, errand, report)));
+      response.end(JSON.stringify(await runTakeoverCommand(sandbox, command, report)));
     } catch (error) {
       response.writeHead(ticket ? 409 : 401).end(messageOf(error));
     }
@@ -134,7 +134,7 @@ class Viewers {
   private async mayDrive({ task, takeover }: Ticket): Promise<boolean> {
     const { client } = this.parts;
     const ask = () => client.workflow.getHandle(task).query("desktop");
-    const desktop = Whereabouts.parse(await client.withDeadline(Date.now() + QUERY_DEADLINE_MS, ask));
+    const desktop = SandboxLocation.parse(await client.withDeadline(Date.now() + QUERY_DEADLINE_MS, ask));
     return takeover !== undefined && desktop?.takeover === takeover;
   }
 }

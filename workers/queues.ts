@@ -1,21 +1,21 @@
 import { hostname } from "node:os";
 import { type ActivityInterceptorsFactory, Worker, type WorkerOptions } from "@temporalio/worker";
+import type { Capacity } from "../activities/capacity.js";
+import type { Dependencies } from "../activities/context.js";
 import { createHostActivities, createSharedActivities } from "../activities/index.js";
 import { intercept } from "../activities/interceptor.js";
 import { createPlacementActivities } from "../activities/placement.js";
-import type { Rooms } from "../activities/rooms.js";
-import type { Dependencies } from "../activities/step.js";
 import type { WorkerSettings } from "../settings/settings.js";
 import { Profiles } from "../store/profiles.js";
 import { intakeQueue } from "../task/workflow.js";
 import type { Connections } from "./connections.js";
 import { workerConverter, workflowBundle } from "./encryption.js";
-import { whileThereIsRoom } from "./intake.js";
+import { whileThereIsRoom } from "./slots.js";
 
 interface Wiring {
   hostQueue: string;
   dependencies: Dependencies;
-  rooms: Rooms;
+  capacity: Capacity;
   /** Times each activity. */
   measure: ActivityInterceptorsFactory;
 }
@@ -25,20 +25,20 @@ interface Wiring {
  * calls; the intake, on which tasks wait for room; and this host's own, with its sandboxes.
  */
 export function createQueueWorkers(
-  { services: { queue, temporal, encryptionKey }, capacity, hostLostMs }: WorkerSettings,
+  { services: { queue, temporal, encryptionKey }, capacity: maxSandboxes, hostLostMs }: WorkerSettings,
   { connection, bucket }: Connections,
-  { hostQueue, dependencies, rooms, measure }: Wiring,
+  { hostQueue, dependencies, capacity, measure }: Wiring,
 ): Promise<Worker[]> {
   const placement = createPlacementActivities({
     self: { queue: hostQueue, machine: hostname() },
     profiles: new Profiles(bucket, queue),
-    rooms,
+    capacity,
     hostLostMs,
   });
   // A worker that is frozen or cut off swallows one task with each open poll, so it has no more than it needs.
-  const polls = Math.max(2, Math.ceil(capacity / 4));
+  const polls = Math.max(2, Math.ceil(maxSandboxes / 4));
   // A task has one activity at a time, and a halt beside it. A host queue without free slots looks like a lost host.
-  const maxConcurrentActivityTaskExecutions = Math.max(100, capacity * 4);
+  const maxConcurrentActivityTaskExecutions = Math.max(100, maxSandboxes * 4);
   const common = {
     connection,
     namespace: temporal.namespace,
@@ -67,7 +67,7 @@ export function createQueueWorkers(
       ...common,
       taskQueue: intakeQueue(queue),
       activities: placement,
-      ...whileThereIsRoom(rooms),
+      ...whileThereIsRoom(capacity),
     }),
     Worker.create({
       ...common,

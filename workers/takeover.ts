@@ -2,24 +2,24 @@ import { randomUUID } from "node:crypto";
 import { describeHeld } from "../activities/held.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { OwnWrite } from "../task/signals.js";
-import { type Errand, type OwnRequests, withoutQuery } from "../task/takeover.js";
+import { type OwnRequests, type TakeoverCommand, withoutQuery } from "../task/takeover.js";
 
 /**
  * Runs an errand for a person at a desktop. A request of theirs may carry their password, so it is put to them
  * directly. All that `report` tells the workflow is where it goes.
  */
-export async function runErrand(
+export async function runTakeoverCommand(
   sandbox: Sandbox,
-  errand: Errand,
+  command: TakeoverCommand,
   report: (write: OwnWrite) => Promise<void>,
 ): Promise<OwnRequests> {
-  if (errand.kind === "type") await type(sandbox, errand.text);
-  if (errand.kind === "decide") {
-    const request = (await sandbox.ownRequests()).find(({ id }) => id === errand.request);
+  if (command.kind === "type") await type(sandbox, command.text);
+  if (command.kind === "decide") {
+    const request = (await sandbox.ownRequests()).find(({ id }) => id === command.request);
     if (!request) throw new Error("That request is not held.");
     // The report comes first, so that no crash can leave a write of which the task has not heard.
-    if (errand.approved) await report({ method: request.method, url: withoutQuery(request.url) });
-    await sandbox.decide(request.id, errand.approved);
+    if (command.approved) await report({ method: request.method, url: withoutQuery(request.url) });
+    await sandbox.decide(request.id, command.approved);
   }
   return (await sandbox.ownRequests()).map((one) => ({ id: one.id, text: describeHeld(one) }));
 }

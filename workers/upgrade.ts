@@ -3,8 +3,8 @@
 import type { WorkflowExecutionInfo } from "@temporalio/client";
 import type { Logger } from "pino";
 import { ZodError } from "zod";
+import type { Dependencies } from "../activities/context.js";
 import { createSharedActivities } from "../activities/index.js";
-import type { Dependencies } from "../activities/step.js";
 import { Tampered } from "../store/blobs.js";
 import { ROW_PREFIX } from "../task/batch.js";
 import type { Connections } from "./connections.js";

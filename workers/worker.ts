@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
+import { Capacity } from "../activities/capacity.js";
 import { type Ask, createAsk } from "../activities/model/ask.js";
-import { Rooms } from "../activities/rooms.js";
 import { createFetch } from "../network/fetch.js";
 import { createHost } from "../sandbox/host.js";
 import { readAuthorities } from "../settings/authorities.js";
@@ -13,7 +13,7 @@ import { createStore } from "../store/store.js";
 import { type Connections, connect } from "./connections.js";
 import { drain } from "./drain.js";
 import { watchKey } from "./encryption.js";
-import { Keeper } from "./keeper.js";
+import { LeaseRenewer } from "./lease-renewer.js";
 import { openLiveView } from "./live-view.js";
 import { logEvent } from "./logging.js";
 import { createMetrics } from "./metrics.js";
@@ -68,7 +68,7 @@ async function startJobs(
   { hostQueue, ask, log }: { hostQueue: string; ask: Ask; log: Logger },
   signal: AbortSignal,
 ) {
-  const { services, catalog, home, capacity, hostLostMs } = settings;
+  const { services, catalog, home, capacity: maxSandboxes, hostLostMs } = settings;
   const { queue } = services;
   const { connection, client, bucket } = connections;
   const authorities = readAuthorities(settings.env);
@@ -82,7 +82,7 @@ async function startJobs(
     kind: settings.sandbox,
     home,
     fleet,
-    capacity,
+    capacity: maxSandboxes,
     proxies: settings.proxies,
     authorities,
     // Only the keeper lets a desktop act.
@@ -90,13 +90,13 @@ async function startJobs(
     secrets: (names) => readSecrets(settings.secretsFile, names),
     ownPorts: () => [...settings.ownPorts(), ...METRICS_PORTS, monitor.port, liveView.port],
   });
-  const keeper = new Keeper(bareHost, client, hostLostMs);
-  const rooms = new Rooms(keeper.host);
-  const host = { ...keeper.host, open: rooms.open };
+  const renewer = new LeaseRenewer(bareHost, client, hostLostMs);
+  const capacity = new Capacity(renewer.host);
+  const host = { ...renewer.host, open: capacity.open };
 
-  const isDraining = () => rooms.draining;
+  const isDraining = () => capacity.draining;
   const sandboxes = async () => (await host.list()).length;
-  const metrics = createMetrics({ client, queue, capacity, isDraining, sandboxes });
+  const metrics = createMetrics({ client, queue, capacity: maxSandboxes, isDraining, sandboxes });
   const store = createStore(bucket, (task, event) => {
     logEvent(log, task, event);
     metrics.count(event);
@@ -117,7 +117,7 @@ async function startJobs(
   const workers = await createQueueWorkers(settings, connections, {
     hostQueue,
     dependencies,
-    rooms,
+    capacity,
     measure: metrics.intercept,
   });
 
@@ -125,18 +125,21 @@ async function startJobs(
   const probes = { temporal: () => namespaceId(client), store: () => bucket.checkKey() };
   const jobs = [
     ...workers.map((worker) => worker.runUntil(stopped)),
-    keeper.run(log, signal),
+    renewer.run(log, signal),
     liveView.serve({ host, hostQueue, client, bucket, log }, signal),
     watchKey(bucket, signal),
     monitor.serve({ registry: metrics.registry, probes, isDraining }, signal),
   ];
   const encrypted = services.encryptionKey !== undefined;
-  log.info({ queue, hostQueue, capacity, encrypted, metrics: monitor.url }, "The worker is polling.");
+  log.info(
+    { queue, hostQueue, capacity: maxSandboxes, encrypted, metrics: monitor.url },
+    "The worker is polling.",
+  );
   return {
     jobs,
     drain() {
       log.info("The worker is draining.");
-      return drain(rooms, host, client, signal);
+      return drain(capacity, host, client, signal);
     },
   };
 }

@@ -122,7 +122,7 @@ async function oversee({ run, people, children, lanes }: Batch, rows: number[]):
     while (!over) {
       await condition(() => over || children.needMoney || state.backlog.length > 0);
       if (children.needMoney) await raiseBudget(run, people);
-      else if (state.backlog.length > 0) await run.step((at) => shared("Record signals").record(at));
+      else if (state.backlog.length > 0) await run.append((at) => shared("Record signals").record(at));
     }
   } catch (error) {
     scope.cancel();
@@ -156,7 +156,7 @@ async function finish(
         ...initialTally(state.tally).ended,
         ...(await shared("Count the rows").sweep(run.ref)),
       };
-    if (state.batchPlan.lock) await run.step((at) => shared("Keep the files").keepFiles(at, run.ref));
+    if (state.batchPlan.lock) await run.append((at) => shared("Keep the files").keepFiles(at, run.ref));
   });
   state.status.summary = describeTally(state.tally);
   state.pace = [];

@@ -1,6 +1,6 @@
 import type { Acted, Done } from "../activities/turn/act.js";
 import type { Loss } from "../activities/turn/loss.js";
-import type { Thought } from "../activities/turn/think.js";
+import type { ReplySummary } from "../activities/turn/think.js";
 import { brief, firstLine } from "../task/text.js";
 import { hostIsLost, REPORTS_BACK } from "./activities.js";
 import { verify } from "./checks.js";
@@ -9,7 +9,7 @@ import type { People } from "./people.js";
 import type { Run } from "./run.js";
 import { type Delegated, FINISHED, taskFailure } from "./state.js";
 
-type Calls = Pick<Extract<Thought, { kind: "calls" }>, "summary" | "mayCommit">;
+type Calls = Pick<Extract<ReplySummary, { kind: "calls" }>, "summary" | "mayCommit">;
 
 type Outcome = Done | Loss | typeof FINISHED | Delegated;
 
@@ -55,7 +55,7 @@ async function act(run: Run, { summary, mayCommit }: Calls): Promise<Acted> {
   const { epoch } = run.state;
   run.acting = true;
   try {
-    return await run.atDesk(summary, (host, at) => host.act(at, { epoch }), REPORTS_BACK);
+    return await run.appendOnHost(summary, (host, at) => host.act(at, { epoch }), REPORTS_BACK);
   } catch (error) {
     if (!hostIsLost(error)) throw error;
     return { ...HOST_LOST, doubt: { calls: summary, mayCommit } };

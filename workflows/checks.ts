@@ -11,7 +11,7 @@ const MAX_FAILED_FINISHES = 3;
 
 export async function runChecks(run: Run, options: { look: boolean }): Promise<Checked> {
   if (!run.state.plan.hasChecks) return { checks: [], usage: NO_USAGE, conclusive: false };
-  const checked = await run.atDesk(
+  const checked = await run.appendOnHost(
     "Run the checks",
     (host, at) => host.check(at, { ...options, epoch: run.state.epoch }),
     options.look ? PAID : {},

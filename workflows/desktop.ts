@@ -1,6 +1,6 @@
 import { log, workflowInfo } from "@temporalio/workflow";
 import type { Checked } from "../activities/checks.js";
-import type { SandboxOrder } from "../activities/desktop.js";
+import type { SandboxParams } from "../activities/desktop.js";
 import type { Loss } from "../activities/turn/loss.js";
 import { failedWith, hostIsLost, onHost } from "./activities.js";
 import type { People } from "./people.js";
@@ -58,11 +58,11 @@ export async function placeDesktop(run: Run, name: string): Promise<void> {
 
 export async function bootDesktop(
   run: Run,
-  order: Omit<SandboxOrder, "key" | "epoch">,
+  params: Omit<SandboxParams, "key" | "epoch">,
 ): Promise<string | undefined> {
   const { state } = run;
-  const opening = { ...order, key: `open:${order.name}`, epoch: state.epoch };
-  const problem = await run.atDesk("Open the desktop", (host, at) => host.openSandbox(at, opening));
+  const opening = { ...params, key: `open:${params.name}`, epoch: state.epoch };
+  const problem = await run.appendOnHost("Open the desktop", (host, at) => host.openSandbox(at, opening));
   if (state.desktop) state.desktop.ready = true;
   return problem;
 }
@@ -73,7 +73,7 @@ export async function closeDesktop(run: Run<RunState>, loss?: Loss): Promise<voi
   if (!desktop) return;
   try {
     if (loss?.host) return;
-    if (desktop.ready) await run.atDesk("Save the files", (host, at) => host.saveWork(at, null));
+    if (desktop.ready) await run.appendOnHost("Save the files", (host, at) => host.saveWork(at, null));
     await onHost(desktop, "Close the desktop").closeSandbox(desktop.name);
   } catch (error) {
     if (!hostIsLost(error)) throw error;

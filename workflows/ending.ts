@@ -49,7 +49,7 @@ export async function sealLog(
   last: Pick<Status, "state"> & Partial<Status>,
 ): Promise<void> {
   const status = { ...run.status, ...last };
-  const files = await run.step((at) => shared(`End: ${last.state}`).end(at, status));
+  const files = await run.append((at) => shared(`End: ${last.state}`).end(at, status));
   run.state.status = { ...status, files };
   run.publish();
 }

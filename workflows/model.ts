@@ -1,5 +1,5 @@
 import { sleep, workflowInfo } from "@temporalio/workflow";
-import type { Nudge, Thought } from "../activities/turn/think.js";
+import type { Nudge, ReplySummary } from "../activities/turn/think.js";
 import { failedWith, PAID, REPORTS_BACK, shared } from "./activities.js";
 import { stayWithinLimits } from "./limits.js";
 import type { People } from "./people.js";
@@ -10,7 +10,7 @@ import { taskFailure } from "./state.js";
 const MAX_DISCARDS = { cut_off: 3, refused: 1, broken: Number.POSITIVE_INFINITY };
 const MAX_BACKOFF_MS = 120_000;
 
-export type Reply = Exclude<Thought, { kind: "discarded" }>;
+export type Reply = Exclude<ReplySummary, { kind: "discarded" }>;
 
 /** Gets a session its replies, within the task's limits, and asks again for one that cannot be used. */
 export class Model {
@@ -50,19 +50,19 @@ export class Model {
     }
   }
 
-  private async think(): Promise<Thought> {
+  private async think(): Promise<ReplySummary> {
     const { run, people } = this;
     const { state } = run;
     await stayWithinLimits(state, people);
     await people.whilePaused();
     const { unseen } = state;
     state.unseen = undefined;
-    if (unseen) await run.atDesk("Show the screen again", (host, at) => host.showScreen(at, unseen));
+    if (unseen) await run.appendOnHost("Show the screen again", (host, at) => host.showScreen(at, unseen));
 
     const request = { turn: state.status.turns + 1, nudges: this.nudges };
     const { think } = shared(`Turn ${request.turn}`, { ...PAID, ...REPORTS_BACK });
     try {
-      const thought = await run.step((at) => think(at, request));
+      const thought = await run.append((at) => think(at, request));
       this.nudges = [];
       return thought;
     } catch (error) {

@@ -28,7 +28,7 @@ export class People {
     const { kind, text } = question;
     const request = { id: `r${++state.requests}`, ...question };
     if (state.desktop) {
-      this.shown = await run.atDesk(`Ask a person: ${request.id}, ${kind}`, (host, at) =>
+      this.shown = await run.appendOnHost(`Ask a person: ${request.id}, ${kind}`, (host, at) =>
         host.raise(at, { request, held, step, mark }),
       );
     } else {
@@ -141,11 +141,11 @@ export class People {
     const { state } = this.run;
     const { desktop } = state;
     if (!desktop?.ready) return;
-    const order = { epoch: ++state.epoch, waitMs: state.plan.limits.waitMs };
+    const params = { epoch: ++state.epoch, waitMs: state.plan.limits.waitMs };
     // Where the host is lost, the main line finds that out for itself.
-    CancellationScope.nonCancellable(() => onHost(desktop, "Stop the hands").halt(desktop.name, order)).catch(
-      (error: unknown) => log.warn("The desktop could not be halted.", { error }),
-    );
+    CancellationScope.nonCancellable(() =>
+      onHost(desktop, "Stop the input").halt(desktop.name, params),
+    ).catch((error: unknown) => log.warn("The desktop could not be halted.", { error }));
   }
 
   /** Tries the task's `notify` URL for a while. It never fails the task. */
@@ -194,7 +194,7 @@ export class People {
       const deadline = deadlineNow?.();
       if (deadline === undefined) await condition(stirred);
       else if (deadline <= Date.now() || !(await condition(stirred, deadline - Date.now()))) return;
-      if (!over()) await run.step((at) => shared("Record signals").record(at));
+      if (!over()) await run.append((at) => shared("Record signals").record(at));
     }
   }
 }

@@ -1,6 +1,6 @@
 import { defineQuery, setHandler } from "@temporalio/workflow";
 import type { Status } from "../task/status.js";
-import type { Progress, Whereabouts } from "../task/workflow.js";
+import type { Progress, SandboxLocation } from "../task/workflow.js";
 import type { Run } from "./run.js";
 import type { RunState } from "./state.js";
 
@@ -12,5 +12,5 @@ export function answerQueries(run: () => Run<RunState> | undefined, first: Statu
     status: status(),
     head: run()?.state.cursor.head ?? null,
   }));
-  setHandler(defineQuery<Whereabouts>("desktop"), () => run()?.whereabouts ?? null);
+  setHandler(defineQuery<SandboxLocation>("desktop"), () => run()?.sandboxLocation ?? null);
 }

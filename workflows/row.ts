@@ -53,7 +53,7 @@ export async function row(input: RowInput | { continued: RowTaskState }): Promis
 async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
   const { cursor, plan, rowPlan, memory, traits } = await shared("Begin the log").beginRow(
     status.id,
-    input.order,
+    input.params,
     input.routine,
   );
   const row = start(rowPlan, memory);
@@ -72,7 +72,7 @@ async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
 
 async function close(run: RowRun, ending: RowEnding): Promise<Status> {
   const { state } = run;
-  const { order, row, shapes, status } = state;
+  const { params, row, shapes, status } = state;
   run.isEnding = true;
   const isEntered = ending.state === "succeeded" || ending.state === "skipped";
   const fault = state.refusal ?? (await reviewWrites(run, ending));
@@ -94,8 +94,8 @@ async function close(run: RowRun, ending: RowEnding): Promise<Status> {
     output: status.output,
     usage: status.usage,
   };
-  const { fit, by, output, routine, ...result } = await run.step((at) =>
-    shared("Record the row").closeRow(at, order, closing),
+  const { fit, by, output, routine, ...result } = await run.append((at) =>
+    shared("Record the row").closeRow(at, params, closing),
   );
   run.releaseLane({ ...fate, ...left, fit, routine });
 
@@ -106,7 +106,7 @@ async function close(run: RowRun, ending: RowEnding): Promise<Status> {
     summary: status.summary ?? (isDone ? result.reason : null),
     output,
     verified: isDone && (status.verified || row.done.length > 0),
-    row: { batch: order.batch, state: result.state },
+    row: { batch: params.batch, state: result.state },
     routine: by ? { by, note: result.reason } : undefined,
   });
   await run.reported;

@@ -1,9 +1,9 @@
 import type { ActivityOptions } from "@temporalio/workflow";
+import type { Appended, LogPosition } from "../activities/context.js";
 import type { HostActivities } from "../activities/index.js";
-import type { Step, Stepped } from "../activities/step.js";
 import type { Order } from "../task/signals.js";
 import { addUsage, hasEnded, type State, type Status, type Usage } from "../task/status.js";
-import type { Whereabouts } from "../task/workflow.js";
+import type { SandboxLocation } from "../task/workflow.js";
 import { onHost } from "./activities.js";
 import type { RunState, TaskState } from "./state.js";
 import { showInTemporal } from "./visibility.js";
@@ -25,7 +25,7 @@ export class Run<Known extends RunState = TaskState> {
     return { ...this.state.status, state: this.phase };
   }
 
-  get whereabouts(): Whereabouts {
+  get sandboxLocation(): SandboxLocation {
     const { desktop, pausedAt, takenOver } = this.state;
     if (!desktop?.ready) return null;
     const takeover = takenOver && this.phase === "paused" ? pausedAt : undefined;
@@ -50,7 +50,7 @@ export class Run<Known extends RunState = TaskState> {
   }
 
   /** Runs an activity that appends to the log. Only one is ever under way, so the log never forks. */
-  async step<T>(activity: (at: Step) => Promise<Stepped<T>>): Promise<T> {
+  async append<T>(activity: (at: LogPosition) => Promise<Appended<T>>): Promise<T> {
     const backlog = [...this.state.backlog];
     const { cursor, value } = await activity({ cursor: this.state.cursor, backlog });
     this.state.cursor = cursor;
@@ -59,14 +59,14 @@ export class Run<Known extends RunState = TaskState> {
   }
 
   /** A step on the sandbox's host. */
-  atDesk<T>(
+  appendOnHost<T>(
     summary: string,
-    activity: (host: HostActivities, at: Step & { sandbox: string }) => Promise<Stepped<T>>,
+    activity: (host: HostActivities, at: LogPosition & { sandbox: string }) => Promise<Appended<T>>,
     options?: Partial<ActivityOptions>,
   ): Promise<T> {
     const { desktop } = this.state;
     if (!desktop) throw new Error("The task has no desktop.");
-    return this.step((at) => activity(onHost(desktop, summary, options), { ...at, sandbox: desktop.name }));
+    return this.append((at) => activity(onHost(desktop, summary, options), { ...at, sandbox: desktop.name }));
   }
 
   spend(usage: Usage): void {

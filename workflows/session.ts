@@ -69,7 +69,7 @@ export class Session {
       interruption: interruption || undefined,
       delegated,
     };
-    await run.atDesk(`Start session ${opening.number}`, (host, at) => host.startSession(at, opening));
+    await run.appendOnHost(`Start session ${opening.number}`, (host, at) => host.startSession(at, opening));
     state.unseen = undefined;
   }
 

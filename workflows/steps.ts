@@ -1,17 +1,17 @@
 import { uuid4 } from "@temporalio/workflow";
+import type { Appended, LogPosition } from "../activities/context.js";
 import type { HostActivities } from "../activities/index.js";
 import type { StepsResult } from "../activities/row/with-steps.js";
-import type { Step, Stepped } from "../activities/step.js";
-import type { StepsOrder } from "../activities/steps.js";
+import type { StepsParams } from "../activities/steps.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
 import type { RunState } from "./state.js";
 
 export type StepsActivity<T> = (
   host: HostActivities,
-  at: Step & { sandbox: string },
-  order: StepsOrder,
-) => Promise<Stepped<StepsResult<T>>>;
+  at: LogPosition & { sandbox: string },
+  params: StepsParams,
+) => Promise<Appended<StepsResult<T>>>;
 
 export interface StepsWork<T> {
   summary: string;
@@ -35,10 +35,10 @@ export async function runSteps<T>(
   for (;;) {
     if (state.pausedAt !== undefined) halted ||= !(await waiter(() => people.whilePaused()));
     halted ||= mustStop();
-    const order = { name, epoch: state.epoch, logged, requests, halted };
+    const params = { name, epoch: state.epoch, logged, requests, halted };
     run.acting = true;
     const result = await run
-      .atDesk(summary, (host, at) => activity(host, at, order))
+      .appendOnHost(summary, (host, at) => activity(host, at, params))
       .finally(() => (run.acting = false));
     if (result.kind === "done") return result;
 

@@ -5,9 +5,9 @@ import { stemOf } from "../../task/id.js";
 import type { Hash } from "../../task/log.js";
 import type { RowOutcome } from "../../task/status.js";
 import { brief } from "../../task/text.js";
+import { appendToLog, type Dependencies, type LogPosition } from "../context.js";
 import { beginLog } from "../lifecycle.js";
-import { fitOf, openRow, type RowOrder, taskOf } from "../row/order.js";
-import { type Dependencies, type Step, step } from "../step.js";
+import { fitOf, openRow, type RowParams, taskOf } from "../row/params.js";
 import { settledResult, unfinishedResult } from "./earlier.js";
 import { openRows, survey, sweep } from "./survey.js";
 import { type BatchRef, currentFiles } from "./working-copy.js";
@@ -75,13 +75,13 @@ export function createBatchActivities({ store }: Dependencies) {
     },
 
     /** Ends a row whose task did not live to report. */
-    async writeOff(order: RowOrder, why: string): Promise<RowOutcome> {
-      const { batch, row, recall } = await openRow(store, order);
-      const told = await batch.result(order.index).read();
+    async writeOff(params: RowParams, why: string): Promise<RowOutcome> {
+      const { batch, row, recall } = await openRow(store, params);
+      const told = await batch.result(params.index).read();
       if (told) return told.state;
       const result =
         unfinishedResult(await recall(), why) ?? RowResult.parse({ state: "failed", reason: why });
-      await batch.result(order.index).write({ ...result, task: taskOf(row, order.attempt) });
+      await batch.result(params.index).write({ ...result, task: taskOf(row, params.attempt) });
       return result.state;
     },
 
@@ -92,8 +92,8 @@ export function createBatchActivities({ store }: Dependencies) {
     },
 
     /** Makes the working copy the batch's own ~/work, so that it goes back to the user as a task's files do. */
-    keepFiles: (at: Step, ref: BatchRef) =>
-      step(store, at, async (log) => {
+    keepFiles: (at: LogPosition, ref: BatchRef) =>
+      appendToLog(store, at, async (log) => {
         const files = await currentFiles(store, ref, await store(ref.batch).batch.table(ref.table));
         log.add({ kind: "checkpoint", files: files.map((file) => ({ ...file, stamp: "" })), skipped: [] });
       }),

@@ -4,7 +4,7 @@ import type { TaskStore } from "../../store/store.js";
 import type { Table, TableRow } from "../../task/batch.js";
 import { hasSave } from "../../task/routine.js";
 import { routineOf } from "../../task/spec.js";
-import { appOfRow } from "../row/order.js";
+import { appOfRow } from "../row/params.js";
 import { learns, storeLearned } from "../row/plan.js";
 import type { Survey } from "./survey.js";
 

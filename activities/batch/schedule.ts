@@ -12,7 +12,7 @@ import { dueOf, runOf, twinOf } from "../../task/schedule.js";
 import { fillSpec } from "../../task/template.js";
 import { brief } from "../../task/text.js";
 import type { TaskInput } from "../../task/workflow.js";
-import type { Dependencies } from "../step.js";
+import type { Dependencies } from "../context.js";
 
 export type Staged = { goal: string } & (
   | { type: "task"; input: TaskInput }

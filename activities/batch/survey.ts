@@ -6,7 +6,7 @@ import type { Store } from "../../store/store.js";
 import { CHUNK_ROWS, RowResult, type Table, type TableRow } from "../../task/batch.js";
 import type { Hash } from "../../task/log.js";
 import type { Tally } from "../../task/status.js";
-import { appOfRow } from "../row/order.js";
+import { appOfRow } from "../row/params.js";
 import { describeTable } from "./approval.js";
 import { settledResult, unfinishedResult } from "./earlier.js";
 import { findRoutine } from "./routine.js";

@@ -8,7 +8,7 @@ import { InputError } from "../../task/errors.js";
 import { routineOf } from "../../task/spec.js";
 import { allowedHosts, fillSpec } from "../../task/template.js";
 import { brief, count } from "../../task/text.js";
-import { appOfRow } from "../row/order.js";
+import { appOfRow } from "../row/params.js";
 import { isForced } from "./earlier.js";
 
 const TWINS_SHOWN = 5;

@@ -57,8 +57,8 @@ export function closestRecord(
 /** Whether a text has a key's value, also as part of a code such as INV-114, but not of another number or word. */
 export function includesKey(text: string, value: string): boolean {
   const literal = value.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
-  const standing = String.raw`(?<![\p{L}\d]|\d[.,])${literal}(?![\p{L}\d]|[.,]\d)`;
-  return value !== "" && new RegExp(standing, "u").test(text);
+  const wholeWord = String.raw`(?<![\p{L}\d]|\d[.,])${literal}(?![\p{L}\d]|[.,]\d)`;
+  return value !== "" && new RegExp(wholeWord, "u").test(text);
 }
 
 /** A line such as "Results for 114" repeats the question, and must not lend it to a row. */

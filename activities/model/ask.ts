@@ -34,16 +34,16 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
   let connection: Connection | undefined;
 
   return async (session, load, signal, onBilled) => {
-    const { terms } = session.start;
-    if (terms.provider !== provider) {
-      return overflow(`The session began on ${terms.provider}, and this worker uses ${provider}.`);
+    const { terms: config } = session.start;
+    if (config.provider !== provider) {
+      return overflow(`The session began on ${config.provider}, and this worker uses ${provider}.`);
     }
     connection ??= await connector.connect(api, createFetch(api.proxies));
     const images = new RequestImages();
     const request = buildRequest(session, (image) => images.standIn(image));
     await images.encode(load, cache);
     const requestBytes = bytesIn(images.splice(JSON.stringify(request)));
-    if (requestBytes > terms.limits.requestBytes) {
+    if (requestBytes > config.limits.requestBytes) {
       return overflow(`The request has ${requestBytes} bytes, more than ${provider} takes.`);
     }
 
@@ -58,7 +58,7 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
         snapshot.usage.output_tokens,
         Math.ceil(characters / CHARACTERS_A_TOKEN),
       );
-      usage = priceUsage({ ...snapshot.usage, output_tokens }, terms.prices);
+      usage = priceUsage({ ...snapshot.usage, output_tokens }, config.prices);
       onBilled?.(usage);
     });
     let message: BetaMessage;
@@ -75,7 +75,7 @@ export function createAsk(api: ApiSettings, provider: Provider): Ask {
         ? { kind: "discarded", cause: "refused", why: `The API stopped the reply (${what}).`, usage }
         : { kind: "discarded", cause: "broken", why: `The reply broke off (${what}).`, usage };
     }
-    const reading = readReply(message, terms);
+    const reading = readReply(message, config);
     const ms = Math.round(performance.now() - began);
     return reading.kind === "reply" ? { ...reading, requestBytes, ms } : reading;
   };

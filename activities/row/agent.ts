@@ -6,15 +6,15 @@ import type { Hash } from "../../task/log.js";
 import type { Fence } from "../../task/page-step.js";
 import { routineOf } from "../../task/spec.js";
 import { isOffline } from "../../task/template.js";
+import { type Dependencies, lease, type SandboxContext, sandboxActivity } from "../context.js";
 import { showTarget } from "../desktop.js";
-import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
 import { grantModel } from "./grant.js";
-import { openRow, type RowOrder } from "./order.js";
+import { openRow, type RowParams } from "./params.js";
 import { loadLearned, withLearned } from "./plan.js";
 import { withSteps } from "./with-steps.js";
 
-export interface AgentOrder extends RowMemory {
-  order: RowOrder;
+export interface AgentParams extends RowMemory {
+  params: RowParams;
   job: AgentJob;
   /** Under this name the guard notes whether a write leaves. */
   mark: string;
@@ -38,25 +38,28 @@ export interface Sent {
 const KEEP_ALL: Fence = { keeps: "unknown", shapes: [] };
 
 export function createAgentActivities(dependencies: Dependencies) {
-  const sentByGuard = async ({ sandbox }: Desk, mark: string): Promise<Sent> => ({
+  const sentByGuard = async ({ sandbox }: SandboxContext, mark: string): Promise<Sent> => ({
     save: (await sandbox.hasSent(mark).catch(() => true)) ? LOST_SAVE : undefined,
   });
 
   return {
     /** Returns what the model should know where the task's `open` failed. */
-    prepareAgent: atDesk(
+    prepareAgent: sandboxActivity(
       dependencies,
-      async (desk, { order, job, mark, epoch, opens, grant, part, routine, done, inDoubt }: AgentOrder) => {
-        const { log, sandbox, spec } = desk;
+      async (
+        context,
+        { params, job, mark, epoch, opens, grant, part, routine, done, inDoubt }: AgentParams,
+      ) => {
+        const { log, sandbox, spec } = context;
         await sandbox.renew(lease(dependencies.hostLostMs));
         if (job === "enter")
-          await (await openRow(dependencies.store, order)).remember({ state: "begun", done, inDoubt });
-        const problem = opens ? await showTarget(desk, { key: `open:${mark}`, epoch }) : undefined;
-        if (isOffline(spec, desk.apps)) return problem;
+          await (await openRow(dependencies.store, params)).remember({ state: "begun", done, inDoubt });
+        const problem = opens ? await showTarget(context, { key: `open:${mark}`, epoch }) : undefined;
+        if (isOffline(spec, context.apps)) return problem;
         if (grant !== undefined) {
           const first = routineOf(withLearned(log.origin, await loadLearned(log.store, routine)).spec)
             ?.parts[0];
-          await grantModel(desk, grant, part, first, done.length === 0);
+          await grantModel(context, grant, part, first, done.length === 0);
         }
         await sandbox.watch(log.origin.row?.key ?? [], job === "enter" ? null : { keeps: "key" });
         await sandbox.mark(mark, false);
@@ -68,25 +71,27 @@ export function createAgentActivities(dependencies: Dependencies) {
     sentByAgent: withSteps<{ mark: string; hasFailed: boolean }, Sent>(dependencies, {
       title: () => "What the model has sent",
       describe: () => undefined,
-      ifLost: (desk, { mark }) => sentByGuard(desk, mark),
-      async run(desk, driver, { mark, hasFailed }) {
-        if (hasFailed) await desk.sandbox.look("settled");
-        const steps = driver.interpreterFor(desk.log.origin, {}, hasFailed ? KEEP_ALL : undefined);
+      ifLost: (context, { mark }) => sentByGuard(context, mark),
+      async run(context, driver, { mark, hasFailed }) {
+        if (hasFailed) await context.sandbox.look("settled");
+        const steps = driver.interpreterFor(context.log.origin, {}, hasFailed ? KEEP_ALL : undefined);
         try {
           const answer = await steps.answer();
-          const hasLeft = await desk.sandbox.hasSent(mark);
+          const hasLeft = await context.sandbox.hasSent(mark);
           // Input outside the browser can reach an app only through the guard.
           const save = judgeModelSave({ ...answer, outside: answer.outside && hasLeft });
           // Where rules let the guard read the requests, it knows which of them are declared to be no saves.
           const isExcused =
-            !hasLeft && desk.spec.approve.requests.length > 0 && answer.writes.every(({ isOpen }) => !isOpen);
+            !hasLeft &&
+            context.spec.approve.requests.length > 0 &&
+            answer.writes.every(({ isOpen }) => !isOpen);
           return {
             save: isExcused ? undefined : save,
             hasSentKey: save?.hasKey,
             wasFenced: steps.latest.fenced !== undefined,
           };
         } catch (error) {
-          if (error instanceof StepsStopped) return sentByGuard(desk, mark);
+          if (error instanceof StepsStopped) return sentByGuard(context, mark);
           throw error;
         }
       },

@@ -3,9 +3,9 @@ import type { Hash } from "../../task/log.js";
 import { fillSpec, isOffline } from "../../task/template.js";
 import { isForced } from "../batch/earlier.js";
 import { currentFiles } from "../batch/working-copy.js";
+import type { Dependencies } from "../context.js";
 import { beginLog } from "../lifecycle.js";
-import type { Dependencies } from "../step.js";
-import { openRow, type RowOrder, subjectOf } from "./order.js";
+import { openRow, type RowParams, subjectOf } from "./params.js";
 import { planRow } from "./plan.js";
 
 /** What the row's workflow needs to know besides the machine's plan. */
@@ -22,21 +22,21 @@ export function createBeginActivities(dependencies: Dependencies) {
   const { store, apps } = dependencies;
 
   /** `routine` is the one that the model has written, if the batch has one. */
-  async function replan(order: RowOrder, routine: Hash | undefined) {
-    const { table, row } = await openRow(store, order);
-    return planRow(store(order.batch), table, row, routine, dependencies);
+  async function replan(params: RowParams, routine: Hash | undefined) {
+    const { table, row } = await openRow(store, params);
+    return planRow(store(params.batch), table, row, routine, dependencies);
   }
 
-  async function beginRow(id: string, order: RowOrder, routine: Hash | undefined) {
-    const { table, row, recall } = await openRow(store, order);
+  async function beginRow(id: string, params: RowParams, routine: Hash | undefined) {
+    const { table, row, recall } = await openRow(store, params);
     const subject = subjectOf(table, row);
-    const files = [...(await currentFiles(store, order, table)), ...(row.files ?? [])];
+    const files = [...(await currentFiles(store, params, table)), ...(row.files ?? [])];
     const [begun, record] = await Promise.all([
       beginLog(
         store,
         id,
-        { kind: "task", ...subject, row: subject.row && { ...subject.row, batch: order.batch }, files },
-        order,
+        { kind: "task", ...subject, row: subject.row && { ...subject.row, batch: params.batch }, files },
+        params,
       ),
       recall(),
     ]);
@@ -50,7 +50,7 @@ export function createBeginActivities(dependencies: Dependencies) {
     // What such a row changes is dropped unless it succeeds, so an attempt that was cut off has left nothing.
     return {
       ...begun,
-      rowPlan: await planRow(store(order.batch), table, row, routine, dependencies),
+      rowPlan: await planRow(store(params.batch), table, row, routine, dependencies),
       memory: traits.offline ? { done: [], inDoubt: [] } : memory,
       traits,
     };

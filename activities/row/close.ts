@@ -10,9 +10,9 @@ import type { Status } from "../../task/status.js";
 import { fillSpec, isOffline } from "../../task/template.js";
 import { isForced } from "../batch/earlier.js";
 import { commit, sharedFiles } from "../batch/working-copy.js";
-import { type Dependencies, type Step, step } from "../step.js";
+import { appendToLog, type Dependencies, type LogPosition } from "../context.js";
 import { workbookLoss } from "../workbooks.js";
-import { changesIn, fitOf, openRow, type RowOrder, taskOf } from "./order.js";
+import { changesIn, fitOf, openRow, type RowParams, taskOf } from "./params.js";
 import { loadLearned, storeLearned } from "./plan.js";
 
 export interface Closing extends RowMemory, Pick<Status, "output" | "usage"> {
@@ -32,18 +32,18 @@ export interface Closed extends Pick<RowResult, "state" | "reason" | "by" | "out
 }
 
 export function createCloseRow(dependencies: Dependencies) {
-  return (at: Step, order: RowOrder, closing: Closing) =>
-    step(dependencies.store, at, (log) => close(dependencies, log, order, closing));
+  return (at: LogPosition, params: RowParams, closing: Closing) =>
+    appendToLog(dependencies.store, at, (log) => close(dependencies, log, params, closing));
 }
 
 /** Puts the row's outcome on record, after its files, so that a row that counts as done is in them. */
 async function close(
   { store, apps }: Dependencies,
   log: LogWriter,
-  order: RowOrder,
+  params: RowParams,
   closing: Closing,
 ): Promise<Closed> {
-  const { batch, table, row, app, recall, remember } = await openRow(store, order);
+  const { batch, table, row, app, recall, remember } = await openRow(store, params);
   const { ending, done, usage, read } = closing;
   const { spec } = log.origin;
   const [{ changed, created }, before] = await Promise.all([changesIn(log), recall()]);
@@ -53,7 +53,7 @@ async function close(
   const loss = state === "succeeded" ? await workbookLoss(log) : undefined;
   const files =
     state === "succeeded" && changed.length > 0 && !loss
-      ? await commit(store, order, table, log, changed)
+      ? await commit(store, params, table, log, changed)
       : sharedFiles(log);
   const lostEarlier = state === "skipped" && before?.copy !== undefined && before.inDoubt.length > 0;
   if (!files || lostEarlier || loss) {
@@ -68,24 +68,25 @@ async function close(
 
   const by = state === "succeeded" ? ending.by : null;
   const output = outputOf(spec, read, closing.output);
-  const task = taskOf(row, order.attempt);
+  const task = taskOf(row, params.attempt);
   const decisions = await decisionsIn(log);
   await batch
-    .result(order.index)
+    .result(params.index)
     .write({ state, reason, by, task, output, usd: usage.usd, files: created, decisions });
 
-  const copy = changed.length > 0 ? order.copy : before?.copy;
+  const copy = changed.length > 0 ? params.copy : before?.copy;
   if (state === "pending" || ending.isRepeatable) {
     await remember(
-      before?.attempt === order.attempt ? { state: "cancelled", done: [], inDoubt: [] } : undefined,
+      before?.attempt === params.attempt ? { state: "cancelled", done: [], inDoubt: [] } : undefined,
     );
   } else if (state === "cancelled" && isForced(table.rules, row)) {
     // A cancelled row runs in the next batch unasked, which one that was done before must not.
-    await remember(before?.attempt === order.attempt ? { state: "failed", done, inDoubt } : undefined);
+    await remember(before?.attempt === params.attempt ? { state: "failed", done, inDoubt } : undefined);
   } else {
     await remember({ state: state === "skipped" ? "succeeded" : state, done, inDoubt, copy });
   }
-  if (by === "routine") await addShapes(store(order.batch).rows.shapes(table.spec.name, app), closing.shapes);
+  if (by === "routine")
+    await addShapes(store(params.batch).rows.shapes(table.spec.name, app), closing.shapes);
   const isDone = state === "succeeded" || state === "skipped";
   const tried = isDone && closing.learned && (await loadLearned(log.store, closing.learned.routine));
   let routine: Hash | undefined;
@@ -93,7 +94,7 @@ async function close(
     const { stage, branches } = closing.learned;
     const learned = { ...tried, stage, branches: [...new Set([...tried.branches, ...branches])] };
     await log.store.routines(table.spec.name, app).keep(learned);
-    routine = await storeLearned(store(order.batch), learned);
+    routine = await storeLearned(store(params.batch), learned);
   }
   return { state, reason, by, output, routine, fit: fitOf(spec, files ?? []) };
 }

@@ -4,9 +4,9 @@ import { routineOf } from "../../task/spec.js";
 import { allowedHosts } from "../../task/template.js";
 import { sharedFiles } from "../batch/working-copy.js";
 import { checkpoint, filesToRestore } from "../checkpoint.js";
-import { atDesk, type Dependencies } from "../step.js";
+import { type Dependencies, sandboxActivity } from "../context.js";
 import { findUnguardedSave, learnSaves, partsSeenByProxy } from "./grant.js";
-import { changesIn } from "./order.js";
+import { changesIn } from "./params.js";
 import { loadLearned, withLearned } from "./plan.js";
 
 export interface Writes {
@@ -24,7 +24,7 @@ export interface Writes {
 export function createRowDesktopActivities(dependencies: Dependencies) {
   return {
     /** Gives a desktop that is already open the files that only this row has. */
-    placeOwnFiles: atDesk(dependencies, async ({ log, sandbox }, _: null) => {
+    placeOwnFiles: sandboxActivity(dependencies, async ({ log, sandbox }, _: null) => {
       const shared = sharedFiles(log).map(({ path }) => path);
       await sandbox.place(
         (await filesToRestore(log)).filter(({ path }) => !shared.includes(path) && !path.includes("/")),
@@ -32,10 +32,10 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
     }),
 
     /** Learns from the writes of a row that has ended. Returns why the batch must stop, where the rules have failed. */
-    reviewWrites: atDesk(
+    reviewWrites: sandboxActivity(
       dependencies,
-      async (desk, { succeeded, entered, hasSavedByWord, ...hashes }: Writes) => {
-        const { log, sandbox } = desk;
+      async (context, { succeeded, entered, hasSavedByWord, ...hashes }: Writes) => {
+        const { log, sandbox } = context;
         const [passed, learned, base] = await Promise.all([
           sandbox.passed(log.task),
           loadLearned(log.store, hashes.routine),
@@ -44,24 +44,24 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
         // What a person has sent is no sample of the routine's save, and no sign that the rules have failed.
         if (passed.hasOwnWrite) return undefined;
         const routine = routineOf(withLearned(log.origin, learned).spec);
-        if (succeeded) await learnSaves(desk, passed, routine, base);
-        if (desk.apps.length === 0) return findUnguardedSave(desk, passed, entered, hasSavedByWord);
-        if (allowedHosts(desk.spec).length === 0) return undefined;
+        if (succeeded) await learnSaves(context, passed, routine, base);
+        if (context.apps.length === 0) return findUnguardedSave(context, passed, entered, hasSavedByWord);
+        if (allowedHosts(context.spec).length === 0) return undefined;
         return findUnguardedSave(
-          desk,
+          context,
           passed,
-          await partsSeenByProxy(desk, entered, routine),
+          await partsSeenByProxy(context, entered, routine),
           hasSavedByWord,
         );
       },
     ),
 
     /** Stores the row's files and clears its traces. Returns whether the next row would find the desktop as new. */
-    tidyDesktop: atDesk(
+    tidyDesktop: sandboxActivity(
       dependencies,
-      async (desk, { succeeded, byModel }: { succeeded: boolean; byModel: boolean }) => {
-        const { log, sandbox, spec } = desk;
-        await checkpoint(desk);
+      async (context, { succeeded, byModel }: { succeeded: boolean; byModel: boolean }) => {
+        const { log, sandbox, spec } = context;
+        await checkpoint(context);
         const [{ changed, created }, work] = await Promise.all([changesIn(log), log.checkpoint()]);
         const own = [...new Set([...created.map(({ path }) => path), ...(log.origin.row?.files ?? [])])];
         const [windows, { held }] = await Promise.all([
@@ -79,7 +79,7 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
         const saved = !byModel || changed.some(({ path }) => path === spec.open);
         const isKept = (window: Window) => saved && showsDocument(window, spec.open ?? "");
         // A listed app has as many windows as it likes, and their titles need not name a file.
-        const counted = windows.filter(({ app }) => !saved || !desk.apps.some(({ name }) => name === app));
+        const counted = windows.filter(({ app }) => !saved || !context.apps.some(({ name }) => name === app));
         const others = counted.filter(({ app }) => app !== "browser");
         const isClear =
           held.length === 0 && counted.length <= 2 && others.length <= 1 && others.every(isKept);

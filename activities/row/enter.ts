@@ -10,16 +10,16 @@ import { describeStep, type PageStep } from "../../task/page-step.js";
 import { routineOf } from "../../task/spec.js";
 import { markOf } from "../../task/takeover.js";
 import { checkpoint } from "../checkpoint.js";
-import type { Dependencies, Desk } from "../step.js";
-import { approveSaveInApp, type GrantOrder, grantSave } from "./grant.js";
+import type { Dependencies, SandboxContext } from "../context.js";
+import { approveSaveInApp, type GrantParams, grantSave } from "./grant.js";
 import { fenceForTrial } from "./look-up.js";
-import { openRow, type RowOrder } from "./order.js";
+import { openRow, type RowParams } from "./params.js";
 import { loadLearned, withLearned } from "./plan.js";
 import { requireSent, requireSupervised, requireUnsaved } from "./supervision.js";
 import { withSteps } from "./with-steps.js";
 
-export interface EnterOrder extends RowMemory {
-  order: RowOrder;
+export interface EnterParams extends RowMemory {
+  params: RowParams;
   /** That of the steps, under which the guard notes whether their save has left. */
   name: string;
   part: number;
@@ -32,7 +32,7 @@ export interface EnterOrder extends RowMemory {
   isTrial: boolean;
   stopsBeforeSave: boolean;
   /** Given where a person has approved the table. */
-  grant: GrantOrder | undefined;
+  grant: GrantParams | undefined;
   /** The numbers of the takeovers in which a person may have saved the part. */
   takeovers: number[];
 }
@@ -58,8 +58,8 @@ const FATES: Record<Save["fate"], string> = {
 export function createEnter(dependencies: Dependencies) {
   const { store } = dependencies;
 
-  return withSteps<EnterOrder, Entered>(dependencies, {
-    title: (_desk, { title }) => title,
+  return withSteps<EnterParams, Entered>(dependencies, {
+    title: (_context, { title }) => title,
     describe: ({ outcome }) =>
       outcome.kind === "saved" ? `${FATES[outcome.save.fate]} ${outcome.save.error ?? ""}`.trim() : undefined,
 
@@ -72,11 +72,11 @@ export function createEnter(dependencies: Dependencies) {
       };
     },
 
-    async run(desk, driver, entering) {
-      const { order, name, read, grant, done, inDoubt, isTrial, stopsBeforeSave } = entering;
-      const { log, sandbox } = desk;
+    async run(context, driver, entering) {
+      const { params, name, read, grant, done, inDoubt, isTrial, stopsBeforeSave } = entering;
+      const { log, sandbox } = context;
       const [{ table, app, remember }, learned] = await Promise.all([
-        openRow(store, order),
+        openRow(store, params),
         loadLearned(log.store, entering.routine),
       ]);
       const subject = withLearned(log.origin, learned);
@@ -88,12 +88,12 @@ export function createEnter(dependencies: Dependencies) {
         return { outcome: { kind: "saved", save: LOST_SAVE, read: {} } };
       }
       const known = table.rules.dryRun
-        ? await store(order.batch).rows.shapes(table.spec.name, app).read()
+        ? await store(params.batch).rows.shapes(table.spec.name, app).read()
         : undefined;
       const fence = table.rules.dryRun
         ? { keeps: "unknown" as const, shapes: known?.shapes ?? [] }
         : isTrial && !save
-          ? fenceForTrial(desk)
+          ? fenceForTrial(context)
           : undefined;
       const steps = driver.interpreterFor(subject, read, fence);
       const all = part.lookUp ? part.steps : steps.fromFreshPage(part.steps);
@@ -110,23 +110,23 @@ export function createEnter(dependencies: Dependencies) {
         const words = [...driver.words];
         await steps.noting("Read the form back", () => steps.readBack({ again: true }));
         if (!(await driver.hasBegunSave())) {
-          const place = isTrial || grant ? await placeOf(desk, step) : undefined;
+          const place = isTrial || grant ? await placeOf(context, step) : undefined;
           // A look-up in a listed app has no tab of its own, and would leave the form.
           const canLookAside = place !== "listed" || !part.lookUp;
-          if (isTrial && canLookAside) await requireUnsaved(desk, driver, subject, entering, part.steps);
+          if (isTrial && canLookAside) await requireUnsaved(context, driver, subject, entering, part.steps);
           if (!isTrial && learned && !stopsBeforeSave) requireSupervised(steps, learned);
           if (stopsBeforeSave) return ran;
           if (grant && place !== "built_in") {
             const base = await loadLearned(log.store, entering.kept);
             const letPass = place === "browser" ? grantSave : approveSaveInApp;
-            approval = await letPass(desk, driver, steps, { ...grant, part, base, words, save: step });
+            approval = await letPass(context, driver, steps, { ...grant, part, base, words, save: step });
             // The form has stood for as long as the person took.
             if (approval) await steps.readBack();
           }
           await remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
         }
-        const sent = await steps.noting(describeStep(step), () => send(desk, steps, step, name));
-        if (isTrial) await requireSent(desk, steps, part.name, grant);
+        const sent = await steps.noting(describeStep(step), () => send(context, steps, step, name));
+        if (isTrial) await requireSent(context, steps, part.name, grant);
         if (grant) await sandbox.grant(null);
         return { ...sent, branches: branches(), approval };
       } catch (error) {
@@ -140,13 +140,16 @@ export function createEnter(dependencies: Dependencies) {
 }
 
 /** The app may not show a person's save yet, so a look-up that finds nothing is no reason to enter the part. */
-async function hasPersonWritten(sandbox: Sandbox, { takeovers }: EnterOrder): Promise<boolean> {
+async function hasPersonWritten(sandbox: Sandbox, { takeovers }: EnterParams): Promise<boolean> {
   const sent = await Promise.all(takeovers.map((number) => sandbox.hasSent(markOf({ number }))));
   return sent.includes(true);
 }
 
 /** Where a save goes. Nobody is asked about that of a built-in app, which only writes a file. */
-async function placeOf({ sandbox, apps }: Desk, save: PageStep): Promise<"browser" | "listed" | "built_in"> {
+async function placeOf(
+  { sandbox, apps }: SandboxContext,
+  save: PageStep,
+): Promise<"browser" | "listed" | "built_in"> {
   if ("target" in save && save.target?.image === undefined) return "browser";
   const { app } = (await sandbox.focus()).window;
   if (app === "browser") return "browser";
@@ -163,8 +166,13 @@ async function discardUnsaved(sandbox: Sandbox, steps: Interpreter): Promise<voi
 }
 
 /** Throws `StepsStopped` only where it is certain that the save has not left. */
-async function send(desk: Desk, steps: Interpreter, step: PageStep, mark: string): Promise<Entered> {
-  const { sandbox } = desk;
+async function send(
+  context: SandboxContext,
+  steps: Interpreter,
+  step: PageStep,
+  mark: string,
+): Promise<Entered> {
+  const { sandbox } = context;
   await sandbox.mark(mark, true);
   const cutOff = await steps.perform(step).then(
     () => undefined,
@@ -181,7 +189,7 @@ async function send(desk: Desk, steps: Interpreter, step: PageStep, mark: string
   });
   if (answer?.file) {
     // The guard sees nothing of a save to a file, and only a file that is stored outlasts the desktop.
-    await checkpoint(desk);
+    await checkpoint(context);
     const save: Save = answer.file.isWritten ? { fate: "answered", hasKey: true } : LOST_SAVE;
     return { outcome: { kind: "saved", save, read: steps.read } };
   }

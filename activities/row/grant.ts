@@ -13,8 +13,8 @@ import { describeStep, type PageStep } from "../../task/page-step.js";
 import type { Part, Routine } from "../../task/routine.js";
 import { placeholders } from "../../task/template.js";
 import { brief } from "../../task/text.js";
+import type { SandboxContext } from "../context.js";
 import { recordsOf } from "../held.js";
-import type { Desk } from "../step.js";
 import type { GuardedDriver } from "../steps.js";
 
 /** The name under which the saves that the model has made by hand are kept. */
@@ -23,14 +23,14 @@ const BY_HAND = "model";
 /** A card is read in a terminal or a chat, and travels in Temporal's history. */
 const LINES_SHOWN = 100;
 
-export interface GrantOrder {
+export interface GrantParams {
   /** See `Grant`. */
   number: number;
   /** The names of the approvals that a person has given in this row, and that are not on record yet. */
   approved: string[];
 }
 
-interface Saving extends GrantOrder {
+interface Saving extends GrantParams {
   part: Part;
   /** The routine that this part may be a repair of. */
   base: LearnedRoutine | undefined;
@@ -41,15 +41,15 @@ interface Saving extends GrantOrder {
 
 /** Lets the save of a part pass, after asking a person where it is the first. Returns the name of an approval given now. */
 export async function grantSave(
-  desk: Desk,
+  context: SandboxContext,
   driver: GuardedDriver,
   steps: Interpreter,
   saving: Saving,
 ): Promise<string | undefined> {
   const { part, base, number, approved } = saving;
   const approval = approvalNameOf(part);
-  const own = await savesOf(desk, approval);
-  const inherited = own ? undefined : await savesBeforeRepair(desk, part, base);
+  const own = await savesOf(context, approval);
+  const inherited = own ? undefined : await savesBeforeRepair(context, part, base);
   const by = own ? "routine" : inherited ? "repair" : "person";
   if (by === "person" && !approved.includes(approval)) {
     await requireApproval(driver, async () => {
@@ -59,10 +59,10 @@ export async function grantSave(
         target: "target" in save ? save.target : undefined,
       });
       const values = (form?.fields ?? []).map(({ label, shown }) => ({ name: label, value: shown }));
-      return { ...questionAbout(desk, saving, values), mark: form?.control?.region };
+      return { ...questionAbout(context, saving, values), mark: form?.control?.region };
     });
   }
-  await grant(desk, { part: part.name, number, by, approval, saves: own ?? inherited ?? [] });
+  await grant(context, { part: part.name, number, by, approval, saves: own ?? inherited ?? [] });
   return by === "person" ? approval : undefined;
 }
 
@@ -71,23 +71,27 @@ export async function grantSave(
  * the values that they have read back, and no repair inherits it.
  */
 export async function approveSaveInApp(
-  desk: Desk,
+  context: SandboxContext,
   driver: GuardedDriver,
   steps: Interpreter,
   saving: Saving,
 ): Promise<string | undefined> {
   const approval = approvalNameOf(saving.part);
-  if (await savesOf(desk, approval)) return undefined;
-  await requireApproval(driver, async () => questionAbout(desk, saving, steps.copied));
-  await recordsOf(desk)?.approval(approval).write({ saves: [] });
+  if (await savesOf(context, approval)) return undefined;
+  await requireApproval(driver, async () => questionAbout(context, saving, steps.copied));
+  await recordsOf(context)?.approval(approval).write({ saves: [] });
   return approval;
 }
 
 /** Those of the parts whose save goes through the proxy, as far as is known. */
-export async function partsSeenByProxy(desk: Desk, names: string[], routine: Routine | undefined) {
+export async function partsSeenByProxy(
+  context: SandboxContext,
+  names: string[],
+  routine: Routine | undefined,
+) {
   const isSeen = async (name: string) => {
     const part = routine?.parts.find((one) => one.name === name);
-    return !part || (await savesOf(desk, approvalNameOf(part)))?.length !== 0;
+    return !part || (await savesOf(context, approvalNameOf(part)))?.length !== 0;
   };
   const seen = await Promise.all(names.map(isSeen));
   return names.filter((_, index) => seen[index]);
@@ -104,15 +108,15 @@ async function requireApproval(driver: GuardedDriver, question: () => Promise<Qu
 
 /** Lets the model send a row's first save, if that shows all of the row's values where an approved one had its own. */
 export async function grantModel(
-  desk: Desk,
+  context: SandboxContext,
   number: number,
   part: string,
   first: Part | undefined,
   isFirst: boolean,
 ): Promise<void> {
   const names = isFirst ? [BY_HAND, ...(first ? [approvalNameOf(first)] : [])] : [];
-  const saves = await Promise.all(names.map((name) => savesOf(desk, name)));
-  await grant(desk, {
+  const saves = await Promise.all(names.map((name) => savesOf(context, name)));
+  await grant(context, {
     part,
     number,
     by: "model",
@@ -123,12 +127,12 @@ export async function grantModel(
 
 /** Takes the writes of a verified row as samples. `routine` is the one that it ended with. */
 export async function learnSaves(
-  desk: Desk,
+  context: SandboxContext,
   { writes }: Passed,
   routine: Routine | undefined,
   base: LearnedRoutine | undefined,
 ): Promise<void> {
-  const values = valuesOf(desk);
+  const values = valuesOf(context);
   // Of a part's saves, only the last has taken effect.
   for (const [name, last] of new Map(
     writes.map((write) => [`${write.part} ${write.approval === BY_HAND}`, write]),
@@ -150,10 +154,10 @@ export async function learnSaves(
       part && base?.stage !== "kept" && onlyReadsOtherwise(part, last.approval)
         ? approvalNameOf(part)
         : last.approval;
-    const known = await savesOf(desk, approval);
-    const saves = withSave(known ?? (part && (await savesBeforeRepair(desk, part, base))) ?? [], samples);
+    const known = await savesOf(context, approval);
+    const saves = withSave(known ?? (part && (await savesBeforeRepair(context, part, base))) ?? [], samples);
     if (samples.length > 0 && !isDeepStrictEqual(JSON.parse(JSON.stringify(saves)), known))
-      await recordsOf(desk)?.approval(approval).write({ saves });
+      await recordsOf(context)?.approval(approval).write({ saves });
   }
 }
 
@@ -162,7 +166,7 @@ export async function learnSaves(
  * has seen appear. Without a look-up, there is only the model's word that it has saved.
  */
 export async function findUnguardedSave(
-  desk: Desk,
+  context: SandboxContext,
   { parts, writes, allowed }: Passed,
   entered: string[],
   hasSavedByWord: boolean,
@@ -172,7 +176,7 @@ export async function findUnguardedSave(
     part === "" ? parts.includes(part) && writes.length === 0 : isUnguarded(part),
   );
   if (!wasSeen && !(hasSavedByWord && parts.length > 0 && writes.length === 0)) return undefined;
-  const withdrawn = (await recordsOf(desk)?.withdraw(allowed)) ?? [];
+  const withdrawn = (await recordsOf(context)?.withdraw(allowed)) ?? [];
   return [
     'It was saved by a request that neither a person nor the gate let through, so "approve" protects nothing here.',
     withdrawn.length > 0
@@ -187,25 +191,25 @@ function onlyReadsOtherwise(part: Part, approval: string): boolean {
   return approval.startsWith(`${steps}-${way}-`);
 }
 
-async function savesOf(desk: Desk, approval: string): Promise<Saves | undefined> {
-  return (await recordsOf(desk)?.approval(approval).read())?.saves;
+async function savesOf(context: SandboxContext, approval: string): Promise<Saves | undefined> {
+  return (await recordsOf(context)?.approval(approval).read())?.saves;
 }
 
 async function savesBeforeRepair(
-  desk: Desk,
+  context: SandboxContext,
   part: Part,
   base: LearnedRoutine | undefined,
 ): Promise<Saves | undefined> {
   const before = base?.routine.parts.find(({ name }) => name === part.name);
-  return before && isMinorRepair(before, part) ? savesOf(desk, approvalNameOf(before)) : undefined;
+  return before && isMinorRepair(before, part) ? savesOf(context, approvalNameOf(before)) : undefined;
 }
 
-async function grant(desk: Desk, given: Omit<Grant, "row" | "values">): Promise<void> {
-  await desk.sandbox.grant({ ...given, row: desk.log.task, values: valuesOf(desk) });
+async function grant(context: SandboxContext, given: Omit<Grant, "row" | "values">): Promise<void> {
+  await context.sandbox.grant({ ...given, row: context.log.task, values: valuesOf(context) });
 }
 
 /** A column that only identifies the row, or only serves a check, is in no request. */
-function valuesOf({ log }: Desk): RowValue[] {
+function valuesOf({ log }: SandboxContext): RowValue[] {
   const { spec, row } = log.origin;
   const { columns = [], lines = [], types = {} } = row ?? {};
   const typeOf = (name: string) => new Map(Object.entries(types)).get(name) ?? "text";
@@ -227,7 +231,11 @@ function valuesOf({ log }: Desk): RowValue[] {
   ];
 }
 
-function questionAbout({ spec }: Desk, { part, words, save }: Saving, values: Card["values"]): Question {
+function questionAbout(
+  { spec }: SandboxContext,
+  { part, words, save }: Saving,
+  values: Card["values"],
+): Question {
   const some = <T>(all: T[], more: (left: string) => T) =>
     all.length > LINES_SHOWN ? [...all.slice(0, LINES_SHOWN), more(`${all.length - LINES_SHOWN} more`)] : all;
   const card = {

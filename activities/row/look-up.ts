@@ -8,14 +8,14 @@ import { type CheckResult, NO_USAGE } from "../../task/status.js";
 import { fillSpec, isOffline } from "../../task/template.js";
 import type { BatchRef } from "../batch/working-copy.js";
 import { whyHopeless } from "../checks.js";
+import type { Dependencies, SandboxContext } from "../context.js";
 import { updateAlwaysAllowed } from "../held.js";
 import { type Observing, observeCheck, observeLookUp, resultOf } from "../observe.js";
-import type { Dependencies, Desk } from "../step.js";
-import { subjectOf } from "./order.js";
+import { subjectOf } from "./params.js";
 import { loadLearned, withLearned } from "./plan.js";
 import { withSteps } from "./with-steps.js";
 
-export interface LookUpOrder {
+export interface LookUpParams {
   part: number;
   title: string;
   /** The model's routine whose part this is. */
@@ -35,7 +35,7 @@ export interface LookedUp {
 
 export function createLookUpActivities(dependencies: Dependencies) {
   const common = {
-    ifLost: async (_desk: Desk, _order: unknown, detail: string): Promise<LookedUp> => ({
+    ifLost: async (_context: SandboxContext, _order: unknown, detail: string): Promise<LookedUp> => ({
       presence: { kind: "unknown", cause: "interrupted", detail },
       signedIn: false,
     }),
@@ -43,24 +43,24 @@ export function createLookUpActivities(dependencies: Dependencies) {
       checks && presence.kind === "unknown" ? undefined : presence.detail,
   };
   return {
-    lookUp: withSteps<LookUpOrder, LookedUp>(dependencies, {
+    lookUp: withSteps<LookUpParams, LookedUp>(dependencies, {
       ...common,
-      title: (_desk, { title }) => ["Look up", title].filter(Boolean).join(": "),
-      async run(desk, driver, { part, routine, isTrial, read, aside, wasAbsent }) {
-        const hopeless = whyHopeless(desk);
+      title: (_context, { title }) => ["Look up", title].filter(Boolean).join(": "),
+      async run(context, driver, { part, routine, isTrial, read, aside, wasAbsent }) {
+        const hopeless = whyHopeless(context);
         if (hopeless) throw new InputError(hopeless);
-        await updateAlwaysAllowed(desk);
-        const subject = withLearned(desk.log.origin, await loadLearned(desk.log.store, routine));
+        await updateAlwaysAllowed(context);
+        const subject = withLearned(context.log.origin, await loadLearned(context.log.store, routine));
         const observing = {
           subject,
-          steps: driver.interpreterFor(subject, read, isTrial ? fenceForTrial(desk) : undefined),
+          steps: driver.interpreterFor(subject, read, isTrial ? fenceForTrial(context) : undefined),
           aside,
           mustOnlyRead: isTrial,
           questionsPasses: !wasAbsent,
         };
-        const lookedUp = await lookUpPart(desk, observing, part);
+        const lookedUp = await lookUpPart(context, observing, part);
         const { checks = [] } = lookedUp;
-        if (checks.length > 0) desk.log.add({ kind: "checks", checks, images: [], usage: NO_USAGE });
+        if (checks.length > 0) context.log.add({ kind: "checks", checks, images: [], usage: NO_USAGE });
         const { presence } = lookedUp;
         return presence.kind === "unknown"
           ? { ...lookedUp, presence: { ...presence, ...driver.explain(presence) } }
@@ -74,15 +74,15 @@ export function createLookUpActivities(dependencies: Dependencies) {
       {
         ...common,
         title: () => "Look up a row that is known to be there",
-        async run(desk, driver, ref) {
+        async run(context, driver, ref) {
           const { batch } = dependencies.store(ref.batch);
           const table = await batch.table(ref.table);
           const subject = withLearned(
             subjectOf(table, await batch.row(table, ref.index)),
-            await loadLearned(desk.log.store, ref.routine),
+            await loadLearned(context.log.store, ref.routine),
           );
           return lookUpPart(
-            desk,
+            context,
             { subject, steps: driver.interpreterFor(subject), aside: true, questionsPasses: false },
             0,
           );
@@ -93,11 +93,15 @@ export function createLookUpActivities(dependencies: Dependencies) {
 }
 
 /** Keeps a write in the browser where a routine on trial should only read. A request rule does that for itself. */
-export function fenceForTrial({ spec }: Desk): Fence | undefined {
+export function fenceForTrial({ spec }: SandboxContext): Fence | undefined {
   return spec.approve.requests.length === 0 ? { keeps: "key" } : undefined;
 }
 
-export async function lookUpPart(desk: Desk, observing: Observing, part: number): Promise<LookedUp> {
+export async function lookUpPart(
+  context: SandboxContext,
+  observing: Observing,
+  part: number,
+): Promise<LookedUp> {
   const { subject, steps, aside } = observing;
   const routine = routineOf(subject.spec);
   const own = routine?.parts[part]?.lookUp;
@@ -112,7 +116,7 @@ export async function lookUpPart(desk: Desk, observing: Observing, part: number)
     };
   }
 
-  const first = await byChecks(desk, observing);
+  const first = await byChecks(context, observing);
   const isSignedOut = first.presence.kind === "unknown" && first.presence.cause === "signed_out";
   if (!isSignedOut || aside || !routine?.signIn.length) return first;
   try {
@@ -122,17 +126,17 @@ export async function lookUpPart(desk: Desk, observing: Observing, part: number)
     if (error instanceof StepsStopped) return { ...first, presence: { kind: "unknown", ...error.failure } };
     throw error;
   }
-  return byChecks(desk, observing);
+  return byChecks(context, observing);
 }
 
-async function byChecks(desk: Desk, observing: Observing): Promise<LookedUp> {
+async function byChecks(context: SandboxContext, observing: Observing): Promise<LookedUp> {
   const { subject, steps, questionsPasses } = observing;
   const checks: CheckObservation[] = [];
   for (const index of subject.spec.checks.keys()) {
-    const observed = await observeCheck(desk, observing, index);
+    const observed = await observeCheck(context, observing, index);
     if (observed) checks.push(observed);
   }
-  const offline = isOffline(fillSpec(subject.spec), desk.apps);
+  const offline = isOffline(fillSpec(subject.spec), context.apps);
   return {
     presence: presenceOf({ of: "checks", checks, offline, wasAbsent: !questionsPasses }),
     signedIn: steps.signedIn,

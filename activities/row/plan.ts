@@ -9,7 +9,7 @@ import type { Hash } from "../../task/log.js";
 import { hasSave } from "../../task/routine.js";
 import { routineOf, type Spec } from "../../task/spec.js";
 import { isOffline } from "../../task/template.js";
-import type { Dependencies } from "../step.js";
+import type { Dependencies } from "../context.js";
 import type { Subject } from "../steps.js";
 
 type Worker = Pick<Dependencies, "hasModel" | "apps">;

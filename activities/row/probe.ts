@@ -4,27 +4,27 @@ import { type Presence, presenceOf } from "../../rows/presence.js";
 import type { Table } from "../../task/batch.js";
 import type { Hash } from "../../task/log.js";
 import { isDate, isNumber } from "../../task/values.js";
+import type { Dependencies } from "../context.js";
 import { MADE_UP, observeLookUp } from "../observe.js";
-import type { Dependencies } from "../step.js";
 import { fenceForTrial } from "./look-up.js";
-import { openRow, type RowOrder } from "./order.js";
+import { openRow, type RowParams } from "./params.js";
 import { loadLearned, withLearned } from "./plan.js";
 import { sampleRows } from "./teaching.js";
 import { withSteps } from "./with-steps.js";
 
 /** Returns what is wrong with the first part's look-up, for the model. */
 export function createProbeLookUp(dependencies: Dependencies) {
-  return withSteps<{ order: RowOrder; routine: Hash | undefined }, { flaw?: string }>(dependencies, {
+  return withSteps<{ params: RowParams; routine: Hash | undefined }, { flaw?: string }>(dependencies, {
     title: () => "Try the look-up on made-up rows",
     describe: ({ flaw }) => flaw ?? "It finds neither a made-up key nor a changed value.",
-    ifLost: async (_desk, _order, why) => ({ flaw: `The look-up could not be tested. ${why}` }),
+    ifLost: async (_context, _order, why) => ({ flaw: `The look-up could not be tested. ${why}` }),
 
-    async run(desk, driver, { order, routine }) {
-      const { batch, table, row } = await openRow(dependencies.store, order);
-      const learned = await loadLearned(desk.log.store, routine);
+    async run(context, driver, { params, routine }) {
+      const { batch, table, row } = await openRow(dependencies.store, params);
+      const learned = await loadLearned(context.log.store, routine);
       const lookUp = learned?.routine.parts[0]?.lookUp;
       if (!lookUp) return {};
-      const { spec, row: origin } = withLearned(desk.log.origin, learned);
+      const { spec, row: origin } = withLearned(context.log.origin, learned);
       const lookFor = async (columns: string[], lines = origin?.lines): Promise<Presence> => {
         const inputs = { ...spec.inputs, ...changed(row.values, columns, table) };
         const key = [
@@ -32,7 +32,7 @@ export function createProbeLookUp(dependencies: Dependencies) {
           ...columns.flatMap((name) => (keys.includes(name) && inputs[name]) || []),
         ];
         const subject = { spec: { ...spec, inputs }, row: origin && { ...origin, lines, key } };
-        const steps = driver.interpreterFor(subject, {}, fenceForTrial(desk));
+        const steps = driver.interpreterFor(subject, {}, fenceForTrial(context));
         return presenceOf(
           await observeLookUp({ subject, steps, aside: true, questionsPasses: false }, lookUp),
         );

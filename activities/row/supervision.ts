@@ -4,14 +4,14 @@ import { idOfBranch } from "../../routines/ids.js";
 import type { Interpreter } from "../../routines/interpreter.js";
 import type { LearnedRoutine } from "../../task/learned.js";
 import { allSteps, type Step } from "../../task/routine.js";
-import type { Desk } from "../step.js";
+import type { SandboxContext } from "../context.js";
 import type { GuardedDriver, Subject } from "../steps.js";
-import type { GrantOrder } from "./grant.js";
+import type { GrantParams } from "./grant.js";
 import { lookUpPart } from "./look-up.js";
 
 /** A step before the save may have saved already, and the save would then enter the row again. */
 export async function requireUnsaved(
-  desk: Desk,
+  context: SandboxContext,
   driver: GuardedDriver,
   subject: Subject,
   { part, read }: { part: number; read: Record<string, string> },
@@ -24,17 +24,17 @@ export async function requireUnsaved(
     aside: true,
     questionsPasses: false,
   };
-  const { presence } = await lookUpPart(desk, observing, part);
+  const { presence } = await lookUpPart(context, observing, part);
   if (presence.kind !== "absent" && presence.kind !== "unknown")
     throw new StepsStopped({ cause: "broken", detail: "The part is in the app before its save." });
 }
 
 /** The model cannot know that a button only opens a dialog until it has tried, and must then be free to go on. */
 export async function requireSent(
-  { sandbox, log }: Desk,
+  { sandbox, log }: SandboxContext,
   { latest: { answer } }: Interpreter,
   part: string,
-  grant: GrantOrder | undefined,
+  grant: GrantParams | undefined,
 ): Promise<void> {
   if (!answer?.only || answer.outside || answer.writes.some(({ isOpen }) => isOpen)) return;
   if (answer.only === "calls") {

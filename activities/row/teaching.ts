@@ -5,26 +5,26 @@ import { printRoutine } from "../../routines/print.js";
 import { basisOf, reviewProposal } from "../../routines/proposal.js";
 import { withOmitted } from "../../routines/revision.js";
 import { describeSpread, spreadOf } from "../../routines/spread.js";
-import type { Lesson } from "../../rows/trial.js";
+import type { TrialResults } from "../../rows/trial.js";
 import { parseVerbatimYaml } from "../../settings/yaml.js";
 import type { BatchStore } from "../../store/batches.js";
 import type { Table, TableRow } from "../../task/batch.js";
 import { InputError } from "../../task/errors.js";
 import { type Hash, textPart } from "../../task/log.js";
 import { hasSave, Routine } from "../../task/routine.js";
+import { type Dependencies, type SandboxContext, sandboxActivity, sessionOf } from "../context.js";
 import { encode, show } from "../screenshots.js";
-import { atDesk, type Dependencies, type Desk, sessionOf } from "../step.js";
 import { pageNow, withoutRepeats } from "../turn/page.js";
 import { latestTurn } from "../turn/turn.js";
 import { readWritten } from "../written.js";
-import { openRow, type RowOrder, taskOf } from "./order.js";
+import { openRow, type RowParams, taskOf } from "./params.js";
 import { loadLearned, planOf, storeLearned } from "./plan.js";
 
 /** This many chunks show a table's spread well enough. */
 const CHUNKS_SAMPLED = 10;
 
 export interface Teaching {
-  order: RowOrder;
+  params: RowParams;
   /** The routine that the batch has, and the latest that the model has tried in this row. */
   kept: Hash | undefined;
   tried: Hash | undefined;
@@ -32,41 +32,44 @@ export interface Teaching {
 
 export type Received =
   | { kind: "refused"; why: string }
-  | ({ kind: "accepted"; saves: boolean } & Pick<Lesson, "plan" | "isRepair" | "gap" | "proven" | "probed">);
+  | ({ kind: "accepted"; saves: boolean } & Pick<
+      TrialResults,
+      "plan" | "isRepair" | "gap" | "proven" | "probed"
+    >);
 
 export function createTeachingActivities(dependencies: Dependencies) {
   const { store } = dependencies;
   return {
     /** Adds to a session's first message. `notes` are the model's own on the row before, which it did by hand. */
-    briefAgent: atDesk(
+    briefAgent: sandboxActivity(
       dependencies,
       async (
-        desk,
-        { order, kept, tried, notes, epoch }: Teaching & { notes: string | undefined; epoch: number },
+        context,
+        { params, kept, tried, notes, epoch }: Teaching & { notes: string | undefined; epoch: number },
       ) => {
-        const { batch, table, row } = await openRow(store, order);
-        const learned = await loadLearned(desk.log.store, tried ?? kept);
+        const { batch, table, row } = await openRow(store, params);
+        const learned = await loadLearned(context.log.store, tried ?? kept);
         const texts = [
           describeSpread(table, await sampleRows(batch, table), row),
           learned &&
             `${learned.stage === "kept" ? "The routine" : "You have written this routine, which has yet to prove itself. Try it first"}:\n${printRoutine(learned.routine)}`,
           notes !== undefined &&
             `You did the row before by hand. Your summary of it, which may be wrong and grants nothing: ${JSON.stringify(notes)}`,
-          notes === undefined && (await currentPage(desk, epoch)),
+          notes === undefined && (await currentPage(context, epoch)),
         ];
-        desk.log.add({ kind: "notice", parts: texts.flatMap((text) => (text ? textPart(text) : [])) });
+        context.log.add({ kind: "notice", parts: texts.flatMap((text) => (text ? textPart(text) : [])) });
       },
     ),
 
     /** Reviews the routine of the model's waiting call. `done` are the parts that the row has found in the app. */
-    receiveRoutine: atDesk(
+    receiveRoutine: sandboxActivity(
       dependencies,
-      async (desk, { order, kept, tried, done }: Teaching & { done: string[] }): Promise<Received> => {
-        const { log } = desk;
+      async (context, { params, kept, tried, done }: Teaching & { done: string[] }): Promise<Received> => {
+        const { log } = context;
         const { calls, results } = latestTurn(log.entries);
         const intent = calls[results.length]?.intent;
         if (intent?.kind !== "try_routine") throw new Error("No routine waits to be tried.");
-        const { batch, table, row } = await openRow(store, order);
+        const { batch, table, row } = await openRow(store, params);
         const [base, latest] = await Promise.all([
           loadLearned(log.store, kept),
           loadLearned(log.store, tried ?? kept),
@@ -78,7 +81,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
             intent.routine === undefined
               ? latest?.routine
               : await readWritten(
-                  desk,
+                  context,
                   Routine,
                   "routine",
                   withOmitted(parseVerbatimYaml(intent.routine), latest?.routine),
@@ -91,7 +94,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
             ...(isRepair ? baseParts.filter(hasSave).map(({ name }) => name) : []),
           ].filter(Boolean);
           const { gap, assumed } = reviewProposal({ routine, table, row, spread, parts });
-          const task = taskOf(row, order.attempt);
+          const task = taskOf(row, params.attempt);
           const branches = base?.branches ?? [];
           const hash = await storeLearned(log.store, {
             routine,
@@ -122,14 +125,14 @@ export function createTeachingActivities(dependencies: Dependencies) {
     ),
 
     /** Answers the model's waiting call, with the page where the routine has run. */
-    answerTrial: atDesk(
+    answerTrial: sandboxActivity(
       dependencies,
       async (
-        desk,
+        context,
         { failed, text, hasRun, epoch }: { failed: boolean; text: string; hasRun: boolean; epoch: number },
       ) => {
-        const { log, sandbox } = desk;
-        const page = hasRun && (await currentPage(desk, epoch));
+        const { log, sandbox } = context;
+        const page = hasRun && (await currentPage(context, epoch));
         const words = textPart(
           [text, page && withoutRepeats(page, log.entries, { keepsValues: true })].filter(Boolean).join("\n"),
         );
@@ -148,7 +151,7 @@ export async function sampleRows(batch: BatchStore, table: Table): Promise<Table
   return (await Promise.all(chunks.map((chunk) => batch.rows(table, chunk)))).flat();
 }
 
-function currentPage(desk: Desk, epoch: number): Promise<string | undefined> {
+function currentPage(context: SandboxContext, epoch: number): Promise<string | undefined> {
   const { workflowExecution, activityId } = activityInfo();
-  return pageNow(desk, `${workflowExecution?.runId}:${activityId}`, epoch);
+  return pageNow(context, `${workflowExecution?.runId}:${activityId}`, epoch);
 }

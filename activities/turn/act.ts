@@ -6,7 +6,7 @@ import { hashOf } from "../../store/blobs.js";
 import { type Call, givesInput } from "../../task/call.js";
 import { type Part, type Result, textPart } from "../../task/log.js";
 import { checkpoint } from "../checkpoint.js";
-import { atDesk, type Dependencies, type Desk, lease } from "../step.js";
+import { type Dependencies, lease, type SandboxContext, sandboxActivity } from "../context.js";
 import { workbookLoss } from "../workbooks.js";
 import { failure, type Need } from "./answer.js";
 import { type Doubt, doubtAbout, type Loss } from "./loss.js";
@@ -35,16 +35,18 @@ export type Acted = Done | Need | Loss | Damaged;
 
 /** Carries the latest reply's calls as far as they go without the workflow. */
 export function createAct(dependencies: Dependencies) {
-  return atDesk(dependencies, (desk, { epoch }: { epoch: number }) => act(dependencies, desk, epoch));
+  return sandboxActivity(dependencies, (context, { epoch }: { epoch: number }) =>
+    act(dependencies, context, epoch),
+  );
 }
 
-async function act(dependencies: Dependencies, desk: Desk, epoch: number): Promise<Acted> {
-  const calls = new CallRunner(desk, latestTurn(desk.log.entries));
+async function act(dependencies: Dependencies, context: SandboxContext, epoch: number): Promise<Acted> {
+  const calls = new CallRunner(context, latestTurn(context.log.entries));
   try {
-    await desk.sandbox.renew(lease(dependencies.hostLostMs));
+    await context.sandbox.renew(lease(dependencies.hostLostMs));
     const outcome = await calls.run(epoch);
-    calls.reportSaved(await checkpoint(desk));
-    const loss = await workbookLoss(desk.log);
+    calls.reportSaved(await checkpoint(context));
+    const loss = await workbookLoss(context.log);
     return loss ? { kind: "damaged", why: loss } : outcome;
   } catch (error) {
     if (error instanceof SandboxLost) return { kind: "lost", why: error.message, doubt: await calls.doubt() };
@@ -66,7 +68,7 @@ class CallRunner {
   private current?: Call;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly context: SandboxContext,
     private readonly turn: Turn,
   ) {}
 
@@ -89,7 +91,7 @@ class CallRunner {
       this.current = call;
       const answer = this.failed
         ? failure(notExecuted(call))
-        : await respond(this.desk, this.turn, call, epoch);
+        : await respond(this.context, this.turn, call, epoch);
       if (answer.kind !== "result") return answer;
       this.results.push({ call: call.id, failed: answer.failed, parts: answer.parts });
       this.current = undefined;
@@ -99,15 +101,15 @@ class CallRunner {
 
   /** Adds what the model would otherwise spend a turn on: the screen, and what the proxy refused. */
   private async addNews(): Promise<Need | undefined> {
-    const { log, sandbox } = this.desk;
+    const { log, sandbox } = this.context;
     const last = this.lastAttempted;
     if (!last) return undefined;
     const screen =
       last.failed || last.parts.some(({ type }) => type === "image")
         ? []
-        : await screenAfter(this.desk, this.results);
+        : await screenAfter(this.context, this.results);
     if (last.failed && this.turn.calls.some(({ intent }) => ["action", "run_steps"].includes(intent.kind)))
-      this.afterFailure = await screenAfter(this.desk, this.results);
+      this.afterFailure = await screenAfter(this.context, this.results);
     const traffic = await sandbox.traffic();
     const need = last.failed ? undefined : heldNeed(traffic);
     // The last call waits with the request, so that its result can tell what became of it.
@@ -126,7 +128,7 @@ class CallRunner {
     const short = (text = "") => hashOf(text).slice(0, 12);
     const effect = {
       inputs: short(JSON.stringify(inputs)),
-      screen: short(lastImage(this.desk.log, results)),
+      screen: short(lastImage(this.context.log, results)),
     };
     return {
       kind: "done",
@@ -136,7 +138,7 @@ class CallRunner {
   }
 
   doubt(): Promise<Doubt | undefined> {
-    return doubtAbout(this.desk.sandbox, this.turn, this.unanswered, this.current);
+    return doubtAbout(this.context.sandbox, this.turn, this.unanswered, this.current);
   }
 
   reportSaved(files: string[]): void {
@@ -150,7 +152,7 @@ class CallRunner {
 
   record(): void {
     const ms = Math.round(performance.now() - this.began);
-    if (this.results.length > 0) this.desk.log.add({ kind: "results", results: this.results, ms });
-    if (this.afterFailure.length > 0) this.desk.log.add({ kind: "notice", parts: this.afterFailure });
+    if (this.results.length > 0) this.context.log.add({ kind: "results", results: this.results, ms });
+    if (this.afterFailure.length > 0) this.context.log.add({ kind: "notice", parts: this.afterFailure });
   }
 }

@@ -1,6 +1,6 @@
 import type { Finish } from "../../task/call.js";
 import { type Part, type Question, type Result, textPart } from "../../task/log.js";
-import type { Ruling } from "./turn.js";
+import type { DecidedRequest } from "./turn.js";
 
 /** Why a reply's calls cannot go on before the workflow has done something. */
 export type Need =
@@ -29,6 +29,6 @@ export function failure(text: string): Answer {
   return { kind: "result", failed: true, parts: [textPart(text)] };
 }
 
-export function noteOf({ decision }: Ruling): string {
+export function noteOf({ decision }: DecidedRequest): string {
   return decision.text ? ` Their note: ${decision.text}` : "";
 }

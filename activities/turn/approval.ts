@@ -1,21 +1,21 @@
 import { toDisplay } from "../../conversation/coordinates.js";
 import type { Action, Point, Region } from "../../task/action.js";
+import { type SandboxContext, sessionOf } from "../context.js";
 import { stillAsSeen } from "../screenshots.js";
-import { type Desk, sessionOf } from "../step.js";
-import type { Ruling } from "./turn.js";
+import type { DecidedRequest } from "./turn.js";
 
 export const SCREEN_CHANGED =
   "A person approved, but the screen has changed since they saw it, so the approval is void and nothing was done. Look at the screen, and ask again if you still need to.";
 
 /** Whether the screen is still the one that a person approved, above all where `actions` are about to point. */
 export async function approvalStands(
-  { log, sandbox }: Desk,
-  { sight }: Ruling,
+  { log, sandbox }: SandboxContext,
+  { sight }: DecidedRequest,
   actions: Action[],
 ): Promise<boolean> {
-  const { terms } = sessionOf(log).start;
+  const { terms: config } = sessionOf(log).start;
   const { pointer } = await sandbox.focus();
-  const targets = actions.flatMap((action) => targetsOf(toDisplay(action, terms), pointer));
+  const targets = actions.flatMap((action) => targetsOf(toDisplay(action, config), pointer));
   return sight !== undefined && stillAsSeen({ log, sandbox }, sight, targets);
 }
 

@@ -7,7 +7,7 @@ import { InputError } from "../../task/errors.js";
 import { type Entry, type LoggedStep, type Part, textPart } from "../../task/log.js";
 import { Steps } from "../../task/routine.js";
 import { count } from "../../task/text.js";
-import type { Desk } from "../step.js";
+import type { SandboxContext } from "../context.js";
 import { GuardedDriver, Suspended } from "../steps.js";
 import { readWritten } from "../written.js";
 import { type Answer, failure, needFor, success } from "./answer.js";
@@ -19,18 +19,18 @@ const NO_PAGE = "The browser is not the window in front, so there is no page to 
 /** Fewer lines say more than the note that would stand for them. */
 const SHORTEST_OMISSION = 4;
 
-export async function readPage(desk: Desk, attempt: Attempt): Promise<Answer> {
-  return withDriver(desk, attempt, async (driver) => {
-    const outline = await outlineOf(desk, driver);
+export async function readPage(context: SandboxContext, attempt: Attempt): Promise<Answer> {
+  return withDriver(context, attempt, async (driver) => {
+    const outline = await outlineOf(context, driver);
     return outline === undefined ? failure(NO_PAGE) : success(outline);
   });
 }
 
-export async function runSteps(desk: Desk, written: unknown, attempt: Attempt): Promise<Answer> {
-  const { log, sandbox } = desk;
+export async function runSteps(context: SandboxContext, written: unknown, attempt: Attempt): Promise<Answer> {
+  const { log, sandbox } = context;
   const { key, epoch, stale } = attempt;
   if (stale && !(await sandbox.hasBegun(key))) return failure(STALE);
-  const steps = await readWritten(desk, Steps, "list of steps", written).catch((error: unknown) => {
+  const steps = await readWritten(context, Steps, "list of steps", written).catch((error: unknown) => {
     if (error instanceof InputError) return error;
     throw error;
   });
@@ -42,9 +42,10 @@ export async function runSteps(desk: Desk, written: unknown, attempt: Attempt): 
     cancellationSignal(),
   );
   if (begun.kind === "halted") return { kind: "resume" };
-  if (begun.kind === "blocked") return heldNeed(await sandbox.traffic()) ?? runSteps(desk, written, attempt);
+  if (begun.kind === "blocked")
+    return heldNeed(await sandbox.traffic()) ?? runSteps(context, written, attempt);
 
-  return withDriver(desk, attempt, async (driver) => {
+  return withDriver(context, attempt, async (driver) => {
     const crops = namedCrops(steps);
     if (crops.length > 0) driver.crops = Object.fromEntries(crops);
     const interpreter = driver.interpreterFor(log.origin);
@@ -56,7 +57,7 @@ export async function runSteps(desk: Desk, written: unknown, attempt: Attempt): 
       if (!(error instanceof StepsStopped)) throw error;
       stop = `Step ${done + 1} of ${steps.length} failed, and those before it were done: ${error.message}`;
     }
-    const outline = await outlineOf(desk, driver);
+    const outline = await outlineOf(context, driver);
     const text = [
       stop ?? `${count(done, "step")} done.`,
       ...Object.entries(interpreter.read).map(([name, value]) => `${name} = ${JSON.stringify(value)}`),
@@ -67,27 +68,38 @@ export async function runSteps(desk: Desk, written: unknown, attempt: Attempt): 
 }
 
 /** What the model needs in order to go on after a held request has ended its steps. */
-export async function whereStepsStopped(desk: Desk, key: string, epoch: number): Promise<Part[]> {
-  const page = await pageNow(desk, `${key}:page`, epoch);
-  const last = stepsLogged(desk, key).at(-1);
+export async function whereStepsStopped(
+  context: SandboxContext,
+  key: string,
+  epoch: number,
+): Promise<Part[]> {
+  const page = await pageNow(context, `${key}:page`, epoch);
+  const last = stepsLogged(context, key).at(-1);
   const lines = [
     last && `The steps stopped after: ${last.text}`,
-    page && withoutRepeats(page, desk.log.entries),
+    page && withoutRepeats(page, context.log.entries),
   ];
   return lines.flatMap((line) => (line ? textPart(line) : []));
 }
 
 /** Undefined where something keeps the page from being read. The model can then ask for it itself. */
-export async function pageNow(desk: Desk, name: string, epoch: number): Promise<string | undefined> {
-  const driver = new GuardedDriver(desk, { name, epoch, logged: 0, halted: false }, "model");
-  return outlineOf(desk, driver).catch((error: unknown) => {
+export async function pageNow(
+  context: SandboxContext,
+  name: string,
+  epoch: number,
+): Promise<string | undefined> {
+  const driver = new GuardedDriver(context, { name, epoch, logged: 0, halted: false }, "model");
+  return outlineOf(context, driver).catch((error: unknown) => {
     if (error instanceof Suspended || error instanceof SandboxLost) return undefined;
     throw error;
   });
 }
 
 /** Undefined where another window is in front. */
-async function outlineOf({ log, sandbox }: Desk, driver: GuardedDriver): Promise<string | undefined> {
+async function outlineOf(
+  { log, sandbox }: SandboxContext,
+  driver: GuardedDriver,
+): Promise<string | undefined> {
   if ((await sandbox.focus()).window.app !== "browser") return undefined;
   try {
     return (await driver.interpreterFor(log.origin).perform({ do: "outline" })).outline;
@@ -129,12 +141,12 @@ export function withoutRepeats(
 }
 
 async function withDriver(
-  desk: Desk,
+  context: SandboxContext,
   { key, epoch, stale }: Attempt,
   work: (driver: GuardedDriver) => Promise<Answer>,
 ): Promise<Answer> {
-  const order = { name: key, epoch, logged: stepsLogged(desk, key).length, halted: stale };
-  const driver = new GuardedDriver(desk, order, "model");
+  const params = { name: key, epoch, logged: stepsLogged(context, key).length, halted: stale };
+  const driver = new GuardedDriver(context, params, "model");
   try {
     return await work(driver);
   } catch (error) {
@@ -145,7 +157,7 @@ async function withDriver(
   }
 }
 
-function stepsLogged({ log }: Desk, key: string): LoggedStep[] {
+function stepsLogged({ log }: SandboxContext, key: string): LoggedStep[] {
   return log.entries.flatMap(({ event }) =>
     event.kind === "steps" && event.call === key ? event.steps : [],
   );

@@ -1,40 +1,57 @@
 import { actionsOf, type Call } from "../../task/call.js";
 import type { Event } from "../../task/log.js";
-import { type Desk, sessionOf } from "../step.js";
+import { type SandboxContext, sessionOf } from "../context.js";
 import { type Answer, failure, noteOf, success } from "./answer.js";
 import { approvalStands, SCREEN_CHANGED } from "./approval.js";
 import { awaitDownloads } from "./downloads.js";
 import { readPage, runSteps, whereStepsStopped } from "./page.js";
 import { perform, STALE } from "./perform.js";
 import { heldNeed, release } from "./traffic.js";
-import { callKey, rulingsIn, type Turn } from "./turn.js";
+import { callKey, decidedRequestsIn, type Turn } from "./turn.js";
 
 const UNHEARD = "Not finished: a person has just sent you a message. Read it first.";
 
 /** Answers one call. A call that had to wait is answered again from the top, now with what was decided. */
-export async function respond(desk: Desk, turn: Turn, call: Call, epoch: number): Promise<Answer> {
+export async function respond(
+  context: SandboxContext,
+  turn: Turn,
+  call: Call,
+  epoch: number,
+): Promise<Answer> {
   const recent = call === turn.calls[turn.results.length] ? turn.recent : [];
   const delegated = recent.find((event) => event.kind === "delegated");
   if (delegated) return { kind: "result", failed: delegated.failed, parts: [...delegated.parts] };
-  const released = await release(desk, rulingsIn(recent));
+  const released = await release(context, decidedRequestsIn(recent));
   if (released.failed) {
     const page =
-      call.intent.kind === "run_steps" ? await whereStepsStopped(desk, callKey(turn, call), epoch) : [];
+      call.intent.kind === "run_steps" ? await whereStepsStopped(context, callKey(turn, call), epoch) : [];
     return { kind: "result", failed: true, parts: [...released.parts, ...page] };
   }
   // The page has its answer now, and the next call must not meet it half loaded.
-  if (released.parts.length > 0) await desk.sandbox.look("settled");
+  if (released.parts.length > 0) await context.sandbox.look("settled");
 
-  const answer = await byIntent(desk, turn, call, recent, epoch);
+  const answer = await byIntent(context, turn, call, recent, epoch);
   return answer.kind === "result" ? { ...answer, parts: [...answer.parts, ...released.parts] } : answer;
 }
 
-async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epoch: number): Promise<Answer> {
-  const { log, sandbox } = desk;
+async function byIntent(
+  context: SandboxContext,
+  turn: Turn,
+  call: Call,
+  recent: Event[],
+  epoch: number,
+): Promise<Answer> {
+  const { log, sandbox } = context;
   const { intent } = call;
-  const rulings = rulingsIn(recent);
+  const decidedRequests = decidedRequestsIn(recent);
   const stale = turn.events.some((event) => event.kind === "resume" && event.stale);
-  const attempt = { key: callKey(turn, call), epoch, terms: sessionOf(log).start.terms, rulings, stale };
+  const attempt = {
+    key: callKey(turn, call),
+    epoch,
+    terms: sessionOf(log).start.terms,
+    decidedRequests,
+    stale,
+  };
 
   switch (intent.kind) {
     case "invalid":
@@ -44,35 +61,36 @@ async function byIntent(desk: Desk, turn: Turn, call: Call, recent: Event[], epo
       return success("Your notes are saved.");
 
     case "action":
-      return perform(desk, intent.action, attempt);
+      return perform(context, intent.action, attempt);
 
     case "read_page":
-      return readPage(desk, attempt);
+      return readPage(context, attempt);
 
     case "run_steps":
-      return runSteps(desk, intent.steps, attempt);
+      return runSteps(context, intent.steps, attempt);
 
     case "try_routine":
       await sandbox.look("settled");
       return heldNeed(await sandbox.traffic()) ?? { kind: "delegated" };
 
     case "ask_human": {
-      const ruling = rulings.find(({ request }) => request.kind === "question");
-      if (!ruling) return { kind: "person", request: "question", text: intent.question };
-      if (ruling.decision.verdict === "deny") return failure(`The person would not answer.${noteOf(ruling)}`);
-      return success(`The person answered: ${ruling.decision.text}`);
+      const decided = decidedRequests.find(({ request }) => request.kind === "question");
+      if (!decided) return { kind: "person", request: "question", text: intent.question };
+      if (decided.decision.verdict === "deny")
+        return failure(`The person would not answer.${noteOf(decided)}`);
+      return success(`The person answered: ${decided.decision.text}`);
     }
 
     case "request_approval": {
-      const ruling = rulings.find(({ request }) => request.kind === "approval");
-      if (!ruling) return { kind: "person", request: "approval", text: intent.action };
-      if (ruling.decision.verdict === "deny") return failure(`A person denied this.${noteOf(ruling)}`);
+      const decided = decidedRequests.find(({ request }) => request.kind === "approval");
+      if (!decided) return { kind: "person", request: "approval", text: intent.action };
+      if (decided.decision.verdict === "deny") return failure(`A person denied this.${noteOf(decided)}`);
       const later = turn.calls.slice(turn.calls.indexOf(call) + 1);
       // Once the next call has run, in an earlier attempt, the screen has rightly changed.
       const stands =
         (later[0] && (await sandbox.hasBegun(callKey(turn, later[0])))) ||
-        (await approvalStands(desk, ruling, actionsOf(later)));
-      return stands ? success(`A person approved this.${noteOf(ruling)}`) : failure(SCREEN_CHANGED);
+        (await approvalStands(context, decided, actionsOf(later)));
+      return stands ? success(`A person approved this.${noteOf(decided)}`) : failure(SCREEN_CHANGED);
     }
 
     case "finish": {

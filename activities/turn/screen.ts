@@ -1,15 +1,15 @@
 import { cancellationSignal } from "@temporalio/activity";
 import type { LogWriter } from "../../store/log-writer.js";
 import { type Hash, imagesOf, type Part, type Result, textPart } from "../../task/log.js";
+import { type SandboxContext, sessionOf } from "../context.js";
 import { encodeAhead, show } from "../screenshots.js";
-import { type Desk, sessionOf } from "../step.js";
 
 const UNCHANGED = "The screen has not changed since the last screenshot.";
 
 /** The screen after calls that did not end on a screenshot. `results` are those that are not in the log yet. */
-export async function screenAfter({ log, sandbox }: Desk, results: Result[]): Promise<Part[]> {
-  const { terms } = sessionOf(log).start;
-  const encode = await encodeAhead(sandbox, terms);
+export async function screenAfter({ log, sandbox }: SandboxContext, results: Result[]): Promise<Part[]> {
+  const { terms: config } = sessionOf(log).start;
+  const encode = await encodeAhead(sandbox, config);
   const frame = await sandbox.look("settled", cancellationSignal());
   const encoded = await encode(frame);
   const same = frame.settled && encoded.image.hash === lastImage(log, results);

@@ -6,14 +6,14 @@ import { callMayCommit, describeCall } from "../../task/call.js";
 import { type EventOf, type Image, textPart } from "../../task/log.js";
 import { Usage } from "../../task/status.js";
 import { brief } from "../../task/text.js";
+import { type Appended, type Dependencies, type LogPosition, sessionOf } from "../context.js";
 import { noteForRetry } from "../interceptor.js";
-import { type Dependencies, type Step, type Stepped, sessionOf } from "../step.js";
 
 const NUDGES = { reminder: REMINDER, notes: ASK_FOR_NOTES };
 export type Nudge = keyof typeof NUDGES;
 
 /** A reply in brief, which is all that the workflow needs of it. */
-export type Thought =
+export type ReplySummary =
   | EventOf<"discarded">
   | { kind: "words"; usage: Usage; full: boolean; text: string }
   | { kind: "calls"; usage: Usage; full: boolean; summary: string; mayCommit: boolean };
@@ -26,9 +26,9 @@ export function receiptOf(log: LogWriter) {
 
 export function createThink({ store, ask }: Dependencies) {
   return async function think(
-    { cursor, backlog }: Step,
+    { cursor, backlog }: LogPosition,
     { turn, nudges }: { turn: number; nudges: Nudge[] },
-  ): Promise<Stepped<Thought>> {
+  ): Promise<Appended<ReplySummary>> {
     const log = await LogWriter.open(store(cursor.task), cursor);
     const receipt = receiptOf(log);
     const paid = activityInfo().attempt > 1 ? await receipt.read() : undefined;
@@ -53,7 +53,7 @@ function lostReply(): EventOf<"discarded"> | undefined {
   return usage && { kind: "discarded", cause: "broken", why: "The reply was lost with its worker.", usage };
 }
 
-function inBrief(log: LogWriter): Thought {
+function inBrief(log: LogWriter): ReplySummary {
   const session = sessionOf(log);
   const reply = session.events.at(-1);
   if (reply?.kind === "discarded") return reply;

@@ -2,10 +2,10 @@ import type { Release, Traffic } from "../../sandbox/sandbox.js";
 import type { LogWriter } from "../../store/log-writer.js";
 import { type Part, textPart } from "../../task/log.js";
 import { firstLine } from "../../task/text.js";
+import type { SandboxContext } from "../context.js";
 import { questionAbout, releaseHeld } from "../held.js";
-import type { Desk } from "../step.js";
 import { type Need, needFor, noteOf } from "./answer.js";
-import type { Ruling } from "./turn.js";
+import type { DecidedRequest } from "./turn.js";
 
 export function heldNeed({ held: [oldest] }: Traffic): Need | undefined {
   return oldest && needFor(questionAbout(oldest));
@@ -29,15 +29,18 @@ function describeRelease(release: Release): string {
 }
 
 /** Carries out what people decided on held requests. Anything but a delivery fails the call that was waiting. */
-export async function release(desk: Desk, rulings: Ruling[]): Promise<{ failed: boolean; parts: Part[] }> {
+export async function release(
+  context: SandboxContext,
+  decidedRequests: DecidedRequest[],
+): Promise<{ failed: boolean; parts: Part[] }> {
   const texts = new Set<string>();
   let failed = false;
-  for (const ruling of rulings) {
-    if (!ruling.held) continue;
-    const released = await releaseHeld(desk, ruling.held, ruling);
-    const request = firstLine(ruling.request.text);
+  for (const decided of decidedRequests) {
+    if (!decided.held) continue;
+    const released = await releaseHeld(context, decided.held, decided);
+    const request = firstLine(decided.request.text);
     failed ||= released.fate !== "answered" && released.fate !== "allowed";
-    texts.add(`The request ${request} was held. ${describeRelease(released)}${noteOf(ruling)}`);
+    texts.add(`The request ${request} was held. ${describeRelease(released)}${noteOf(decided)}`);
   }
   return { failed, parts: [...texts].map(textPart) };
 }

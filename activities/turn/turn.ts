@@ -2,7 +2,7 @@ import type { Call } from "../../task/call.js";
 import type { Entry, Event, EventOf, Result } from "../../task/log.js";
 
 /** A request to a person, with what they decided. */
-export type Ruling = EventOf<"request"> & { decision: EventOf<"decision"> };
+export type DecidedRequest = EventOf<"request"> & { decision: EventOf<"decision"> };
 
 /** The latest reply and how far its calls have come. All of it is read from the log, so a retry sees the same. */
 export interface Turn {
@@ -30,7 +30,7 @@ export function latestTurn(entries: readonly Entry[]): Turn {
   };
 }
 
-export function rulingsIn(events: readonly Event[]): Ruling[] {
+export function decidedRequestsIn(events: readonly Event[]): DecidedRequest[] {
   const decisions = events.filter((event) => event.kind === "decision");
   return events
     .filter((event) => event.kind === "request")

@@ -28,9 +28,9 @@ export class Budget {
 
   guard(ask: Ask): Ask {
     return async (whole, image, signal) => {
-      const { terms } = whole.start;
-      const limits = { ...terms.limits, outputTokens: Math.min(terms.limits.outputTokens, OUTPUT_TOKENS) };
-      const session = { ...whole, start: { ...whole.start, terms: { ...terms, limits } } };
+      const { terms: config } = whole.start;
+      const limits = { ...config.limits, outputTokens: Math.min(config.limits.outputTokens, OUTPUT_TOKENS) };
+      const session = { ...whole, start: { ...whole.start, terms: { ...config, limits } } };
       const dearest = dearestOutcome(session);
       if (this.spent + dearest > this.limit) {
         const why = `The next request could take the cost to ${dollars(this.spent + dearest)}, so it was not sent.`;

@@ -18,7 +18,7 @@ const MAX_TEXT_BYTES = 16 * 2 ** 20;
 /** Five megabytes in base64, which is what the strictest platform lets an agent send on to its model. */
 const MAX_IMAGE_BYTES = 3_750_000;
 
-export const Standing = z.object({
+export const TaskReport = z.object({
   id: z.string(),
   state: State,
   next: z.string().describe("What to do now"),
@@ -55,7 +55,7 @@ const NEXT: Record<State, string> = {
   cancelled: "A person cancelled it. Do not start the same work again unless your user says so.",
 };
 
-export async function standingOf(task: Task): Promise<z.infer<typeof Standing>> {
+export async function reportOf(task: Task): Promise<z.infer<typeof TaskReport>> {
   const { status, head } = await task.progress();
   const { id, state, pending, verified, turns, usage, reason, summary, output, checks, files } = status;
   const recentTurns: string[] = [];

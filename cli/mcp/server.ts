@@ -8,7 +8,7 @@ import { State } from "../../task/status.js";
 import { withDeskhand } from "../connect.js";
 import type { TaskFolder } from "./folder.js";
 import { checkInputs, inputsOf } from "./inputs.js";
-import { lastScreenshot, readText, Standing, standingOf, TextPage, UNTRUSTED } from "./reading.js";
+import { lastScreenshot, readText, reportOf, TaskReport, TextPage, UNTRUSTED } from "./reading.js";
 import { startOnce } from "./start.js";
 
 const INSTRUCTIONS = `Deskhand does office work on a sandboxed desktop. You can start the task files that your user has \
@@ -60,7 +60,7 @@ export function createServer(settings: Settings, folder: TaskFolder, dailyUsd: n
         key: Key,
         inputs: z.record(z.string().max(200), z.string().max(MAX_INPUT_LENGTH)).default({}),
       }),
-      outputSchema: Standing,
+      outputSchema: TaskReport,
       annotations: { idempotentHint: true, destructiveHint: true },
     },
     async ({ file, key, inputs }) => {
@@ -69,7 +69,7 @@ export function createServer(settings: Settings, folder: TaskFolder, dailyUsd: n
       // One at a time, so that each start counts those before it.
       const started = lastStart.then(() =>
         withDeskhand(settings, async (deskhand) =>
-          answer(await standingOf(await startOnce(deskhand, { prefix, key, spec, inputs, dailyUsd }))),
+          answer(await reportOf(await startOnce(deskhand, { prefix, key, spec, inputs, dailyUsd }))),
         ),
       );
       lastStart = started.catch(() => {});
@@ -83,7 +83,7 @@ export function createServer(settings: Settings, folder: TaskFolder, dailyUsd: n
       description:
         "Waits until a task ends or needs a person, or the time is up. Returns how it stands, and its result.",
       inputSchema: z.strictObject({ id: Id, seconds: z.int().min(0).max(MAX_WAIT_SECONDS).default(30) }),
-      outputSchema: Standing,
+      outputSchema: TaskReport,
       annotations: READS,
     },
     ({ id, seconds }, { mcpReq }) =>
@@ -94,7 +94,7 @@ export function createServer(settings: Settings, folder: TaskFolder, dailyUsd: n
           .catch((error: unknown) => {
             if (!time.aborted) throw error;
           });
-        return answer(await standingOf(task));
+        return answer(await reportOf(task));
       }),
   );
 

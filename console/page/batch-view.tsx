@@ -48,8 +48,8 @@ export function BatchView({ status, tally, entries }: Props) {
 /** Goes to the row's own task, which has the screenshot. */
 function RowDecision({ row }: { row: Tally["active"][number] }) {
   const path = taskPath(row.task);
-  const { standing, entries } = useFollowing(path);
-  const pending = standing?.status.pending;
+  const { progress, entries } = useFollowing(path);
+  const pending = progress?.status.pending;
   if (!pending) return null;
   const title = `Row ${row.row} (${harmless(row.key)}): ${REQUEST_TITLES[pending.kind].toLowerCase()}`;
   return (

@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Entry, Hash } from "../../task/log.js";
 import { hasEnded } from "../../task/status.js";
-import type { Standing } from "../tasks.js";
+import type { TaskProgress } from "../tasks.js";
 import { get, queryOf, usePolling } from "./api.js";
 
 const REFRESH_MS = 400;
@@ -11,7 +11,7 @@ const FIRST_ENTRIES = 12;
 const MORE_ENTRIES = 1500;
 
 export interface Following {
-  standing?: Standing;
+  progress?: TaskProgress;
   origin?: Entry;
   /** A stretch of the log that ends with its latest entry, and grows at both ends. */
   entries: Entry[];
@@ -36,19 +36,19 @@ export function useFollowing(path: string): Following & { error?: string } {
   }
 
   const error = usePolling(path, async () => {
-    const [standing, origin] = await Promise.all([
-      get<Standing>(path),
+    const [progress, origin] = await Promise.all([
+      get<TaskProgress>(path),
       known.current.origin ?? get<Entry | null>(`${path}/origin`),
     ]);
     // A log that cannot be read must not hide how the task stands.
-    const entries = await upTo(standing.head).catch((failure: unknown) => {
-      update({ ...known.current, standing, origin: origin ?? undefined });
+    const entries = await upTo(progress.head).catch((failure: unknown) => {
+      update({ ...known.current, progress, origin: origin ?? undefined });
       throw failure;
     });
-    update({ standing, origin: origin ?? undefined, entries });
+    update({ progress, origin: origin ?? undefined, entries });
     const earlier = entries[0]?.parent;
     if (!earlier)
-      return hasEnded(standing.status.state) && (origin || !standing.head) ? undefined : REFRESH_MS;
+      return hasEnded(progress.status.state) && (origin || !progress.head) ? undefined : REFRESH_MS;
     update({ entries: [...(await stretch(earlier, MORE_ENTRIES)), ...entries] });
     return 0;
   });

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { addressOf, usePolling } from "./api.js";
-import { Errands } from "./errands.js";
+import { TakeoverControls } from "./takeover-controls.js";
 
 const RECONNECT_MS = 500;
 
@@ -63,7 +63,7 @@ export function LiveView({ path, drive }: { path: string; drive: boolean }) {
           </button>
         </div>
       )}
-      {drive && isLive && <Errands path={path} />}
+      {drive && isLive && <TakeoverControls path={path} />}
     </>
   );
 }

@@ -2,7 +2,7 @@ import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preac
 import { Blank, Screen } from "./screen.js";
 import { Source } from "./source.js";
 import { StepDetail } from "./step-detail.js";
-import type { Step } from "./steps.js";
+import type { TimelineItem } from "./steps.js";
 
 /** Long enough to take in a screen and its marks. */
 const PLAY_MS = 900;
@@ -10,9 +10,9 @@ const PLAY_MS = 900;
 const MOVES: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
 interface Props {
-  steps: Step[];
-  current: Step;
-  onSelect: (step: Step) => void;
+  steps: TimelineItem[];
+  current: TimelineItem;
+  onSelect: (step: TimelineItem) => void;
 }
 
 /** One step of the recording at a time: its screen, the means to move on, and what was said and done. */
@@ -116,7 +116,7 @@ function Key({
 }
 
 /** Shows along the whole task where something other than a plain turn happened. */
-function Ticks({ steps }: { steps: Step[] }) {
+function Ticks({ steps }: { steps: TimelineItem[] }) {
   return useMemo(
     () => (
       <svg aria-hidden="true">

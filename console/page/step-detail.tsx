@@ -6,9 +6,9 @@ import { moment } from "./format.js";
 import { Words } from "./frame.js";
 import { hasMark } from "./screen.js";
 import { Source } from "./source.js";
-import { type Step, textOf } from "./steps.js";
+import { type TimelineItem, textOf } from "./steps.js";
 
-export function StepDetail({ step }: { step: Step }) {
+export function StepDetail({ step }: { step: TimelineItem }) {
   return (
     <section class="detail" aria-label="Step">
       <div class="spread">
@@ -33,7 +33,7 @@ export function StepDetail({ step }: { step: Step }) {
   );
 }
 
-function CallLine({ call, result, number }: Step["calls"][number] & { number: number }) {
+function CallLine({ call, result, number }: TimelineItem["calls"][number] & { number: number }) {
   const source = useContext(Source);
   const answer = textOf(result?.parts ?? []).replace(/^OK$\n?/m, "");
   const zoomed = isZoom(call) ? result?.parts.find((part) => part.type === "image") : undefined;

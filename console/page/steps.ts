@@ -18,7 +18,7 @@ import { brief, count } from "../../task/text.js";
 export type Tone = "plain" | "session" | "person" | "good" | "warn" | "bad";
 
 /** One line of the timeline: a turn, or something that happened between turns. */
-export interface Step {
+export interface TimelineItem {
   key: Hash;
   at: string;
   tone: Tone;
@@ -61,9 +61,9 @@ export function textOf(parts: Part[]): string {
 }
 
 /** Folds a stretch of the log into steps. A turn takes in its results, wherever they come. */
-export function stepsOf(entries: readonly Entry[]): Step[] {
-  const steps: Step[] = [];
-  let turn: Step | undefined;
+export function stepsOf(entries: readonly Entry[]): TimelineItem[] {
+  const steps: TimelineItem[] = [];
+  let turn: TimelineItem | undefined;
   /** The last screen that the model was shown, and the last that anyone was. */
   let seen: Image | undefined;
   let latest: Image | undefined;
@@ -91,7 +91,7 @@ export function stepsOf(entries: readonly Entry[]): Step[] {
     const line = describe(event, entries[0]?.parent === null && !turn);
     if (!line) continue;
     const screen = event.kind === "reply" ? seen : latest;
-    const step: Step = { key: hash, at, text: "", calls: [], screen, ...line };
+    const step: TimelineItem = { key: hash, at, text: "", calls: [], screen, ...line };
     steps.push(step);
     if (step.turn !== undefined) turn = step;
   }
@@ -104,9 +104,9 @@ function linesOf(
   hash: Hash,
   at: string,
   before: Image | undefined,
-): Step[] {
+): TimelineItem[] {
   let screen = before;
-  const lines: (Partial<Step> & Pick<Step, "tone" | "title">)[] = [
+  const lines: (Partial<TimelineItem> & Pick<TimelineItem, "tone" | "title">)[] = [
     { tone: "session", title, screen },
     ...steps.map(({ text, failure, image }) => {
       screen = image ?? screen;
@@ -125,7 +125,7 @@ function linesOf(
 function describe(
   event: Exclude<Event, { kind: "results" | "steps" }>,
   isBeforeWork: boolean,
-): (Partial<Step> & Pick<Step, "tone" | "title">) | undefined {
+): (Partial<TimelineItem> & Pick<TimelineItem, "tone" | "title">) | undefined {
   const who = nameOf("by" in event ? event : {});
   switch (event.kind) {
     case "task":

@@ -17,10 +17,10 @@ type Mode = "recording" | "watching" | "driving";
 
 export function TaskPage({ id }: { id: string }) {
   const path = taskPath(id);
-  const { standing, origin, entries, error } = useFollowing(path);
+  const { progress, origin, entries, error } = useFollowing(path);
   const source = useMemo(() => sourceAt(path), [path]);
 
-  if (!standing) {
+  if (!progress) {
     if (!error) return <Loading />;
     return (
       <Notice title="This task cannot be shown">
@@ -28,7 +28,7 @@ export function TaskPage({ id }: { id: string }) {
       </Notice>
     );
   }
-  const { status, workflowUrl } = standing;
+  const { status, workflowUrl } = progress;
   return (
     <Source.Provider value={source}>
       <TaskHeading status={status} origin={origin} links={<Links status={status} origin={origin} />}>

@@ -10,7 +10,7 @@ import { moment } from "./format.js";
 import { Badge, useTitle, Words } from "./frame.js";
 import { Player } from "./player.js";
 import { Blank } from "./screen.js";
-import { type Step, stepsOf } from "./steps.js";
+import { stepsOf, type TimelineItem } from "./steps.js";
 import { Timeline } from "./timeline.js";
 
 const MAX_HEADING_LENGTH = 200;
@@ -87,7 +87,7 @@ export function TaskView({ status, entries, partial = false, toolbar, live, onSe
   /** Undefined while the view follows the latest step. */
   const [selected, setSelected] = useState<Hash>();
   const current = steps.find(({ key }) => key === selected) ?? steps.at(-1);
-  function select(step: Step): void {
+  function select(step: TimelineItem): void {
     setSelected(step === steps.at(-1) ? undefined : step.key);
     onSelect?.();
   }

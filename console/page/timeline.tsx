@@ -1,17 +1,17 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { count, harmless } from "../../task/text.js";
-import type { Step } from "./steps.js";
+import type { TimelineItem } from "./steps.js";
 
 interface Props {
-  steps: Step[];
-  current?: Step;
+  steps: TimelineItem[];
+  current?: TimelineItem;
   /** Earlier steps are still loading. */
   partial: boolean;
-  onSelect: (step: Step) => void;
+  onSelect: (step: TimelineItem) => void;
 }
 
-function bySession(steps: Step[]): Step[][] {
-  const sessions: Step[][] = [];
+function bySession(steps: TimelineItem[]): TimelineItem[][] {
+  const sessions: TimelineItem[][] = [];
   for (const step of steps) {
     if (sessions.length === 0 || (step.session ?? 1) > 1) sessions.push([]);
     sessions.at(-1)?.push(step);
@@ -49,7 +49,11 @@ export function Timeline({ steps, current, partial, onSelect }: Props) {
   );
 }
 
-function Line({ step, isCurrent, onSelect }: { step: Step; isCurrent: boolean } & Pick<Props, "onSelect">) {
+function Line({
+  step,
+  isCurrent,
+  onSelect,
+}: { step: TimelineItem; isCurrent: boolean } & Pick<Props, "onSelect">) {
   return (
     <li>
       <button class={`line ${step.tone}`} aria-current={isCurrent} onClick={() => onSelect(step)}>
@@ -62,10 +66,10 @@ function Line({ step, isCurrent, onSelect }: { step: Step; isCurrent: boolean } 
   );
 }
 
-function Folded({ session, onSelect }: { session: Step[] } & Pick<Props, "onSelect">) {
+function Folded({ session, onSelect }: { session: TimelineItem[] } & Pick<Props, "onSelect">) {
   const start = session.find((step) => step.session !== undefined);
   const target = start ?? session[0];
-  const tally = (noun: string, counts: (step: Step) => boolean) => {
+  const tally = (noun: string, counts: (step: TimelineItem) => boolean) => {
     const number = session.filter(counts).length;
     return number > 0 ? count(number, noun) : [];
   };

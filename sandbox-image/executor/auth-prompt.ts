@@ -3,8 +3,8 @@ import type { Focus } from "../protocol.js";
 import { within } from "../waiting.js";
 import type { Running } from "./browser.js";
 import type { Clipboard } from "./clipboard.js";
-import type { Hands } from "./hands.js";
-import type { Pace } from "./pace.js";
+import type { IdleDetector } from "./idle-detector.js";
+import type { InputDevices } from "./input-devices.js";
 import type { Screen } from "./screen.js";
 import type { Windows } from "./windows.js";
 
@@ -16,8 +16,8 @@ const Answer = z.object({ result: z.object({ value: z.boolean() }) });
 
 interface Parts {
   clipboard: Clipboard;
-  hands: Hands;
-  pace: Pace;
+  devices: InputDevices;
+  idle: IdleDetector;
   screen: Screen;
   windows: Windows;
 }
@@ -29,17 +29,17 @@ interface Parts {
  */
 export async function fieldInPrompt(
   browser: Running,
-  { clipboard, hands, pace, screen, windows }: Parts,
+  { clipboard, devices, idle, screen, windows }: Parts,
   signal: AbortSignal,
 ): Promise<Pick<Focus, "origin" | "field"> | undefined> {
   const origin = await challengerInSight(browser);
   if (origin === undefined || (await windows.front()).kind !== "browser") return undefined;
   const press = async (text: string) => {
-    await hands.perform({ action: "key", text }, signal);
-    await pace.wait("effect", signal);
+    await devices.perform({ action: "key", text }, signal);
+    await idle.wait("effect", signal);
   };
 
-  await pace.wait("effect", signal);
+  await idle.wait("effect", signal);
   const typedAt = performance.now();
   await press("x");
   if (screen.motion.changedAt < typedAt) return { origin, field: "none" };

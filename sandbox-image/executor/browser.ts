@@ -8,10 +8,10 @@ import { type Boot, INSIDE } from "../protocol.js";
 import { oneAtATime, within } from "../waiting.js";
 import { DevTools } from "./devtools.js";
 import { Downloads } from "./downloads.js";
-import { sinceEchoes } from "./echoes.js";
 import { DESKTOP_ENVIRONMENT, PROXY_URL, SETTINGS } from "./environment.js";
 import { onForm } from "./form-reports.js";
 import { KeyPacing } from "./key-pacing.js";
+import { sincePendingWork } from "./pending-work.js";
 import type { Requests } from "./requests.js";
 import type { Exchanges } from "./steps/exchanges.js";
 import { type Target, watchTargets } from "./targets.js";
@@ -212,11 +212,11 @@ export class Browser {
   }
 
   /** How long ago the last echo of input in any page was over. */
-  async sinceEchoes(): Promise<number> {
+  async sincePendingWork(): Promise<number> {
     const running = await this.current?.catch(() => undefined);
     if (!running) return Number.POSITIVE_INFINITY;
     const frames = [...running.targets.values()].filter(({ type }) => type !== "worker");
-    return sinceEchoes(
+    return sincePendingWork(
       running.devtools,
       frames.map(({ session }) => session),
     );

@@ -3,7 +3,7 @@ import type { Property, SelectionRequest } from "x11";
 import { InputError } from "../../task/errors.js";
 import { until } from "../waiting.js";
 import { type Display, reply } from "./display.js";
-import type { Pace } from "./pace.js";
+import type { IdleDetector } from "./idle-detector.js";
 import type { Remotes } from "./remote/remotes.js";
 
 /** Several pages. Longer text is left out whole, since a cut could leave half a secret, which no mask finds. */
@@ -35,7 +35,7 @@ export class Clipboard {
   private constructor(
     private readonly display: Display,
     private readonly remotes: Remotes,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
     private readonly window: number,
     private readonly atoms: Record<"selection" | "text" | "targets", number>,
   ) {
@@ -48,7 +48,7 @@ export class Clipboard {
     });
   }
 
-  static async watch(display: Display, remotes: Remotes, pace: Pace): Promise<Clipboard> {
+  static async watch(display: Display, remotes: Remotes, idle: IdleDetector): Promise<Clipboard> {
     const [fixes, selection, text, targets] = await Promise.all([
       display.extension("fixes"),
       display.atom("CLIPBOARD"),
@@ -58,7 +58,7 @@ export class Clipboard {
     const window = display.client.AllocID();
     display.client.CreateWindow(window, display.root, 0, 0, 1, 1, 0, 0, INPUT_ONLY);
     fixes.SelectSelectionInput(window, selection, fixes.SelectionEventMask.SetSelectionOwner);
-    return new Clipboard(display, remotes, pace, window, { selection, text, targets });
+    return new Clipboard(display, remotes, idle, window, { selection, text, targets });
   }
 
   /** Says what `copy` put on the clipboard, and never what was there before. */
@@ -107,7 +107,7 @@ export class Clipboard {
   async offer(text: string, signal: AbortSignal): Promise<void> {
     const { remotes } = this;
     await this.own(text);
-    if (remotes.inFront?.kind === "vnc") await this.pace.wait("step", signal);
+    if (remotes.inFront?.kind === "vnc") await this.idle.wait("step", signal);
     if (remotes.inFront?.kind !== "rdp") return;
     // Keys take another way through an RDP server than the clipboard does, and would overtake it. It confirms the news.
     await until(COPY_MS.remote, () => this.announcedAt !== undefined || remotes.isLost, signal);

@@ -2,7 +2,7 @@ import { InputError } from "../../task/errors.js";
 import { until } from "../waiting.js";
 import type { Apps } from "./apps.js";
 import type { FileSelection, Tap } from "./file-selection.js";
-import type { Pace } from "./pace.js";
+import type { IdleDetector } from "./idle-detector.js";
 import type { Windows } from "./windows.js";
 
 /**
@@ -18,7 +18,7 @@ export class Dialogs {
 
   constructor(
     private readonly windows: Windows,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
     private readonly apps: Pick<Apps, "afterOpenDialog">,
     private readonly selection: FileSelection,
   ) {}
@@ -56,17 +56,17 @@ export class Dialogs {
     const { window, kind } = await windows.front();
     const { title } = await windows.describe(kind === "files" ? window : undefined);
     // A file dialog ignores Return and Save until it has looked at a typed name.
-    if (this.justTyped && kind === "files") await this.pace.wait("typedName", signal);
+    if (this.justTyped && kind === "files") await this.idle.wait("typedName", signal);
     this.justTyped = false;
     await give();
 
     const presses =
       Number(kind === "files") + Number(by === "key" && (kind === "files" || kind === "dialog"));
     if (presses === 0) return;
-    await this.pace.wait("step", signal);
+    await this.idle.wait("step", signal);
     await until(presses * PRESSED_MS + MARGIN_MS, async () => (await windows.active()) !== window, signal);
-    this.pace.touch();
-    await this.pace.wait("action", signal);
+    this.idle.noteInput();
+    await this.idle.wait("action", signal);
     // Sheet > Insert Sheet from File leads to the same dialog, but there the file is not to be opened.
     if (kind === "files" && title === "Open") await this.apps.afterOpenDialog(signal);
   }

@@ -1,4 +1,4 @@
-import type { Pace } from "./pace.js";
+import type { IdleDetector } from "./idle-detector.js";
 import type { Screen } from "./screen.js";
 
 /** Presses a chord, and waits for nothing. */
@@ -14,7 +14,7 @@ const ITEM_PX = 26;
 export class FileSelection {
   constructor(
     private readonly screen: Screen,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
   ) {}
 
   /** Undefined where nothing is selected, or the list does not have the keyboard. */
@@ -22,10 +22,10 @@ export class FileSelection {
     const itemsChangedBy = async (key: string) => {
       const before = Buffer.from(this.screen.frame.pixels);
       await tap([key]);
-      await this.pace.wait("effect", signal);
+      await this.idle.wait("effect", signal);
       return Math.round(this.heightChangedFrom(before) / ITEM_PX);
     };
-    await this.pace.wait("effect", signal);
+    await this.idle.wait("effect", signal);
     // Without a menu, Escape would cancel the dialog.
     if ((await itemsChangedBy("Menu")) <= 2) return undefined;
     const items = await itemsChangedBy("Down");

@@ -20,8 +20,8 @@ import type { Display } from "./display.js";
 import { edit } from "./editor.js";
 import { fetchInBrowser } from "./fetch.js";
 import { focusedField } from "./field.js";
-import type { Hands, Input } from "./hands.js";
-import type { Pace } from "./pace.js";
+import type { IdleDetector } from "./idle-detector.js";
+import type { Input, InputDevices } from "./input-devices.js";
 import { PngEncoder } from "./png.js";
 import type { Remotes } from "./remote/remotes.js";
 import type { Requests } from "./requests.js";
@@ -37,9 +37,9 @@ interface Desktop {
   browser: Browser;
   clipboard: Clipboard;
   display: Display;
-  hands: Hands;
+  devices: InputDevices;
   originals: Originals;
-  pace: Pace;
+  idle: IdleDetector;
   remotes: Remotes;
   requests: Requests;
   router: StepRouter;
@@ -59,9 +59,9 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     browser,
     clipboard,
     display,
-    hands,
+    devices,
     originals,
-    pace,
+    idle,
     remotes,
     requests,
     router,
@@ -91,7 +91,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       }
       case "open": {
         const opening = await apps.parseTarget(action.target);
-        await pace.input(action.action, signal, () => apps.open(opening, signal));
+        await idle.input(action.action, signal, () => apps.open(opening, signal));
         return done();
       }
       case "step":
@@ -99,11 +99,11 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       // These wait too, since the file that they read may be one that an app is saving.
       case "bash":
         steps.noteInputOutside();
-        await pace.wait("action", signal);
+        await idle.wait("action", signal);
         await workbooks.restore();
         return shell.run(action.command, signal);
       case "edit":
-        await pace.wait("action", signal);
+        await idle.wait("action", signal);
         return done(await edit({ ...action.edit, path: await inWork(action.edit.path) }));
       case "bash_restart":
         shell.stop();
@@ -118,7 +118,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     router.noteHands();
     if (action.action === "key" && sameChord(action.text, "ctrl+c")) {
       return clipboard.report(
-        () => hands.perform(action, signal).then(() => pace.wait("action", signal)),
+        () => devices.perform(action, signal).then(() => idle.wait("action", signal)),
         signal,
       );
     }
@@ -128,7 +128,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     else if (mayCommit(action) && steps.isWatching && (await activeWindow()).app !== "browser")
       steps.noteInputOutside();
     await unsaved.note(action, false);
-    await hands.perform(action, signal);
+    await devices.perform(action, signal);
     await remotes.catchUp("sure", signal);
     remotes.requireLive();
     return undefined;
@@ -143,13 +143,13 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
           return await perform(action, signal);
         } catch (error) {
           if (error instanceof InputError) return { failed: true, text: clip(error.message, 1000) };
-          await hands.release();
+          await devices.release();
           throw error;
         }
       }),
 
     async look({ wait, held }, signal) {
-      const settled = await pace.wait(wait === "glance" ? "action" : "settled", signal);
+      const settled = await idle.wait(wait === "glance" ? "action" : "settled", signal);
       const window = await activeWindow();
       return omitBands({ ...screen.frame, settled, window }, held);
     },
@@ -162,7 +162,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     },
 
     async focus({ field, conceal = [] }, signal) {
-      await pace.wait("action", signal);
+      await idle.wait("action", signal);
       const [window, { pointer }] = await Promise.all([activeWindow(), display.state()]);
       if (!field || window.app !== "browser") return { window, pointer };
       const running = await browser.running();
@@ -194,7 +194,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       for (const file of files) await rm(join(INSIDE.work, file), { force: true });
       shell.stop();
       router.reset();
-      await Promise.all([hands.release(), browser.keepOneTab(), unsaved.discard("steps")]);
+      await Promise.all([devices.release(), browser.keepOneTab(), unsaved.discard("steps")]);
       return Promise.all((await windows.all()).map((window) => windows.describe(window)));
     },
 
@@ -204,7 +204,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     },
 
     async release() {
-      await hands.release();
+      await devices.release();
       return null;
     },
 

@@ -2,9 +2,9 @@ import { InputError } from "../../task/errors.js";
 import { keysymOf } from "../../task/keys.js";
 import type { Dialogs } from "./dialogs.js";
 import type { Display } from "./display.js";
+import type { IdleDetector } from "./idle-detector.js";
 import type { KeyPacing } from "./key-pacing.js";
 import type { Key, Keymap } from "./keymap.js";
-import type { Pace } from "./pace.js";
 import type { Remotes } from "./remote/remotes.js";
 import { MENU_KEY } from "./remote/viewers.js";
 import type { Windows } from "./windows.js";
@@ -46,7 +46,7 @@ export class Keyboard {
     private readonly keymap: Keymap,
     private readonly windows: Windows,
     private readonly dialogs: Dialogs,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
     private readonly pacing: KeyPacing,
     private readonly remotes: Remotes,
   ) {}
@@ -88,7 +88,7 @@ export class Keyboard {
         if (keysym === RETURN) await this.press(["Return"], signal);
         else {
           const tap = () => this.tap(keysym);
-          if (isInBrowser) await this.pacing.send(tap, () => this.pace.wait("step", signal));
+          if (isInBrowser) await this.pacing.send(tap, () => this.idle.wait("step", signal));
           else tap();
           this.dialogs.noteTyping();
         }
@@ -100,7 +100,7 @@ export class Keyboard {
   }
 
   release(): void {
-    if (this.held.length > 0) this.pace.touch();
+    if (this.held.length > 0) this.idle.noteInput();
     for (const code of this.held.reverse()) this.display.input("keyUp", code);
     this.held = [];
   }
@@ -117,7 +117,7 @@ export class Keyboard {
     const endedEntry = kind === "calc" && index > 1 && !isMove(keysyms[index - 2]);
     // The browser answers a ping once it has queued the keys for the page, which may be far behind.
     const lags = kind === "browser" || (moved && kind !== "editor" && !endedEntry);
-    if (lags) await this.pace.wait("step", signal);
+    if (lags) await this.idle.wait("step", signal);
   }
 
   private tap(keysym: number): void {
@@ -155,7 +155,7 @@ export class Keyboard {
     const window = await this.windows.active();
     // An app that answers no ping has read its keys once it has nothing left to do.
     if (window !== undefined && !(await this.windows.answersPings(window)))
-      await this.pace.wait("step", signal);
+      await this.idle.wait("step", signal);
     if (await this.windows.ping(HUNG_MS, signal)) return;
     throw new InputError("The application stopped reading keys, so the text may be only partly typed.");
   }

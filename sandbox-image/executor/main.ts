@@ -16,13 +16,13 @@ import { Display } from "./display.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
 import { FileSelection } from "./file-selection.js";
 import { createHandlers } from "./handlers.js";
-import { Hands } from "./hands.js";
+import { IdleDetector } from "./idle-detector.js";
+import { InputDevices } from "./input-devices.js";
 import { Keyboard } from "./keyboard.js";
 import { Keymap } from "./keymap.js";
 import { Launches } from "./launches.js";
 import { followLinks } from "./links.js";
 import { Mouse } from "./mouse.js";
-import { Pace } from "./pace.js";
 import { Remotes } from "./remote/remotes.js";
 import { RemoteTyping } from "./remote/typing.js";
 import { Requests } from "./requests.js";
@@ -63,8 +63,8 @@ const launches = new Launches();
 const windows = new Windows(display, launches);
 const remotes = new Remotes(display, keymap, windows, launches);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
-const pace = new Pace(screen, windows, new Threads(() => shell.session), requests, browser, remotes);
-const clipboard = await Clipboard.watch(display, remotes, pace);
+const idle = new IdleDetector(screen, windows, new Threads(() => shell.session), requests, browser, remotes);
+const clipboard = await Clipboard.watch(display, remotes, idle);
 const originals = new Originals();
 const workbooks = new Workbooks();
 const table = [...(boot.apps ?? []), ...BUILT_IN_APPS];
@@ -77,35 +77,35 @@ const apps: Apps = new Apps(
   originals,
   workbooks,
   async (text, signal) => {
-    pace.touch();
-    await pace.wait("settled", signal);
-    await hands.perform({ action: "key", text }, signal);
+    idle.noteInput();
+    await idle.wait("settled", signal);
+    await devices.perform({ action: "key", text }, signal);
   },
 );
-const dialogs = new Dialogs(windows, pace, apps, new FileSelection(screen, pace));
-const keyboard = new Keyboard(display, keymap, windows, dialogs, pace, browser.keys, remotes);
-const remoteTyping = new RemoteTyping(remotes, keyboard, clipboard, pace);
-const hands = new Hands(
+const dialogs = new Dialogs(windows, idle, apps, new FileSelection(screen, idle));
+const keyboard = new Keyboard(display, keymap, windows, dialogs, idle, browser.keys, remotes);
+const remoteTyping = new RemoteTyping(remotes, keyboard, clipboard, idle);
+const devices = new InputDevices(
   display,
   keyboard,
-  new Mouse(display, windows, pace),
+  new Mouse(display, windows, idle),
   dialogs,
-  pace,
+  idle,
   remotes,
   remoteTyping,
 );
 followLinks(apps);
 
 const unsaved = new UnsavedChanges(windows, apps, remotes);
-const images = new Images(screen, pace, remotes);
+const images = new Images(screen, idle, remotes);
 const steps = new PageSteps(browser, exchanges);
 const desktopSteps = new DesktopSteps({
   apps,
   clipboard,
-  hands,
+  devices,
   images,
   originals,
-  pace,
+  idle,
   remotes,
   unsaved,
   windows,
@@ -118,12 +118,12 @@ serve(
     browser,
     clipboard,
     display,
-    hands,
+    devices,
     originals,
-    pace,
+    idle,
     remotes,
     requests,
-    router: new StepRouter(steps, desktopSteps, apps, windows, pace, remotes),
+    router: new StepRouter(steps, desktopSteps, apps, windows, idle, remotes),
     screen,
     shell,
     steps,

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Point } from "../../task/action.js";
 import type { Display } from "./display.js";
-import type { Pace } from "./pace.js";
+import type { IdleDetector } from "./idle-detector.js";
 import type { Windows } from "./windows.js";
 
 export const BUTTONS = { left: 1, middle: 2, right: 3 };
@@ -21,7 +21,7 @@ export class Mouse {
   constructor(
     private readonly display: Display,
     private readonly windows: Windows,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
   ) {}
 
   /** Jumps, or with the button down, drags. */
@@ -31,14 +31,14 @@ export class Mouse {
     const along = (axis: 0 | 1, share: number) => Math.round(from[axis] + (to[axis] - from[axis]) * share);
     for (let step = 1; step < DRAG_STEPS; step++) {
       this.display.input("motion", 0, [along(0, step / DRAG_STEPS), along(1, step / DRAG_STEPS)]);
-      await this.pace.wait("step", signal);
+      await this.idle.wait("step", signal);
     }
     // A page's target hears of the first motion in it as an entry, and can accept a drop only on a later one.
     const beside: Point = [to[0] + Math.sign(from[0] - to[0]), to[1] + Math.sign(from[1] - to[1])];
     for (const point of [to, beside, to]) {
       this.display.input("motion", 0, point);
-      this.pace.touch();
-      await this.pace.wait("action", signal);
+      this.idle.noteInput();
+      await this.idle.wait("action", signal);
     }
   }
 
@@ -68,7 +68,7 @@ export class Mouse {
     this.release();
     await this.move(from, signal);
     await this.press();
-    await this.pace.wait("step", signal);
+    await this.idle.wait("step", signal);
     await this.move(to, signal);
     this.release();
   }

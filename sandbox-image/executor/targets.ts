@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { DevTools } from "./devtools.js";
-import { NOTE_ECHOES } from "./echoes.js";
 import { askForForms } from "./form-reports.js";
 import { askForKeys } from "./key-pacing.js";
+import { TRACK_PENDING_WORK } from "./pending-work.js";
 import type { Requests } from "./requests.js";
 
 const Attached = z.object({
@@ -64,7 +64,7 @@ export async function watchTargets(
       devtools.send("Page.setInterceptFileChooserDialog", { enabled: true }, session),
       devtools.send(
         "Page.addScriptToEvaluateOnNewDocument",
-        { source: NOTE_ECHOES, runImmediately: true },
+        { source: TRACK_PENDING_WORK, runImmediately: true },
         session,
       ),
       // Without this, new documents get no binding.

@@ -2,7 +2,7 @@ import { type CompanyProxy, type Proxies, proxyFor, targetOf } from "../../setti
 import { entryFor, isAddress, isLocalhost, matchesHost, splitPort } from "../../task/hosts.js";
 import type { Refusal } from "../sandbox.js";
 import { addressesOf, isPublic, isThisMachine, type Resolver } from "./addresses.js";
-import { isChatter } from "./chatter.js";
+import { isBrowserServiceHost } from "./browser-services.js";
 
 /** A host as `spellHost` spells it, and a port. */
 export interface Endpoint {
@@ -34,7 +34,7 @@ export async function destinationOf(
   const where = `${host}:${port}`;
   const entries = (name: string) => list.allow.filter((pattern) => matchesHost(pattern, name, port));
   const isNamed = (name: string) => entries(name).some((pattern) => splitPort(pattern).host !== "*");
-  const isListed = isChatter(host)
+  const isListed = isBrowserServiceHost(host)
     ? entries(host).some((pattern) => !pattern.startsWith("*"))
     : entries(host).length > 0;
   const unlisted = { allow: [entryFor(host, port)], why: `${where} is not among the allowed hosts.` };

@@ -11,8 +11,8 @@ import type { Takeover } from "../../task/takeover.js";
 import type { HeldRequest, Release, Setup, Traffic } from "../sandbox.js";
 import { type Resolver, systemResolver } from "./addresses.js";
 import { destinationOf, type Endpoint } from "./allowlist.js";
+import { isBrowserServiceHost } from "./browser-services.js";
 import { openCertificate } from "./certificate.js";
-import { isChatter } from "./chatter.js";
 import { withoutWaiting } from "./company-proxy.js";
 import { Exceptions } from "./exceptions.js";
 import { Gate } from "./gate.js";
@@ -104,7 +104,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
       return "why" in verdict ? verdict : { destination: verdict, rules: await rules.at(verdict) };
     },
     report({ host, port }, { allow, why }) {
-      if (isChatter(host)) return;
+      if (isBrowserServiceHost(host)) return;
       refusals.add({ host: mask(`${host}:${port}`), at: Date.now(), allow: allow.map(mask), why: mask(why) });
     },
     gate: new Gate({

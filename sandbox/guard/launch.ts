@@ -9,7 +9,7 @@ import { killProcess, launch, livePid } from "../processes.js";
 import { QUOTA } from "../provider.js";
 import type { HostOptions } from "../sandbox.js";
 import { dial, isListening } from "../sockets.js";
-import { type Briefing, GUARD, GUARD_SOCKET } from "./protocol.js";
+import { GUARD, GUARD_SOCKET, type GuardConfig } from "./protocol.js";
 
 /** A guard starts in a tenth of a second, but twenty at once on a cold, busy host take far longer. */
 const START_MS = 60_000;
@@ -31,7 +31,7 @@ export const isGuardUp = (folder: Folder) => isListening(socketOf(folder));
 
 /** Starts a sandbox's one guard, in place of any other. The caller holds the sandbox's lock. */
 export async function launchGuard(folder: Folder, options: HostOptions, secrets: Secret[]): Promise<void> {
-  const briefing: Briefing = {
+  const config: GuardConfig = {
     secrets,
     usedCodes: resolve(options.home, "used-codes"),
     ownPorts: options.ownPorts(),
@@ -42,7 +42,7 @@ export async function launchGuard(folder: Folder, options: HostOptions, secrets:
   await launch(["env", ...GUARD_NODE, packageFile("dist/bundles/guard.mjs"), folder.path], {
     log: folder.guardLog,
     record: folder.guardProcess,
-    input: encode(briefing, { ignoreUndefined: true }),
+    input: encode(config, { ignoreUndefined: true }),
   });
 }
 

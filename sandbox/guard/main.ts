@@ -8,7 +8,6 @@ import { z } from "zod";
 import { omitBands } from "../../sandbox-image/frames.js";
 import { serve } from "../../sandbox-image/rpc.js";
 import { isRemote } from "../../task/apps.js";
-import { dismantle } from "../dismantle.js";
 import { startEgress } from "../egress/egress.js";
 import { createMask } from "../egress/mask.js";
 import { folderAt } from "../folder.js";
@@ -16,10 +15,11 @@ import { extendLease, hasLapsed, readLease, requireLeaveToAct } from "../lease.j
 import { withLock } from "../lock.js";
 import { readManifest } from "../manifest.js";
 import { providerOf } from "../providers.js";
+import { tearDown } from "../teardown.js";
 import { Calls } from "./calls.js";
 import { Departures } from "./departures.js";
 import { Executor } from "./executor.js";
-import { Briefing, GUARD, GUARD_SOCKET } from "./protocol.js";
+import { GUARD, GUARD_SOCKET, GuardConfig } from "./protocol.js";
 import { untilOverDisk, untilOverMemory } from "./usage.js";
 
 /** Relative to the folder, as the guard's own socket is, to fit the 107 bytes of a socket address. */
@@ -32,9 +32,9 @@ const LEASE_CHECK_MS = 60_000;
 const IDLE_MS = 1000;
 
 // The briefing comes once this process is on record. If its starter died first, there is none and we end here.
-const briefing = Briefing.parse(decode(await buffer(process.stdin)));
-const { secrets, usedCodes, quota } = briefing;
-let { ownPorts, proxies } = briefing;
+const config = GuardConfig.parse(decode(await buffer(process.stdin)));
+const { secrets, usedCodes, quota } = config;
+let { ownPorts, proxies } = config;
 
 const folder = folderAt(z.string().parse(process.argv[2]));
 process.chdir(folder.path);
@@ -159,7 +159,7 @@ for (;;) {
   await withLock(folder.path, async () => {
     if (!hasLapsed(folder)) return;
     server.close().closeAllConnections();
-    await dismantle(folder);
+    await tearDown(folder);
     process.exit();
   });
 }

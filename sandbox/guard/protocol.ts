@@ -21,7 +21,7 @@ export const DESKTOP_GONE = "The desktop is gone: ";
 const surroundings = { ownPorts: z.array(z.int()), proxies: Proxies.optional() };
 
 /** What a guard reads from standard input, the one way in that leaves no trace on disk or in /proc. */
-export const Briefing = z.object({
+export const GuardConfig = z.object({
   /** The task's own, and the passwords of its remote apps. */
   secrets: z.array(Secret),
   /** The folder in which the guards of a host note the one-time codes that they have typed. */
@@ -29,7 +29,7 @@ export const Briefing = z.object({
   ...surroundings,
   quota: z.object({ memoryBytes: z.number(), diskBytes: z.number() }),
 });
-export type Briefing = z.infer<typeof Briefing>;
+export type GuardConfig = z.infer<typeof GuardConfig>;
 
 export const Outcome = z.discriminatedUnion("kind", [
   Performed.extend({ kind: z.literal("done"), frame: Stamped.optional() }),

@@ -174,10 +174,10 @@ test("an open task can be exported but not deleted, and a terminated one both", 
 test("a task that Temporal has forgotten is exported from the store alone", async () => {
   const { rig } = office;
   const id = `forgotten-${task.id}`;
-  for (const shelf of ["", "log/", "packs/", "blobs/"]) {
-    for (const name of await bucket.list(prefix + shelf)) {
-      const bytes = await bucket.get(prefix + shelf + name);
-      if (bytes) await bucket.put(`tasks/${id}/${shelf}${name}`, bytes);
+  for (const folder of ["", "log/", "packs/", "blobs/"]) {
+    for (const name of await bucket.list(prefix + folder)) {
+      const bytes = await bucket.get(prefix + folder + name);
+      if (bytes) await bucket.put(`tasks/${id}/${folder}${name}`, bytes);
     }
   }
   expect(await runsOf(id)).toEqual([]);

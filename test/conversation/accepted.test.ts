@@ -3,12 +3,12 @@ import fc from "fast-check";
 import { notExecuted } from "../../conversation/calls.js";
 import { MODELS } from "../../conversation/models.js";
 import { ASK_FOR_NOTES } from "../../conversation/notices.js";
-import { lookTerms } from "../../conversation/terms.js";
+import { createJudgeConfig } from "../../conversation/session-config.js";
 import * as says from "../../demo/scripted-model/index.js";
 import { textPart } from "../../task/log.js";
 import { CONTEXTS } from "../../task/spec.js";
 import { addUsage, NO_USAGE } from "../../task/status.js";
-import { CATALOG, screen, scripted, sessionOf, specOf, talkTo, termsOf } from "./fixtures.js";
+import { CATALOG, configOf, screen, scripted, sessionOf, specOf, talkTo } from "./fixtures.js";
 
 const said = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("", " \n", "\\ud800"));
 /** Programs and people, unlike the model, also give half of a character. */
@@ -60,16 +60,16 @@ const step = fc.record({
 });
 
 /** Plays the workflow's part, and gives the requests that the server got and the usage that we logged. */
-async function play(terms, steps) {
+async function play(config, steps) {
   let current;
   const model = await scripted(() => current.answer, { keepBodies: true });
   const talk = talkTo(model);
-  const session = sessionOf(terms, [textPart("Go."), await screen(terms.view)]);
+  const session = sessionOf(config, [textPart("Go."), await screen(config.view)]);
   for (current of steps) {
     const event = await talk(session).catch((failure) => {
       if (failure.handling !== "retry") throw failure;
     });
-    const shot = await screen(terms.view, model.requests.length % 3);
+    const shot = await screen(config.view, model.requests.length % 3);
     const results = (event?.calls ?? []).map((one, index, all) => {
       const failsAt = all.findIndex(({ intent }, at) => intent.kind === "invalid" || at === current.failsAt);
       const halted = failsAt >= 0 && index > failsAt;
@@ -122,7 +122,7 @@ test.each(COMBINATIONS)(
     const seed = COMBINATIONS.findIndex((one) => one[0] === model && one[1] === context);
     await fc.assert(
       fc.asyncProperty(task, computer, run, async (task, computer, steps) => {
-        const { requests } = await play(termsOf({ ...task, model, context, computer }), steps);
+        const { requests } = await play(configOf({ ...task, model, context, computer }), steps);
         expect(requests.filter(({ status }) => status === 400)).toEqual([]);
         expect(cuts(requests).filter((turn) => context !== "prune" || turn !== 26)).toEqual([]);
       }),
@@ -140,7 +140,7 @@ test.each([
 ])(
   "60 turns of %s with %s are cut only at %j, and read the cache",
   async (model, context, planned, share) => {
-    const { requests, usage } = await play(termsOf({ model, context }), Array(60).fill(plain));
+    const { requests, usage } = await play(configOf({ model, context }), Array(60).fill(plain));
     expect(cuts(requests)).toEqual(planned);
     expect(usage.cacheRead / (usage.cacheRead + usage.cacheWrite + usage.input)).toBeGreaterThan(share);
     const tokens = requests.map(
@@ -151,6 +151,6 @@ test.each([
 );
 
 test.each([...MODELS.keys()])("%s takes a look check's requests", async (model) => {
-  const { requests } = await play(lookTerms(specOf({ model }), CATALOG), [plain, plain]);
+  const { requests } = await play(createJudgeConfig(specOf({ model }), CATALOG), [plain, plain]);
   expect(requests).toMatchObject([{ look: true }, { look: true, turn: 2 }]);
 });

@@ -8,6 +8,7 @@ import { textPart } from "../../task/log.js";
 import { NO_USAGE } from "../../task/status.js";
 import {
   addTurn,
+  configOf,
   loadImage,
   screen,
   scripted,
@@ -15,17 +16,16 @@ import {
   storeImage,
   talker,
   talkTo,
-  termsOf,
 } from "./fixtures.js";
 
 const { click, httpError, stopWith } = says;
 
 async function askOnce(answer) {
-  return talkTo(await scripted(() => answer))(sessionOf(termsOf()));
+  return talkTo(await scripted(() => answer))(sessionOf(configOf()));
 }
 
 /** Asks a server that is no Messages API. */
-async function askServer(handler, session = sessionOf(termsOf())) {
+async function askServer(handler, session = sessionOf(configOf())) {
   const { url, close } = await serveOnLoopback(handler);
   return talker({ apiKey: "key", baseUrl: url })(session).finally(close);
 }
@@ -33,14 +33,14 @@ async function askServer(handler, session = sessionOf(termsOf())) {
 test.each(["claude-opus-5-6", "claude-sonnet-4-6", "claude-haiku-4-5"])(
   "%s gets the screenshot's own bytes, and its reply is read in its own tool version",
   async (name) => {
-    const terms = termsOf({ model: name });
-    const image = await screen(terms.view);
+    const config = configOf({ model: name });
+    const image = await screen(config.view);
     let seen;
     const model = await scripted((view) => {
       seen = view.screenshot;
       return says.reply("Filling it in.", click(10, 20), says.type("测试 😎"));
     });
-    expect(await talkTo(model)(sessionOf(terms, [textPart("Go."), image]))).toMatchObject({
+    expect(await talkTo(model)(sessionOf(config, [textPart("Go."), image]))).toMatchObject({
       kind: "reply",
       narration: "Filling it in.",
       calls: [{ intent: { action: click(10, 20) } }, { intent: { action: says.type("测试 😎") } }],
@@ -53,11 +53,11 @@ test.each(["claude-opus-5-6", "claude-sonnet-4-6", "claude-haiku-4-5"])(
 test("an image is read once, however many requests hold it", async () => {
   const model = await scripted(() => click(1, 1));
   const ask = createAsk({ apiKey: model.apiKey, baseUrl: model.url }, "anthropic");
-  const terms = termsOf();
-  const session = sessionOf(terms);
+  const config = configOf();
+  const session = sessionOf(config);
   const read = [];
   for (const shade of [1, 2, 1, 3]) {
-    addTurn(session, [await screen(terms.view, shade)]);
+    addTurn(session, [await screen(config.view, shade)]);
     const load = (image) => loadImage(read[read.push(image) - 1]);
     const { requestBytes } = await ask(session, load, new AbortController().signal);
     expect(Math.abs(requestBytes - model.requests.at(-1).bytes)).toBeLessThan(100);
@@ -70,7 +70,7 @@ test.each([says.say("Shall I pay?"), says.say(""), says.say(" \n"), says.reply("
   "a reply without calls is a reply, and the conversation goes on (%#)",
   async (answer) => {
     const talk = talkTo(await scripted(says.inOrder([answer, click(1, 1)])));
-    const session = sessionOf(termsOf());
+    const session = sessionOf(configOf());
     expect(await talk(session)).toMatchObject({ kind: "reply", calls: [] });
     expect(await talk(session)).toMatchObject({ calls: [{ name: "left_click" }] });
   },
@@ -123,17 +123,17 @@ test.each([
 
 test("a request past the platform's limit is not even sent", async () => {
   const model = await scripted(() => click(1, 1));
-  const terms = termsOf(
+  const config = configOf(
     { model: "small" },
     { custom: { small: { like: "claude-opus-5-6", requestBytes: 1e6 } } },
   );
-  const session = sessionOf(terms, [storeImage(Buffer.alloc(750_000), terms.view)]);
+  const session = sessionOf(config, [storeImage(Buffer.alloc(750_000), config.view)]);
   expect(await talkTo(model)(session)).toMatchObject({ cause: "overflow" });
   expect(model.requests).toEqual([]);
 });
 
 describe("under a large body", () => {
-  const large = () => sessionOf(termsOf(), [storeImage(Buffer.alloc(8_000_000), { width: 1, height: 1 })]);
+  const large = () => sessionOf(configOf(), [storeImage(Buffer.alloc(8_000_000), { width: 1, height: 1 })]);
   const hangUp = (request) => request.socket.resetAndDestroy();
   const answer = (status) => (_request, response) => response.writeHead(status).end("<h1>No</h1>");
   /** A gateway with one way for large bodies, and another for small ones. */
@@ -166,7 +166,7 @@ describe("under a large body", () => {
 
 test("a session that began on another provider gives way to a new one", async () => {
   const talk = talkTo(await scripted(() => click(1, 1)));
-  expect(await talk(sessionOf(termsOf({}, { provider: "vertex" })))).toMatchObject({ cause: "overflow" });
+  expect(await talk(sessionOf(configOf({}, { provider: "vertex" })))).toMatchObject({ cause: "overflow" });
 });
 
 test.each([
@@ -195,7 +195,7 @@ test.each([
   ],
 ])("%j is asked once and handled as %s", async (answer, handling, retryAfterMs, message) => {
   const model = await scripted(() => answer);
-  const failure = await talkTo(model)(sessionOf(termsOf())).catch((error) => error);
+  const failure = await talkTo(model)(sessionOf(configOf())).catch((error) => error);
   expect(failure).toBeInstanceOf(ApiFailure);
   expect(failure).toMatchObject({ handling, retryAfterMs, message: expect.stringMatching(message) });
   expect(failure.message).toMatch(/request id req_/);
@@ -224,7 +224,7 @@ test("aborting hangs up on the API and throws the signal's reason", async () => 
     controller.abort(reason);
     return hangUp;
   });
-  await expect(talkTo(model)(sessionOf(termsOf()), controller.signal)).rejects.toBe(reason);
+  await expect(talkTo(model)(sessionOf(configOf()), controller.signal)).rejects.toBe(reason);
   await hangUp;
 });
 
@@ -241,8 +241,8 @@ test.each([
       cache_read_input_tokens: cached,
       cache_creation_input_tokens: 2000,
     };
-    expect(priceUsage(reported, termsOf({ model }).prices).usd).toBeCloseTo(usd, 9);
-    const inTheUs = priceUsage({ ...reported, inference_geo: "us" }, termsOf({ model }).prices);
+    expect(priceUsage(reported, configOf({ model }).prices).usd).toBeCloseTo(usd, 9);
+    const inTheUs = priceUsage({ ...reported, inference_geo: "us" }, configOf({ model }).prices);
     expect(inTheUs.usd).toBeCloseTo(usd * 1.1, 8);
   },
 );

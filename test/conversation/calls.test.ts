@@ -1,23 +1,23 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { notExecuted, readCall } from "../../conversation/calls.js";
-import { lookTerms } from "../../conversation/terms.js";
+import { createJudgeConfig } from "../../conversation/session-config.js";
 import { MEMBERS } from "../../task/action.js";
 import { Call } from "../../task/call.js";
-import { CATALOG, specOf, termsOf } from "./fixtures.js";
+import { CATALOG, configOf, specOf } from "./fixtures.js";
 
-const TOOLSET = termsOf({ tools: ["bash", "editor"] });
-const OLDER = termsOf({ model: "claude-sonnet-4-6" });
-const OLDEST = termsOf({ model: "claude-haiku-4-5" });
+const TOOLSET = configOf({ tools: ["bash", "editor"] });
+const OLDER = configOf({ model: "claude-sonnet-4-6" });
+const OLDEST = configOf({ model: "claude-haiku-4-5" });
 const EDITOR = "str_replace_based_edit_tool";
 
-const call = (terms, name, input, toolset_name?) =>
-  readCall({ type: "tool_use", id: "toolu_1", name, input, toolset_name }, terms);
-const tool = (terms, name, input) => call(terms, name, input).intent;
-const member = (terms, name, input = {}) =>
-  terms.computer === TOOLSET.computer
-    ? call(terms, name, input, "computer").intent
-    : tool(terms, "computer", { action: name, ...input });
+const call = (config, name, input, toolset_name?) =>
+  readCall({ type: "tool_use", id: "toolu_1", name, input, toolset_name }, config);
+const tool = (config, name, input) => call(config, name, input).intent;
+const member = (config, name, input = {}) =>
+  config.computer === TOOLSET.computer
+    ? call(config, name, input, "computer").intent
+    : tool(config, "computer", { action: name, ...input });
 const invalid = (problem) => ({ kind: "invalid", problem: expect.stringMatching(problem) });
 
 const INPUTS = {
@@ -36,8 +36,8 @@ const INPUTS = {
 test("each member is the same action in every tool version that has it", () => {
   for (const name of MEMBERS) {
     const input = INPUTS[name] ?? {};
-    for (const terms of name === "zoom" ? [TOOLSET, OLDER] : [TOOLSET, OLDER, OLDEST]) {
-      expect(member(terms, name, input)).toEqual({ kind: "action", action: { action: name, ...input } });
+    for (const config of name === "zoom" ? [TOOLSET, OLDER] : [TOOLSET, OLDER, OLDEST]) {
+      expect(member(config, name, input)).toEqual({ kind: "action", action: { action: name, ...input } });
     }
   }
   expect(member(OLDEST, "zoom", INPUTS.zoom)).toEqual(invalid(/"zoom" is not available/));
@@ -97,22 +97,22 @@ test("a call is known by its toolset and its name together", () => {
 
 test("what the task has switched off or lacks cannot be called", () => {
   for (const model of ["claude-opus-5-6", "claude-sonnet-4-6"]) {
-    const terms = termsOf({ model, disable: ["type"] });
-    expect(member(terms, "type", { text: "a" })).toEqual(invalid(/not available/));
-    expect(tool(terms, "bash", { command: "ls" })).toEqual(
+    const config = configOf({ model, disable: ["type"] });
+    expect(member(config, "type", { text: "a" })).toEqual(invalid(/not available/));
+    expect(tool(config, "bash", { command: "ls" })).toEqual(
       invalid(/one of: open, read_page, run_steps, request_approval, ask_human, finish\./),
     );
-    expect(tool(terms, EDITOR, { command: "view", path: "a" }).kind).toBe("invalid");
+    expect(tool(config, EDITOR, { command: "view", path: "a" }).kind).toBe("invalid");
   }
 });
 
 test("a look check can only look and give its verdict", () => {
   for (const model of ["claude-opus-5-6", "claude-haiku-4-5"]) {
-    const terms = lookTerms(specOf({ model, output: { type: "string" } }), CATALOG);
-    expect(member(terms, "screenshot").kind).toBe("action");
-    expect(member(terms, "left_click").kind).toBe("invalid");
-    expect(tool(terms, "open", { target: "calc" }).kind).toBe("invalid");
-    expect(tool(terms, "finish", { success: true, summary: "Seen." })).toMatchObject({
+    const config = createJudgeConfig(specOf({ model, output: { type: "string" } }), CATALOG);
+    expect(member(config, "screenshot").kind).toBe("action");
+    expect(member(config, "left_click").kind).toBe("invalid");
+    expect(tool(config, "open", { target: "calc" }).kind).toBe("invalid");
+    expect(tool(config, "finish", { success: true, summary: "Seen." })).toMatchObject({
       kind: "finish",
       success: true,
     });
@@ -139,8 +139,8 @@ test.each([
 test("a success needs an output that meets the task's schema, and a failure needs none", () => {
   const properties = { id: { type: "string" }, due: { type: "string", format: "date" } };
   const $schema = "http://json-schema.org/draft-07/schema#";
-  const terms = termsOf({ output: { $schema, type: "object", properties, required: ["id"] } });
-  const finish = (success, output) => tool(terms, "finish", { success, summary: "", output });
+  const config = configOf({ output: { $schema, type: "object", properties, required: ["id"] } });
+  const finish = (success, output) => tool(config, "finish", { success, summary: "", output });
   expect(finish(true, { id: "A-17", note: null })).toMatchObject({
     kind: "finish",
     output: { id: "A-17", note: null },

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { fitView, toDisplay, toView } from "../../conversation/coordinates.js";
 import { MODELS } from "../../conversation/models.js";
-import { termsOf } from "./fixtures.js";
+import { configOf } from "./fixtures.js";
 
 test("on any display, a point of the view lands on the display and comes back unchanged", () => {
   const display = fc.record({
@@ -32,14 +32,18 @@ test("on any display, a point of the view lands on the display and comes back un
 });
 
 test("both ends of a drag are scaled, and nothing else of an action is", () => {
-  const terms = termsOf({ display: "3840x2160" });
+  const config = configOf({ display: "3840x2160" });
   const drag = {
     action: "left_click_drag",
     start_coordinate: [100, 100],
     coordinate: [1999, 1124],
     text: "ctrl",
   };
-  expect(toDisplay(drag, terms)).toEqual({ ...drag, start_coordinate: [192, 192], coordinate: [3839, 2159] });
+  expect(toDisplay(drag, config)).toEqual({
+    ...drag,
+    start_coordinate: [192, 192],
+    coordinate: [3839, 2159],
+  });
   const scroll = { action: "scroll", scroll_direction: "down", scroll_amount: 3 };
-  expect(toDisplay(scroll, terms)).toEqual(scroll);
+  expect(toDisplay(scroll, config)).toEqual(scroll);
 });

@@ -3,7 +3,7 @@ import { afterEach, jest } from "@jest/globals";
 import sharp from "sharp";
 import { createAsk } from "../../activities/model/ask.js";
 import type { Catalog } from "../../conversation/catalog.js";
-import { freezeTerms } from "../../conversation/terms.js";
+import { createSessionConfig } from "../../conversation/session-config.js";
 import {
   type ScriptedModel,
   type ScriptedModelOptions,
@@ -11,9 +11,9 @@ import {
 } from "../../demo/scripted-model/index.js";
 import type { Size } from "../../task/action.js";
 import { Event, type EventOf, type Image, type Part, textPart } from "../../task/log.js";
+import type { SessionConfig } from "../../task/session-config.js";
 import { Spec, type TaskFile } from "../../task/spec.js";
 import { NO_USAGE } from "../../task/status.js";
-import type { Terms } from "../../task/terms.js";
 
 // The SDK warns on every request to a model that is near its end.
 jest.spyOn(console, "warn").mockImplementation(() => {});
@@ -24,8 +24,8 @@ export function specOf(task: Partial<TaskFile> = {}) {
   return Spec.parse({ goal: "Enter the invoice.", ...task });
 }
 
-export function termsOf(task: Partial<TaskFile> = {}, catalog: Partial<Catalog> = {}) {
-  return freezeTerms(specOf(task), { ...CATALOG, ...catalog });
+export function configOf(task: Partial<TaskFile> = {}, catalog: Partial<Catalog> = {}) {
+  return createSessionConfig(specOf(task), { ...CATALOG, ...catalog });
 }
 
 const blobs = new Map<string, Uint8Array>();
@@ -60,8 +60,8 @@ function stored(event: Event) {
   return Event.parse(JSON.parse(JSON.stringify(event)));
 }
 
-export function sessionOf(terms: Terms, parts: Part[] = [textPart("Enter the invoice.")]) {
-  const start = stored({ kind: "session", number: 1, terms, parts, words: [] }) as EventOf<"session">;
+export function sessionOf(config: SessionConfig, parts: Part[] = [textPart("Enter the invoice.")]) {
+  const start = stored({ kind: "session", number: 1, terms: config, parts, words: [] }) as EventOf<"session">;
   const events: Event[] = [];
   return { start, events, add: (...more: Event[]) => void events.push(...more.map(stored)) };
 }

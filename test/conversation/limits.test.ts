@@ -3,7 +3,7 @@ import { isFull } from "../../conversation/limits.js";
 import { buildRequest } from "../../conversation/request.js";
 import { textPart } from "../../task/log.js";
 import { NO_USAGE } from "../../task/status.js";
-import { addTurn, sessionOf, termsOf } from "./fixtures.js";
+import { addTurn, configOf, sessionOf } from "./fixtures.js";
 
 const image = (bytes) => ({
   type: "image",
@@ -27,13 +27,13 @@ test.each([
   [4, 2],
   [1, 1],
 ])("a session of %i turns asks for notes after %i", (maxTurns, turns) => {
-  expect(fill(sessionOf(termsOf()), maxTurns, [textPart("OK")])).toBe(turns);
+  expect(fill(sessionOf(configOf()), maxTurns, [textPart("OK")])).toBe(turns);
 });
 
 test.each([300_000, 1_000_000, 2_500_000])(
   "screenshots of %i bytes leave three turns, not four, under 20 MB",
   (bytes) => {
-    const session = sessionOf(termsOf({}, { provider: "bedrock" }), [image(bytes)]);
+    const session = sessionOf(configOf({}, { provider: "bedrock" }), [image(bytes)]);
     const sizeAfter = (turns) => {
       for (let turn = 0; turn < turns; turn++) addTurn(session, [image(bytes)]);
       const { length } = JSON.stringify(buildRequest(session, () => ""));
@@ -47,7 +47,7 @@ test.each([300_000, 1_000_000, 2_500_000])(
 );
 
 test("a session ends three turns short of the model's limit on images, unless it prunes", () => {
-  const session = (context) => sessionOf(termsOf({ model: "claude-haiku-4-5", context }));
+  const session = (context) => sessionOf(configOf({ model: "claude-haiku-4-5", context }));
   expect(fill(session("append"), 200, [image(100), image(100)])).toBe(47);
   expect(fill(session("prune"), 200, [image(100), image(100)])).toBe(197);
 });
@@ -61,27 +61,27 @@ test.each([
   const usage = (turn) => ({
     usage: { ...NO_USAGE, cacheRead: (turn - 1) * growth, cacheWrite: growth, output: growth },
   });
-  const turns = fill(sessionOf(termsOf({ model })), 1000, [textPart("OK")], usage);
+  const turns = fill(sessionOf(configOf({ model })), 1000, [textPart("OK")], usage);
   expect((turns + 4) * growth).toBeLessThanOrEqual(limit);
   expect((turns + 7) * growth).toBeGreaterThan(limit);
 });
 
 test("a session of heavy screenshots ends early, since every turn uploads them all again", () => {
   const turnsWith = (bytes) =>
-    fill(sessionOf(termsOf()), 50, [image(bytes)], (turn) => ({
+    fill(sessionOf(configOf()), 50, [image(bytes)], (turn) => ({
       requestBytes: Math.ceil((turn * bytes * 4) / 3),
     }));
   expect([100_000, 300_000, 1_500_000].map(turnsWith)).toEqual([47, 43, 19]);
 });
 
 test("a session gets its first turn however heavy its opening is", () => {
-  expect(isFull(sessionOf(termsOf(), [image(200_000_000)]), 1)).toBe(false);
+  expect(isFull(sessionOf(configOf(), [image(200_000_000)]), 1)).toBe(false);
 });
 
 test.each([300_000, 1_000_000, 3_000_000])(
   "with screenshots of %i bytes, the answer is the same before a turn's results",
   (bytes) => {
-    const session = sessionOf(termsOf({}, { provider: "bedrock" }), [
+    const session = sessionOf(configOf({}, { provider: "bedrock" }), [
       textPart("x".repeat(100_000)),
       image(bytes),
     ]);

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { ASK_FOR_NOTES, deriveNotes, lookText, openingText, REMINDER } from "../../conversation/notices.js";
 import { textPart } from "../../task/log.js";
-import { addTurn, sessionOf, termsOf } from "./fixtures.js";
+import { addTurn, configOf, sessionOf } from "./fixtures.js";
 
 const now = new Date(2027, 0, 2, 23, 30);
 const FIRST = { goal: "Enter A-17.", now, files: [], session: 1, words: [], checks: [] };
@@ -37,7 +37,7 @@ test("an opening names at most 100 files", () => {
 });
 
 test("only the request for notes names save_progress", () => {
-  const session = sessionOf(termsOf());
+  const session = sessionOf(configOf());
   addTurn(session, [], {
     calls: [{ id: "a", name: "save_progress", intent: { kind: "invalid", problem: "" } }],
   });
@@ -48,7 +48,7 @@ test("only the request for notes names save_progress", () => {
 });
 
 test("derived notes say which calls failed or have no known outcome", () => {
-  const session = sessionOf(termsOf());
+  const session = sessionOf(configOf());
   const calls = ["toolu_1", "b", "c"].map((id) => ({
     id,
     name: "key",
@@ -68,7 +68,7 @@ test("derived notes say which calls failed or have no known outcome", () => {
 test("notes derived session after session stay bounded, and keep the model's last own notes and the latest turn", () => {
   let notes = "Rows 1 to 40 are entered.";
   for (let number = 1; number <= 6; number++) {
-    const session = sessionOf(termsOf());
+    const session = sessionOf(configOf());
     session.start.notes = notes;
     for (let turn = 1; turn <= 100; turn++)
       addTurn(session, [], { narration: `${number}.${turn} ${"x".repeat(500)}` });

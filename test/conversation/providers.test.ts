@@ -6,7 +6,7 @@ import { serveOnLoopback } from "../../demo/loopback.js";
 import { click, httpError, inOrder, streamError } from "../../demo/scripted-model/index.js";
 import { readSettings } from "../../settings/read.js";
 import { textPart } from "../../task/log.js";
-import { loadImage, screen, scripted, sessionOf, talker, termsOf } from "./fixtures.js";
+import { configOf, loadImage, screen, scripted, sessionOf, talker } from "./fixtures.js";
 import { ENVIRONMENTS } from "./platforms.js";
 
 const PLATFORMS = Object.keys(ENVIRONMENTS);
@@ -18,8 +18,8 @@ const LONG_GOAL = "Enter the invoice. ".repeat(1000);
 function connect(environment) {
   const { api, catalog } = readSettings({ ANTHROPIC_API_KEY: "for-anthropic-only", ...environment });
   const begin = async (task = {}) => {
-    const terms = termsOf(task, catalog);
-    return sessionOf(terms, [textPart(LONG_GOAL), await screen(terms.view)]);
+    const config = configOf(task, catalog);
+    return sessionOf(config, [textPart(LONG_GOAL), await screen(config.view)]);
   };
   return { talk: talker(api, catalog.provider), begin };
 }

@@ -3,7 +3,7 @@ import { expect, test } from "@jest/globals";
 import { buildRequest } from "../../conversation/request.js";
 import { textPart } from "../../task/log.js";
 import { NO_USAGE } from "../../task/status.js";
-import { addTurn, sessionOf, storeImage, termsOf } from "./fixtures.js";
+import { addTurn, configOf, sessionOf, storeImage } from "./fixtures.js";
 
 const image = (number) => storeImage(Buffer.from(`screen ${number}`), { width: 1280, height: 800 });
 const request = (session) => buildRequest(session, ({ hash }) => hash);
@@ -11,7 +11,7 @@ const shown = (session) => JSON.stringify(request(session)).match(/(?<="data":")
 const discarded = (cause) => ({ kind: "discarded", cause, why: "", usage: NO_USAGE });
 
 test("results come first and in the calls' order, then notices and people's words, and nothing else", () => {
-  const session = sessionOf(termsOf());
+  const session = sessionOf(configOf());
   const intent = { kind: "invalid", problem: "" };
   const calls = [
     { id: "toolu_1", name: "left_click", toolset: "computer", intent },
@@ -45,7 +45,7 @@ test("a screenshot's result is the one that the SDK's own class builds", async (
       return { data: image(1).hash };
     }
   }
-  const session = sessionOf(termsOf());
+  const session = sessionOf(configOf());
   addTurn(session, [image(1)]);
   const block = { type: "tool_use", id: "toolu_1", name: "screenshot", toolset_name: "computer", input: {} };
   const [{ cache_control: _mark, ...result }] = request(session).messages.at(-1).content;
@@ -54,7 +54,7 @@ test("a screenshot's result is the one that the SDK's own class builds", async (
 
 test("pruning keeps three screenshots, every 25 turns, and appending keeps all", () => {
   const sessions = ["prune", "append"].map((context) =>
-    sessionOf(termsOf({ model: "claude-opus-5", context }), [image(0)]),
+    sessionOf(configOf({ model: "claude-opus-5", context }), [image(0)]),
   );
   const counts = [];
   for (let turn = 1; turn <= 51; turn++) {
@@ -67,7 +67,7 @@ test("pruning keeps three screenshots, every 25 turns, and appending keeps all",
 });
 
 test("a screenshot that arrives between two tries of a pruned turn prunes nothing more", () => {
-  const session = sessionOf(termsOf({ model: "claude-opus-5" }));
+  const session = sessionOf(configOf({ model: "claude-opus-5" }));
   for (let turn = 1; turn <= 25; turn++) addTurn(session, [image(turn)]);
   const before = shown(session);
   session.add(discarded("broken"), { kind: "notice", parts: [image(99)] });
@@ -78,7 +78,7 @@ test.each([
   ["claude-opus-5-6", 64_000, 128_000],
   ["claude-haiku-4-5", 32_000, 64_000],
 ])("%s gets all the tokens that it allows after a reply was cut off", (model, usual, raised) => {
-  const session = sessionOf(termsOf({ model }));
+  const session = sessionOf(configOf({ model }));
   session.add(discarded("broken"));
   expect(request(session).max_tokens).toBe(usual);
   session.add(discarded("cut_off"));

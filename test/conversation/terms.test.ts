@@ -1,10 +1,10 @@
 import { BetaAbstractComputerToolset20260801 } from "@anthropic-ai/sdk/helpers/beta/toolsets";
 import { expect, test } from "@jest/globals";
 import { CustomModels } from "../../conversation/catalog.js";
-import { lookTerms } from "../../conversation/terms.js";
+import { createJudgeConfig } from "../../conversation/session-config.js";
 import { MEMBERS } from "../../task/action.js";
 import { InputError } from "../../task/errors.js";
-import { CATALOG, specOf, termsOf } from "./fixtures.js";
+import { CATALOG, configOf, specOf } from "./fixtures.js";
 
 const nested = (depth) => (depth === 0 ? {} : { items: nested(depth - 1) });
 
@@ -31,9 +31,9 @@ test.each([
   [{ output: nested(70) }, /nested more than 64 levels/],
   [{ output: { description: "x".repeat(70_000) } }, /larger than 64 KB/],
 ])("a task that the model would reject is refused in one line (%#)", (task, message) => {
-  expect(() => termsOf(task)).toThrow(InputError);
-  expect(() => termsOf(task)).toThrow(message);
-  expect(() => termsOf(task)).toThrow(/^[^\n]{1,300}$/);
+  expect(() => configOf(task)).toThrow(InputError);
+  expect(() => configOf(task)).toThrow(message);
+  expect(() => configOf(task)).toThrow(/^[^\n]{1,300}$/);
 });
 
 test.each([
@@ -42,15 +42,15 @@ test.each([
   ["claude-sonnet-4-6", "computer_20251124", "prune", { effort: "medium" }],
   ["claude-haiku-4-5-20251001", "computer_20250124", "prune", undefined],
 ])("%s decides the tool version, the context and the effort", (model, computer, context, effort) => {
-  const terms = termsOf({ model });
-  expect(terms).toMatchObject({ computer, context });
-  expect(terms.params.output_config).toEqual(effort);
+  const config = configOf({ model });
+  expect(config).toMatchObject({ computer, context });
+  expect(config.params.output_config).toEqual(effort);
 });
 
 test("only Bedrock takes the older tool for Opus 5.5", () => {
   const task = { model: "claude-opus-5-5", computer: "computer_20251124" };
-  expect(termsOf(task, { provider: "bedrock" }).computer).toBe("computer_20251124");
-  expect(() => termsOf(task, { provider: "vertex" })).toThrow(/on vertex/);
+  expect(configOf(task, { provider: "bedrock" }).computer).toBe("computer_20251124");
+  expect(() => configOf(task, { provider: "vertex" })).toThrow(/on vertex/);
 });
 
 test.each([
@@ -59,7 +59,7 @@ test.each([
   ["claude-opus-5-6", "2160x2160", { width: 1932, height: 1932 }],
   ["claude-sonnet-4-6", "1920x1080", { width: 1456, height: 819 }],
 ])("%s sees a %s display at the largest size that it takes", (model, display, view) => {
-  expect(termsOf({ model, display }).view).toEqual(view);
+  expect(configOf({ model, display }).view).toEqual(view);
 });
 
 test("the toolset's entry is the one that the SDK's own class declares", () => {
@@ -67,17 +67,17 @@ test("the toolset's entry is the one that the SDK's own class declares", () => {
     async execute() {}
   }
   const configs = { zoom: { enabled: false }, hold_key: { enabled: false } };
-  const [entry] = termsOf({ disable: ["zoom", "hold_key"] }).params.tools;
+  const [entry] = configOf({ disable: ["zoom", "hold_key"] }).params.tools;
   expect(entry).toEqual(new Everything({ configs, confirm: () => true }).toJSON());
 });
 
 test("rows of a table share their prompt and tools, and so their cache", () => {
-  const row = (number) => termsOf({ goal: `Enter ${number}.`, inputs: { number } }).params;
+  const row = (number) => configOf({ goal: `Enter ${number}.`, inputs: { number } }).params;
   expect(row("A-1")).toEqual(row("B-2"));
 });
 
 test("the prompt speaks of secrets, held requests and batches only where the task has them", () => {
-  const prompt = (task) => termsOf(task).params.system[0].text;
+  const prompt = (task) => configOf(task).params.system[0].text;
   const full = prompt({ secrets: ["password", "otp"], approve: { requests: "writes" } });
   expect(full).toMatch(/\{\{secret:password\}\}, \{\{secret:otp\}\}/);
   expect(full).toMatch(/held until a person approves/);
@@ -87,7 +87,7 @@ test("the prompt speaks of secrets, held requests and batches only where the tas
 
 test("references in the output schema still resolve inside finish's own schema", () => {
   const output = { $defs: { id: { type: "string" } }, type: "array", items: { $ref: "#/$defs/id" } };
-  const finish = termsOf({ output }).params.tools.find((tool) => tool.name === "finish");
+  const finish = configOf({ output }).params.tools.find((tool) => tool.name === "finish");
   expect(finish.input_schema.properties.output.items).toEqual({ $ref: "#/properties/output/$defs/id" });
 });
 
@@ -99,9 +99,9 @@ test("a look check gets nothing of the task but its model and display", () => {
     context: "clear",
     display: "1024x768",
   };
-  const terms = lookTerms(specOf(task), CATALOG);
-  expect(terms).toMatchObject({ members: ["screenshot", "zoom"], tools: ["finish"], view: { width: 1024 } });
-  expect(JSON.stringify(terms.params)).not.toMatch(/bash|secret|output"|clear|invoice/);
+  const config = createJudgeConfig(specOf(task), CATALOG);
+  expect(config).toMatchObject({ members: ["screenshot", "zoom"], tools: ["finish"], view: { width: 1024 } });
+  expect(JSON.stringify(config.params)).not.toMatch(/bash|secret|output"|clear|invoice/);
 });
 
 test("an unlisted model is a listed one with its own id and overrides", () => {
@@ -110,16 +110,16 @@ test("an unlisted model is a listed one with its own id and overrides", () => {
     "claude-next": { like: "claude-opus-5", bindsThinking: true, prices },
     europe: { like: "claude-opus-4-6", id: "eu.anthropic.claude-opus-4-6-v1", requestBytes: 5_000_000 },
   });
-  expect(termsOf({ model: "claude-next" }, { custom })).toMatchObject({
+  expect(configOf({ model: "claude-next" }, { custom })).toMatchObject({
     params: { model: "claude-next" },
     context: "append",
     prices,
   });
-  expect(termsOf({ model: "europe" }, { custom, provider: "bedrock" })).toMatchObject({
+  expect(configOf({ model: "europe" }, { custom, provider: "bedrock" })).toMatchObject({
     params: { model: "eu.anthropic.claude-opus-4-6-v1", anthropic_version: "bedrock-2023-05-31" },
     limits: { requestBytes: 5_000_000 },
   });
-  expect(() => termsOf({ model: "europa" }, { custom })).toThrow(/Did you mean "europe"/);
+  expect(() => configOf({ model: "europa" }, { custom })).toThrow(/Did you mean "europe"/);
 });
 
 test.each([

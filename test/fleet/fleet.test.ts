@@ -106,18 +106,18 @@ test("tasks spread over three hosts; when one dies and one freezes, theirs finis
 
 test("a drained worker finishes its task and takes no other, and a task waits for the host that has its profile", async () => {
   const { rig, workers } = await startFleet(1, { DESKHAND_CAPACITY: "2" });
-  const [keeper] = workers;
+  const [renewer] = workers;
   const ask = inOrder([askHuman("Ready?"), finish()]);
   const { task: first } = await rig.run({ goal: "Log in.", profile: "erp" }, ask);
   const draining = launch(["drain"], rig.env);
-  await eventually(() => expect(keeper.log()).toContain("The worker is draining."));
+  await eventually(() => expect(renewer.log()).toContain("The worker is draining."));
 
   const second = await start(rig, { goal: "Go on.", profile: "erp" });
   const other = await start(rig, { goal: "Anything." });
   await eventually(async () => expect((await other.status()).reason).toContain("Waiting for a free desktop"));
   await first.answer("r1", "Yes.");
   expect((await draining.ended).code).toBe(0);
-  expect(await eventually(() => keeper.exitCode().toString())).toBe("0");
+  expect(await eventually(() => renewer.exitCode().toString())).toBe("0");
   expect((await first.status()).state).toBe("succeeded");
   expect(await deskhand(["drain"], rig.env)).toMatchObject({
     code: 1,
@@ -127,9 +127,9 @@ test("a drained worker finishes its task and takes no other, and a task waits fo
   const stranger = rig.addWorker();
   expect(await waiting(other)).toMatchObject({ reason: null });
   await eventually(async () => expect((await second.status()).reason).toContain('has the profile "erp"'));
-  keeper.start();
+  renewer.start();
   expect(await waiting(second)).toMatchObject({ reason: null, sessions: 1 });
-  expect([await ownersOn(keeper), await ownersOn(stranger)]).toEqual([[second.id], [other.id]]);
+  expect([await ownersOn(renewer), await ownersOn(stranger)]).toEqual([[second.id], [other.id]]);
 });
 
 test("workers on one home share its capacity, stand in for each other, and spare the sandboxes of another Temporal namespace", async () => {

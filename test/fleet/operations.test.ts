@@ -146,7 +146,7 @@ describe("with a key", () => {
     const { task } = await rig.run({ goal: "Nothing" }, () => finish());
     const bucket = openBucket(rig.services.store);
     const prefix = `tasks/${task.id}/`;
-    const first = async (shelf: string) => shelf + (await bucket.list(prefix + shelf))[0];
+    const first = async (folder: string) => folder + (await bucket.list(prefix + folder))[0];
     for (const name of ["start.json", await first("blobs/"), await first("log/")]) {
       await bucket.put(prefix + name, (await bucket.get(prefix + name))!.subarray(0, -1));
     }

@@ -9,7 +9,7 @@ import { createFetch } from "../../network/fetch.js";
 import { readSettings } from "../../settings/read.js";
 import { openBucket } from "../../store/bucket.js";
 import { textPart } from "../../task/log.js";
-import { screen, scripted, sessionOf, talker, termsOf } from "../conversation/fixtures.js";
+import { configOf, screen, scripted, sessionOf, talker } from "../conversation/fixtures.js";
 import { ENVIRONMENTS } from "../conversation/platforms.js";
 import { tempFolder, testServices } from "../support/services.js";
 import { startTinyproxy } from "./company.js";
@@ -22,8 +22,8 @@ const proxiesAt = (HTTP_PROXY: string) => readSettings({ HTTP_PROXY }).proxies;
 
 async function askOnce(env: Record<string, string>) {
   const { api, catalog } = readSettings(env);
-  const terms = termsOf({}, catalog);
-  return talker(api, catalog.provider)(sessionOf(terms, [textPart("Enter it."), await screen(terms.view)]));
+  const config = configOf({}, catalog);
+  return talker(api, catalog.provider)(sessionOf(config, [textPart("Enter it."), await screen(config.view)]));
 }
 
 test.each(Object.keys(ENVIRONMENTS))("%s is asked through the proxy", async (platform) => {

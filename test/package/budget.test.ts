@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { createAsk } from "../../activities/model/ask.js";
 import { Budget } from "../../cli/live/budget.js";
-import { freezeTerms } from "../../conversation/terms.js";
+import { createSessionConfig } from "../../conversation/session-config.js";
 import {
   httpError,
   type Script,
@@ -13,7 +13,7 @@ import {
 import { textPart } from "../../task/log.js";
 import { parseSpec } from "../../task/parse.js";
 
-const terms = freezeTerms(parseSpec({ goal: "Talk" }), { provider: "anthropic", custom: {} });
+const config = createSessionConfig(parseSpec({ goal: "Talk" }), { provider: "anthropic", custom: {} });
 
 /** Asks again and again, as a task would, until the budget ends it. */
 async function spend(limit: number, script: Script) {
@@ -24,7 +24,7 @@ async function spend(limit: number, script: Script) {
     const start = {
       kind: "session" as const,
       number: 1,
-      terms,
+      terms: config,
       words: [],
       parts: [textPart(`${turn} `.repeat(2000))],
     };
@@ -56,7 +56,7 @@ test("a limit that one request could pass sends nothing", async () => {
 test("a reply that broke off counts as the dearest one that it could have been", async () => {
   const { why, requests } = await spend(0.5, () => streamError(type("text")));
   expect(why).toContain("Raise the limit");
-  expect((requests.length * 4000 * terms.prices.output) / 1e6).toBeLessThan(0.5);
+  expect((requests.length * 4000 * config.prices.output) / 1e6).toBeLessThan(0.5);
 });
 
 test("an outage that lasts is given up on, whatever wait the API asks for", async () => {

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { freezeTerms } from "../../conversation/terms.js";
+import { createSessionConfig } from "../../conversation/session-config.js";
 import { openBucket } from "../../store/bucket.js";
 import { LogWriter } from "../../store/log-writer.js";
 import { createStore } from "../../store/store.js";
@@ -11,8 +11,8 @@ const bucket = openBucket((await testServices()).store);
 afterAll(() => bucket.close());
 
 const spec = parseSpec({ goal: "Keep a log." });
-const terms = freezeTerms(spec, { provider: "anthropic", custom: {} });
-const session = { kind: "session", number: 1, terms, parts: [], words: [] };
+const config = createSessionConfig(spec, { provider: "anthropic", custom: {} });
+const session = { kind: "session", number: 1, terms: config, parts: [], words: [] };
 const tell = (text: string) => ({ kind: "tell", text });
 
 async function write(task: string, events) {

@@ -17,7 +17,7 @@ import {
 } from "../../demo/scripted-model/index.js";
 import type { Action } from "../../task/action.js";
 import { type Memory, notesFor, recall, SLOP, type Step } from "./clerk/memory.js";
-import { type Sight, see } from "./clerk/sight.js";
+import { type ShownScreen, see } from "./clerk/sight.js";
 import { BOXES, FIELDS, type Invoice } from "./simple-app/look.js";
 
 /** The goal that the clerk understands. Other sentences may follow it. */
@@ -37,7 +37,7 @@ export interface ClerkOptions {
 interface Desk {
   request: View;
   invoice: Invoice;
-  sight: Sight;
+  sight: ShownScreen;
   memory: Memory;
   /** A whole number below `sides`; the same for the same seed, invoice, turn and purpose, and 0 without a seed. */
   roll: (purpose: string, sides: number) => number;
@@ -71,7 +71,7 @@ function invoiceIn(opening: string): Invoice {
 }
 
 /** The one thing that the clerk can judge is whether the invoice that a statement names shows as saved. */
-function judge(statement: string, sight: Sight | undefined): Reply {
+function judge(statement: string, sight: ShownScreen | undefined): Reply {
   const number = /invoice (.+?) (?:as|is) saved/i.exec(statement)?.[1];
   if (!number)
     throw new Error('The clerk can judge only statements that say "invoice NUMBER is saved" or "as saved"');

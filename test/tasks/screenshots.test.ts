@@ -3,11 +3,11 @@ import fc from "fast-check";
 import sharp from "sharp";
 import { changedPixels, sameScreen } from "../../activities/screen-diff.js";
 import { encode, encodeAhead } from "../../activities/screenshots.js";
-import { freezeTerms } from "../../conversation/terms.js";
+import { createSessionConfig } from "../../conversation/session-config.js";
 import { parseSpec } from "../../task/parse.js";
 
 const [width, height] = [800, 600];
-const terms = freezeTerms(parseSpec({ goal: "Look.", display: "800x600" }), {
+const config = createSessionConfig(parseSpec({ goal: "Look.", display: "800x600" }), {
   provider: "anthropic",
   custom: {},
 });
@@ -26,7 +26,7 @@ async function form(mark: number) {
 
 test("a screen of text is sent as a PNG in which no pixel is visibly off, not even a tiny mark", async () => {
   const frame = await form(500);
-  const { image, bytes } = await encode(frame, terms);
+  const { image, bytes } = await encode(frame, config);
   expect(image.mediaType).toBe("image/png");
   expect(changedPixels(frame, await decode(bytes), [0, 0, width, height])).toBe(0);
 });
@@ -39,7 +39,7 @@ test("a screen that is a quarter picture is sent as JPEG", async () => {
     unbiased: true,
   });
   for (let at = 0; at < frame.pixels.length / 4; at++) frame.pixels[at] = grain![at % 10_007]!;
-  expect((await encode(frame, terms)).image.mediaType).toBe("image/jpeg");
+  expect((await encode(frame, config)).image.mediaType).toBe("image/jpeg");
 });
 
 test.each([
@@ -48,8 +48,8 @@ test.each([
   ["failed", () => Promise.reject(new Error("No answer."))],
 ])("the model gets the settled frame where the glance before it %s", async (_, look) => {
   const settled = await form(500);
-  const ahead = await encodeAhead({ look } as never, terms);
-  expect((await ahead(settled)).image.hash).toBe((await encode(settled, terms)).image.hash);
+  const ahead = await encodeAhead({ look } as never, config);
+  expect((await ahead(settled)).image.hash).toBe((await encode(settled, config)).image.hash);
 });
 
 test("a screen is still the one that was approved with a caret or a ticking clock, but not with another value in a small field", async () => {

@@ -4,7 +4,7 @@ import { MockActivityEnvironment } from "@temporalio/testing";
 import { intercept } from "../../activities/interceptor.js";
 import { createAsk } from "../../activities/model/ask.js";
 import { createThink } from "../../activities/turn/think.js";
-import { freezeTerms } from "../../conversation/terms.js";
+import { createSessionConfig } from "../../conversation/session-config.js";
 import { serveOnLoopback } from "../../demo/loopback.js";
 import { startScriptedModel, type } from "../../demo/scripted-model/index.js";
 import { openBucket } from "../../store/bucket.js";
@@ -21,8 +21,8 @@ afterAll(() => bucket.close());
 async function firstTurn(task: string, api) {
   const spec = parseSpec({ goal: "Type." });
   const log = LogWriter.begin(createStore(bucket)(task), task, { kind: "task", spec, files: [] });
-  const terms = freezeTerms(spec, { provider: "anthropic", custom: {} });
-  log.add({ kind: "session", number: 1, terms, parts: [textPart(spec.goal)], words: [] });
+  const config = createSessionConfig(spec, { provider: "anthropic", custom: {} });
+  log.add({ kind: "session", number: 1, terms: config, parts: [textPart(spec.goal)], words: [] });
   const step = { cursor: await log.commit(), backlog: [{ kind: "tell", text: "Carefully." }] };
   const ask = createAsk({ apiKey: api.apiKey, baseUrl: api.url }, "anthropic");
 

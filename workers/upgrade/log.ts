@@ -1,6 +1,6 @@
 // Where the turn log of a workflow stands, read from its history and not from a replay. The memo's head may lag.
 import { z } from "zod";
-import type { Step } from "../../activities/step.js";
+import type { LogPosition } from "../../activities/context.js";
 import type { Store } from "../../store/store.js";
 import { Event, Hash } from "../../task/log.js";
 import { SIGNALS } from "../../task/signals.js";
@@ -13,8 +13,8 @@ const Place = Stepped.extend({ backlog: z.array(Event) });
 const Continued = z.object({ continued: Place });
 
 /** The log's head, and the events that have yet to join it. Undefined where the log has not been begun. */
-export function placeIn({ input, activities, signals }: History): Step | undefined {
-  let place: Step | undefined = Continued.safeParse(input).data?.continued;
+export function placeIn({ input, activities, signals }: History): LogPosition | undefined {
+  let place: LogPosition | undefined = Continued.safeParse(input).data?.continued;
   let heardUntil = 0;
   for (const { at, args, result } of activities) {
     const given = Place.safeParse(args[0]).data;
@@ -48,7 +48,7 @@ function eventOf({ name, input }: History["signals"][number]): Event | undefined
 }
 
 /** All that has happened, oldest first. */
-export async function eventsUpTo(store: Store, { cursor, backlog }: Step): Promise<Event[]> {
+export async function eventsUpTo(store: Store, { cursor, backlog }: LogPosition): Promise<Event[]> {
   const entries = await store(cursor.task).entries.between(null, cursor.head);
   return [...entries.map(({ event }) => event), ...backlog];
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { unfinishedResult } from "../../activities/batch/earlier.js";
 import type { Closing } from "../../activities/row/close.js";
-import { openRow, type RowOrder } from "../../activities/row/order.js";
+import { openRow, type RowParams } from "../../activities/row/params.js";
 import { SETTLE_IT } from "../../rows/endings.js";
 import { mayCommit } from "../../task/action.js";
 import { isUndone, RowResult, specOfRow } from "../../task/batch.js";
@@ -118,7 +118,7 @@ function mayHaveSaved({ activities }: History, events: Event[]): boolean {
 }
 
 /** Every row that had a task gets a result, by which `delete` finds that task. */
-async function resultOf({ store }: Upgrader, order: RowOrder, task: string): Promise<RowResult> {
+async function resultOf({ store }: Upgrader, order: RowParams, task: string): Promise<RowResult> {
   const { batch, recall } = await openRow(store, order);
   const stored = batch.result(order.index);
   const told = await stored.read();

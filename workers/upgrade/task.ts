@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Step } from "../../activities/step.js";
+import type { LogPosition } from "../../activities/context.js";
 import type { Doubt } from "../../activities/turn/loss.js";
 import { mayCommit, onlyLooks } from "../../task/action.js";
 import { actionsOf, describeCall } from "../../task/call.js";
@@ -64,7 +64,11 @@ export async function restartTask(upgrader: Upgrader, id: string): Promise<void>
   });
 }
 
-function stateOf({ input, activities }: History, { cursor, backlog }: Step, events: Event[]): TaskState {
+function stateOf(
+  { input, activities }: History,
+  { cursor, backlog }: LogPosition,
+  events: Event[],
+): TaskState {
   const begun = activities.find(({ name }) => name === "begin")?.result;
   const { plan, allowance, loss } = Continued.safeParse(input).data?.continued ?? Known.parse(begun);
   const isPaused = events.findLast(({ kind }) => kind === "pause" || kind === "resume")?.kind === "pause";

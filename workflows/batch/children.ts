@@ -57,9 +57,9 @@ export class Children {
   /** Undefined where another batch has got there first. */
   private async startWorkflow(index: number, { task, row, key, attempt }: Claim) {
     const { granted, budget, lanes, tally } = this.run.state;
-    const order = { ...this.run.ref, index, attempt };
+    const params = { ...this.run.ref, index, attempt };
     const input: RowInput = {
-      order,
+      params,
       granted,
       budgeted: budget !== undefined,
       parallel: lanes.length > 1,
@@ -85,8 +85,8 @@ export class Children {
     );
     row.isOver = true;
     const told = row.report?.status;
-    const order = { ...run.ref, index: row.index, attempt: row.attempt };
-    run.count(told?.row?.state ?? (await shared("Write a row off").writeOff(order, why)));
+    const params = { ...run.ref, index: row.index, attempt: row.attempt };
+    run.count(told?.row?.state ?? (await shared("Write a row off").writeOff(params, why)));
     if (told?.routine?.by === "routine") tally.replayed++;
     if (told)
       Object.assign(status, { usage: addUsage(status.usage, told.usage), turns: status.turns + told.turns });

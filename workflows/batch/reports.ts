@@ -1,6 +1,6 @@
 // What passes between a batch and the workflows of its rows.
 import { defineSignal } from "@temporalio/workflow";
-import type { RowOrder } from "../../activities/row/order.js";
+import type { RowParams } from "../../activities/row/params.js";
 import type { RowEnding } from "../../rows/state.js";
 import type { Status } from "../../task/status.js";
 import type { Desktop } from "../state.js";
@@ -13,7 +13,7 @@ export interface OpenDesktop {
 
 /** The argument of the `row` workflow. */
 export interface RowInput {
-  order: RowOrder;
+  params: RowParams;
   /** A person has approved the table. */
   granted: boolean;
   /** The table has a budget. */

@@ -17,8 +17,8 @@ export async function requireWitness(run: BatchRun, people: People): Promise<voi
   try {
     const { value } = await runSteps(run, people, {
       summary: "Look up the first row again",
-      activity: (host, at, order) =>
-        host.findWitness(at, { ...order, ...ref, index: witness.index, routine: state.tally.routine }),
+      activity: (host, at, params) =>
+        host.findWitness(at, { ...params, ...ref, index: witness.index, routine: state.tally.routine }),
       waiter: async (wait) => ({ value: await wait() }),
     });
     if (value.presence.kind !== "absent") return;

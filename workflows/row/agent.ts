@@ -73,7 +73,7 @@ export class RowAgent {
   private async prepare(job: AgentJob, mark: string): Promise<Session> {
     const { run, people } = this;
     const { state } = run;
-    const { row, order } = state;
+    const { row, params } = state;
     await people.whilePaused();
     // Signing in is a conversation of its own. Any other job goes on from where the last one stopped.
     const isNew = state.openedFor === undefined || (state.openedFor === "sign_in") !== (job === "sign_in");
@@ -85,7 +85,7 @@ export class RowAgent {
     const inDoubt = [...new Set([...row.inDoubt, ...(state.offline ? [] : remainingParts(row))])];
     const grant = job === "enter" ? grantOf(run) : undefined;
     const preparing = {
-      order,
+      params,
       job,
       mark,
       opens,
@@ -96,7 +96,7 @@ export class RowAgent {
       done: row.done,
       inDoubt,
     };
-    const problem = await run.atDesk("Get ready for the model", (host, at) =>
+    const problem = await run.appendOnHost("Get ready for the model", (host, at) =>
       host.prepareAgent(at, preparing),
     );
     state.openedFor = job;
@@ -112,14 +112,14 @@ export class RowAgent {
       writes ? ["try_routine"] : [],
     );
     const teaching = {
-      order,
+      params,
       kept: state.routine,
       tried: state.lesson?.plan.routine,
       notes: state.lease?.notes,
       epoch: state.epoch,
     };
     if (writes && job !== "read")
-      await run.atDesk("Describe the table", (host, at) => host.briefAgent(at, teaching));
+      await run.appendOnHost("Describe the table", (host, at) => host.briefAgent(at, teaching));
     return this.session;
   }
 
@@ -152,7 +152,7 @@ export class RowAgent {
     try {
       const { value: sent, lost } = await runSteps(run, people, {
         summary: "See what the model has sent",
-        activity: (host, at, order) => host.sentByAgent(at, { ...order, mark, hasFailed }),
+        activity: (host, at, params) => host.sentByAgent(at, { ...params, mark, hasFailed }),
         mustStop: () => hasFailed,
         waiter: run.unlessHalted,
       });

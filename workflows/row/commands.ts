@@ -64,7 +64,7 @@ export class Commands implements TrialTools {
     state.routine = latestRoutine;
     return {
       kind: "replanned",
-      plan: await shared("Take the new routine").replan(state.order, latestRoutine),
+      plan: await shared("Take the new routine").replan(state.params, latestRoutine),
       memory,
     };
   }
@@ -108,7 +108,7 @@ export class Commands implements TrialTools {
     const { presence, signedIn, checks } = await this.steps(
       {
         summary: "Look the row up",
-        activity: (host, at, order) => host.lookUp(at, { ...order, ...looking, read, aside, wasAbsent }),
+        activity: (host, at, params) => host.lookUp(at, { ...params, ...looking, read, aside, wasAbsent }),
       },
       notLookedUp,
     );
@@ -126,14 +126,14 @@ export class Commands implements TrialTools {
   }
 
   private async findWitness(): Promise<LookedUp | undefined> {
-    const { lease, order } = this.run.state;
+    const { lease, params } = this.run.state;
     const index = lease?.witness;
     if (index === undefined) return undefined;
     return this.steps(
       {
         summary: "Look up a known row",
         activity: (host, at, steps) =>
-          host.findWitness(at, { ...steps, ...order, index, routine: this.run.machine.plan.routine }),
+          host.findWitness(at, { ...steps, ...params, index, routine: this.run.machine.plan.routine }),
       },
       notLookedUp,
     );
@@ -146,7 +146,7 @@ export class Commands implements TrialTools {
     const title = plan.parts[part]?.name ?? "";
     const number = grantOf(run);
     const entering = {
-      order: state.order,
+      params: state.params,
       part,
       title,
       read,
@@ -168,9 +168,9 @@ export class Commands implements TrialTools {
     } = await this.steps<Entered>(
       {
         summary: title,
-        activity(host, at, order) {
+        activity(host, at, params) {
           hasBegun = true;
-          return host.enter(at, { ...order, ...entering, takeovers: state.takeovers ?? [] });
+          return host.enter(at, { ...params, ...entering, takeovers: state.takeovers ?? [] });
         },
         // After a takeover or a long pause, the page is no longer known to be the one that the look-up left.
         mustStop: () => state.row.halt !== undefined || state.unseen !== undefined,

@@ -11,7 +11,7 @@ export async function takeLane(run: RowRun): Promise<void> {
   await run.unlessHalted(() => condition(() => run.hasLane));
   if (!state.desktop || !(state.hasOwnFiles || state.cursor.checkpoint)) return;
   await run
-    .atDesk("Bring the row's files", (host, at) => host.placeOwnFiles(at, null))
+    .appendOnHost("Bring the row's files", (host, at) => host.placeOwnFiles(at, null))
     .catch((error: unknown) => noteLoss(run, asLoss(error)));
 }
 
@@ -25,7 +25,7 @@ export async function ensureDesktop(run: RowRun): Promise<void> {
     .interruptibly(async () => {
       await placeDesktop(run, name);
       await run.askBatch("desktop");
-      await bootDesktop(run, { name, owner: state.order.batch, disposable: state.parallel, bare: true });
+      await bootDesktop(run, { name, owner: state.params.batch, disposable: state.parallel, bare: true });
     })
     .catch((error: unknown) => {
       if (failedWith(error, "WorkbookRefused")) state.refusal = error.cause.message;
@@ -41,7 +41,7 @@ export async function reviewWrites(run: RowRun, ending: RowEnding): Promise<stri
   const hasSavedByWord = succeeded && row.done.length === 0 && hasSentKey;
   const writes = { succeeded, entered: row.entered, hasSavedByWord, routine: row.plan.routine, kept };
   return run
-    .atDesk("Review the row's writes", (host, at) => host.reviewWrites(at, writes))
+    .appendOnHost("Review the row's writes", (host, at) => host.reviewWrites(at, writes))
     .catch((error: unknown) => noteLoss(run, asLoss(error)).then(() => undefined));
 }
 
@@ -55,7 +55,9 @@ export async function leaveDesktop(run: RowRun, succeeded: boolean): Promise<voi
     if (
       !(
         mayStay &&
-        (await run.atDesk("Tidy the desktop", (host, at) => host.tidyDesktop(at, { succeeded, byModel })))
+        (await run.appendOnHost("Tidy the desktop", (host, at) =>
+          host.tidyDesktop(at, { succeeded, byModel }),
+        ))
       )
     ) {
       // Tidying has stored the row's files and then removed them.

@@ -10,7 +10,7 @@ import {
 import type { RowTraits } from "../../activities/row/begin.js";
 import { next } from "../../rows/machine.js";
 import type { AgentJob, RowEvent, RowMemory, RowState } from "../../rows/state.js";
-import type { Lesson } from "../../rows/trial.js";
+import type { TrialResults } from "../../rows/trial.js";
 import type { Order } from "../../task/signals.js";
 import { brief } from "../../task/text.js";
 import {
@@ -33,8 +33,8 @@ export interface RowTaskState extends TaskState, RowInput, RowTraits {
   memory: RowMemory;
   /** The machine that is trying the model's routine, which has all commands meanwhile, and what the trials have shown. */
   trial?: RowState | undefined;
-  lesson?: Lesson | undefined;
-  /** See `GrantOrder`. */
+  lesson?: TrialResults | undefined;
+  /** See `GrantParams`. */
   approved: string[];
   /** See `Sent`. */
   hasSentKey?: boolean;
@@ -169,7 +169,7 @@ export class RowRun extends Run<RowTaskState> {
 
   private report(need?: Report["need"]): void {
     const { state, pending, decided, reason, usage, turns, row, routine } = this.status;
-    const { desktop, epoch, left, release, order } = this.state;
+    const { desktop, epoch, left, release, params } = this.state;
     const report: Report = {
       task: workflowInfo().workflowId,
       number: ++this.state.reports,
@@ -181,7 +181,7 @@ export class RowRun extends Run<RowTaskState> {
       release,
     };
     this.reported = CancellationScope.nonCancellable(() =>
-      getExternalWorkflowHandle(order.batch).signal(reportSignal, report),
+      getExternalWorkflowHandle(params.batch).signal(reportSignal, report),
     ).catch((error: unknown) => log.warn("The row's batch has ended.", { error }));
   }
 }

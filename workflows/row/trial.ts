@@ -1,5 +1,5 @@
 import type { RowCommand, RowEvent } from "../../rows/state.js";
-import { beginTrial, describeTrial, type Lesson, learnFrom, needsProbe } from "../../rows/trial.js";
+import { beginTrial, describeTrial, learnFrom, needsProbe, type TrialResults } from "../../rows/trial.js";
 import type { StepsWork } from "../steps.js";
 import type { RowRun } from "./run.js";
 
@@ -14,20 +14,20 @@ export interface TrialTools {
 /** Answers the model's `try_routine`: reviews the routine, runs a machine of its own on it, and says how that went. */
 export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEvent> {
   const { state } = run;
-  const { order, openedFor, desktop } = state;
+  const { params, openedFor, desktop } = state;
   const answer = (result: { failed: boolean; text: string }, hasRun: boolean) =>
     // A model whose desktop is gone begins a new session, in which no call waits.
     state.desktop?.name === desktop?.name
       ? tools.onDesktop(() =>
-          run.atDesk("Answer the model", (host, at) =>
+          run.appendOnHost("Answer the model", (host, at) =>
             host.answerTrial(at, { ...result, hasRun, epoch: state.epoch }),
           ),
         )
       : undefined;
 
-  const teaching = { order, kept: state.routine, tried: state.lesson?.plan.routine, done: state.row.done };
+  const teaching = { params, kept: state.routine, tried: state.lesson?.plan.routine, done: state.row.done };
   const received = await tools.onDesktop(() =>
-    run.atDesk("Review the routine", (host, at) => host.receiveRoutine(at, teaching)),
+    run.appendOnHost("Review the routine", (host, at) => host.receiveRoutine(at, teaching)),
   );
   if (received?.kind !== "accepted") {
     if (received) await answer({ failed: true, text: received.why }, false);
@@ -35,7 +35,7 @@ export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEve
   }
   const { ran = [], branches = [], proven = [], probed = [], isOvertaken = false } = state.lesson ?? {};
   const { plan, isRepair, gap } = received;
-  const lesson: Lesson = {
+  const lesson: TrialResults = {
     plan,
     isRepair,
     gap,
@@ -58,7 +58,7 @@ export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEve
     ? await tools.steps(
         {
           summary: "Try the look-up on made-up rows",
-          activity: (host, at, steps) => host.probeLookUp(at, { ...steps, order, routine: plan.routine }),
+          activity: (host, at, steps) => host.probeLookUp(at, { ...steps, params, routine: plan.routine }),
         },
         (why) => ({ flaw: `The look-up could not be tested. ${why}` }),
       )

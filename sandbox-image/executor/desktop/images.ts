@@ -4,7 +4,7 @@ import { describeTarget, type Target } from "../../../task/routine.js";
 import { decodeCrop } from "../../crops/decode.js";
 import { type Grey, greyOf } from "../../crops/grey.js";
 import { describeMatches, findCrop } from "../../crops/match.js";
-import type { Pace } from "../pace.js";
+import type { IdleDetector } from "../idle-detector.js";
 import type { Remotes } from "../remote/remotes.js";
 import type { Screen } from "../screen.js";
 import { Obstructed } from "../steps/obstacle.js";
@@ -31,7 +31,7 @@ export class Images {
 
   constructor(
     private readonly screen: Screen,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
     private readonly remotes: Remotes,
   ) {}
 
@@ -67,12 +67,12 @@ export class Images {
     signal: AbortSignal,
   ): Promise<(Point | undefined)[]> {
     if (targets.length === 0) return [];
-    const { pace, remotes } = this;
+    const { idle, remotes } = this;
     const typed = purpose === "to_judge" || this.typed?.isSearch ? this.typed : undefined;
     let deadline: number | undefined;
     for (;;) {
       const mayBeStale = typed !== undefined && performance.now() < typed.at + TIMER_MS;
-      await pace.wait("settled", signal);
+      await idle.wait("settled", signal);
       remotes.requireLive();
       deadline ??= performance.now() + LATE_MS[remotes.inFront ? "remote" : "local"];
       const screen = greyOf(this.screen.frame);
@@ -87,7 +87,7 @@ export class Images {
         return points;
       }
       // The next look then comes after a new stretch of quiet, and not at once.
-      pace.touch();
+      idle.noteInput();
     }
   }
 

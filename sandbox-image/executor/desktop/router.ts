@@ -3,7 +3,7 @@ import { BROWSER } from "../../../task/apps.js";
 import { hasScheme, type PageStep, type StepReport, stepOnlyLooks } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import type { Apps } from "../apps.js";
-import type { Pace } from "../pace.js";
+import type { IdleDetector } from "../idle-detector.js";
 import type { Remotes } from "../remote/remotes.js";
 import type { PageSteps } from "../steps/steps.js";
 import type { Windows } from "../windows.js";
@@ -21,7 +21,7 @@ export class StepRouter {
     private readonly desktop: DesktopSteps,
     private readonly apps: Apps,
     private readonly windows: Windows,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
     private readonly remotes: Remotes,
   ) {}
 
@@ -39,7 +39,7 @@ export class StepRouter {
     const { page, desktop } = this;
     const { step } = action;
     // Playwright's input could overtake keys that are still on their way through X, and they may change the window.
-    if (this.hasUsedHands) await this.pace.wait("action", signal);
+    if (this.hasUsedHands) await this.idle.wait("action", signal);
     this.hasUsedHands = false;
     await this.remotes.findFront();
     const app = this.remotes.inFront?.name ?? (await this.windows.describe(await this.windows.active())).app;

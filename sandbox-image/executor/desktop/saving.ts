@@ -1,7 +1,7 @@
 import { lstat, readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { INSIDE } from "../../protocol.js";
-import type { Pace } from "../pace.js";
+import type { IdleDetector } from "../idle-detector.js";
 
 /** A large workbook on a saturated machine. */
 const SAVE_MS = 120_000;
@@ -22,12 +22,12 @@ export class FileSave {
 
   private constructor(
     private readonly before: string[],
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
   ) {}
 
   /** Call it before the input that saves. */
-  static async begin(pace: Pace): Promise<FileSave> {
-    return new FileSave((await readWork()).stamps, pace);
+  static async begin(idle: IdleDetector): Promise<FileSave> {
+    return new FileSave((await readWork()).stamps, idle);
   }
 
   /** A wait that was cut off goes on when this is called again. */
@@ -41,8 +41,8 @@ export class FileSave {
     let busyAt = performance.now();
     let last = await readWork();
     while (performance.now() < deadline) {
-      this.pace.touch();
-      const isCalm = await this.pace.wait("action", signal);
+      this.idle.noteInput();
+      const isCalm = await this.idle.wait("action", signal);
       const work = await readWork();
       const isAtRest = isCalm && !work.hasDraft && work.stamps.join() === last.stamps.join();
       last = work;

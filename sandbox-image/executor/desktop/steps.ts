@@ -7,8 +7,8 @@ import { brief } from "../../../task/text.js";
 import type { Apps } from "../apps.js";
 import type { Clipboard } from "../clipboard.js";
 import type { Originals } from "../csv/originals.js";
-import type { Hands, Input } from "../hands.js";
-import type { Pace } from "../pace.js";
+import type { IdleDetector } from "../idle-detector.js";
+import type { Input, InputDevices } from "../input-devices.js";
 import { Disconnected, type Remotes } from "../remote/remotes.js";
 import { NotPasted } from "../remote/typing.js";
 import { Obstructed } from "../steps/obstacle.js";
@@ -21,10 +21,10 @@ import type { UnsavedChanges } from "./unsaved.js";
 interface Parts {
   apps: Apps;
   clipboard: Clipboard;
-  hands: Hands;
+  devices: InputDevices;
   images: Images;
   originals: Originals;
-  pace: Pace;
+  idle: IdleDetector;
   remotes: Remotes;
   unsaved: UnsavedChanges;
   windows: Windows;
@@ -51,11 +51,11 @@ export class DesktopSteps {
   constructor(private readonly parts: Parts) {}
 
   async perform(step: PageStep, signal: AbortSignal): Promise<StepReport> {
-    const { pace } = this.parts;
+    const { idle } = this.parts;
     try {
       const report = await this.dispatch(step, signal).finally(() => this.requireConnection(step));
       // The next step goes to whichever window this one has brought to the front.
-      await pace.wait("action", signal);
+      await idle.wait("action", signal);
       return report;
     } catch (error) {
       if (error instanceof Disconnected) return { obstacle: { cause: error.cause, detail: error.message } };
@@ -106,14 +106,14 @@ export class DesktopSteps {
   }
 
   private async open({ url, afresh }: StepOf<"open">, signal: AbortSignal): Promise<void> {
-    const { apps, pace, unsaved } = this.parts;
+    const { apps, idle, unsaved } = this.parts;
     const opening = await apps.parseTarget(url);
     if (opening.app === BROWSER)
       throw new Obstructed("unusable", `${brief(url, 200)} opens in the browser, where steps need a URL.`);
     if (afresh && !this.isAside) await unsaved.discard("all", signal);
     if (!(await apps.isInFront(opening))) {
-      await pace.input("open", signal, () => apps.show(opening, signal));
-      await pace.wait("settled", signal);
+      await idle.input("open", signal, () => apps.show(opening, signal));
+      await idle.wait("settled", signal);
     }
 
     const front = await unsaved.frontDocument();
@@ -134,7 +134,7 @@ export class DesktopSteps {
     await images.whileFilling(next !== undefined && next !== "Tab", async () => {
       const replace = async () => {
         for (const input of [click(point), key("ctrl+a")]) await this.give(input, signal);
-        this.parts.pace.followAtOnce();
+        this.parts.idle.followAtOnce();
         for (const input of keys) await this.give(input, signal);
       };
       // On a busy server the keys may overtake the clipboard. A second try replaces whatever the first has left.
@@ -148,7 +148,7 @@ export class DesktopSteps {
   }
 
   private async type({ text, values = [] }: StepOf<"type">, signal: AbortSignal): Promise<void> {
-    const { pace, windows } = this.parts;
+    const { idle, windows } = this.parts;
     const { hasClosedCell } = this;
     this.hasClosedCell = false;
     await this.requireTypable(text, values);
@@ -159,7 +159,7 @@ export class DesktopSteps {
     for (const entry of entriesOf(text, values)) {
       if (entry.kind === "text") await this.enterAsText(entry.text, entry.exit, signal);
       else await this.give(typing(entry.text), signal);
-      await pace.wait("action", signal);
+      await idle.wait("action", signal);
       // Later keys may have closed the dialog again.
       if (values.length > 0 && windows.changes !== changes)
         throw new Obstructed(
@@ -171,16 +171,16 @@ export class DesktopSteps {
 
   /** Calc drops a leading apostrophe only where it would have converted the rest, so the cell is read back. */
   private async enterAsText(text: string, exit: string, signal: AbortSignal): Promise<void> {
-    const { clipboard, hands, pace } = this.parts;
+    const { clipboard, devices, idle } = this.parts;
     const quoted = JSON.stringify(brief(text, 200));
     await this.give(typing(`'${text}\t`), signal);
     const copy = async () => {
-      for (const chord of ["shift+Tab", "ctrl+c"]) await hands.perform(key(chord), signal);
-      await pace.wait("action", signal);
+      for (const chord of ["shift+Tab", "ctrl+c"]) await devices.perform(key(chord), signal);
+      await idle.wait("action", signal);
     };
     const copied = await clipboard.keeping(() => clipboard.read(copy, signal), signal);
     // Otherwise Return would paste the copy.
-    await hands.perform(key("Escape"), signal);
+    await devices.perform(key("Escape"), signal);
     const held = copied.replace(/\r?\n$/, "");
     this.hasClosedCell = held === text && exit === "";
     if (held === text) return this.give(typing(exit), signal);
@@ -213,16 +213,16 @@ export class DesktopSteps {
   }
 
   private async copyField(point: Point, isLastFilled: boolean, signal: AbortSignal): Promise<string> {
-    const { clipboard, hands, pace, remotes, windows } = this.parts;
+    const { clipboard, devices, idle, remotes, windows } = this.parts;
     const text = await clipboard.read(async () => {
-      for (const input of [click(point), key("ctrl+a")]) await hands.perform(input, signal);
-      pace.followAtOnce();
-      await hands.perform(key("ctrl+c"), signal);
-      if (!remotes.inFront) await pace.wait("action", signal);
+      for (const input of [click(point), key("ctrl+a")]) await devices.perform(input, signal);
+      idle.followAtOnce();
+      await devices.perform(key("ctrl+c"), signal);
+      if (!remotes.inFront) await idle.wait("action", signal);
     }, signal);
     // The keyboard goes back to where the fill left it. In Calc's own bars, it goes back to the sheet.
-    if ((await windows.front()).kind === "calc") await hands.perform(key("Escape"), signal);
-    else if (isLastFilled) await hands.perform(key("Tab"), signal);
+    if ((await windows.front()).kind === "calc") await devices.perform(key("Escape"), signal);
+    else if (isLastFilled) await devices.perform(key("Tab"), signal);
     return text;
   }
 
@@ -240,17 +240,17 @@ export class DesktopSteps {
 
   private async commit(input: Input, saves: boolean | undefined, signal: AbortSignal): Promise<void> {
     if (!saves) return this.give(input, signal);
-    const { pace, remotes, unsaved, windows } = this.parts;
+    const { idle, remotes, unsaved, windows } = this.parts;
     if (remotes.inFront) {
       // A connection that is dead already is found out now, while it is certain that nothing was saved.
-      await pace.wait("effect", signal);
+      await idle.wait("effect", signal);
       await this.give(input, signal);
       this.save = "remote";
-      await pace.wait("settled", signal);
+      await idle.wait("settled", signal);
       return;
     }
     const document = await unsaved.frontDocument();
-    this.save = await FileSave.begin(pace);
+    this.save = await FileSave.begin(idle);
     await this.give(input, signal);
     const outcome = await this.save.wait(signal);
     if (outcome === "written") unsaved.noteSaved(document);
@@ -271,10 +271,10 @@ export class DesktopSteps {
   }
 
   private async give(input: Input, signal: AbortSignal): Promise<void> {
-    const { hands, unsaved, windows } = this.parts;
+    const { devices, unsaved, windows } = this.parts;
     if ((await windows.active()) === undefined)
       throw new Obstructed("missing", "No window has the keyboard. The app may have closed.");
     if (!this.isAside) await unsaved.note(input, true);
-    await hands.perform(input, signal);
+    await devices.perform(input, signal);
   }
 }

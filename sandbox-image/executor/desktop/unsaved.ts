@@ -3,7 +3,7 @@ import { mayCommit } from "../../../task/action.js";
 import { faultInChord, sameChord } from "../../../task/keys.js";
 import { until } from "../../waiting.js";
 import type { Apps } from "../apps.js";
-import type { Input } from "../hands.js";
+import type { Input } from "../input-devices.js";
 import { kill, type Launch } from "../launches.js";
 import type { Remotes } from "../remote/remotes.js";
 import type { Windows } from "../windows.js";

@@ -4,8 +4,8 @@ import { InputError } from "../../../task/errors.js";
 import { parseChord } from "../../../task/keys.js";
 import { until } from "../../waiting.js";
 import type { Clipboard } from "../clipboard.js";
+import type { IdleDetector } from "../idle-detector.js";
 import { type Keyboard, keysymsFor } from "../keyboard.js";
-import type { Pace } from "../pace.js";
 import type { Remotes } from "./remotes.js";
 
 /** An app that has not asked for the text by then is not going to. */
@@ -25,7 +25,7 @@ export class RemoteTyping {
     private readonly remotes: Remotes,
     private readonly keyboard: Keyboard,
     private readonly clipboard: Clipboard,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
   ) {}
 
   async type(app: RemoteApp, text: string, signal: AbortSignal): Promise<void> {
@@ -34,7 +34,7 @@ export class RemoteTyping {
     const isPasted = (piece: string) => NEEDS_PASTING[app.kind].test(piece);
     const typeAll = async () => {
       for (const [index, piece] of pieces.entries()) {
-        if (index > 0) await this.pace.wait("action", signal);
+        if (index > 0) await this.idle.wait("action", signal);
         remotes.requireLive();
         if (isPasted(piece)) await this.paste(app, piece, signal);
         else await keyboard.type(keysymsFor(piece), signal);
@@ -46,7 +46,7 @@ export class RemoteTyping {
   }
 
   private async paste(app: RemoteApp, text: string, signal: AbortSignal): Promise<void> {
-    const { clipboard, keyboard, pace, remotes } = this;
+    const { clipboard, keyboard, idle, remotes } = this;
     const wasOurs = clipboard.isOurs;
     await clipboard.offer(text, signal);
     if (app.kind === "rdp" && !wasOurs) await sleep(TAKEOVER_MS, undefined, { signal });
@@ -59,7 +59,7 @@ export class RemoteTyping {
     const isTaken = await until(PASTE_MS, () => clipboard.wasTaken || remotes.isLost, signal);
     // The app has the text once it shows it, and only then may the clipboard change.
     this.noteInput();
-    await pace.wait(isTaken ? "action" : "effect", signal);
+    await idle.wait(isTaken ? "action" : "effect", signal);
     remotes.requireLive();
     if (!isTaken)
       throw new NotPasted(
@@ -69,6 +69,6 @@ export class RemoteTyping {
 
   private noteInput(): void {
     this.remotes.noteInput();
-    this.pace.touch();
+    this.idle.noteInput();
   }
 }

@@ -6,7 +6,7 @@ import { blur, selectAll, selectOption } from "./dom/elements.js";
 import { findOffers, offerAt, scrollOffers } from "./dom/offers.js";
 import { click, enter, insert, press } from "./input.js";
 import { Obstructed } from "./obstacle.js";
-import type { Match, Scene } from "./scene.js";
+import type { Match, StepPage } from "./step-page.js";
 
 const NEAREST_SHOWN = 5;
 
@@ -21,7 +21,7 @@ const NONSENSE = "qzx";
 
 /** Chooses in a select, an autocomplete or a dropdown that opens on a click. Returns the option's label. */
 export async function choose(
-  scene: Scene,
+  scene: StepPage,
   { target, option, match }: Extract<PageStep, { do: "choose" }>,
   offersAnyText: Map<string, boolean>,
 ): Promise<string> {
@@ -36,7 +36,7 @@ class Choice {
   private readonly searched: string[] = [];
 
   constructor(
-    private readonly scene: Scene,
+    private readonly scene: StepPage,
     private readonly field: Match,
     private readonly target: Target,
     private readonly option: string,

@@ -1,4 +1,4 @@
-import type { Trouble } from "../../../task/page-step.js";
+import type { FailedRequest } from "../../../task/page-step.js";
 
 /** Requests whose answers a page's content comes from, and those that it merely needs in order to work. */
 export const DATA = ["Document", "XHR", "Fetch"];
@@ -36,8 +36,15 @@ export interface Exchange {
 }
 
 /** Why a page may be stale or incomplete after this request. */
-export function troubleWith({ name, type, state, status, hasKey, isOwn }: Exchange): Trouble | undefined {
-  const unavailable = (what: string): Trouble => ({ cause: "unavailable", detail: `${name} ${what}.` });
+export function troubleWith({
+  name,
+  type,
+  state,
+  status,
+  hasKey,
+  isOwn,
+}: Exchange): FailedRequest | undefined {
+  const unavailable = (what: string): FailedRequest => ({ cause: "unavailable", detail: `${name} ${what}.` });
   if (!DATA.includes(type)) return undefined;
   if (status === 429) return unavailable("was answered with 429");
   // What a page asks of other hosts is mostly advertising and statistics, which the allowlist refuses.

@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { unescape } from "node:querystring";
 import { z } from "zod";
 import { isReadingCall, isReadMethod, shapeOf } from "../../../requests/shape.js";
-import type { Trouble } from "../../../task/page-step.js";
+import type { FailedRequest } from "../../../task/page-step.js";
 import { hasWhole } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
@@ -163,7 +163,7 @@ export class Exchanges {
    * The first request since the page was opened whose failure may have left it stale. One that has never worked is
    * overlooked, unless a list `isEmpty` without a search for the key, since it may then be the list's own.
    */
-  trouble(isEmpty = false): Trouble | undefined {
+  trouble(isEmpty = false): FailedRequest | undefined {
     const mayLackData = isEmpty && !this.sincePage.some(({ hasKey }) => hasKey);
     for (const exchange of this.sincePage) {
       const trouble = troubleWith(exchange);

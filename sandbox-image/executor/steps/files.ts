@@ -6,7 +6,7 @@ import type { Running } from "../browser.js";
 import { inWork } from "../work.js";
 import { ACTION, click } from "./input.js";
 import { Obstructed } from "./obstacle.js";
-import { PAGE_MS, type Scene } from "./scene.js";
+import { PAGE_MS, type StepPage } from "./step-page.js";
 
 /** Within the time that the guard gives a call. */
 const DOWNLOAD_MS = 10 * 60_000;
@@ -19,7 +19,7 @@ const Progress = z.object({
 });
 
 export async function upload(
-  scene: Scene,
+  scene: StepPage,
   { uploads }: Running,
   target: Target,
   file: string,
@@ -40,7 +40,7 @@ export async function upload(
 }
 
 export async function download(
-  scene: Scene,
+  scene: StepPage,
   { devtools }: Running,
   target: Target,
   file: string,

@@ -6,7 +6,7 @@ import { FIELD_PARTS } from "./dom/fields.js";
 import { onScreen } from "./dom/region.js";
 import { sourceOfCall } from "./dom/source.js";
 import { ACTION } from "./input.js";
-import type { Match, Scene } from "./scene.js";
+import type { Match, StepPage } from "./step-page.js";
 
 /** A frame that does not answer has nothing to tell. */
 const FRAME_MS = 2000;
@@ -23,7 +23,7 @@ const READER = sourceOfCall(
 );
 
 /** The fields of all frames that can be seen, with the target, brought into view, as their control. */
-export async function readForm(scene: Scene, target: Target | undefined): Promise<Form> {
+export async function readForm(scene: StepPage, target: Target | undefined): Promise<Form> {
   const { page } = scene;
   const match = target && (await scene.one(target));
   const own = match?.frame ?? page.mainFrame();

@@ -3,7 +3,7 @@ import { keysymOf, parseChord } from "../../../task/keys.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
 import { focus, selectAll } from "./dom/elements.js";
 import { Obstructed } from "./obstacle.js";
-import type { Match, Scene } from "./scene.js";
+import type { Match, StepPage } from "./step-page.js";
 
 /** An element that was just found usable is so at once, or has gone. This leaves room for a busy host. */
 export const ACTION = { timeout: 10_000 };
@@ -24,7 +24,7 @@ function playwrightKey(name: string): string {
   return KEYS[name] ?? (keysym < 0x100 ? String.fromCharCode(keysym) : name.replace("_", ""));
 }
 
-export async function press(scene: Scene, chord: string): Promise<void> {
+export async function press(scene: StepPage, chord: string): Promise<void> {
   scene.signal.throwIfAborted();
   await scene.page.keyboard.press(parseChord(chord).map(playwrightKey).join("+"));
   // Other keys are meant to set something off, which a page may begin in its next frame.
@@ -32,7 +32,7 @@ export async function press(scene: Scene, chord: string): Promise<void> {
 }
 
 /** Types a text key by key, each once the page has answered the one before. */
-export async function type(scene: Scene, text: string): Promise<void> {
+export async function type(scene: StepPage, text: string): Promise<void> {
   const { page, keys, signal } = scene;
   keys.beginText(text.length);
   for (const character of text.replace(/\r\n?/g, "\n")) {
@@ -48,14 +48,14 @@ export async function type(scene: Scene, text: string): Promise<void> {
 }
 
 /** The page is at rest and the element is known to be uncovered, so Playwright need not wait to see that. */
-export async function click(scene: Scene, element: Locator | ElementHandle): Promise<void> {
+export async function click(scene: StepPage, element: Locator | ElementHandle): Promise<void> {
   scene.signal.throwIfAborted();
   await element.click({ ...ACTION, force: true, noWaitAfter: true });
   await scene.settle(2);
 }
 
 /** Gives a field the keyboard, with all its text selected. Some fields give way to another when they get it. */
-export async function enter(scene: Scene, { locator, frame }: Match, target: Target): Promise<void> {
+export async function enter(scene: StepPage, { locator, frame }: Match, target: Target): Promise<void> {
   if (await locator.evaluateAll(focus)) {
     await scene.settle(0);
     if (await frame.evaluate(selectAll)) return;
@@ -67,7 +67,7 @@ export async function enter(scene: Scene, { locator, frame }: Match, target: Tar
 
 /** Replaces the selected text. Pages that search as one types listen for keys, so the last can be a real one. */
 export async function insert(
-  { page, signal }: Scene,
+  { page, signal }: StepPage,
   text: string,
   { lastAsKey = false } = {},
 ): Promise<void> {
@@ -80,7 +80,7 @@ export async function insert(
 }
 
 export async function fill(
-  scene: Scene,
+  scene: StepPage,
   target: Target,
   text: string,
   key: string | undefined,
@@ -109,7 +109,7 @@ export async function fill(
   await (key === undefined ? scene.settle(0) : press(scene, key));
 }
 
-export async function tick(scene: Scene, target: Target): Promise<void> {
+export async function tick(scene: StepPage, target: Target): Promise<void> {
   const box = await scene.one(target);
   if (!box.isTicked) await click(scene, box.locator);
 }

@@ -7,7 +7,7 @@ import { inspect } from "./dom/elements.js";
 import { isLive, readGrid, scrollToLastRow } from "./dom/table.js";
 import { click } from "./input.js";
 import { Obstructed } from "./obstacle.js";
-import type { Match, Scene } from "./scene.js";
+import type { Match, StepPage } from "./step-page.js";
 
 const SAYS_NEXT = String.raw`:text-matches("^\\W*next( page)?\\W*$", "i")`;
 
@@ -34,7 +34,7 @@ function headingOf(text: string): string {
 
 type ListStep = Extract<PageStep, { do: "list" }>;
 
-export async function readList(scene: Scene, step: ListStep): Promise<ListPage> {
+export async function readList(scene: StepPage, step: ListStep): Promise<ListPage> {
   const link = step.turn ? await pagerOf(scene, step) : undefined;
   if (!link || !(await leadsOn(link))) return readScrolling(scene, step);
   const before = await readPage(scene, step);
@@ -60,7 +60,7 @@ export async function readList(scene: Scene, step: ListStep): Promise<ListPage> 
 }
 
 /** Reads a page, and where it has no pager, all that it adds or draws as it is scrolled. */
-async function readScrolling(scene: Scene, step: ListStep): Promise<ListPage> {
+async function readScrolling(scene: StepPage, step: ListStep): Promise<ListPage> {
   let page = await readPage(scene, step);
   const rows = [...page.rows];
   const sent = scene.exchanges.fromNow();
@@ -82,7 +82,7 @@ async function readScrolling(scene: Scene, step: ListStep): Promise<ListPage> {
   return { ...page, rows };
 }
 
-async function readPage(scene: Scene, step: ListStep): Promise<ListPage> {
+async function readPage(scene: StepPage, step: ListStep): Promise<ListPage> {
   const { table, none, columns } = step;
   const tables = await scene.patiently(async () => {
     const found = await scene.all(table);
@@ -119,13 +119,13 @@ async function readPage(scene: Scene, step: ListStep): Promise<ListPage> {
 }
 
 /** What turns the page, whether or not it leads anywhere. A list may have its pager both above and below. */
-async function pagerOf(scene: Scene, { next }: ListStep): Promise<Match | undefined> {
+async function pagerOf(scene: StepPage, { next }: ListStep): Promise<Match | undefined> {
   const [link] = await scene.all(next ?? USUAL_NEXT);
   return link ?? (next ? undefined : (await scene.all({ css: `${BUTTON}:not(${POSTS})` })).at(-1));
 }
 
 /** Whether a button that we must not press may lead to more rows. */
-async function hasPostingPager(scene: Scene, { next }: ListStep): Promise<boolean> {
+async function hasPostingPager(scene: StepPage, { next }: ListStep): Promise<boolean> {
   return !next && leadsOn((await scene.all({ css: `${BUTTON}:is(${POSTS})` }))[0]);
 }
 

@@ -3,7 +3,7 @@ import type { Target } from "../../../task/routine.js";
 import { within } from "../../waiting.js";
 import { SURVEY, type Survey } from "./dom/survey.js";
 import { type Item, type Omitted, writeOutline } from "./outline-text.js";
-import type { Scene } from "./scene.js";
+import type { StepPage } from "./step-page.js";
 
 /** A frame that has not answered by then is left out, so that an advertisement cannot hold up the page. */
 const FRAME_MS = 3000;
@@ -18,7 +18,7 @@ interface Surveyed extends Described {
 }
 
 /** The page's text, controls and tables for the model, each with a target that matches it alone. */
-export async function outline(scene: Scene): Promise<string> {
+export async function outline(scene: StepPage): Promise<string> {
   const { page } = scene;
   const frames = new Map<Frame, Surveyed>();
   const choices = page.frames().length > 1 ? CHOICES : 1;

@@ -24,7 +24,7 @@ import { click, fill, press, tick, type } from "./input.js";
 import { readList } from "./list.js";
 import { Obstructed } from "./obstacle.js";
 import { outline } from "./outline.js";
-import { PAGE_MS, Scene } from "./scene.js";
+import { PAGE_MS, StepPage } from "./step-page.js";
 import { Tabs } from "./tabs.js";
 
 /** An unanswered save is waited for this long, since leaving its page could cut it off. */
@@ -108,7 +108,7 @@ export class PageSteps {
     const { tabs, exchanges } = this;
     exchanges.key = key;
     exchanges.background.polls.noteStep();
-    let scene: Scene | undefined;
+    let scene: StepPage | undefined;
     let report: StepReport;
     tabs.dialogs = this.watched.dialogs;
     try {
@@ -128,7 +128,7 @@ export class PageSteps {
           };
       }
       this.lastPage = await tabs.front();
-      scene = new Scene(this.lastPage, exchanges, this.browser.keys, signal);
+      scene = new StepPage(this.lastPage, exchanges, this.browser.keys, signal);
       // Playwright's input makes a page believe that it has the keyboard even while the address bar does. That
       // belief is what lets a secret be typed, so it must be true.
       if (!stepOnlyLooks(step) && step.do !== "open") await scene.page.bringToFront();
@@ -150,7 +150,7 @@ export class PageSteps {
     return { ...report, trouble: exchanges.trouble(report.list?.rows.length === 0), fenced: this.fence.kept };
   }
 
-  private async dispatch(scene: Scene, step: PageStep): Promise<StepReport> {
+  private async dispatch(scene: StepPage, step: PageStep): Promise<StepReport> {
     switch (step.do) {
       case "open":
         await this.open(scene, step.url);
@@ -175,7 +175,7 @@ export class PageSteps {
   }
 
   private async act(
-    scene: Scene,
+    scene: StepPage,
     step: Exclude<PageStep, { do: "open" | "read" | "list" | "choose" | "answer" | "outline" | "form" }>,
   ) {
     if ("saves" in step && step.saves) this.beginWatching(true, (await alertsIn(scene)).errors);
@@ -199,7 +199,7 @@ export class PageSteps {
     }
   }
 
-  private async open(scene: Scene, url: string): Promise<void> {
+  private async open(scene: StepPage, url: string): Promise<void> {
     if (!isWebUrl(url)) throw new Obstructed("unusable", `${brief(url, 200)} is not an http or https URL.`);
     const { page } = scene;
     // A URL with a fragment would only move within the page that is there.
@@ -229,7 +229,7 @@ export class PageSteps {
     exchanges.save.watch(!bySave);
   }
 
-  private async answer(scene: Scene, signIn: Target[]): Promise<SaveAnswer> {
+  private async answer(scene: StepPage, signIn: Target[]): Promise<SaveAnswer> {
     const { bySave, outside, lacksKey, errorsBefore, dialogs, shapes } = this.watched;
     await scene.settle(0);
     // The guard has this step done again after the decision.
@@ -260,14 +260,14 @@ async function reload(page: Page): Promise<void> {
   ]);
 }
 
-async function read(scene: Scene, targets: Target[]) {
+async function read(scene: StepPage, targets: Target[]) {
   const matches = await Promise.all(targets.map((target) => scene.all(target)));
   return matches.map((all) =>
     all.slice(0, 20).map(({ value, around, isTicked }) => ({ value, around, isTicked })),
   );
 }
 
-async function alertsIn(scene: Scene | undefined): Promise<Alerts> {
+async function alertsIn(scene: StepPage | undefined): Promise<Alerts> {
   const asking = (scene?.page.frames() ?? []).map((frame) =>
     within(FRAME_MS, frame.evaluate(readAlerts, ERROR_WORDING)).catch(() => undefined),
   );

@@ -3,7 +3,7 @@
 import type { Result, View } from "../../../demo/scripted-model/index.js";
 import { Point } from "../../../task/action.js";
 import { BOXES, type Field } from "../simple-app/look.js";
-import type { Sight } from "./sight.js";
+import type { ShownScreen } from "./sight.js";
 
 /** How far from a control's middle the clerk's clicks may land, in pixels. */
 export const SLOP = 4;
@@ -30,7 +30,7 @@ export function notesFor(memory: Memory | undefined): string {
   return `${NOT_SAVED} Fields filled in: ${memory.typed.join(", ") || "none"}.`;
 }
 
-export function recall({ history, opening }: View, sight: Sight): Memory {
+export function recall({ history, opening }: View, sight: ShownScreen): Memory {
   const calls = history
     .flat()
     .filter(({ name, text }) => !["screenshot", "wait"].includes(name) && !text.startsWith("Not executed"));
@@ -63,7 +63,7 @@ export function recall({ history, opening }: View, sight: Sight): Memory {
   };
 }
 
-function matches({ name, input }: Result, step: Step, sight: Sight): boolean {
+function matches({ name, input }: Result, step: Step, sight: ShownScreen): boolean {
   if ("type" in step) return name === "type" && input.text === step.type;
   if ("key" in step) return name === "key" && input.text === step.key;
   const { data: point } = Point.safeParse(input.coordinate);

@@ -3,7 +3,7 @@ import type { Point } from "../../../task/action.js";
 import { BOXES, type Box, COLOURS, FIELDS, type Field, STRIPES, tagColour } from "../simple-app/look.js";
 
 /** What a screenshot shows of the invoice app. */
-export interface Sight {
+export interface ShownScreen {
   /** A key of `STRIPES`. */
   page: string;
   dialog: boolean;
@@ -21,7 +21,7 @@ const LOWEST_TOP = 250;
 const TOLERANCE = 12;
 
 /** Reads a screenshot of the app, maximised at 1280x800, by its colours. Undefined where it shows no app. */
-export async function see(screenshot: Buffer): Promise<Sight | undefined> {
+export async function see(screenshot: Buffer): Promise<ShownScreen | undefined> {
   const { data, info } = await sharp(screenshot).raw().toBuffer({ resolveWithObject: true });
   const shows = (colour: string, x: number, y: number) =>
     Buffer.from(colour.slice(1), "hex").every(

@@ -110,9 +110,9 @@ export function noteActivity(): void {
     for (const animation of short) animation.finish();
     return short.length > 0;
   }
-  /** See echoes.ts, which knows whether a WebSocket has yet to answer. */
-  const awaitsEcho = () => {
-    const since: unknown = Reflect.get(window, Symbol.for("deskhand.echoes"));
+  /** See pending-work.ts, which knows whether a WebSocket has yet to answer. */
+  const hasPendingWork = () => {
+    const since: unknown = Reflect.get(window, Symbol.for("deskhand.pendingWork"));
     return typeof since === "function" && since() < 0;
   };
   const nextTask = () =>
@@ -142,7 +142,7 @@ export function noteActivity(): void {
       performance.now() < deadline || seen < RESTLESS.frames;
       seen++
     ) {
-      const isWaiting = pending.size > 0 || awaitsEcho() || document.readyState !== "complete";
+      const isWaiting = pending.size > 0 || hasPendingWork() || document.readyState !== "complete";
       const isBusy = isWaiting || (!restless && (changed || finishAnimations()));
       changed = false;
       if (!isInSight && !isWaiting) return;

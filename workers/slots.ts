@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActivitySlotInfo, CustomSlotSupplier, WorkerOptions } from "@temporalio/worker";
-import type { Rooms } from "../activities/rooms.js";
+import type { Capacity } from "../activities/capacity.js";
 
 /** How soon a full host notices that it has room. Each look reads a small file for each sandbox. */
 const LOOK_MS = 100;
@@ -11,12 +11,12 @@ const UNUSED = { type: "fixed-size", numSlots: 2 } as const;
  * Makes a worker ask for one new task at a time, and only while its host has room. Temporal serves the poller
  * that has waited longest, so tasks go round the hosts, and when all are full they queue at no cost.
  */
-export function whileThereIsRoom(rooms: Rooms): Partial<WorkerOptions> {
+export function whileThereIsRoom(capacity: Capacity): Partial<WorkerOptions> {
   let taken = false;
   const slots: CustomSlotSupplier<ActivitySlotInfo> = {
     type: "custom",
     async reserveSlot(_, signal) {
-      while (!signal.aborted && (taken || !(await rooms.areOpen()))) await sleep(taken ? 10 : LOOK_MS);
+      while (!signal.aborted && (taken || !(await capacity.hasRoom()))) await sleep(taken ? 10 : LOOK_MS);
       signal.throwIfAborted();
       taken = true;
       return {};

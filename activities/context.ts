@@ -28,18 +28,18 @@ export interface Dependencies {
 }
 
 /** Where the log stands, and what the workflow has to add to it. */
-export interface Step {
+export interface LogPosition {
   cursor: Cursor;
   backlog: Event[];
 }
 
-export interface Stepped<T> {
+export interface Appended<T> {
   cursor: Cursor;
   value: T;
 }
 
 /** What an activity on the sandbox's host works with. */
-export interface Desk {
+export interface SandboxContext {
   log: LogWriter;
   /** With its inputs filled in. */
   spec: Spec;
@@ -49,11 +49,11 @@ export interface Desk {
 }
 
 /** Runs `work` on the log, after the workflow's backlog, and returns once all of it is stored. */
-export async function step<T>(
+export async function appendToLog<T>(
   store: Store,
-  { cursor, backlog }: Step,
+  { cursor, backlog }: LogPosition,
   work: (log: LogWriter) => Promise<T>,
-): Promise<Stepped<T>> {
+): Promise<Appended<T>> {
   const log = await LogWriter.open(store(cursor.task), cursor);
   log.add(...backlog);
   const value = await work(log);
@@ -61,12 +61,12 @@ export async function step<T>(
 }
 
 /** Makes an activity of work on a task's sandbox. */
-export function atDesk<Input, T>(
+export function sandboxActivity<Input, T>(
   { store, host, apps }: Dependencies,
-  work: (desk: Desk, input: Input) => Promise<T>,
-): (at: Step & { sandbox: string }, input: Input) => Promise<Stepped<T>> {
+  work: (context: SandboxContext, input: Input) => Promise<T>,
+): (at: LogPosition & { sandbox: string }, input: Input) => Promise<Appended<T>> {
   return (at, input) =>
-    step(store, at, (log) => {
+    appendToLog(store, at, (log) => {
       const spec = fillSpec(log.origin.spec);
       const own = apps.filter(({ name }) => spec.apps?.includes(name));
       return work({ log, spec, sandbox: host.get(at.sandbox), apps: own }, input);

@@ -3,7 +3,7 @@ import { expect, test } from "@jest/globals";
 import { Client, Connection } from "@temporalio/client";
 import { createHost } from "../../sandbox/host.js";
 import { SandboxLost } from "../../sandbox/sandbox.js";
-import { Keeper } from "../../workers/keeper.js";
+import { LeaseRenewer } from "../../workers/lease-renewer.js";
 import { tempFolder, testServices } from "../support/services.js";
 
 const HOST_LOST_MS = 1000;
@@ -37,7 +37,7 @@ test("a desktop gets no leave to act from an answer that came before a freeze, n
   });
   const setup = { owner: queue, display: { width: 640, height: 480 }, allow: [], hold: [], secrets: [] };
   try {
-    const sandbox = await new Keeper(host, client, HOST_LOST_MS).host.open("one", setup, []);
+    const sandbox = await new LeaseRenewer(host, client, HOST_LOST_MS).host.open("one", setup, []);
     const press = { key: "1", epoch: 0, action: { action: "key", text: "Return" } };
     await expect(sandbox.run(press)).rejects.toThrow("lease to act has run out");
     await expect(sandbox.decide("any", true)).rejects.toThrow("lease to act has run out");

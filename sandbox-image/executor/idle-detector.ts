@@ -34,7 +34,7 @@ const WORK_MS = { still: 5, animated: 50 };
  * Knows when the desktop has caught up. It is quiet while there is no input, no pixel changes, no thread
  * works and the browser awaits no answer. Quiet counts from when it began, not from when someone asks.
  */
-export class Pace {
+export class IdleDetector {
   private inputAt = 0;
   private busyAt = 0;
   private calmAt = 0;
@@ -48,7 +48,7 @@ export class Pace {
     private readonly windows: Windows,
     private readonly threads: Threads,
     private readonly requests: Requests,
-    private readonly browser: Pick<Browser, "sinceEchoes" | "keys">,
+    private readonly browser: Pick<Browser, "sincePendingWork" | "keys">,
     private readonly remotes: Remotes,
   ) {}
 
@@ -70,14 +70,14 @@ export class Pace {
     try {
       await give();
     } finally {
-      this.touch();
+      this.noteInput();
       this.remotes.noteInput();
       this.screen.motion.inputEnded(this.inputAt);
     }
   }
 
   /** Notes input in the middle of an action, so that a `wait` there counts from now. */
-  touch(): void {
+  noteInput(): void {
     this.inputAt = performance.now();
   }
 
@@ -87,7 +87,7 @@ export class Pace {
     if (quiet > 0) await this.remotes.catchUp(kind === "action" ? "brief" : "sure", signal);
     const deadline = performance.now() + cap;
     // The answer to an approved request acts like input, and may be on its way this very moment.
-    if (this.requests.holding) this.touch();
+    if (this.requests.holding) this.noteInput();
     // What a page has asked for by itself since the last screenshot is no answer to any input.
     else if (this.unseen.length === 0) this.requests.disregard();
 
@@ -95,7 +95,8 @@ export class Pace {
     let calm = await this.quietFor(quiet, deadline, signal);
     if (kind !== "settled") await this.browser.keys.untilDone();
     else {
-      while (calm && (await this.echoesWithin(quiet))) calm = await this.quietFor(quiet, deadline, signal);
+      while (calm && (await this.pendingWorkWithin(quiet)))
+        calm = await this.quietFor(quiet, deadline, signal);
       if (calm && (await this.officeCameForward())) {
         calm = await this.quietFor(BARS_LAG_MS, deadline + BARS_LAG_MS, signal);
       } else if (calm && (await this.barsLag())) {
@@ -117,8 +118,8 @@ export class Pace {
   }
 
   /** Whether a page's answer to input is still to come, or came too lately. That restarts the quiet. */
-  private async echoesWithin(quiet: number): Promise<boolean> {
-    const since = this.unseen.length > 0 ? await this.browser.sinceEchoes() : quiet;
+  private async pendingWorkWithin(quiet: number): Promise<boolean> {
+    const since = this.unseen.length > 0 ? await this.browser.sincePendingWork() : quiet;
     if (since < quiet) this.busyAt = Math.max(this.busyAt, performance.now() - since);
     return since < quiet;
   }
@@ -148,7 +149,7 @@ export class Pace {
   }
 
   private async quietFor(quiet: number, deadline: number, signal: AbortSignal): Promise<boolean> {
-    for (let idle = 0; ; ) {
+    for (let idleSamples = 0; ; ) {
       // In this order, all that a thread drew before it was seen idle is in the frame.
       const busyFor = this.threads.sample();
       if (quiet > 0) await this.screen.refresh();
@@ -156,11 +157,11 @@ export class Pace {
       const animated = this.screen.motion.animation(now) !== "none";
       const working = busyFor !== undefined && busyFor > (animated ? WORK_MS.animated : WORK_MS.still);
       if (working) this.busyAt = now;
-      idle = working || (busyFor !== undefined && !animated) ? 0 : idle + 1;
+      idleSamples = working || (busyFor !== undefined && !animated) ? 0 : idleSamples + 1;
 
       const quietMs = now - this.quietSince(now);
       const isKnownCalm = quiet > 0 && quietMs > Math.min(LONG_STILL_MS, now - this.calmAt);
-      if (quietMs > quiet && idle >= (isKnownCalm ? 1 : IDLE.samples)) {
+      if (quietMs > quiet && idleSamples >= (isKnownCalm ? 1 : IDLE.samples)) {
         if (quiet > 0) this.calmAt = now;
         return true;
       }

@@ -8,7 +8,7 @@ import { providerOf } from "./providers.js";
 const PROFILE_GRACE_MS = 15_000;
 
 /** Ends a sandbox's processes and removes its folder. The caller holds its lock, and may be its guard. */
-export async function dismantle(folder: Folder): Promise<void> {
+export async function tearDown(folder: Folder): Promise<void> {
   const manifest = readManifest(folder);
   if (livePid(folder.guardProcess) !== process.pid) await killProcess(folder.guardProcess);
   if (manifest) {

@@ -24,7 +24,7 @@ interface Search {
 }
 
 /** A tab, for the length of one step: finds targets in it, and waits for it. */
-export class Scene {
+export class StepPage {
   /** The page was given time to change. */
   hasWaited = false;
 

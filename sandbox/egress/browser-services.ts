@@ -4,7 +4,7 @@ import { matchesGlob } from "../../task/text.js";
  * Hosts that Chromium calls on its own, for updates, the time, autofill, push messages and the like. No page
  * needs them, and Chromium's flags and policies silence only some.
  */
-const CHATTER = [
+const BROWSER_SERVICE_HOSTS = [
   "update.googleapis.com",
   "clientservices.googleapis.com",
   "content-autofill.googleapis.com",
@@ -19,6 +19,6 @@ const CHATTER = [
   "*.gvt2.com",
 ];
 
-export function isChatter(host: string): boolean {
-  return CHATTER.some((glob) => matchesGlob(glob, host));
+export function isBrowserServiceHost(host: string): boolean {
+  return BROWSER_SERVICE_HOSTS.some((glob) => matchesGlob(glob, host));
 }

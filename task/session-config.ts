@@ -20,7 +20,7 @@ export type JsonObject = z.infer<typeof JsonObject>;
  * first entry, because current models reject a conversation whose prompt or tools changed, as they would
  * with a deploy.
  */
-export const Terms = z.object({
+export const SessionConfig = z.object({
   model: z.string(),
   provider: z.string(),
   computer: z.enum(COMPUTERS),
@@ -50,4 +50,4 @@ export const Terms = z.object({
   }),
   prices: Prices,
 });
-export type Terms = z.infer<typeof Terms>;
+export type SessionConfig = z.infer<typeof SessionConfig>;

@@ -1,6 +1,6 @@
 import { type Client, WorkflowNotFoundError } from "@temporalio/client";
 import type { Logger } from "pino";
-import { lease } from "../activities/step.js";
+import { lease } from "../activities/context.js";
 import { type Host, type Sandbox, SandboxLost } from "../sandbox/sandbox.js";
 import { Memo } from "../task/workflow.js";
 import { every } from "./every.js";
@@ -15,7 +15,7 @@ const MAX_ROUND_MS = 10_000;
  * last asked whether the workflow claims it, and never from now. So a worker that is cut off extends no lease, and
  * neither does one that wakes from a freeze with an activity in hand that has long since gone to another host.
  */
-export class Keeper {
+export class LeaseRenewer {
   /** The host as activities get it. */
   readonly host: Host;
   private readonly askedAt = new Map<string, number>();
@@ -62,7 +62,7 @@ export class Keeper {
     const sandbox = this.bareHost.get(name);
     return {
       ...sandbox,
-      renew: async (terms) => sandbox.renew({ ...terms, since: await this.claimedAt(name) }),
+      renew: async (config) => sandbox.renew({ ...config, since: await this.claimedAt(name) }),
     };
   }
 

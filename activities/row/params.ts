@@ -13,7 +13,7 @@ import { filesToReturn } from "../checkpoint.js";
 import type { Subject } from "../steps.js";
 
 /** What a batch tells the task of one row. The row's values stay in the store. */
-export interface RowOrder extends BatchRef {
+export interface RowParams extends BatchRef {
   index: number;
   attempt: number;
 }
@@ -41,12 +41,12 @@ export function fitOf(spec: Spec, files: StoredFile[]): string {
   return hashOf(JSON.stringify([allowedHosts(fillSpec(spec)), files])).slice(0, 16);
 }
 
-export async function openRow(store: Store, order: RowOrder) {
-  const { batch, rows } = store(order.batch);
-  const table = await batch.table(order.table);
-  const row = await batch.row(table, order.index);
+export async function openRow(store: Store, params: RowParams) {
+  const { batch, rows } = store(params.batch);
+  const table = await batch.table(params.table);
+  const row = await batch.row(table, params.index);
   const app = appOfRow(table, row);
-  const { attempt, index } = order;
+  const { attempt, index } = params;
   return {
     batch,
     table,
@@ -59,7 +59,7 @@ export async function openRow(store: Store, order: RowOrder) {
         row.id,
         app,
         attempt,
-        progress && { ...progress, attempt, batch: order.batch, index, values: hashValues(row) },
+        progress && { ...progress, attempt, batch: params.batch, index, values: hashValues(row) },
       ),
   };
 }

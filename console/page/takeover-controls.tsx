@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Errand, OwnRequests } from "../../task/takeover.js";
+import type { OwnRequests, TakeoverCommand } from "../../task/takeover.js";
 import { post, useAction, usePolling } from "./api.js";
 import { Held, useArmed } from "./decision.js";
 import { Alert } from "./frame.js";
@@ -12,11 +12,12 @@ function reveal(element: HTMLElement | null): void {
 }
 
 /** What a person who has the desktop needs beside it: a way to paste, and the requests of theirs that are held. */
-export function Errands({ path }: { path: string }) {
+export function TakeoverControls({ path }: { path: string }) {
   const [held, setHeld] = useState<OwnRequests>([]);
   const [text, setText] = useState("");
   const { busy, error, run } = useAction();
-  const send = async (errand: Errand) => setHeld(await post<OwnRequests>(`${path}/errand`, errand));
+  const send = async (command: TakeoverCommand) =>
+    setHeld(await post<OwnRequests>(`${path}/errand`, command));
   usePolling(path, () => send({ kind: "look" }).then(() => REFRESH_MS));
 
   return (

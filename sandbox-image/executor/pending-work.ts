@@ -13,13 +13,13 @@ const BODY_MS = 5000;
 /** A page that shows an alert answers nothing. Any other is idle when it is asked. */
 const ANSWER_MS = 250;
 
-const KEY = 'Symbol.for("deskhand.echoes")';
+const KEY = 'Symbol.for("deskhand.pendingWork")';
 
 /**
  * Runs in each frame before the page's own scripts. It keeps the time by which each echo of input will be
  * over: a timer, a WebSocket's reply, the reading of a body. Only the page's own world sees those calls.
  */
-export const NOTE_ECHOES = `if (!(${KEY} in window)) {
+export const TRACK_PENDING_WORK = `if (!(${KEY} in window)) {
   const now = performance.now.bind(performance);
   const ends = new Map();
   const silent = new WeakSet();
@@ -83,7 +83,7 @@ const Answer = z.object({ result: z.object({ value: z.number() }) });
  * For how many milliseconds these pages have had no echo of input ahead of them. While one is pending,
  * nothing moves and no request is open, as in a search field that waits for a pause in typing.
  */
-export async function sinceEchoes(devtools: DevTools, sessions: string[]): Promise<number> {
+export async function sincePendingWork(devtools: DevTools, sessions: string[]): Promise<number> {
   const answers = sessions.map(async (session) => {
     const asking = devtools.ask(
       Answer,

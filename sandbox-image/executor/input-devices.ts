@@ -4,9 +4,9 @@ import { InputError } from "../../task/errors.js";
 import { parseChord } from "../../task/keys.js";
 import type { Dialogs } from "./dialogs.js";
 import type { Display } from "./display.js";
+import type { IdleDetector } from "./idle-detector.js";
 import { type Keyboard, keysymsFor } from "./keyboard.js";
 import { BUTTONS, type Mouse, WHEEL } from "./mouse.js";
-import type { Pace } from "./pace.js";
 import type { Remotes } from "./remote/remotes.js";
 import type { RemoteTyping } from "./remote/typing.js";
 
@@ -22,13 +22,13 @@ export type Input = Exclude<Member, { action: "screenshot" | "zoom" | "wait" | "
 type Gesture = () => Promise<void>;
 
 /** Turns the toolset's members into keys and buttons. */
-export class Hands {
+export class InputDevices {
   constructor(
     private readonly display: Display,
     private readonly keyboard: Keyboard,
     private readonly mouse: Mouse,
     private readonly dialogs: Dialogs,
-    private readonly pace: Pace,
+    private readonly idle: IdleDetector,
     private readonly remotes: Remotes,
     private readonly remoteTyping: RemoteTyping,
   ) {}
@@ -36,7 +36,7 @@ export class Hands {
   /** Throws `InputError` for a bad action before anything is pressed. */
   async perform(action: Input, signal: AbortSignal): Promise<void> {
     const gesture = this.plan(action, signal);
-    await this.pace.input(action.action, signal, async () => {
+    await this.idle.input(action.action, signal, async () => {
       try {
         await gesture();
         await this.display.sync();
@@ -69,7 +69,7 @@ export class Hands {
         const chord = parseChord(action.text);
         return async () => {
           for (let count = 0; count < (action.repeat ?? 1); count++) {
-            if (count > 0) await this.pace.wait("step", signal);
+            if (count > 0) await this.idle.wait("step", signal);
             await keyboard.press(chord, signal);
           }
         };
@@ -123,7 +123,7 @@ export class Hands {
       await this.keyboard.holding(chord, signal, async () => {
         await gesture();
         // A click passes through the window manager, and gets the keys that are down when it comes out.
-        if (chord.length > 0) await this.pace.wait("step", signal);
+        if (chord.length > 0) await this.idle.wait("step", signal);
       });
     };
   }

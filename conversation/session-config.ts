@@ -5,8 +5,8 @@ import type {
 import type { App } from "../task/apps.js";
 import type { DelegatedTool } from "../task/call.js";
 import { InputError } from "../task/errors.js";
+import { SessionConfig } from "../task/session-config.js";
 import { displaySize, type Spec } from "../task/spec.js";
-import { Terms } from "../task/terms.js";
 import { type Catalog, findModel, type Offer } from "./catalog.js";
 import { fitView } from "./coordinates.js";
 import { checkSchema } from "./output.js";
@@ -38,12 +38,12 @@ interface Role {
 }
 
 /** The terms of a task's session. Throws an `InputError` for whatever the model would reject. */
-export function freezeTerms(
+export function createSessionConfig(
   spec: Spec,
   catalog: Catalog,
   delegated: DelegatedTool[] = [],
   apps: App[] = [],
-): Terms {
+): SessionConfig {
   if (spec.output) checkSchema(spec.output);
   return freeze(spec, catalog, {
     may: (member) => !spec.disable.includes(member),
@@ -53,7 +53,7 @@ export function freezeTerms(
 }
 
 /** The terms of a `look` check: the task's model, able only to look and to give a verdict. */
-export function lookTerms(spec: Spec, catalog: Catalog): Terms {
+export function createJudgeConfig(spec: Spec, catalog: Catalog): SessionConfig {
   return freeze({ ...spec, context: "append", output: undefined }, catalog, {
     may: (member) => member === "screenshot" || member === "zoom",
     prompt: lookPrompt,
@@ -61,7 +61,7 @@ export function lookTerms(spec: Spec, catalog: Catalog): Terms {
   });
 }
 
-function freeze(spec: Spec, catalog: Catalog, role: Role): Terms {
+function freeze(spec: Spec, catalog: Catalog, role: Role): SessionConfig {
   const model = findModel(spec.model, catalog);
   const computer = chooseComputer(spec, model, catalog);
   const context = chooseContext(spec, model);
@@ -86,7 +86,7 @@ function freeze(spec: Spec, catalog: Catalog, role: Role): Terms {
     ...(!spec.batching && { tool_choice: { type: "auto", disable_parallel_tool_use: true } }),
     ...(context === "clear" && { context_management: CLEARING }),
   };
-  return Terms.parse({
+  return SessionConfig.parse({
     model: spec.model,
     provider: catalog.provider,
     computer,
@@ -108,7 +108,7 @@ function freeze(spec: Spec, catalog: Catalog, role: Role): Terms {
   });
 }
 
-function chooseComputer(spec: Spec, { computers }: Offer, { provider }: Catalog): Terms["computer"] {
+function chooseComputer(spec: Spec, { computers }: Offer, { provider }: Catalog): SessionConfig["computer"] {
   const computer = computers.find((version) => version === (spec.computer ?? version));
   if (computer) return computer;
   throw new InputError(
@@ -116,7 +116,7 @@ function chooseComputer(spec: Spec, { computers }: Offer, { provider }: Catalog)
   );
 }
 
-function chooseContext(spec: Spec, { bindsThinking }: Offer): Terms["context"] {
+function chooseContext(spec: Spec, { bindsThinking }: Offer): SessionConfig["context"] {
   if (spec.context === "prune" && bindsThinking) {
     throw new InputError(
       `${spec.model} rejects a conversation whose screenshots were pruned; use context append or clear.`,
