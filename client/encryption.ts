@@ -15,8 +15,15 @@ export function keyedClient(
     ...options,
     dataConverter: clientConverter(cipher, checkKey),
     interceptors: {
-      // Without a key, a signal follows a look at its task, which fails where that is encrypted.
-      workflow: [{ startWithDetails: checked, signalWithStart: checked, signal: cipher && checked }],
+      // A client without a key reads a task before it sends it anything, which fails if the task is encrypted.
+      workflow: [
+        {
+          startWithDetails: checked,
+          signalWithStart: checked,
+          signal: cipher && checked,
+          startUpdate: cipher && checked,
+        },
+      ],
       schedule: [{ create: checked }],
     },
   });

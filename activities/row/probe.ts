@@ -54,6 +54,8 @@ export function createProbeLookUp(dependencies: Dependencies) {
           flaw: `The look-up also finds a row with a made-up key. Have its "where" or its "found" tell records apart by ${keys.join(" and ")}.`,
         };
 
+      // A list outside the browser cannot be read. There, the values were read back before the save.
+      if (lookUp.found?.image !== undefined) return {};
       const others = table.columns.filter((name) => !keys.includes(name) && table.types[name] !== "file");
       const lines = origin?.lines?.map((line) => changed(line, Object.keys(line), table));
       if ((others.length === 0 && !lines) || (await lookFor(others, lines)).kind !== "present") return {};

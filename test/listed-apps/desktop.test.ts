@@ -72,8 +72,9 @@ describe.each(["rdp", "vnc"] as const)("a desktop over %s with a German keyboard
       expect(await desk.act(key("ctrl+a"), key("ctrl+c"))).toContain(first + text),
     );
     // What was pasted does not stay on the clipboard, where a secret could be pasted again.
-    await desk.act(type("Geheimnis ä"), key("ctrl+v"));
-    await expectSaved(`Geheimnis ä${first}${text}`);
+    await desk.act(key("Delete"), type("Büro"), key("ctrl+a"), key("ctrl+c"), key("End"));
+    await desk.act(type(" Geheimnis ä "), key("ctrl+v"));
+    await expectSaved("Büro Geheimnis ä Büro");
     expect(await desk.run(key("ü"))).toMatchObject({
       failed: true,
       text: expect.stringContaining("Use type"),

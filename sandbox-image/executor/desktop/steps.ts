@@ -125,12 +125,15 @@ export class DesktopSteps {
     { target, text, values, key: next }: StepOf<"fill">,
     signal: AbortSignal,
   ): Promise<void> {
-    const { images, windows } = this.parts;
+    const { images, remotes, windows } = this.parts;
     const point = (await this.filledAt(target))?.point ?? (await images.one(target, signal));
     await this.requireTypable(text, values);
     const window = await windows.active();
     // Delete would also empty a field, but where the click has hit a sheet, it would empty all of that.
-    const keys = text ? [typing(text)] : [key("space"), key("BackSpace")];
+    const emptying = [key("space"), key("BackSpace")];
+    // A VNC server takes the selection away when the clipboard changes, so a paste would not replace the old text.
+    const replacesSelection = text !== "" && remotes.inFront?.kind !== "vnc";
+    const keys = [...(replacesSelection ? [] : emptying), ...(text ? [typing(text)] : [])];
     await images.whileFilling(next !== undefined && next !== "Tab", async () => {
       const replace = async () => {
         for (const input of [click(point), key("ctrl+a")]) await this.give(input, signal);
