@@ -130,7 +130,10 @@ export async function startLedger({ login = "none" }: { login?: "none" | "cookie
     if (login === "cookie" && !sessions.has(request.headers.cookie?.split("=")[1]))
       return send(200, signInForm);
     const page = await route(request.method, url, fields);
-    const gate = `<script>if (!sessionStorage.user) document.body.innerHTML = ${JSON.stringify(signInForm)}</script>`;
+    const gate = `<script>if (!sessionStorage.user) {
+      document.body.innerHTML = ${JSON.stringify(signInForm)};
+      document.querySelector("input").focus();
+    }</script>`;
     send(page ? 200 : 404, `<body>${page ?? "There is no such entry."}${login === "storage" ? gate : ""}`);
   }
 
