@@ -17,7 +17,7 @@ export function createProbeLookUp(dependencies: Dependencies) {
   return withSteps<{ params: RowParams; routine: Hash | undefined }, { flaw?: string }>(dependencies, {
     title: () => "Try the look-up on made-up rows",
     describe: ({ flaw }) => flaw ?? "It finds neither a made-up key nor a changed value.",
-    ifLost: async (_context, _order, why) => ({ flaw: `The look-up could not be tested. ${why}` }),
+    ifLost: async (_context, _params, why) => ({ flaw: `The look-up could not be tested. ${why}` }),
 
     async run(context, driver, { params, routine }) {
       const { batch, table, row } = await openRow(dependencies.store, params);
