@@ -1,9 +1,11 @@
 // Transactions go into HomeBank locally, over xrdp and over VNC, through mishaps and bad cells, judged by its own file.
 // ROWS is the table's size, MISHAPS their number, and WAY one of local, rdp and vnc, or clicks for only the clicks.
-import { readFileSync } from "node:fs";
+// With RELAY, the local way has no routine, and whoever answers the relay in that folder writes one.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import { startRelay } from "../relay/index.js";
 import { fileOf, rowsOf, tableOf } from "../test/batch/office.js";
 import {
   BOOKS,
@@ -32,6 +34,8 @@ const random = seeded();
 /** HomeBank rounds the first and caps the second, and the third would leave its field. */
 const BAD_CELLS = [{ amount: "-12.345" }, { amount: "-99999999999999.00" }, { memo: "Two\nlines" }];
 
+const WHERE = "It belongs in the account Bank, with its number in the field Info. Save the file.";
+
 async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
   const good = transactions(ROWS);
   const rows = [...good];
@@ -40,12 +44,16 @@ async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
 
   const server = way === "local" ? undefined : await startRemoteBooks(way);
   const entries = server ? { erp: server.entry } : { homebank: HOMEBANK };
+  const relay = !server && process.env.RELAY ? await startRelay(process.env.RELAY) : undefined;
   const rig = await startRig({
     secrets: SECRETS,
-    env: { DESKHAND_APPS: appsFile(entries), ANTHROPIC_API_KEY: "" },
+    env: { DESKHAND_APPS: appsFile(entries), ...(!relay && { ANTHROPIC_API_KEY: "" }) },
+    model: { now: relay?.now },
   });
   try {
-    const task = server ? remoteTask("erp", targets) : localTask(fileOf("books.xhb", BOOKS), targets);
+    const written = server ? remoteTask("erp", targets) : localTask(fileOf("books.xhb", BOOKS), targets);
+    const task = relay ? { ...written, routine: undefined, goal: `${written.goal} ${WHERE}` } : written;
+    if (relay) rig.play(relay.script);
     const batch = await rig.deskhand.startBatch(task, tableOf(rows));
     const killWorker = () => rig.worker.kill().then(() => rig.worker.start());
     const kills = [
@@ -71,6 +79,11 @@ async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
 
     const { state, reason } = await batch.status();
     progress(`${way}: the batch is ${state}. ${reason ?? ""}`);
+    if (relay) {
+      const learned = await (await rig.deskhand.records(task)).routine();
+      writeFileSync(join(relay.folder, "routine.yaml"), learned?.yaml ?? "");
+      progress(`The model took ${rig.model.requests.length} turns.`);
+    }
     const results = await rowsOf(batch);
     const out = tempFolder();
     await batch.download(out);
@@ -83,7 +96,7 @@ async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
     const times = ends.slice(1).map((end, at) => end - ends[at]!);
     return [way, happened, ...judge(good, saved, results), median(times), quantile(times, 0.9)];
   } finally {
-    await rig.close();
+    await Promise.all([relay?.close(), rig.close()]);
     server?.close();
   }
 }
