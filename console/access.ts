@@ -23,7 +23,7 @@ export const policy = secureHeaders({
   xFrameOptions: "DENY",
 });
 
-/** Refuses a name that merely resolves to us, as in DNS rebinding, and whatever another site's page sends. */
+/** Refuses a foreign `Host`, which is how DNS rebinding shows, and any request from another site's page. */
 export function ownPagesOnly({ listen, url }: ConsoleSettings): MiddlewareHandler {
   const given = url ? new URL(url) : undefined;
   const names = ["localhost", new URL(urlOf(listen)).hostname, given?.hostname];

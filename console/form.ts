@@ -22,7 +22,7 @@ export const inputs = lines.transform((pairs) => inputsFrom(pairs));
 
 /** A form that has been sent, with its files in a folder of their own. No path that it names leads outside that. */
 export class SentForm {
-  /** The path of each file, as the sender has it. */
+  /** The path of each file on the sender's machine. */
   readonly paths: string[] = [];
   private readonly digest = createHash("sha256");
 
@@ -30,11 +30,11 @@ export class SentForm {
     private readonly folder: string,
     readonly fields: Record<string, unknown>,
   ) {
-    // The page makes a new `nonce` once it has heard that a start has worked.
+    // The page makes a new `nonce` after each successful start.
     this.digest.update(JSON.stringify({ nonce: randomUUID(), ...fields }));
   }
 
-  /** The files last until `use` returns. */
+  /** Writes the form's files to a temporary folder, which is deleted when `use` returns. */
   static async read<T>(request: Request, use: (form: SentForm) => Promise<T>): Promise<T> {
     const data = await request.formData().catch(() => {
       throw new InputError("A task is sent as a form.");
@@ -52,12 +52,12 @@ export class SentForm {
     }
   }
 
-  /** The same for the same form, so that sending it again after a lost reply starts nothing new. */
+  /** Equal forms get equal ids, so that sending one again after a lost reply starts nothing new. */
   idFor(name: string | undefined): string {
     return `${stemOf(name)}-${this.digest.copy().digest("hex").slice(0, 10)}`;
   }
 
-  /** Where the attached file or folder is that `named` means: the one with that path, or else with that name. */
+  /** Finds the attached file or folder that `named` refers to: first by its whole path, then by its name. */
   readonly locate = (named: string): string => {
     const name = workName(named);
     const entries = new Set(this.paths.flatMap(withFolders));
@@ -74,7 +74,7 @@ export class SentForm {
     return readTaskFile(this.taskFile, this.locate);
   }
 
-  /** A message of the library's, with the form's words for options and files. */
+  /** Rewords an error of the library, so that it names options and files as the form does. */
   reword(message: string): string {
     // A routine's place is given from the working directory, which may be the root.
     const plain = message.replaceAll(`${this.root}/`, "").replaceAll(`${this.root.slice(1)}/`, "");

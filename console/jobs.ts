@@ -26,7 +26,7 @@ const Again = z.object({
   retryFailed: z.stringbool().default(false),
 });
 
-/** All that comes before and after a single task: tables, saved tasks, routines and schedules. */
+/** The routes for tables, saved tasks, routines and schedules. */
 export function jobRoutes(deskhand: Deskhand) {
   async function withRuns(schedule: Schedule): Promise<ScheduleWithRuns> {
     const { tasks } = await deskhand.list({ prefix: `${schedule.id}-2`, limit: RUNS_SHOWN });
@@ -55,10 +55,10 @@ export function jobRoutes(deskhand: Deskhand) {
     .get("/schedules", async (c) =>
       c.json<object>(await pMap(await deskhand.schedules(), withRuns, { concurrency: 4 })),
     )
-    .post("/schedules/:id/:order", async (c) => {
+    .post("/schedules/:id/:command", async (c) => {
       await deskhand.steerSchedule(
         c.req.param("id"),
-        z.enum(["pause", "resume", "run"]).parse(c.req.param("order")),
+        z.enum(["pause", "resume", "run"]).parse(c.req.param("command")),
       );
       return c.json({});
     });

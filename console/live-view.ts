@@ -13,7 +13,7 @@ const REASON_BYTES = 120;
 /** The close code for a socket that may no longer be open. */
 const FORBIDDEN = 1008;
 
-/** So soon after a sign-out or a removal, a screen that is open goes dark. */
+/** An open live view is closed within this time after its user signs out or is removed. */
 const READMIT_MS = 1000;
 
 /** Joins noVNC in the page to a task's screen. What may pass is decided on the sandbox's host. */
@@ -26,7 +26,7 @@ export function liveView(taskOf: (c: Context) => Task) {
         if (!(socket instanceof WebSocket)) throw new Error("The server's sockets are not those of ws.");
         const viewer = createWebSocketStream(socket).on("error", () => socket.terminate());
         const readmit = async () => {
-          // A store that does not answer has signed nobody out.
+          // If the store does not answer, the view stays open until the next check.
           if (await isStillAdmitted().catch(() => true)) return;
           socket.close(FORBIDDEN, "You were signed out.");
           viewer.destroy();

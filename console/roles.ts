@@ -19,14 +19,14 @@ export const admitted = (c: Context): Admitted => c.get("admitted");
 
 const DECISION = /^\/api\/tasks\/[^/]+\/(approve|deny|answer)$/;
 
-/** Whatever changes anything needs an operator unless it is named here, so that a new route is safe from the start. */
+/** Any route that changes something needs an operator unless it is listed here, so a new route is safe by default. */
 function roleFor({ req }: Context): Role {
   if (req.method === "GET" || req.method === "HEAD")
     return req.query("drive") === undefined ? "viewer" : "operator";
   return DECISION.test(req.path) ? "approver" : "operator";
 }
 
-/** Stands before all other routes under /api, and lets a request on to them only where its sender's role allows it. */
+/** Middleware for all routes under /api. It refuses a request that its sender's role does not allow. */
 export function admission(sessions: Sessions) {
   async function identify(c: Context) {
     c.header("cache-control", "no-store");

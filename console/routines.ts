@@ -12,7 +12,7 @@ export interface RoutinePage {
   allowed: Awaited<ReturnType<TaskRecords["allowed"]>>;
 }
 
-/** What is kept for a task, which is a saved one or that of a task or batch that has run. */
+/** The stored routine and approvals of a saved task, or of a task or batch that has run. */
 export function routineRoutes(deskhand: Deskhand) {
   async function taskOf(c: Context): Promise<TaskFile> {
     const { of, id = "" } = c.req.param();

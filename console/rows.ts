@@ -28,7 +28,7 @@ export async function pageOfRows(
   return { rows, hasMore: false };
 }
 
-/** The results as they stand. They are gathered first, so that a failure cannot pass for the end of the table. */
+/** The results so far. They are read whole before the response begins, so a failure cannot yield a truncated file. */
 export function resultsFile(batch: Batch): Promise<Uint8Array> {
   return buffer(batch.results());
 }

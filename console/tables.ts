@@ -36,7 +36,7 @@ export interface Checked extends TablePreview {
   changes?: string | undefined;
 }
 
-/** Says what a batch would make of the form. The table's columns are shown even while the task is unfinished. */
+/** Checks the form as a batch would, without starting one. The table's columns are shown even while the task is unfinished. */
 export function checkTable(deskhand: Deskhand, request: Request): Promise<Checked> {
   return SentForm.read(request, async (form) => {
     const [table, options] = [tableIn(form), Options.parse(form.fields)];

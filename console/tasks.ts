@@ -46,7 +46,7 @@ export function upTo(maxSize: number) {
 }
 
 export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
-  // A handle remembers its worker's last answer, so pages that poll a still task cost the worker nothing.
+  // A handle caches its worker's last answer, so polling an idle task costs the worker nothing.
   const handles = new LRUCache<string, Batch>({ max: 200, memoMethod: (id) => deskhand.batch(id) });
   const taskOf = (c: Context) => handles.memo(c.req.param("id") ?? "");
 
@@ -59,7 +59,7 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
       return json(c, { ...(await task.progress()), workflowUrl } satisfies TaskProgress);
     })
     .get("/:id/origin", async (c) => json(c, (await taskOf(c).origin()) ?? null))
-    .get("/:id/log", async (c) => json(c, await stretch(taskOf(c), LogQuery.parse(c.req.query()))))
+    .get("/:id/log", async (c) => json(c, await readEntries(taskOf(c), LogQuery.parse(c.req.query()))))
     .get("/:id/rows", async (c) => json(c, await pageOfRows(taskOf(c), RowsQuery.parse(c.req.query()))))
     .get("/:id/images/:hash", async (c) => {
       const bytes = await taskOf(c).file({ hash: Hash.parse(c.req.param("hash")) });
@@ -78,8 +78,8 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
     .post("/:id/errand", upTo(MAX_SIGNAL_BYTES), async (c) =>
       c.json(await taskOf(c).errand(TakeoverCommand.parse(await c.req.json()))),
     )
-    .post("/:id/:order", upTo(MAX_SIGNAL_BYTES), async (c) => {
-      const receipt = await steer(taskOf(c), c.req.param("order"), await c.req.json(), admitted(c).visitor);
+    .post("/:id/:command", upTo(MAX_SIGNAL_BYTES), async (c) => {
+      const receipt = await steer(taskOf(c), c.req.param("command"), await c.req.json(), admitted(c).visitor);
       return c.json(receipt ?? {});
     });
 }
@@ -96,7 +96,7 @@ function download(c: Context, bytes: Uint8Array) {
 }
 
 /** Up to `limit` entries that end with `from` and come later than `after`, oldest first. */
-async function stretch(task: Task, { from, after, limit }: z.infer<typeof LogQuery>): Promise<Entry[]> {
+async function readEntries(task: Task, { from, after, limit }: z.infer<typeof LogQuery>): Promise<Entry[]> {
   const entries: Entry[] = [];
   for await (const entry of task.backFrom(from)) {
     if (entries.push(forDisplay(entry)) === limit || entry.parent === after) break;
@@ -104,14 +104,14 @@ async function stretch(task: Task, { from, after, limit }: z.infer<typeof LogQue
   return entries.reverse();
 }
 
-/** A user's order is in their own name, whatever the request says. The owner's is in the name that it claims. */
-function steer(task: Task, order: string, body: unknown, { name }: Visitor): Promise<Receipt | void> {
+/** A user's command is recorded under their own name, whatever the request says. The owner may claim any name. */
+function steer(task: Task, command: string, body: unknown, { name }: Visitor): Promise<Receipt | void> {
   const sender = name === undefined ? Claim.parse(body) : { by: name, signedIn: true };
-  switch (order) {
+  switch (command) {
     case "approve":
     case "deny": {
-      const { request, ...options } = SIGNALS[order].parse(body);
-      return task[order](request, { ...options, ...sender });
+      const { request, ...options } = SIGNALS[command].parse(body);
+      return task[command](request, { ...options, ...sender });
     }
     case "answer": {
       const { request, text } = SIGNALS.answer.parse(body);
@@ -121,7 +121,7 @@ function steer(task: Task, order: string, body: unknown, { name }: Visitor): Pro
       return task.tell(SIGNALS.tell.parse(body).text, sender);
     case "pause":
     case "resume":
-      return task[order]({ ...SIGNALS[order].parse(body), ...sender });
+      return task[command]({ ...SIGNALS[command].parse(body), ...sender });
     case "cancel":
       return task.cancel(sender);
     default:

@@ -7,7 +7,7 @@ export function whenSignedOut(listener: () => void): void {
   signOut = listener;
 }
 
-/** Where the server has `path`. The pass goes with the cookie, and neither is enough alone. */
+/** The URL of an API path. The server needs both the pass in it and the session cookie. */
 export function addressOf(path: string): string {
   return `/api/${path}${path.includes("?") ? "&" : "?"}pass=${localStorage.getItem("pass") ?? ""}`;
 }
@@ -50,16 +50,16 @@ export function post<T>(path: string, body: FormData | object): Promise<T> {
 const RETRY_MS = 2000;
 const HIDDEN_MS = 5000;
 
-/** Twice as long as the server waits for a worker. The look goes on, since it may only be slow. */
+/** When to warn of a late answer: twice the server's wait for a worker. The request is not aborted. */
 const OVERDUE_MS = 10_000;
 const OVERDUE =
   "There has been no answer for 10 seconds, so what you see may be out of date. Temporal, the store or the desktop may be down.";
 
 /**
- * Calls `look` again and again, for as long as `key` stays the same. It returns the time until the next look,
+ * Calls `request` again and again, for as long as `key` stays the same. It returns the time until the next request,
  * or undefined where nothing more can change. A failure is returned as text, and tried again.
  */
-export function usePolling(key: string, look: (signal: AbortSignal) => Promise<number | undefined>) {
+export function usePolling(key: string, request: (signal: AbortSignal) => Promise<number | undefined>) {
   const [error, setError] = useState<string>();
   useEffect(() => {
     const over = new AbortController();
@@ -68,7 +68,7 @@ export function usePolling(key: string, look: (signal: AbortSignal) => Promise<n
       let wait: number | undefined = RETRY_MS;
       const overdue = setTimeout(() => over.signal.aborted || setError(OVERDUE), OVERDUE_MS);
       try {
-        wait = await look(over.signal);
+        wait = await request(over.signal);
         setError(undefined);
       } catch (failure) {
         if (!over.signal.aborted) setError(messageOf(failure));
@@ -83,7 +83,7 @@ export function usePolling(key: string, look: (signal: AbortSignal) => Promise<n
   return error;
 }
 
-/** What a path answers now, which is undefined until it first has. With a `version`, it is asked only once for each. */
+/** Polls a path and returns its latest answer. With a `version`, the path is fetched only when that changes. */
 export function usePolled<T>(
   path: string,
   intervalMs: number,
@@ -92,7 +92,7 @@ export function usePolled<T>(
   const [answer, setAnswer] = useState<{ path: string; value: T }>();
   const wanted = useRef(version);
   wanted.current = version;
-  // The polling keeps the first `look` that it gets for a path, and with it this variable.
+  // The polling keeps the first `request` that it gets for a path, and with it this variable.
   let answered: string | undefined;
   const error = usePolling(path, async (signal) => {
     const asked = wanted.current;

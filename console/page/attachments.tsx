@@ -8,7 +8,7 @@ import { Alert } from "./frame.js";
 /** A folder of receipts would otherwise push the rest of the form out of sight. */
 const FILES_SHOWN = 8;
 
-/** The file as it is now, under its path. The browser's own handle fails once the file has changed on the disk. */
+/** Copies a file into memory, named by its path. The browser's own handle fails once the file changes on the disk. */
 async function copyOf(file: File, path: string): Promise<File> {
   return new File([await file.arrayBuffer()], path);
 }
@@ -53,13 +53,13 @@ export function Attachments({ hint, files, setFiles }: Props) {
   const disabled = busy || !files;
   const add = (reading: Promise<File[] | File>[]) =>
     void run(async () => {
-      // A folder's hidden files are the system's, not the person's.
+      // Hidden files in a folder, such as .DS_Store, are left out.
       const added = (await Promise.all(reading)).flat().filter(({ name }) => !name.includes("/."));
       setFiles([...new Map([...(files ?? []), ...added].map((file) => [file.name, file])).values()]);
     });
   function pick({ currentTarget: input }: { currentTarget: HTMLInputElement }): void {
     add([...(input.files ?? [])].map((file) => copyOf(file, file.webkitRelativePath || file.name)));
-    // A browser says nothing where the same file is picked again.
+    // Otherwise the browser fires no event when the same file is picked again.
     input.value = "";
   }
   const shown = showsAll ? files : files?.slice(0, FILES_SHOWN);

@@ -27,7 +27,7 @@ export function BatchView({ status, tally, entries }: Props) {
   return (
     <>
       {own?.kind === "approval" ? (
-        // The rest of its text is the first rows, and the page has them all.
+        // The rest of the request's text lists the first rows, which this page shows anyway.
         <Decision
           key={own.id}
           path={path}

@@ -31,7 +31,7 @@ export function Columns({
   const named = task
     ? [...task.table.key, ...task.table.lines, ...Object.keys(task.table.types), ...task.optional]
     : [];
-  // What was chosen for another table's columns must stay within reach, to be taken back.
+  // Columns that the task names but this table lacks are listed too, so that their settings can be cleared.
   const missing = [...new Set(named)].filter((name) => !titled.includes(plainName(name)));
   if (columns.length === 0) return null;
   const all: ColumnOutline[] = [
@@ -90,7 +90,7 @@ function Choices({
   edit,
 }: { title: string; name: string } & Editing) {
   const isThis = (other: string) => plainName(other) === plainName(name);
-  /** A list that is to keep this column keeps its order and spelling, on which the rows' ids and the routine depend. */
+  /** A list that already has the column is left unchanged, since the rows' ids and the routine depend on its order and spelling. */
   const listed = (names: string[], is: boolean) =>
     is ? (names.some(isThis) ? names : [...names, name]) : names.filter((other) => !isThis(other));
   const type = Object.entries(table.types).find(([other]) => isThis(other))?.[1] ?? "text";

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { hasEnded, type Status } from "../../task/status.js";
-import { mayInterrupt, useOrders } from "./orders.js";
+import { mayInterrupt, useCommands } from "./commands.js";
 import { may } from "./person.js";
 
 export function Controls({
@@ -12,7 +12,7 @@ export function Controls({
   status: Status;
   workflowUrl?: string;
 }) {
-  const { busy, give } = useOrders(path);
+  const { busy, send } = useCommands(path);
   const isPaused = status.state === "paused" || (status.stop !== undefined && status.stop.kind !== "cancel");
   return (
     <div class="controls">
@@ -25,14 +25,14 @@ export function Controls({
         <>
           <button
             disabled={busy}
-            onClick={() => mayInterrupt(status) && void give(isPaused ? "resume" : "pause")}
+            onClick={() => mayInterrupt(status) && void send(isPaused ? "resume" : "pause")}
           >
             {isPaused ? "Resume" : "Pause"}
           </button>
           <button
             class="danger"
             disabled={busy}
-            onClick={() => confirm("Cancel it? It cannot be resumed.") && void give("cancel")}
+            onClick={() => confirm("Cancel it? It cannot be resumed.") && void send("cancel")}
           >
             Cancel
           </button>
@@ -45,9 +45,9 @@ export function Controls({
 export function Tell({ path }: { path: string }) {
   const [text, setText] = useState("");
   const [sent, setSent] = useState(false);
-  const { busy, give } = useOrders(path);
-  async function send(): Promise<void> {
-    if (!(await give("tell", { text }))) return;
+  const { busy, send } = useCommands(path);
+  async function submit(): Promise<void> {
+    if (!(await send("tell", { text }))) return;
     setText("");
     setSent(true);
   }
@@ -56,7 +56,7 @@ export function Tell({ path }: { path: string }) {
       class="composer"
       onSubmit={(event) => {
         event.preventDefault();
-        void send();
+        void submit();
       }}
     >
       <input

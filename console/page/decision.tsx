@@ -2,10 +2,10 @@ import { useEffect, useState } from "preact/hooks";
 import type { Entry, Image } from "../../task/log.js";
 import { type Request, wantsAnswer } from "../../task/status.js";
 import { harmless } from "../../task/text.js";
+import { useCommands } from "./commands.js";
 import { Pairs } from "./facts.js";
 import { moment } from "./format.js";
 import { Words } from "./frame.js";
-import { useOrders } from "./orders.js";
 import { may, person } from "./person.js";
 import { Screen } from "./screen.js";
 import { REQUEST_TITLES } from "./steps.js";
@@ -59,12 +59,12 @@ export function Decision({ path, request, screen, title = REQUEST_TITLES[request
 function Verdicts({ path, request }: Pick<Props, "path" | "request">) {
   const [text, setText] = useState("");
   const [armed, setArmed] = useArmed();
-  const { busy, give } = useOrders(path);
+  const { busy, send } = useCommands(path);
   const answers = wantsAnswer(request);
   const disabled = busy || !armed;
-  async function send(verdict: string, always?: true): Promise<void> {
+  async function decide(verdict: string, always?: true): Promise<void> {
     const words = verdict === "answer" ? { text } : { note: text.trim() || undefined };
-    if (await give(verdict, { request: request.id, always, ...words })) setArmed(false);
+    if (await send(verdict, { request: request.id, always, ...words })) setArmed(false);
   }
 
   return (
@@ -88,16 +88,16 @@ function Verdicts({ path, request }: Pick<Props, "path" | "request">) {
         <button
           class="primary"
           disabled={disabled || (answers && !text.trim())}
-          onClick={() => void send(answers ? "answer" : "approve")}
+          onClick={() => void decide(answers ? "answer" : "approve")}
         >
           {answers ? "Send answer" : "Approve"}
         </button>
         {request.always && (
-          <button disabled={disabled} onClick={() => void send("approve", true)}>
+          <button disabled={disabled} onClick={() => void decide("approve", true)}>
             Always allow
           </button>
         )}
-        <button class="danger" disabled={disabled} onClick={() => void send("deny")}>
+        <button class="danger" disabled={disabled} onClick={() => void decide("deny")}>
           {request.denialEnds ? "Deny and stop" : "Deny and go on"}
         </button>
       </div>

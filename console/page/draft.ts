@@ -7,7 +7,7 @@ interface Kept<Values> {
   values: Values;
   /** The same form with the same nonce starts one task, however often it is sent. */
   nonce: string;
-  /** It has been started, and so is shown again only to someone who comes back to its page. */
+  /** The form has been sent. Its values then return only after a reload or the Back button. */
   isDone?: boolean;
 }
 
@@ -32,7 +32,7 @@ export function goTo(id: string): Promise<never> {
 
 const KEYS = ["draft:task", "draft:table"] as const;
 
-/** The next person at this browser must not find them. */
+/** Deletes all drafts, so that the next person at this browser does not see them. */
 export async function forgetDrafts(): Promise<void> {
   for (const key of KEYS) localStorage.removeItem(key);
   await delMany([...KEYS]).catch(() => {});
@@ -49,11 +49,11 @@ export function useDraft<Values extends object>(key: (typeof KEYS)[number], blan
     values: { ...blank, ...earlier?.values },
   });
   const latest = useRef(kept);
-  /** Undefined until those of an earlier visit have been read. */
+  /** Undefined until the files of an earlier visit have been loaded. */
   const [files, showFiles] = useState<File[]>();
 
   function store(next: Kept<Values>): void {
-    // A browser that has no room for the draft still sends the form.
+    // If the browser's storage is full, the form still works without a draft.
     try {
       localStorage.setItem(key, JSON.stringify(next));
     } catch {}

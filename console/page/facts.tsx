@@ -91,7 +91,7 @@ export function Checks({ status: { checks, output } }: { status: Status }) {
   );
 }
 
-/** What the task gave back or, until its end, all of ~/work as it was last saved. */
+/** The task's output files or, while it runs, the last checkpoint of ~/work. */
 export function Files({ entries }: { entries: Entry[] }) {
   const source = useContext(Source);
   const latest = useMemo(() => entries.findLast(({ event }) => "files" in event)?.event, [entries]);

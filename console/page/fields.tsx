@@ -6,7 +6,7 @@ interface FieldProps<Name extends string> {
   change: (values: Record<string, string>) => void;
   hint?: string;
   example?: string;
-  /** With these, it takes several lines. */
+  /** Makes the field a text area of this height. */
   rows?: number;
   isCode?: boolean;
   required?: boolean;
@@ -79,7 +79,7 @@ interface Reach {
   hold: boolean;
 }
 
-/** Where a task works, and what it may do there unasked. */
+/** The fields for a task's address, allowed hosts and approval. */
 export function ReachFields({ values, change }: { values: Reach; change: (values: Partial<Reach>) => void }) {
   const form = { values, change };
   return (
@@ -124,7 +124,7 @@ export function TaskFileFields({
 }) {
   async function load(input: HTMLInputElement): Promise<void> {
     const [file] = input.files ?? [];
-    // A browser says nothing where the same file is picked again.
+    // Otherwise the browser fires no event when the same file is picked again.
     input.value = "";
     if (file) change({ taskFile: await file.text() });
   }

@@ -13,7 +13,7 @@ const MORE_ENTRIES = 1500;
 export interface Following {
   progress?: TaskProgress;
   origin?: Entry;
-  /** A stretch of the log that ends with its latest entry, and grows at both ends. */
+  /** The latest entries of the log. New ones are appended, and earlier ones are prepended as they load. */
   entries: Entry[];
 }
 
@@ -22,16 +22,16 @@ export function useFollowing(path: string): Following & { error?: string } {
   const known = useRef<Following>({ entries: [] });
   const [shown, show] = useState(known.current);
   const update = (change: Following) => show((known.current = { ...known.current, ...change }));
-  const stretch = (from: Hash, limit: number, after?: Hash) =>
+  const readEntries = (from: Hash, limit: number, after?: Hash) =>
     get<Entry[]>(`${path}/log${queryOf({ from, limit, after })}`);
 
   async function upTo(head: Hash | null): Promise<Entry[]> {
     const { entries } = known.current;
     const last = entries.at(-1)?.hash;
     if (!head || entries.some(({ hash }) => hash === head)) return entries;
-    if (!last) return stretch(head, FIRST_ENTRIES);
-    const fresh = await stretch(head, MORE_ENTRIES, last);
-    // After a long absence the stretch begins anew, and grows back as it did at first.
+    if (!last) return readEntries(head, FIRST_ENTRIES);
+    const fresh = await readEntries(head, MORE_ENTRIES, last);
+    // If entries were missed in between, the list starts again from the latest ones.
     return fresh[0]?.parent === last ? [...entries, ...fresh] : fresh;
   }
 
@@ -40,7 +40,7 @@ export function useFollowing(path: string): Following & { error?: string } {
       get<TaskProgress>(path),
       known.current.origin ?? get<Entry | null>(`${path}/origin`),
     ]);
-    // A log that cannot be read must not hide how the task stands.
+    // The task's status is shown even if its log cannot be read.
     const entries = await upTo(progress.head).catch((failure: unknown) => {
       update({ ...known.current, progress, origin: origin ?? undefined });
       throw failure;
@@ -49,7 +49,7 @@ export function useFollowing(path: string): Following & { error?: string } {
     const earlier = entries[0]?.parent;
     if (!earlier)
       return hasEnded(progress.status.state) && (origin || !progress.head) ? undefined : REFRESH_MS;
-    update({ entries: [...(await stretch(earlier, MORE_ENTRIES)), ...entries] });
+    update({ entries: [...(await readEntries(earlier, MORE_ENTRIES)), ...entries] });
     return 0;
   });
   return { ...shown, error };

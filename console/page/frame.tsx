@@ -34,7 +34,7 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-/** Stands in for content that is not there. */
+/** A placeholder for content that is missing or still loading. */
 export function Notice({ title, children }: { title: string; children?: ComponentChildren }) {
   return (
     <div class="card notice">
@@ -63,7 +63,7 @@ export function Alert({ text }: { text?: string }) {
   );
 }
 
-/** Words from a page, a file or the model, with nothing in them that could hide or reorder what a person reads. */
+/** Shows untrusted text, with its control and direction characters spelt out. */
 export function Words({ text }: { text: string }) {
   return <p class="words">{harmless(text)}</p>;
 }

@@ -1,6 +1,6 @@
 interface FilterProps {
   choices: readonly string[];
-  /** Empty for all. */
+  /** The chosen filter, or an empty string for no filter. */
   chosen: string;
   counts?: Record<string, number>;
   onChoose: (choice: string) => void;

@@ -7,7 +7,7 @@ export function setVisitor(known: Visitor): void {
   visitor = known;
 }
 
-/** Only for what the page offers. The server enforces the role. */
+/** Decides only which controls are shown. The server enforces the role. */
 export function may(role: Role): boolean {
   return allows(visitor, role);
 }

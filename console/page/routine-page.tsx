@@ -13,11 +13,11 @@ const FORGET = "Forget the routine, and the approvals of its saves? The next bat
 
 /** `path` names a saved task, or a task or batch that has run. */
 export function RoutinePage({ path }: { path: string }) {
-  const [orders, setOrders] = useState(0);
-  const { value, error } = usePolled<Kept>(path, REFRESH_MS, String(orders));
+  const [sent, setSent] = useState(0);
+  const { value, error } = usePolled<Kept>(path, REFRESH_MS, String(sent));
   const action = useAction();
-  const send = (order: string) =>
-    void action.run(() => post(`${path}/${order}`, {}).finally(() => setOrders(orders + 1)));
+  const send = (command: string) =>
+    void action.run(() => post(`${path}/${command}`, {}).finally(() => setSent(sent + 1)));
   useTitle("Routine");
   if (!value) return error ? <Alert text={error} /> : <Loading />;
   const { name, current, versions, unchecked, allowed } = value;

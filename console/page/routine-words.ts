@@ -3,7 +3,7 @@ import { describeTarget, type LookUp, type Place, type Routine, type Step } from
 
 export interface Line {
   text: string;
-  /** What is done under it, as under a condition. */
+  /** Nested lines, such as the steps of a condition. */
   lines?: Line[];
 }
 
@@ -81,7 +81,7 @@ function lookUpLines({ steps, table, none, next, where, ready, found, expect, re
 export interface Change {
   isAdded: boolean;
   text: string;
-  /** The lines that it stands under. */
+  /** The enclosing lines, outermost first. */
   under: string[];
 }
 

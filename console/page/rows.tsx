@@ -12,7 +12,7 @@ import { describeDecision } from "./steps.js";
 
 const REFRESH_MS = 1000;
 
-/** How many rows are in each state. One that was terminated has not counted those that it never reached. */
+/** How many rows are in each state. A terminated batch's tally lacks the rows that it never reached. */
 function countsOf(tally: Tally, state: State): Record<string, number> {
   const counts: Record<string, number> = { "": tally.total, ...tally.ended };
   const add = (name: string, rows: number) => (counts[name] = (counts[name] ?? 0) + rows);

@@ -4,7 +4,7 @@ import { post, queryOf, useAction } from "./api.js";
 import { goTo, newNonce } from "./draft.js";
 import { Alert } from "./frame.js";
 
-/** What there is still to do about the rows of a batch that has ended. */
+/** Offers to run the remaining or failed rows of a batch that has ended. */
 export function RunAgain({ id, tally }: { id: string; tally: Tally }) {
   const [nonces] = useState(() => ({ left: newNonce(), failed: newNonce() }));
   const { busy, error, run } = useAction();

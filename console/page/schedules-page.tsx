@@ -37,9 +37,10 @@ export function SchedulesPage() {
 
 function Schedule({ id, cron, timezone, next, paused, out, runs, last }: ScheduleWithRuns) {
   const { busy, error, run } = useAction();
-  /** The latest run at the time when another was asked for. */
+  /** Set by "Run now", with the run that was the latest then, so that the new run can be recognised. */
   const [asked, setAsked] = useState<{ after: string | null }>();
-  const send = (order: ScheduleOrder) => run(() => post(`schedules/${encodeURIComponent(id)}/${order}`, {}));
+  const send = (command: ScheduleOrder) =>
+    run(() => post(`schedules/${encodeURIComponent(id)}/${command}`, {}));
   const isDue = asked && (asked.after === last || !runs.some((each) => each.id === last));
   return (
     <section class="card prose" aria-label={id}>

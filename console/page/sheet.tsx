@@ -7,7 +7,7 @@ const MAX_COLUMNS = 10;
 
 export interface Cell {
   name: string;
-  /** A column is left out where no row has any. */
+  /** A column is hidden if no row has content in it. */
   content: ComponentChildren;
   kind?: "number" | "cell" | "note";
 }

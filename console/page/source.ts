@@ -13,7 +13,7 @@ export interface Source {
 /** By default they lie beside the page, as in an export. */
 export const Source = createContext<Source>({ image: imagePath });
 
-/** From the console's server. */
+/** The addresses of a task's blobs on the console's server. */
 export function sourceAt(path: string): Source {
   return {
     image: ({ hash }) => addressOf(`${path}/images/${hash}`),

@@ -60,7 +60,7 @@ export function textOf(parts: Part[]): string {
   return parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 }
 
-/** Folds a stretch of the log into steps. A turn takes in its results, wherever they come. */
+/** Groups log entries into the timeline's steps. Results join their turn, even where other entries lie between. */
 export function stepsOf(entries: readonly Entry[]): TimelineItem[] {
   const steps: TimelineItem[] = [];
   let turn: TimelineItem | undefined;

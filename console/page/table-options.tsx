@@ -15,7 +15,7 @@ export const OPTIONS = {
 
 export function Options(form: { values: typeof OPTIONS; change: (values: Partial<typeof OPTIONS>) => void }) {
   const { values, change } = form;
-  // What is sent must not be folded away.
+  // The section starts open if any option is set, so that no hidden option is sent.
   const [isOpen] = useState(Object.values(values).some(Boolean));
   return (
     <details open={isOpen}>

@@ -30,7 +30,7 @@ interface Values {
   taskFile: string;
   /** The name of the saved task that is chosen. It is empty for a new one. */
   saved: string;
-  /** What has been typed for each such choice. */
+  /** The edits to each saved task, and under an empty name those to a new one. */
   edits: [saved: string, fields: Partial<TaskFields>][];
   table: string;
   options: typeof OPTIONS;

@@ -3,12 +3,12 @@ import type { Entry } from "../../task/log.js";
 import { hasEnded, type State, type Status } from "../../task/status.js";
 import { taskPath } from "./api.js";
 import { BatchView } from "./batch-view.js";
+import { CommandNotice, mayInterrupt, useCommands } from "./commands.js";
 import { Controls, Tell } from "./controls.js";
 import { Decision, screenFor } from "./decision.js";
 import { useFollowing } from "./following.js";
 import { Alert, Loading, Notice, Words } from "./frame.js";
 import { LiveView } from "./live-view.js";
-import { mayInterrupt, OrderNews, useOrders } from "./orders.js";
 import { may } from "./person.js";
 import { Source, sourceAt } from "./source.js";
 import { TaskHeading, TaskView } from "./task-view.js";
@@ -35,7 +35,7 @@ export function TaskPage({ id }: { id: string }) {
         <Controls path={path} status={status} workflowUrl={workflowUrl} />
       </TaskHeading>
       <Alert text={error} />
-      <OrderNews status={status} />
+      <CommandNotice status={status} />
       {status.batch ? (
         <BatchView status={status} tally={status.batch} entries={entries} />
       ) : (
@@ -108,10 +108,10 @@ function Toolbar({
   mode: Mode;
   setMode: (mode: Mode) => void;
 }) {
-  const { busy, give } = useOrders(path);
+  const { busy, send } = useCommands(path);
   const change = (to: Mode, name: string, body: object) => () => {
     if (to !== "driving" || mayInterrupt(status))
-      void give(name, body).then((isGiven) => isGiven && setMode(to));
+      void send(name, body).then((isAccepted) => isAccepted && setMode(to));
   };
   return (
     <>

@@ -23,7 +23,7 @@ export function TaskHeading({
 }: {
   status: Status;
   origin?: Entry;
-  /** To other pages, which a report lacks. */
+  /** Links to other pages. An offline report has none. */
   links?: ComponentChildren;
   children?: ComponentChildren;
 }) {
@@ -70,7 +70,7 @@ export function TaskHeading({
 
 interface Props {
   status: Status;
-  /** A stretch of the log that ends with its latest entry. */
+  /** The latest entries of the log. */
   entries: Entry[];
   partial?: boolean;
   /** Above the screen. */

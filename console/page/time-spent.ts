@@ -3,7 +3,7 @@ import type { Entry, Event } from "../../task/log.js";
 export const PHASES = ["model", "desktop", "checks", "people"] as const;
 type Phase = (typeof PHASES)[number];
 
-/** Gives the time between each two entries to what the task was waiting for. */
+/** Attributes the time between each two entries to what the task was waiting for. */
 export function timeSpent(entries: readonly Entry[]): Record<Phase, number> {
   const spent = { model: 0, desktop: 0, checks: 0, people: 0 };
   let [asking, paused] = [false, false];

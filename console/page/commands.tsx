@@ -7,54 +7,54 @@ import { harmless } from "../../task/text.js";
 import { post } from "./api.js";
 import { person } from "./person.js";
 
-/** What there is to say about this page's latest order. */
-interface News {
+/** A notice that the page's latest command was refused or is queued. */
+interface Notice {
   text: string;
   isRefusal: boolean;
 }
 
 const QUEUED = "No worker answers. This is kept, and takes effect when one starts.";
 
-let showNews = (_: News | undefined) => {};
+let showNotice = (_: Notice | undefined) => {};
 
-/** Gives a task orders in the person's name. `give` resolves to whether one was taken, and `OrderNews` says why not. */
-export function useOrders(path: string) {
+/** Sends a task commands, such as approve or pause. `send` resolves to whether one was accepted, and `CommandNotice` says why not. */
+export function useCommands(path: string) {
   const [busy, setBusy] = useState(false);
-  async function give(name: string, body: object = {}): Promise<boolean> {
+  async function send(name: string, body: object = {}): Promise<boolean> {
     setBusy(true);
-    showNews(undefined);
+    showNotice(undefined);
     try {
       const by = person.claimed() || "The owner";
       const { effect } = await post<Partial<Receipt>>(`${path}/${name}`, { ...body, by });
-      if (effect === "queued") showNews({ text: QUEUED, isRefusal: false });
+      if (effect === "queued") showNotice({ text: QUEUED, isRefusal: false });
       return true;
     } catch (error) {
-      showNews({ text: `That had no effect. ${messageOf(error)}`, isRefusal: true });
+      showNotice({ text: `That had no effect. ${messageOf(error)}`, isRefusal: true });
       return false;
     } finally {
       setBusy(false);
     }
   }
-  return { busy, give };
+  return { busy, send };
 }
 
-/** Asks first where someone has the desktop, since the order would take it from them. */
+/** Asks for confirmation if someone has taken the desktop over, since the command would end their takeover. */
 export function mayInterrupt({ stop }: Status): boolean {
   if (stop?.kind !== "takeOver") return true;
   return confirm(`The desktop is taken over by ${harmless(stop.by ?? "someone")}. Take it away?`);
 }
 
-/** It stands apart from the buttons, which go away when someone else has decided. It stays until it is dismissed. */
-export function OrderNews({ status }: { status: Status }) {
-  const [news, setNews] = useState<News>();
-  useEffect(() => void (showNews = setNews), []);
+/** The notice is separate from the buttons, which disappear when someone else has decided. */
+export function CommandNotice({ status }: { status: Status }) {
+  const [notice, setNotice] = useState<Notice>();
+  useEffect(() => void (showNotice = setNotice), []);
   const stop = describeStop(status);
   return (
     <>
-      {news && (
-        <p class={`banner spread ${news.isRefusal ? "bad" : "warn"}`} role="alert">
-          {harmless(news.text)}
-          <button onClick={() => setNews(undefined)}>Dismiss</button>
+      {notice && (
+        <p class={`banner spread ${notice.isRefusal ? "bad" : "warn"}`} role="alert">
+          {harmless(notice.text)}
+          <button onClick={() => setNotice(undefined)}>Dismiss</button>
         </p>
       )}
       {stop && (
