@@ -87,7 +87,7 @@ export function ReachFields({ values, change }: { values: Reach; change: (values
       <Field
         {...form}
         name="open"
-        hint="A URL, or the name of one of those attached"
+        hint="A URL, or the name of an attached file"
         example="https://erp.example.com/new"
       />
       <Field
