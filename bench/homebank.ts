@@ -79,6 +79,7 @@ async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
 
     const { state, reason } = await batch.status();
     progress(`${way}: the batch is ${state}. ${reason ?? ""}`);
+    if (state === "waiting" || state === "paused") await batch.cancel().then(() => batch.wait());
     if (relay) {
       const learned = await (await rig.deskhand.records(task)).routine();
       writeFileSync(join(relay.folder, "routine.yaml"), learned?.yaml ?? "");

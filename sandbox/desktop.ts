@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "../sandbox-image/waiting.js";
 import { readText } from "./disk.js";
@@ -17,4 +18,11 @@ export async function untilBooted(provider: Provider, folder: Folder): Promise<v
   if (await isUp()) return;
   const log = readText(folder.desktopLog)?.trim().slice(-1000);
   throw new Error(`\`deskhand doctor\` may say why. Its last words: ${log}`);
+}
+
+/** Whether the desktop is dead, and a file has changed after the time that `executor/finished-writes.ts` last recorded. */
+export async function diedWhileWriting(folder: Folder, changedAt: number): Promise<boolean> {
+  const socket = executorSocket(folder);
+  if (await isListening(socket)) return false;
+  return changedAt > (lstatSync(socket, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }

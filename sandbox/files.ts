@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, constants, lstatSync, opendirSync, openSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, opendirSync, openSync } from "node:fs";
 import { open, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -23,11 +23,13 @@ const openFolder = (path: string) => openSync(path, O_RDONLY | O_DIRECTORY | O_N
 interface Listing {
   files: (WorkFile & { stamp: string; bytes: number })[];
   skipped: string[];
+  /** When a file was last written, renamed or deleted, in milliseconds since 1970. */
+  changedAt: number;
 }
 
 /** The regular files under a folder that a sandbox can write, without those whose name matches `ignored`. */
 export function listFiles(root: string, ignored: RegExp): Listing {
-  const listing: Listing = { files: [], skipped: [] };
+  const listing: Listing = { files: [], skipped: [], changedAt: 0 };
   let entries = 0;
   let bytes = 0;
   let pathBytes = 0;
@@ -35,6 +37,7 @@ export function listFiles(root: string, ignored: RegExp): Listing {
   function visitFolder(address: string, parts: string[]): void {
     const folder = openFolder(address);
     try {
+      listing.changedAt = Math.max(listing.changedAt, fstatSync(folder).ctimeMs);
       const names = namesIn(folder, CAPS.entries - entries + 1);
       entries += names.length;
       if (entries > CAPS.entries) listing.skipped.push([...parts, "…"].join("/"));
@@ -58,6 +61,7 @@ export function listFiles(root: string, ignored: RegExp): Listing {
         visitFolder(address, parts);
       } else if (stat.isFile() && fits && isReadable) {
         bytes += size;
+        listing.changedAt = Math.max(listing.changedAt, Number(stat.ctimeMs));
         pathBytes += Buffer.byteLength(path);
         const stamp = [stat.ino, size, stat.mtimeNs, stat.ctimeNs].join("-");
         listing.files.push({ path, stamp, bytes: size, read: () => readRegular(root, parts) });

@@ -4,6 +4,7 @@ import { restoreBands, type Stamped } from "../sandbox-image/frames.js";
 import { type Caller, RemoteError } from "../sandbox-image/rpc.js";
 import { bootId } from "../settings/processes.js";
 import { CHECK_SECONDS, runCheck } from "./check.js";
+import { diedWhileWriting } from "./desktop.js";
 import { createMask } from "./egress/mask.js";
 import { addFiles, listFiles } from "./files.js";
 import type { Folder } from "./folder.js";
@@ -137,7 +138,10 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
       // Apps do not sync their files, and what a power cut has left of one must not replace its stored version.
       const { boot = bootId() } = requireManifest(folder);
       if (boot !== bootId()) throw new SandboxLost("The machine has been restarted.");
-      return fromDisk(() => listFiles(folder.work, UNFINISHED));
+      const { changedAt, ...listing } = fromDisk(() => listFiles(folder.work, UNFINISHED));
+      if (await diedWhileWriting(folder, changedAt))
+        throw new SandboxLost("The desktop ended while a file may have been half written.");
+      return listing;
     },
     async check(command, env, signal) {
       const { kind, setup } = requireManifest(folder);

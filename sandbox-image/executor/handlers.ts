@@ -20,6 +20,7 @@ import type { Display } from "./display.js";
 import { edit } from "./editor.js";
 import { fetchInBrowser } from "./fetch.js";
 import { focusedField } from "./field.js";
+import { markWritesFinished } from "./finished-writes.js";
 import type { IdleDetector } from "./idle-detector.js";
 import type { Input, InputDevices } from "./input-devices.js";
 import { PngEncoder } from "./png.js";
@@ -101,10 +102,12 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
         steps.noteInputOutside();
         await idle.wait("action", signal);
         await workbooks.restore();
-        return shell.run(action.command, signal);
+        return shell.run(action.command, signal).finally(markWritesFinished);
       case "edit":
         await idle.wait("action", signal);
-        return done(await edit({ ...action.edit, path: await inWork(action.edit.path) }));
+        return done(
+          await edit({ ...action.edit, path: await inWork(action.edit.path) }).finally(markWritesFinished),
+        );
       case "bash_restart":
         shell.stop();
         return done("The shell was restarted.");

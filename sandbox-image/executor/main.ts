@@ -15,6 +15,7 @@ import { Dialogs } from "./dialogs.js";
 import { Display } from "./display.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
 import { FileSelection } from "./file-selection.js";
+import { keepMarkingOldWrites } from "./finished-writes.js";
 import { createHandlers } from "./handlers.js";
 import { IdleDetector } from "./idle-detector.js";
 import { InputDevices } from "./input-devices.js";
@@ -132,3 +133,4 @@ serve(
     workbooks,
   }),
 ).listen(socket);
+keepMarkingOldWrites();

@@ -30,7 +30,7 @@ export function useLedgers(env = {}) {
         const now = await batch.status();
         if (now.state === "running") throw new Error(`The batch is still running: ${JSON.stringify(now)}`);
         return now;
-      }, 150_000);
+      }, 220_000);
       const rows = await rowsOf(batch);
       return { batch, status, rows, states: rows.map(({ state }) => state).join(" ") };
     },

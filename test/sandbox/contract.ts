@@ -161,6 +161,10 @@ export function describeProvider(kind: NonNullable<HostOptions["kind"]>) {
     const call = desk.run(bash("echo kept > begun; sleep 1000"), "under way");
     const outcome = call.catch((error: unknown) => error);
     await eventually(() => expect(desk.read("begun")).toBe("kept\n"));
+    const timeOf = (...path: string[]) => statSync(join(...path)).mtimeMs;
+    await eventually(() =>
+      expect(timeOf(desk.folder.run, "executor.sock")).toBeGreaterThan(timeOf(desk.folder.work, "begun")),
+    );
     for (const { pid, command, inside } of desk.processes())
       if (inside && pattern.test(command)) sendSignal(pid, "SIGKILL");
 
@@ -175,6 +179,16 @@ export function describeProvider(kind: NonNullable<HostOptions["kind"]>) {
     expect((await desk.sandbox.work()).files).toMatchObject([{ path: "begun" }]);
     expect(await desk.sandbox.traffic()).toMatchObject({ held: [] });
     await rig.host.close(name);
+  });
+
+  test("the files of a desktop that dies in the middle of writing one are not taken", async () => {
+    const desk = await rig.start("torn");
+    const call = desk.run(bash("while sleep 0.1; do echo half >> books; done")).catch(() => {});
+    await eventually(async () => expect((await desk.sandbox.work()).files).toHaveLength(1));
+    for (const { pid, inside } of desk.processes()) if (inside) sendSignal(pid, "SIGKILL");
+    await call;
+    await expect(desk.sandbox.work()).rejects.toThrow("half written");
+    await rig.host.close("torn");
   });
 
   test("a guard ends its sandbox when the lease lapses, with no worker about", async () => {
