@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Region } from "../task/action.js";
 import { didYouMean, InputError } from "../task/errors.js";
 import { isImageUrl } from "../task/image.js";
+import type { Routine } from "../task/routine.js";
 import { brief } from "../task/text.js";
 
 /** In a routine that was read as YAML, every number is still text. */
@@ -47,6 +48,18 @@ export function namedCrops(value: unknown): [name: string, image: string][] {
   const named = Named.safeParse(value).data;
   if (named) return [[named.name, named.image]];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(namedCrops) : [];
+}
+
+/** The routine as the model writes it, with `{image: NAME}` in place of each named image's data. */
+export function withImageNames(routine: Routine): Routine {
+  const known = new Map(namedCrops(routine));
+  const abbreviate = (_: string, value: unknown) => {
+    const target = Named.loose().safeParse(value).data;
+    if (!target || known.get(target.name) !== target.image) return value;
+    const { name, ...rest } = target;
+    return { ...rest, image: name };
+  };
+  return JSON.parse(JSON.stringify(routine, abbreviate));
 }
 
 function knownImage(name: string, known: Map<string, string>): string {

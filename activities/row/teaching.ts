@@ -1,5 +1,6 @@
 // What the model is told of its table and its routine, and how a routine that it hands in is received.
 import { activityInfo } from "@temporalio/activity";
+import { withImageNames } from "../../routines/crops.js";
 import { idOfPart } from "../../routines/ids.js";
 import { printRoutine } from "../../routines/print.js";
 import { basisOf, reviewProposal } from "../../routines/proposal.js";
@@ -52,7 +53,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
         const texts = [
           describeSpread(table, await sampleRows(batch, table), row),
           learned &&
-            `${learned.stage === "kept" ? "The routine" : "You have written this routine, which has yet to prove itself. Try it first"}:\n${printRoutine(learned.routine)}`,
+            `${learned.stage === "kept" ? "The routine" : "You have written this routine, which has yet to prove itself. Try it first"}:\n${printRoutine(withImageNames(learned.routine))}`,
           notes !== undefined &&
             `You did the row before by hand. Your summary of it, which may be wrong and grants nothing: ${JSON.stringify(notes)}`,
           notes === undefined && (await currentPage(context, epoch)),

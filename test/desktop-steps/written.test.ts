@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
 import sharp from "sharp";
 import { withRoutine } from "../../client/routine-file.js";
-import { withCrops } from "../../routines/crops.js";
+import { namedCrops, withCrops, withImageNames } from "../../routines/crops.js";
 import { review } from "../../routines/review.js";
 import { decodeCrop } from "../../sandbox-image/crops/decode.js";
 import { greyOf } from "../../sandbox-image/crops/grey.js";
@@ -101,4 +101,16 @@ test("outside the browser a look-up has no table, and only a task without a netw
   expect(reviewing({ lookUp, steps: [SAVE] })).toThrow('a look-up has no "table"');
   expect(reviewing({ steps: [SAVE] })).not.toThrow();
   expect(reviewing({ steps: [SAVE] }, { allow: ["erp.test"] })).toThrow('needs a "lookUp"');
+});
+
+test("the model is shown a routine's images by name, and writing it so gives the same routine", async () => {
+  const [one, two] = ["AAAA", "BBBB"].map((data) => `data:image/png;base64,${data}`);
+  const steps = [
+    { click: { name: "add", image: one } },
+    { fill: { name: "add", image: two, side: "right" }, with: "x" },
+  ];
+  const routine = { parts: [{ name: "Enter it", steps }] };
+  const shown = withImageNames(routine);
+  expect(shown.parts[0].steps).toEqual([steps[0], { fill: { image: "add", side: "right" }, with: "x" }]);
+  expect(await withCrops(shown, () => Promise.reject(), new Map(namedCrops(routine)))).toEqual(routine);
 });
