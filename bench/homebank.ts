@@ -1,6 +1,7 @@
 // Transactions go into HomeBank locally, over xrdp and over VNC, through mishaps and bad cells, judged by its own file.
 // ROWS is the table's size, MISHAPS their number, and WAY one of local, rdp and vnc, or clicks for only the clicks.
 // With RELAY, the local way has no routine, and whoever answers the relay in that folder writes one.
+// ROUTINE names a routine's file to use there instead, such as the one that the relay's folder then holds.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -52,7 +53,8 @@ async function enter(way: "local" | "rdp" | "vnc", targets: Targets) {
   });
   try {
     const written = server ? remoteTask("erp", targets) : localTask(fileOf("books.xhb", BOOKS), targets);
-    const task = relay ? { ...written, routine: undefined, goal: `${written.goal} ${WHERE}` } : written;
+    const routine = relay ? undefined : (!server && process.env.ROUTINE) || written.routine;
+    const task = { ...written, routine, goal: `${written.goal} ${WHERE}` };
     if (relay) rig.play(relay.script);
     const batch = await rig.deskhand.startBatch(task, tableOf(rows));
     const killWorker = () => rig.worker.kill().then(() => rig.worker.start());
