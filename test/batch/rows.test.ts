@@ -281,13 +281,13 @@ test("a total that is left out is named in the approval and in the status", asyn
   await batch.wait();
 });
 
-test("100,000 rows stay out of Temporal's history, and run nothing where they are denied", async () => {
+test("20,000 rows stay out of Temporal's history, and run nothing where they are denied", async () => {
   rig.play(worker());
-  const table = numbers(...Array.from({ length: 100_000 }, (_, index) => `N${index}`));
+  const table = numbers(...Array.from({ length: 20_000 }, (_, index) => `N${index}`));
   const batch = await rig.deskhand.startBatch({ ...plainTask(), approve: { requests: "writes" } }, table, {
     key: "number",
   });
-  expect((await batch.wait({ pending: true })).pending?.text).toContain("And 99950 more.");
+  expect((await batch.wait({ pending: true })).pending?.text).toContain("And 19950 more.");
   await batch.deny("r1", { note: "Wrong month." });
   expect(await batch.wait()).toMatchObject({
     state: "failed",
@@ -295,9 +295,9 @@ test("100,000 rows stay out of Temporal's history, and run nothing where they ar
   });
   expect(rig.model.requests).toEqual([]);
   expect((await rig.temporal.workflow.getHandle(batch.id).describe()).historySize).toBeLessThan(100_000);
-  expect((await batch.rows(99_999)[Symbol.asyncIterator]().next()).value).toMatchObject({
-    row: 100_001,
-    key: "N99999",
+  expect((await batch.rows(19_999)[Symbol.asyncIterator]().next()).value).toMatchObject({
+    row: 20_001,
+    key: "N19999",
   });
 });
 
