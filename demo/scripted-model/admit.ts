@@ -13,14 +13,12 @@ import { checkSignatures } from "./thinking.js";
 export async function admit(platform: Platform, arrival: Arrival) {
   const { json, betas, version } = platform.unwrap(arrival);
   const body = parseBody(json);
-  const model = MODELS.get(platform.modelId.exec(body.model)?.[1] ?? "");
-  if (!model) throw new Refusal(`model: ${body.model}`, 404);
+  const name = platform.modelId.exec(body.model)?.[1] ?? "";
+  const listed = MODELS.get(name);
+  if (!listed) throw new Refusal(`model: ${body.model}`, 404);
+  const model = { ...listed, computers: [...listed.computers, ...(platform.olderComputers?.(name) ?? [])] };
   demand(version, "anthropic_version", "is required");
-  demand(
-    platform.name !== "bedrock" || model.modern || version === "bedrock-2023-05-31",
-    "anthropic_version",
-    "must be bedrock-2023-05-31 for a model before 4.7",
-  );
+  platform.checkVersion?.(version, model);
   const request: Request = { body, betas, model, platform };
   checkRules(request);
 

@@ -4,15 +4,13 @@ export const TOOLSET = "computer_toolset_20260801";
 
 export interface Model {
   computers: string[];
-  /** Versions that only Bedrock still takes for this model. */
-  bedrockComputers: string[];
   /** When it thinks adaptively. */
   thinks: "always" | "when asked" | "never";
   efforts: string[];
   /** Whether thinking is bound to its prefix. Where that depends on the account, we take the strict case. */
   bindsThinking: boolean;
   takesAnyKeyword: boolean;
-  /** 4.7 and later: larger images, and on Bedrock the SDK's own version of the API. */
+  /** 4.7 and later, which take larger images. */
   modern: boolean;
   minCachedTokens: number;
   contextTokens: number;
@@ -21,7 +19,6 @@ export interface Model {
 
 const v5: Model = {
   computers: [TOOLSET, "computer_20251124"],
-  bedrockComputers: [],
   thinks: "always",
   efforts: ["low", "medium", "high", "xhigh", "max"],
   bindsThinking: false,
@@ -32,8 +29,8 @@ const v5: Model = {
   maxOutputTokens: 128_000,
 };
 const v51: Model = { ...v5, bindsThinking: true };
-const v55: Model = { ...v51, computers: [TOOLSET], bedrockComputers: ["computer_20251124"] };
-const v56: Model = { ...v55, bedrockComputers: [], takesAnyKeyword: false };
+const v55: Model = { ...v51, computers: [TOOLSET] };
+const v56: Model = { ...v55, takesAnyKeyword: false };
 const v48: Model = { ...v5, thinks: "when asked", minCachedTokens: 1024 };
 const v47: Model = { ...v48, computers: ["computer_20251124"], minCachedTokens: 2048 };
 const v46: Model = {

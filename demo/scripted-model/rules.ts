@@ -34,8 +34,8 @@ function checkOptions(request: Request): void {
 }
 
 function checkTools(request: Request): void {
-  const { body, model, platform } = request;
-  const computers = [...model.computers, ...(platform.name === "bedrock" ? model.bedrockComputers : [])];
+  const { body, model } = request;
+  const { computers } = model;
   const names = body.tools.map((tool) => (tool.type === TOOLSET ? "computer" : tool.name));
   for (const [index, tool] of body.tools.entries()) {
     const path = `tools.${index}`;

@@ -7,7 +7,7 @@ import { admit } from "./admit.js";
 import { PromptCache } from "./cache.js";
 import { contentOf, newId } from "./content.js";
 import { eventsOf, type Message, outputTokens, type Usage } from "./events.js";
-import { API_KEY, anthropic, PLATFORMS, type Platform } from "./platforms.js";
+import { API_KEY, anthropic, type Platform } from "./platforms.js";
 import { Refusal } from "./refusal.js";
 import { normalize, type Reply, type Script } from "./script.js";
 import { viewOf } from "./view.js";
@@ -22,6 +22,8 @@ export interface ScriptedModelOptions {
   now?: () => number;
   /** How long a script may think before the stream begins with a ping, and how far apart pings are. */
   pingMs?: number;
+  /** The platforms that the server imitates besides the Claude API. */
+  platforms?: Platform[];
   port?: number;
 }
 
@@ -62,6 +64,7 @@ const clock = () => performance.timeOrigin + performance.now();
 /** A Messages API on loopback that refuses what the real one refuses, and answers the rest from a script. */
 export async function startScriptedModel(options: ScriptedModelOptions): Promise<ScriptedModel> {
   const { script, bodyLimit, keepBodies, now = Date.now, pingMs = PING_MS, port } = options;
+  const platforms = [anthropic, ...(options.platforms ?? [])];
   const requests: RequestRecord[] = [];
   const refusals: ScriptedModel["refusals"] = [];
   const cache = new PromptCache();
@@ -73,7 +76,7 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
     left: AbortSignal,
   ) {
     const startedAt = now();
-    const { platform, match } = findRoute(incoming);
+    const { platform, match } = findRoute(platforms, incoming);
     if (!match) throw new Refusal(`No such route: ${incoming.method} ${incoming.url}`, 404);
     const json = await readJson(incoming, bodyLimit ?? platform.bodyBytes, record);
     if (keepBodies) record.body = json;
@@ -130,15 +133,15 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
       const { status, message, details } =
         error instanceof Refusal ? error : new Refusal(`The script threw ${inspect(error)}`);
       refusals.push({ status, message });
-      sendError(response, findRoute(incoming).platform, { status, message, details });
+      sendError(response, findRoute(platforms, incoming).platform, { status, message, details });
     });
   }, port);
   return { url, apiKey: API_KEY, requests, refusals, close };
 }
 
-function findRoute({ method, url = "" }: IncomingMessage) {
+function findRoute(platforms: Platform[], { method, url = "" }: IncomingMessage) {
   const [path = ""] = url.split("?");
-  for (const platform of PLATFORMS) {
+  for (const platform of platforms) {
     const match = platform.route.exec(path);
     if (match && method === "POST") return { platform, match };
   }

@@ -14,6 +14,7 @@ import { Event, type EventOf, type Image, type Part, textPart } from "../../task
 import type { SessionConfig } from "../../task/session-config.js";
 import { Spec, type TaskFile } from "../../task/spec.js";
 import { NO_USAGE } from "../../task/status.js";
+import { CLOUDS } from "../support/clouds.js";
 
 // The SDK warns on every request to a model that is near its end.
 jest.spyOn(console, "warn").mockImplementation(() => {});
@@ -95,7 +96,7 @@ export async function scripted(
   script: ScriptedModelOptions["script"],
   options: Partial<ScriptedModelOptions> = {},
 ) {
-  const model = await startScriptedModel({ script, ...options });
+  const model = await startScriptedModel({ script, platforms: CLOUDS, ...options });
   running.push(model);
   return model;
 }

@@ -3,6 +3,7 @@ import { AnthropicFoundry } from "@anthropic-ai/foundry-sdk";
 import { AnthropicVertex } from "@anthropic-ai/vertex-sdk";
 import { describe, expect, test } from "@jest/globals";
 import { click, httpError, once, streamError } from "../../demo/scripted-model/index.js";
+import { CLOUDS } from "../support/clouds.js";
 import { answered, BASE, clearing, legacy, start, text, user } from "./api.js";
 
 // Each has explicit credentials, so that no SDK goes looking for the machine's own.
@@ -27,7 +28,7 @@ const CLIENTS = {
 };
 
 async function on(platform, script = () => click(1, 2), key = "") {
-  const model = await start(script);
+  const model = await start(script, { platforms: CLOUDS });
   const client = CLIENTS[platform](model.url, key || model.apiKey);
   const id = platform === "bedrock" ? `global.anthropic.${BASE.model}` : BASE.model;
   const send = (params = {}) => client.beta.messages.stream({ ...BASE, model: id, ...params }).finalMessage();
