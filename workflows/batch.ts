@@ -1,11 +1,11 @@
 import { CancellationScope, CancelledFailure, condition, workflowInfo } from "@temporalio/workflow";
 import type { Survey } from "../activities/batch/survey.js";
-import { type BatchInput, describeTally, initialTally, isUndone } from "../task/batch.js";
+import { type BatchInput, initialTally, isUndone } from "../task/batch.js";
 import { initialStatus, RowEnd, type Status } from "../task/status.js";
 import { overRows, shared } from "./activities.js";
 import { Children } from "./batch/children.js";
 import { Lanes } from "./batch/lanes.js";
-import { inTurn } from "./batch/lock.js";
+import { withLock } from "./batch/lock.js";
 import { BatchPeople } from "./batch/people.js";
 import { BatchRun, type BatchState } from "./batch/run.js";
 import { requireWitness } from "./batch/witness.js";
@@ -14,9 +14,6 @@ import type { People } from "./people.js";
 import { answerQueries } from "./queries.js";
 import { Orders } from "./signals.js";
 import { initialRunState, taskFailure } from "./state.js";
-
-/** A routine that has not proved itself in this many rows may never do so, and the other lanes wait no longer. */
-const MAX_ROWS_ALONE = 5;
 
 interface Batch {
   run: BatchRun;
@@ -42,7 +39,7 @@ export async function batch(input: BatchInput | { continued: BatchState }): Prom
 
   try {
     const work = () => workChunk(parts);
-    await (state.batchPlan.lock ? inTurn(run, state.batchPlan.lock, work) : work());
+    await (state.batchPlan.lock ? withLock(run, state.batchPlan.lock, work) : work());
     if (CancellationScope.current().consideredCancelled)
       throw new CancelledFailure("The batch was cancelled.");
     if (state.survey?.chunks.length === 0) {
@@ -58,7 +55,7 @@ export async function batch(input: BatchInput | { continued: BatchState }): Prom
     await finish(parts, ...endingOf(error));
     throw error;
   }
-  return continueWith(state);
+  return continueWith(run);
 }
 
 async function begin(id: string, input: BatchInput): Promise<BatchState> {
@@ -84,35 +81,29 @@ async function workChunk(parts: Batch): Promise<void> {
   const [chunk] = survey.chunks;
   if (chunk === undefined) return;
   const queue = await shared(`Read chunk ${chunk + 1}`).openRows(run.ref, chunk);
-  await oversee(parts, queue);
+  await superviseLanes(parts, queue);
   if (queue.length > 0) return;
   await shared("Pack the results").pack(run.ref, chunk);
-  survey.chunks.shift();
+  run.chunkFinished();
 }
 
 /** Finds out which rows are to be run, and has a person approve them where the task has request rules. */
 async function surveyTable({ run, people }: Batch): Promise<Survey> {
   const { state } = run;
-  const { approval, routine, note, leftOut, ...survey } = await CancellationScope.nonCancellable(() =>
+  const { approval, ...found } = await CancellationScope.nonCancellable(() =>
     shared("Survey the table", overRows(state.tally.total)).survey(run.ref),
   );
-  state.survey = survey;
-  state.tally.routine = routine;
-  state.tally.leftOut = leftOut;
-  state.rowsAlone = survey.beginsAlone ? MAX_ROWS_ALONE : 0;
-  if (note) run.note(note);
-  Object.assign(state.tally.ended, survey.ended);
-  run.publish();
+  const survey = run.surveyed(found);
   if (approval) {
     const { verdict, text = "" } = await people.ask({ kind: "approval", text: approval, denialEnds: true });
     if (verdict === "deny") throw taskFailure(`A person denied the table. ${text}`.trim());
-    state.granted = true;
+    run.tableApproved();
   }
   return survey;
 }
 
 /** While the lanes work, this alone writes the log and asks for money. */
-async function oversee({ run, people, children, lanes }: Batch, rows: number[]): Promise<void> {
+async function superviseLanes({ run, people, children, lanes }: Batch, rows: number[]): Promise<void> {
   const { state } = run;
   const scope = new CancellationScope();
   let over = false;
@@ -139,7 +130,7 @@ async function raiseBudget(run: BatchRun, people: People): Promise<void> {
     "limit",
     `${spent}, with ${run.rowsLeft} rows to go. Approve to allow $${batchPlan.usd} more.`,
   );
-  run.state.budget = run.status.usage.usd + (batchPlan.usd ?? 0);
+  run.budgetRaised();
 }
 
 async function finish(
@@ -148,17 +139,16 @@ async function finish(
   reason: string | null,
 ): Promise<Status> {
   const { state } = run;
-  run.isEnding = true;
+  run.outcomeDecided();
   await CancellationScope.nonCancellable(async () => {
     await Promise.all(state.lanes.map((lane) => lanes.close(lane)));
     if (run.rowsLeft > 0)
-      state.tally.ended = {
+      run.rowsRecounted({
         ...initialTally(state.tally).ended,
         ...(await shared("Count the rows").sweep(run.ref)),
-      };
+      });
     if (state.batchPlan.lock) await run.append((at) => shared("Keep the files").keepFiles(at, run.ref));
   });
-  state.status.summary = describeTally(state.tally);
-  state.pace = [];
+  run.workFinished();
   return end(run, people, how, reason);
 }

@@ -6,15 +6,15 @@ import { hostIsLost, REPORTS_BACK } from "./activities.js";
 import { verify } from "./checks.js";
 import { asLoss, HOST_LOST } from "./desktop.js";
 import type { People } from "./people.js";
-import type { Run } from "./run.js";
 import { type Delegated, FINISHED, taskFailure } from "./state.js";
+import type { TaskRun } from "./task-run.js";
 
 type Calls = Pick<Extract<ReplySummary, { kind: "calls" }>, "summary" | "mayCommit">;
 
 type Outcome = Done | Loss | typeof FINISHED | Delegated;
 
 /** Sees a reply's calls through. Where the desktop is lost meanwhile, says which of them may have taken effect. */
-export async function carryOut(run: Run, people: People, calls: Calls): Promise<Outcome> {
+export async function carryOut(run: TaskRun, people: People, calls: Calls): Promise<Outcome> {
   const approved: string[] = [];
   const outcome = await actUntilDone(run, people, calls, approved).catch(asLoss);
   if (outcome.kind !== "lost" || approved.length === 0) return outcome;
@@ -24,7 +24,12 @@ export async function carryOut(run: Run, people: People, calls: Calls): Promise<
 }
 
 /** One activity, and another after each thing that only the workflow can do. Adds the held requests that are `approved`. */
-async function actUntilDone(run: Run, people: People, calls: Calls, approved: string[]): Promise<Outcome> {
+async function actUntilDone(
+  run: TaskRun,
+  people: People,
+  calls: Calls,
+  approved: string[],
+): Promise<Outcome> {
   for (;;) {
     await people.whilePaused();
     const acted = await act(run, calls);
@@ -51,15 +56,14 @@ async function actUntilDone(run: Run, people: People, calls: Calls, approved: st
   }
 }
 
-async function act(run: Run, { summary, mayCommit }: Calls): Promise<Acted> {
+async function act(run: TaskRun, { summary, mayCommit }: Calls): Promise<Acted> {
   const { epoch } = run.state;
-  run.acting = true;
   try {
-    return await run.appendOnHost(summary, (host, at) => host.act(at, { epoch }), REPORTS_BACK);
+    return await run.whileActing(() =>
+      run.appendOnHost(summary, (host, at) => host.act(at, { epoch }), REPORTS_BACK),
+    );
   } catch (error) {
     if (!hostIsLost(error)) throw error;
     return { ...HOST_LOST, doubt: { calls: summary, mayCommit } };
-  } finally {
-    run.acting = false;
   }
 }

@@ -6,7 +6,7 @@ import { failedWith, hostIsLost, onHost } from "./activities.js";
 import type { People } from "./people.js";
 import { findHost } from "./placement.js";
 import type { Run } from "./run.js";
-import type { RunState } from "./state.js";
+import type { TaskRun } from "./task-run.js";
 
 export const HOST_LOST: Loss = { kind: "lost", why: "The desktop's host stopped answering.", host: true };
 
@@ -30,45 +30,44 @@ export function describeLoss({ why, doubt }: Loss): string {
 
 /** A call that was under way on a lost desktop may have saved or sent something. Unless the checks say, a person must. */
 export async function settleDoubt(
-  { state: { loss } }: Run,
+  run: TaskRun,
   people: People,
   checked: Pick<Checked, "conclusive">,
 ): Promise<void> {
+  const { loss } = run.state;
   if (!loss?.doubt?.mayCommit || loss.doubt.settled || checked.conclusive) return;
   await people.askToGoOn(
     "stuck",
     `${describeLoss(loss)} Find out whether it took effect, and say how to go on.`,
   );
-  loss.doubt.settled = true;
+  run.doubtSettled();
   await people.whilePaused();
 }
 
 /** Boots a desktop from the last checkpoint. Returns what the model should know where the task's `open` failed. */
-export async function openDesktop(run: Run): Promise<string | undefined> {
+export async function openDesktop(run: TaskRun): Promise<string | undefined> {
   const { workflowId, runId } = workflowInfo();
   await placeDesktop(run, runId);
   return bootDesktop(run, { owner: workflowId, disposable: false, name: runId });
 }
 
 /** Finds room for a desktop, and claims it. The host closes any sandbox that no workflow claims. */
-export async function placeDesktop(run: Run, name: string): Promise<void> {
-  run.state.desktop = { ...(await findHost(run, name)), name, ready: false };
-  run.publish();
+export async function placeDesktop(run: TaskRun, name: string): Promise<void> {
+  run.desktopPlaced({ ...(await findHost(run, name)), name });
 }
 
 export async function bootDesktop(
-  run: Run,
+  run: TaskRun,
   params: Omit<SandboxParams, "key" | "epoch">,
 ): Promise<string | undefined> {
-  const { state } = run;
-  const opening = { ...params, key: `open:${params.name}`, epoch: state.epoch };
+  const opening = { ...params, key: `open:${params.name}`, epoch: run.state.epoch };
   const problem = await run.appendOnHost("Open the desktop", (host, at) => host.openSandbox(at, opening));
-  if (state.desktop) state.desktop.ready = true;
+  run.desktopBooted();
   return problem;
 }
 
 /** Saves the desktop's files and ends it. A host that does not answer closes it by itself, once it is unclaimed. */
-export async function closeDesktop(run: Run<RunState>, loss?: Loss): Promise<void> {
+export async function closeDesktop(run: Run, loss?: Loss): Promise<void> {
   const { desktop } = run.state;
   if (!desktop) return;
   try {
@@ -79,6 +78,6 @@ export async function closeDesktop(run: Run<RunState>, loss?: Loss): Promise<voi
     if (!hostIsLost(error)) throw error;
     log.warn("The host did not answer, so the task's files are those of its last checkpoint.");
   } finally {
-    run.state.desktop = undefined;
+    run.desktopReleased();
   }
 }

@@ -11,10 +11,9 @@ import { shared } from "./activities.js";
 import { closeDesktop } from "./desktop.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import type { RunState } from "./state.js";
 
 /** Ends this run, and begins the next with an empty history. */
-export function continueWith(state: RunState): Promise<never> {
+export function continueWith({ state }: Run): Promise<never> {
   const { memo, typedSearchAttributes, taskTimeoutMs: workflowTaskTimeout } = workflowInfo();
   return makeContinueAsNewFunc({ memo, typedSearchAttributes, workflowTaskTimeout })({ continued: state });
 }
@@ -29,14 +28,14 @@ export function endingOf(error: unknown): [state: Status["state"], reason: strin
 
 /** However a task ends, its files come back, its desktop is closed, its log is sealed and people are told. */
 export function end(
-  run: Run<RunState>,
+  run: Run,
   people: People,
   state: Status["state"],
   reason: string | null,
 ): Promise<Status> {
   return CancellationScope.nonCancellable(async () => {
-    run.isEnding = true;
-    run.state.status.pending = null;
+    run.outcomeDecided();
+    run.requestAbandoned();
     await closeDesktop(run);
     await sealLog(run, { state, reason });
     await people.notify("1 minute");
@@ -44,12 +43,8 @@ export function end(
   });
 }
 
-export async function sealLog(
-  run: Run<RunState>,
-  last: Pick<Status, "state"> & Partial<Status>,
-): Promise<void> {
+export async function sealLog(run: Run, last: Pick<Status, "state"> & Partial<Status>): Promise<void> {
   const status = { ...run.status, ...last };
   const files = await run.append((at) => shared(`End: ${last.state}`).end(at, status));
-  run.state.status = { ...status, files };
-  run.publish();
+  run.ended({ ...status, files });
 }

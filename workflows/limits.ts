@@ -1,24 +1,22 @@
 import type { Done } from "../activities/turn/act.js";
 import type { People } from "./people.js";
-import type { TaskState } from "./state.js";
+import type { TaskRun } from "./task-run.js";
 
 /** Parks the task while it is at a limit. Each approval grants the same amount again. */
-export async function stayWithinLimits(
-  { status, allowance, plan }: TaskState,
-  people: People,
-): Promise<void> {
+export async function stayWithinLimits(run: TaskRun, people: People): Promise<void> {
+  const { status, allowance, plan } = run.state;
   const { turns, usd } = plan.limits;
   while (status.usage.usd >= allowance.usd) {
     const spent = `The task has spent $${status.usage.usd.toFixed(2)} of its $${Number(allowance.usd.toFixed(6))}.`;
     await people.askToGoOn("limit", `${spent} Approve to allow $${usd} more.`);
-    allowance.usd += usd;
+    run.limitRaised("usd");
   }
   if (status.turns >= allowance.turns) {
     await people.askToGoOn(
       "limit",
       `The task has used its ${allowance.turns} turns. Approve to allow ${turns} more.`,
     );
-    allowance.turns += turns;
+    run.limitRaised("turns");
   }
 }
 

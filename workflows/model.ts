@@ -3,8 +3,8 @@ import type { Nudge, ReplySummary } from "../activities/turn/think.js";
 import { failedWith, PAID, REPORTS_BACK, shared } from "./activities.js";
 import { stayWithinLimits } from "./limits.js";
 import type { People } from "./people.js";
-import type { Run } from "./run.js";
 import { taskFailure } from "./state.js";
+import type { TaskRun } from "./task-run.js";
 
 /** In one turn. Streams also break in an outage, which is waited out: the limit on dollars bounds what that costs. */
 const MAX_DISCARDS = { cut_off: 3, refused: 1, broken: Number.POSITIVE_INFINITY };
@@ -17,7 +17,7 @@ export class Model {
   private nudges: Nudge[] = [];
 
   constructor(
-    private readonly run: Run,
+    private readonly run: TaskRun,
     private readonly people: People,
   ) {}
 
@@ -28,15 +28,13 @@ export class Model {
 
   /** Undefined where the session has outgrown what the API or Temporal takes. */
   async nextReply(): Promise<Reply | undefined> {
-    const { state } = this.run;
+    const { run } = this;
     const discards = { cut_off: 0, refused: 0, broken: 0 };
     for (let attempt = 1; ; attempt++) {
       const thought = await this.think();
-      this.run.spend(thought.usage);
+      run.spent(thought.usage);
       if (thought.kind !== "discarded") {
-        state.status.turns++;
-        state.sessionsWithoutTurn = 0;
-        state.loss = undefined;
+        run.modelReplied();
         return thought;
       }
 
@@ -44,19 +42,19 @@ export class Model {
       if (cause === "overflow") return undefined;
       if (++discards[cause] >= MAX_DISCARDS[cause]) throw taskFailure(why);
       if (workflowInfo().continueAsNewSuggested) return undefined;
-      state.status.reason = `${why} Trying again.`;
+      run.waitingToRetry(`${why} Trying again.`);
       await sleep(Math.min(250 * 2 ** attempt, MAX_BACKOFF_MS));
-      state.status.reason = null;
+      run.waitingToRetry(null);
     }
   }
 
   private async think(): Promise<ReplySummary> {
     const { run, people } = this;
     const { state } = run;
-    await stayWithinLimits(state, people);
+    await stayWithinLimits(run, people);
     await people.whilePaused();
     const { unseen } = state;
-    state.unseen = undefined;
+    run.screenSeen();
     if (unseen) await run.appendOnHost("Show the screen again", (host, at) => host.showScreen(at, unseen));
 
     const request = { turn: state.status.turns + 1, nudges: this.nudges };

@@ -37,18 +37,13 @@ export async function findHost(run: Run, sandbox: string): Promise<Placement> {
 }
 
 async function waitFor<T>(run: Run, reason: string, answer: Promise<T>): Promise<T> {
-  const say = (words: string | null) => {
-    if (run.state.status.reason === words) return;
-    run.state.status.reason = words;
-    run.publish();
-  };
   const timer = new CancellationScope();
   try {
-    const late = timer.run(() => sleep(PATIENCE)).then(() => say(reason));
+    const late = timer.run(() => sleep(PATIENCE)).then(() => run.waitingForHost(reason));
     await Promise.race([answer, late]);
     return await answer;
   } finally {
     timer.cancel();
-    say(null);
+    run.waitingForHost(null);
   }
 }

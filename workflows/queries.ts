@@ -2,10 +2,9 @@ import { defineQuery, setHandler } from "@temporalio/workflow";
 import type { Status } from "../task/status.js";
 import type { Progress, SandboxLocation } from "../task/workflow.js";
 import type { Run } from "./run.js";
-import type { RunState } from "./state.js";
 
 /** A query can come before the log has begun, and so before there is a run. Its status is then `first`. */
-export function answerQueries(run: () => Run<RunState> | undefined, first: Status): void {
+export function answerQueries(run: () => Run | undefined, first: Status): void {
   const status = () => run()?.status ?? first;
   setHandler(defineQuery<Status>("status"), status);
   setHandler(defineQuery<Progress>("progress"), () => ({

@@ -17,35 +17,35 @@ import { initialState, taskFailure } from "./state.js";
 
 /** One row of a table. rows/machine.ts decides what comes next, and this does it. */
 export async function row(input: RowInput | { continued: RowTaskState }): Promise<Status> {
-  let known: RowRun | undefined;
+  let queried: RowRun | undefined;
   const firstStatus = initialStatus(workflowInfo().workflowId);
-  answerQueries(() => known, firstStatus);
+  answerQueries(() => queried, firstStatus);
   const orders = new Orders();
   const { cancelRequested } = CancellationScope.current();
 
   // Even a row that is cancelled must find out what it has done, and put that on record.
   return CancellationScope.nonCancellable(async () => {
     const run = new RowRun("continued" in input ? input.continued : await begin(input, firstStatus));
-    known = run;
+    queried = run;
     const { state } = run;
     const people = new People(run);
     const commands = new Commands(run, people);
     orders.open(run, people);
-    cancelRequested.catch((error: unknown) => {
+    cancelRequested.catch((error: unqueried) => {
       run.haltFor(error);
-      people.halt();
+      run.haltInput();
     });
 
     if (!run.hasLane) {
       await takeLane(run);
       const replanned = await commands.replan(state.memory);
-      if (replanned) run.tell(replanned);
+      if (replanned) run.dispatch(replanned);
     }
     for (;;) {
       const { command, halt } = state.row;
       if (command.do === "end") return close(run, command.ending);
-      if (commands.agent.hasHandedOver && !halt) return continueWith(state);
-      run.tell(await commands.carryOut(command));
+      if (commands.agent.hasHandedOver && !halt) return continueWith(run);
+      run.dispatch(await commands.carryOut(command));
     }
   });
 }
@@ -73,20 +73,20 @@ async function begin(input: RowInput, status: Status): Promise<RowTaskState> {
 async function close(run: RowRun, ending: RowEnding): Promise<Status> {
   const { state } = run;
   const { params, row, shapes, status } = state;
-  run.isEnding = true;
+  run.outcomeDecided();
   const isEntered = ending.state === "succeeded" || ending.state === "skipped";
   const fault = state.refusal ?? (await reviewWrites(run, ending));
-  const fate = fault
+  const verdict = fault
     ? { omen: "fatal" as const, fault }
     : { omen: ending.omen, fault: ending.omen === "fatal" ? ending.why : undefined };
   const { learned, note, ...left } = conclude(run, ending);
   await leaveDesktop(run, isEntered);
   if (note) run.note(note);
   // The next row need not wait for the records, unless it goes on with this one's files or its routine.
-  if (!state.sharesFiles && !learned) run.releaseLane({ ...fate, ...left });
+  if (!state.sharesFiles && !learned) run.releaseLane({ ...verdict, ...left });
   const closing = {
     ending,
-    shapes,
+    shapes: [...shapes],
     learned,
     read: row.read,
     done: row.done,
@@ -97,7 +97,7 @@ async function close(run: RowRun, ending: RowEnding): Promise<Status> {
   const { fit, by, output, routine, ...result } = await run.append((at) =>
     shared("Record the row").closeRow(at, params, closing),
   );
-  run.releaseLane({ ...fate, ...left, fit, routine });
+  run.releaseLane({ ...verdict, ...left, fit, routine });
 
   const isDone = !isUndone(result.state);
   await sealLog(run, {

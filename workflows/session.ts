@@ -8,14 +8,11 @@ import { asLoss, closeDesktop, describeLoss, openDesktop, settleDoubt } from "./
 import { Repeats } from "./limits.js";
 import { Model, type Reply } from "./model.js";
 import type { People } from "./people.js";
-import type { Run } from "./run.js";
-import { type Delegated, HANDOVER, type SessionEnd, taskFailure } from "./state.js";
+import { type Delegated, HANDOVER, type SessionEnd } from "./state.js";
+import type { TaskRun } from "./task-run.js";
 
 /** After that, the notes are made from the log. */
 const MAX_ASKS_FOR_NOTES = 2;
-
-/** A desktop that never boots, or a first message that is too large, would otherwise start sessions for ever. */
-const MAX_SESSIONS_WITHOUT_TURN = 6;
 
 const STUCK = "The model repeats this, and the screen does not change:";
 const SILENT = "The model has stopped without a word. How should it go on?";
@@ -30,7 +27,7 @@ export class Session {
   private unfinished: Reply | undefined;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: TaskRun,
     private readonly people: People,
   ) {
     this.model = new Model(run, people);
@@ -70,7 +67,7 @@ export class Session {
       delegated,
     };
     await run.appendOnHost(`Start session ${opening.number}`, (host, at) => host.startSession(at, opening));
-    state.unseen = undefined;
+    run.screenSeen();
   }
 
   /** The model replies, and its calls are carried out. Returns how the session ends, once it does. */
@@ -109,17 +106,7 @@ export class Session {
 }
 
 /** Closes a desktop that was lost, and keeps what the next session must be told of that. */
-export async function noteLoss(run: Run, loss: Loss): Promise<void> {
-  const { state } = run;
-  // A doubt that the model has not heard of yet outlives a second loss.
-  state.loss = { ...loss, doubt: loss.doubt ?? state.loss?.doubt };
-  state.backlog.push({ kind: "lost", why: loss.why });
+export async function noteLoss(run: TaskRun, loss: Loss): Promise<void> {
+  run.desktopLost(loss);
   await closeDesktop(run, loss);
-}
-
-/** Counts the session that is to follow. */
-export function countSession({ state }: Run): void {
-  if (++state.sessionsWithoutTurn > MAX_SESSIONS_WITHOUT_TURN)
-    throw taskFailure(state.loss?.why ?? "The API refuses even a new session's first message as too large.");
-  state.status.sessions++;
 }

@@ -22,17 +22,13 @@ import { brief } from "../task/text.js";
 import type { Outcome } from "../task/workflow.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import type { RunState } from "./state.js";
 
 /** The backlog travels in one payload, of which Temporal allows 2 MiB. A character takes up to three bytes. */
 const MAX_BACKLOG_LENGTH = 400_000;
 
-/** An order comes a second time only just after its first, when its sender has stopped waiting for the Update. */
-const REMEMBERED_ORDERS = 20;
-
 /** Takes people's orders. They only change state, and the task's main line acts on that. */
 export class Orders {
-  private ready?: { run: Run<RunState>; people: People };
+  private ready?: { run: Run; people: People };
 
   /** Temporal keeps a signal until it has a handler, but fails an Update that finds none. */
   constructor() {
@@ -42,12 +38,11 @@ export class Orders {
   }
 
   /** The log has begun. From now on a signal that changes nothing is recorded. */
-  open(run: Run<RunState>, people: People): void {
+  open(run: Run, people: People): void {
     this.ready = { run, people };
     const { state } = run;
     const ignore = (signal: string, why: string | undefined) => {
-      if (why && hasRoom(state))
-        state.backlog.push({ kind: "ignored", signal: brief(signal), why: brief(why, 300) });
+      if (why && hasRoom(run)) run.record({ kind: "ignored", signal: brief(signal), why: brief(why, 300) });
     };
     setHandler(defineSignal<[unknown]>(OWN_WRITE_SIGNAL), (input) => {
       const write = OwnWrite.safeParse(input).data;
@@ -59,7 +54,7 @@ export class Orders {
         if (hasEnded(state.status.state)) return;
         const order = orderIn(name, input);
         if (typeof order === "string") ignore(name, order);
-        else if (!earlier(state, order)) ignore(order.name, obey(state, people, order).why);
+        else if (!earlierOutcome(run, order)) ignore(order.name, handle(run, people, order).why);
       });
     }
     setDefaultSignalHandler((name) => ignore(name, "There is no such signal."));
@@ -72,45 +67,43 @@ export class Orders {
     while (!this.ready) await condition(() => this.ready !== undefined);
     const { run, people } = this.ready;
     const tooLate = "request" in order ? undefined : run.whyTooLateFor(order);
-    const outcome =
-      earlier(run.state, order) ?? (tooLate ? { why: tooLate } : obey(run.state, people, order));
+    const outcome = earlierOutcome(run, order) ?? (tooLate ? { why: tooLate } : handle(run, people, order));
     const settled = "request" in order ? await people.settlementOf(order.request) : undefined;
     if (!settled) return outcome;
     return settled.order === order.id ? {} : { why: describeSettled(settled) };
   }
 }
 
-function hasRoom({ backlog }: RunState): boolean {
+function hasRoom({ state: { backlog } }: Run): boolean {
   return JSON.stringify(backlog).length < MAX_BACKLOG_LENGTH;
 }
 
-function earlier({ orders }: RunState, { id }: Order): Outcome | undefined {
+function earlierOutcome({ state: { orders } }: Run, { id }: Order): Outcome | undefined {
   return orders?.find((each) => each.id === id);
 }
 
-function obey(state: RunState, people: People, order: Order): Outcome {
-  const why = carryOut(state, people, order);
+function handle(run: Run, people: People, order: Order): Outcome {
+  const why = carryOut(run, people, order);
   const outcome = {
     why,
     isSoAlready: why !== undefined && (order.name === "pause" || order.name === "resume"),
   };
-  if (order.id)
-    state.orders = [...(state.orders ?? []), { id: order.id, ...outcome }].slice(-REMEMBERED_ORDERS);
+  if (order.id) run.orderHandled(order.id, outcome);
   return outcome;
 }
 
 /** Returns why the order changed nothing, or undefined where it took effect. */
-function carryOut(state: RunState, people: People, order: Order): string | undefined {
+function carryOut(run: Run, people: People, order: Order): string | undefined {
   const sender = { by: order.by, signedIn: order.signedIn };
   switch (order.name) {
     case "tell":
-      return hasRoom(state) ? people.tell(order.text, sender) : "Too many messages are waiting to be read.";
+      return hasRoom(run) ? people.tell(order.text, sender) : "Too many messages are waiting to be read.";
     case "pause":
       return people.pause(sender, order.takeOver);
     case "resume":
       return people.resume(sender, order.tookOver ?? false);
     case "cancel":
-      return people.noteCancel(sender);
+      return people.announceCancel(sender);
     default:
       return people.decide(decisionIn(order));
   }

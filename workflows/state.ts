@@ -61,6 +61,9 @@ export interface TaskState extends RunState {
   sessionsWithoutTurn: number;
 }
 
+/** The state as code outside `Run` and its subclasses sees it. */
+export type ReadonlyState<Known> = { readonly [Key in keyof Known]: Readonly<Known[Key]> };
+
 export function initialRunState(status: Status, cursor: Cursor, plan: Plan): RunState {
   return { plan, status, cursor, backlog: [], epoch: 0, requests: 0 };
 }

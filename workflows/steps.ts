@@ -5,7 +5,6 @@ import type { StepsResult } from "../activities/row/with-steps.js";
 import type { StepsParams } from "../activities/steps.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import type { RunState } from "./state.js";
 
 export type StepsActivity<T> = (
   host: HostActivities,
@@ -24,7 +23,7 @@ export interface StepsWork<T> {
 
 /** Sees steps through: one activity, and another after each pause and each thing that a person must decide. */
 export async function runSteps<T>(
-  run: Run<RunState>,
+  run: Run,
   people: People,
   { summary, activity, waiter, mustStop = () => false }: StepsWork<T>,
 ): Promise<Extract<StepsResult<T>, { kind: "done" }>> {
@@ -36,10 +35,9 @@ export async function runSteps<T>(
     if (state.pausedAt !== undefined) halted ||= !(await waiter(() => people.whilePaused()));
     halted ||= mustStop();
     const params = { name, epoch: state.epoch, logged, requests, halted };
-    run.acting = true;
-    const result = await run
-      .appendOnHost(summary, (host, at) => activity(host, at, params))
-      .finally(() => (run.acting = false));
+    const result = await run.whileActing(() =>
+      run.appendOnHost(summary, (host, at) => activity(host, at, params)),
+    );
     if (result.kind === "done") return result;
 
     logged = result.logged;

@@ -1,33 +1,35 @@
 import { CancellationScope, CancelledFailure, workflowInfo } from "@temporalio/workflow";
 import type { Loss } from "../activities/turn/loss.js";
 import { initialStatus, type Status } from "../task/status.js";
-import { STATE_KEY, type TaskInput } from "../task/workflow.js";
+import { type TaskInput } from "../task/workflow.js";
 import { shared } from "./activities.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
-import { Run } from "./run.js";
-import { countSession, noteLoss, Session } from "./session.js";
+import { noteLoss, Session } from "./session.js";
 import { Orders } from "./signals.js";
 import { initialState, type TaskState, taskFailure } from "./state.js";
+import { TaskRun } from "./task-run.js";
 
 type Input = TaskInput | { continued: TaskState };
 
 /** A task, from its goal to its files. Each run of this workflow is one session; `continued` links them. */
 export async function task(input: Input): Promise<Status> {
-  let run: Run | undefined;
+  let queried: TaskRun | undefined;
   const firstStatus = initialStatus(workflowInfo().workflowId);
-  answerQueries(() => run, firstStatus);
+  answerQueries(() => queried, firstStatus);
   const orders = new Orders();
   checkInput(input);
 
   const state = "continued" in input ? input.continued : await firstState(input, firstStatus);
-  run = new Run(state);
-  // Started without Deskhand's options, a task is in no list until it says how it stands.
-  if (!workflowInfo().typedSearchAttributes.get(STATE_KEY)) run.publish();
+  const run = new TaskRun(state);
+  queried = run;
+  run.runBegan();
   const people = new People(run);
   orders.open(run, people);
-  CancellationScope.current().cancelRequested.catch(() => people.halt());
+  CancellationScope.current().cancelRequested.catch(() => {
+    run.haltInput();
+  });
 
   try {
     if ("fault" in input && input.fault) throw taskFailure(input.fault);
@@ -38,7 +40,7 @@ export async function task(input: Input): Promise<Status> {
     await end(run, people, ...endingOf(error));
     throw error;
   }
-  return continueWith(state);
+  return continueWith(run);
 }
 
 /** `temporal workflow start` passes on whatever it is given, or nothing. */
@@ -56,10 +58,9 @@ async function firstState(input: TaskInput, status: Status): Promise<TaskState> 
 }
 
 /** Leaves the state as the next session must find it. */
-async function handOver(run: Run, loss: Loss | undefined): Promise<void> {
+async function handOver(run: TaskRun, loss: Loss | undefined): Promise<void> {
   if (loss) await noteLoss(run, loss);
   // A cancellation that no activity has thrown yet would not reach the next run.
   if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task was cancelled.");
-  countSession(run);
-  run.publish();
+  run.handedOver();
 }

@@ -11,7 +11,7 @@ import {
   type Workflow,
 } from "@temporalio/workflow";
 import type { Claim } from "../../activities/batch/batch.js";
-import { addUsage, initialStatus } from "../../task/status.js";
+import { initialStatus } from "../../task/status.js";
 import { startOptions } from "../../task/workflow.js";
 import { shared } from "../activities.js";
 import { goSignal, type Report, type RowInput, reportSignal } from "./reports.js";
@@ -20,19 +20,19 @@ import { type BatchRun, type Started, signalRow } from "./run.js";
 /** The workflows of a batch's rows: starts them, hears their reports, and counts them when they end. */
 export class Children {
   /** Those who wait for the budget to be raised: lanes about to start a row, and rows about to take a turn. */
-  private spenders = 0;
+  private waitingForBudget = 0;
 
   constructor(private readonly run: BatchRun) {
-    setHandler(reportSignal, (report) => (report ? this.hear(report) : undefined));
+    setHandler(reportSignal, (report) => (report ? this.onReport(report) : undefined));
   }
 
   get needMoney(): boolean {
-    return this.spenders > 0 && this.run.isOverBudget;
+    return this.waitingForBudget > 0 && this.run.isOverBudget;
   }
 
   async untilFunded(): Promise<void> {
-    this.spenders++;
-    await condition(() => !this.run.isOverBudget).finally(() => this.spenders--);
+    this.waitingForBudget++;
+    await condition(() => !this.run.isOverBudget).finally(() => this.waitingForBudget--);
   }
 
   /** Starts a row's workflow, which then waits for a lane. Undefined where another batch has settled the row. */
@@ -41,7 +41,7 @@ export class Children {
     for (;;) {
       const claim = await shared("Claim a row").claim(run.ref, index);
       if (typeof claim === "string") {
-        run.count(claim);
+        run.rowCounted(claim);
         return;
       }
       const child = await this.startWorkflow(index, claim);
@@ -77,36 +77,22 @@ export class Children {
 
   private async follow(row: Started, child: ChildWorkflowHandle<Workflow>): Promise<void> {
     const { run } = this;
-    const { status, tally } = run.state;
     const why = await child.result().then(
       () => "Its task ended.",
       (error: unknown) =>
         `Its task was ended: ${error instanceof ChildWorkflowFailure ? rootCause(error) : String(error)}.`,
     );
     row.isOver = true;
-    const told = row.report?.status;
     const params = { ...run.ref, index: row.index, attempt: row.attempt };
-    run.count(told?.row?.state ?? (await shared("Write a row off").writeOff(params, why)));
-    if (told?.routine?.by === "routine") tally.replayed++;
-    if (told)
-      Object.assign(status, { usage: addUsage(status.usage, told.usage), turns: status.turns + told.turns });
-    run.started.delete(row);
-    run.publish();
+    const reported = row.report?.status.row?.state;
+    run.rowEnded(row, reported ?? (await shared("Write a row off").writeOff(params, why)));
   }
 
-  private async hear(report: Report): Promise<void> {
+  private async onReport(report: Report): Promise<void> {
     const { run } = this;
     const row = [...run.started].find(({ task }) => task === report.task);
     if (!row) return;
-    if (report.number > (row.report?.number ?? 0)) {
-      const shown = () => JSON.stringify([row.lane?.open?.desktop.name, run.status.pending?.id]);
-      const before = shown();
-      if (report.note && report.note !== row.report?.note) run.note(report.note, row.row);
-      row.report = report;
-      run.noteSettled(row);
-      if (row.lane && report.lease === row.leases) row.lane.open = report.open;
-      if (shown() !== before) run.publish();
-    }
+    if (report.number > (row.report?.number ?? 0)) run.rowReported(row, report);
     if (!report.need) return;
     try {
       if (report.need === "money") await this.untilFunded();

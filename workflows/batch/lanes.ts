@@ -10,12 +10,10 @@ import { type BatchRun, type Lane, type Started, signalRow } from "./run.js";
 const MAX_STREAK = 3;
 
 /** A guard's journals grow with each row, so a desktop is replaced now and then. It may cost a login. */
-const ROWS_A_DESKTOP = 1000;
+const MAX_ROWS_PER_DESKTOP = 1000;
 
 /** A lane that has waited this long gives its desktop up, since what it waits for may need the room or the profile. */
-const PATIENCE = "20 seconds";
-
-const PACE_ROWS = 9;
+const IDLE_TIMEOUT = "20 seconds";
 
 /**
  * Each turn of a row adds to the batch's history, and Temporal ends a run at five times these sizes. Its own
@@ -61,8 +59,7 @@ export class Lanes {
   async close(lane: Lane): Promise<void> {
     const desktop = lane.open?.desktop;
     if (!desktop) return;
-    Object.assign(lane, { open: undefined, rows: 0 });
-    this.run.publish();
+    this.run.laneClosed(lane);
     await onHost(desktop, "Close the desktop")
       .closeSandbox(desktop.name)
       .catch((error: unknown) => {
@@ -86,14 +83,14 @@ export class Lanes {
       await this.lend(lane, row);
       // They may only have been slow to show.
       if (state.streak >= MAX_STREAK) await this.revisit(lane);
-      if (state.streak >= MAX_STREAK) this.giveAlarm(`${MAX_STREAK} rows in a row did not succeed.`);
+      if (state.streak >= MAX_STREAK) this.pauseForPerson(`${MAX_STREAK} rows in a row did not succeed.`);
     }
     await this.revisit(lane);
     this.working--;
     const othersLackDesktops = () =>
       [...this.run.started].some((row) => row.lane && !row.lane.open?.desktop.ready);
     await condition(() => this.working === 0 || othersLackDesktops());
-    if (!(await condition(() => this.working === 0, PATIENCE))) await this.close(lane);
+    if (!(await condition(() => this.working === 0, IDLE_TIMEOUT))) await this.close(lane);
   }
 
   private async startNext(queue: number[]): Promise<Started | undefined> {
@@ -111,7 +108,7 @@ export class Lanes {
     const ready = () => (isReady = true);
     upcoming.then(ready, ready);
     await Promise.resolve();
-    if (!isReady && !(await condition(() => isReady, PATIENCE))) {
+    if (!isReady && !(await condition(() => isReady, IDLE_TIMEOUT))) {
       await this.revisit(lane);
       await this.close(lane);
     }
@@ -133,7 +130,7 @@ export class Lanes {
     await condition(() => state.pausedAt === undefined);
     await this.children.untilFunded();
     if (row.isOver) return;
-    if (lane.fit !== row.fit || lane.rows >= ROWS_A_DESKTOP) await this.close(lane);
+    if (lane.fit !== row.fit || lane.rows >= MAX_ROWS_PER_DESKTOP) await this.close(lane);
 
     const began = Date.now();
     const lease: Lease = {
@@ -149,39 +146,26 @@ export class Lanes {
     const released = () => (row.report?.release?.lease === lease.number ? row.report.release : undefined);
     await CancellationScope.nonCancellable(async () => {
       await condition(() => released() !== undefined || row.isOver);
-      state.tally.routine = released()?.routine ?? state.tally.routine;
-      row.lane = undefined;
+      run.laneReturned(row, released()?.routine);
       // Nobody knows what a row that was terminated has left on its desktop.
       if (!released()) await this.close(lane);
     });
     Object.assign(lane, { fit: released()?.fit ?? row.fit, rows: lane.rows + 1 });
-    state.pace = [...state.pace, Date.now() - began].slice(-PACE_ROWS);
-    this.heed(row, released() ?? { lease: lease.number, omen: "suspect", isWitness: false });
-  }
+    const release: Release = released() ?? { lease: lease.number, omen: "suspect", isWitness: false };
+    run.leaseEnded(row, release, Date.now() - began);
 
-  private heed(row: Started, { lease, omen, isWitness, isSettled, notes, fault }: Release): void {
-    const { state } = this.run;
+    const { omen, fault } = release;
     if (omen === "fatal") throw taskFailure(`The batch has stopped at row ${row.row}. ${fault ?? ""}`.trim());
-    if (omen === "good") {
-      state.notes = notes;
-      state.rowsAlone = isSettled ? 0 : Math.max(state.rowsAlone - 1, 0);
-    }
     if (omen === undefined) this.deferred.push(row);
-    if (omen === "good") state.streak = 0;
-    // A row that was deferred has been counted already. It stops counting if the fault turns out to be its own.
-    else if (lease > 1) state.streak = Math.max(state.streak - Number(omen === "none"), 0);
-    else if (omen !== "none") state.streak++;
-    if (omen === "good" && state.witness) state.witness.isOld = true;
-    if (isWitness && omen !== "alarming") state.witness ??= { index: row.index, isOld: false };
-    if (omen === "alarming") this.giveAlarm(`Row ${row.row} is not as it should be: see its reason.`);
+    if (omen === "alarming") this.pauseForPerson(`Row ${row.row} is not as it should be: see its reason.`);
   }
 
-  private giveAlarm(why: string): void {
+  private pauseForPerson(why: string): void {
     const { run, people } = this;
     const { status, pausedAt } = run.state;
     const haveBegun = [...run.started].filter(({ leases }) => leases > 0).length;
     if (pausedAt !== undefined || run.rowsLeft === haveBegun) return;
-    status.reason = `${why} Mend the cause, then: deskhand resume ${status.id}`;
+    run.alarmRaised(`${why} Mend the cause, then: deskhand resume ${status.id}`);
     people.pause({ by: "Deskhand" });
     void people.notify("30 minutes");
   }

@@ -1,10 +1,7 @@
 import { WorkflowExecutionAlreadyStartedError } from "@temporalio/common";
 import { condition, defineSignal, setHandler, sleep, startChild, workflowInfo } from "@temporalio/workflow";
 import { WORKFLOW_TASK_TIMEOUT_MS } from "../../task/workflow.js";
-import type { Run } from "../run.js";
-import type { RunState } from "../state.js";
-
-const WAITING = "Another batch of this task is working on its files.";
+import type { BatchRun } from "./run.js";
 
 const releaseSignal = defineSignal("release");
 
@@ -16,7 +13,7 @@ export async function lock(): Promise<void> {
 }
 
 /** Does `work` while no other workflow holds the lock `id`. Does nothing where the wait has used up the history. */
-export async function inTurn(run: Run<RunState>, id: string, work: () => Promise<void>): Promise<void> {
+export async function withLock(run: BatchRun, id: string, work: () => Promise<void>): Promise<void> {
   for (let tries = 1; !workflowInfo().continueAsNewSuggested; tries++) {
     // However this run ends, the lock ends with it.
     const options = {
@@ -27,7 +24,7 @@ export async function inTurn(run: Run<RunState>, id: string, work: () => Promise
     const held = await startChild(lock, options).catch((error: unknown) => {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     });
-    if (!held || run.state.status.reason === WAITING) run.state.status.reason = held ? null : WAITING;
+    run.waitingForLock(!held);
     if (held) {
       await work();
       await held.signal(releaseSignal);

@@ -10,7 +10,7 @@ import { type BatchRun, requestOf, type Started, signalRow } from "./run.js";
 /** What people tell a batch goes for its rows too. */
 export class BatchPeople extends People {
   /** The rows that a decision has been passed on to, by its request. */
-  private readonly passedOn = new Map<string, Started>();
+  private readonly forwarded = new Map<string, Started>();
 
   constructor(private readonly batch: BatchRun) {
     super(batch);
@@ -24,15 +24,14 @@ export class BatchPeople extends People {
     const why = whyNotSettled({ pending: { ...status.pending, id: request } }, decision);
     if (why) return why;
     signalRow(row, ORDER, { ...rest, name, id, request: status.pending.id, text, note: text });
-    this.passedOn.set(request, row);
-    status.pending = null;
-    this.batch.publish();
+    this.forwarded.set(request, row);
+    this.batch.decisionForwarded(row);
     return undefined;
   }
 
   /** Only the row knows, since someone else may have decided on its own task at the same moment. */
   override async settlementOf(request: string): Promise<Settled | undefined> {
-    const row = this.passedOn.get(request);
+    const row = this.forwarded.get(request);
     const { status } = this.batch.state;
     if (row)
       await condition(() => row.isOver || Boolean(status.decided?.some((each) => each.request === request)));
@@ -52,8 +51,7 @@ export class BatchPeople extends People {
   override resume(sender: Sender): string | undefined {
     const { state, started } = this.batch;
     if (state.pausedAt === undefined) return "The batch is not paused.";
-    Object.assign(state, { streak: 0, witness: undefined });
-    state.status.reason = null;
+    this.batch.alarmCleared();
     for (const row of started) signalRow(row, ORDER, { name: "resume", ...sender });
     return super.resume(sender, false);
   }

@@ -2,7 +2,8 @@ import { CancellationScope, getExternalWorkflowHandle, log } from "@temporalio/w
 import type { BatchPlan, Claim } from "../../activities/batch/batch.js";
 import type { Survey } from "../../activities/batch/survey.js";
 import type { BatchRef } from "../../activities/batch/working-copy.js";
-import { endedRows } from "../../task/batch.js";
+import type { SharedActivities } from "../../activities/index.js";
+import { describeTally, endedRows } from "../../task/batch.js";
 import { withSettled } from "../../task/decisions.js";
 import {
   addUsage,
@@ -14,7 +15,17 @@ import {
 } from "../../task/status.js";
 import { Run } from "../run.js";
 import type { RunState } from "../state.js";
-import type { OpenDesktop, Report } from "./reports.js";
+import type { OpenDesktop, Release, Report } from "./reports.js";
+
+/** A routine that has not proved itself in this many rows may never do so, and the other lanes wait no longer. */
+const MAX_ROWS_ALONE = 5;
+
+/** The time that is left is estimated from this many of the latest rows. */
+const PACE_ROWS = 9;
+
+const WAITING_FOR_LOCK = "Another batch of this task is working on its files.";
+
+type SurveyResult = Awaited<ReturnType<SharedActivities["survey"]>>;
 
 /** A place for one row at a time. It keeps the desktop that the last row left, for a row of the same `fit`. */
 export interface Lane {
@@ -64,7 +75,7 @@ export class BatchRun extends Run<BatchState> {
   mender: Started | undefined;
 
   get ref(): BatchRef {
-    const { status, tally, survey } = this.state;
+    const { status, tally, survey } = this.data;
     return { batch: status.id, table: tally.table, copy: survey?.copy ?? status.id };
   }
 
@@ -84,48 +95,160 @@ export class BatchRun extends Run<BatchState> {
       reason: own.reason ?? reported.find(({ state, reason }) => reason && !hasEnded(state))?.reason ?? null,
       usage: reported.map(({ usage }) => usage).reduce(addUsage, own.usage),
       turns: reported.reduce((sum, { turns }) => sum + turns, own.turns),
-      batch: { ...this.state.tally, active, secondsLeft: this.secondsLeft },
+      batch: { ...this.data.tally, active, secondsLeft: this.secondsLeft },
     };
   }
 
   get isOverBudget(): boolean {
-    return this.state.budget !== undefined && this.status.usage.usd >= this.state.budget;
+    return this.data.budget !== undefined && this.status.usage.usd >= this.data.budget;
   }
 
   get rowsLeft(): number {
-    return this.state.tally.total - endedRows(this.state.tally);
+    return this.data.tally.total - endedRows(this.data.tally);
   }
 
   /** Says what keeps rows from being replayed, or no longer does. The same news of the next row is none. */
   note(text: string, row?: number): void {
-    const { tally, backlog } = this.state;
+    const { tally, backlog } = this.data;
     if (tally.note?.endsWith(text)) return;
     tally.note = row === undefined ? text : `Row ${row}: ${text}`;
     backlog.push({ kind: "note", text: tally.note });
   }
 
-  /** Takes over how a row's requests were settled, whether that was here or on the row's own task. */
-  noteSettled({ row, report }: Started): void {
-    const { status } = this.state;
-    for (const settled of report?.status.decided ?? [])
-      status.decided = withSettled(status.decided, {
-        ...settled,
-        request: requestIdOf(row, settled.request),
-      });
+  surveyed({ routine, note, leftOut, ...survey }: Omit<SurveyResult, "approval">): Survey {
+    const { data } = this;
+    data.survey = survey;
+    data.tally.routine = routine;
+    data.tally.leftOut = leftOut;
+    data.rowsAlone = survey.beginsAlone ? MAX_ROWS_ALONE : 0;
+    if (note) this.note(note);
+    Object.assign(data.tally.ended, survey.ended);
+    this.publish();
+    return survey;
   }
 
-  count(outcome: RowOutcome): void {
-    const { ended } = this.state.tally;
+  tableApproved(): void {
+    this.data.granted = true;
+  }
+
+  /** A person has allowed the table's budget again, on top of what is spent. */
+  budgetRaised(): void {
+    this.data.budget = this.status.usage.usd + (this.data.batchPlan.usd ?? 0);
+  }
+
+  waitingForLock(isWaiting: boolean): void {
+    const { status } = this.data;
+    if (isWaiting) status.reason = WAITING_FOR_LOCK;
+    else if (status.reason === WAITING_FOR_LOCK) status.reason = null;
+  }
+
+  chunkFinished(): void {
+    this.data.survey?.chunks.shift();
+  }
+
+  /** Takes in a row's newest report. That includes its settled requests, also those decided on the row's own task. */
+  rowReported(row: Started, report: Report): void {
+    const { status } = this.data;
+    const published = () => JSON.stringify([row.lane?.open?.desktop.name, this.status.pending?.id]);
+    const before = published();
+    if (report.note && report.note !== row.report?.note) this.note(report.note, row.row);
+    row.report = report;
+    for (const settled of report.status.decided ?? [])
+      status.decided = withSettled(status.decided, {
+        ...settled,
+        request: requestIdOf(row.row, settled.request),
+      });
+    if (row.lane && report.lease === row.leases) row.lane.open = report.open;
+    if (published() !== before) this.publish();
+  }
+
+  /** A decision on a row's request has been sent to that row. */
+  decisionForwarded({ report }: Started): void {
+    if (report) report.status.pending = null;
+    this.publish();
+  }
+
+  /** `routine` is the one that the row has written or mended, if any. */
+  laneReturned(row: Started, routine: string | undefined): void {
+    this.data.tally.routine = routine ?? this.data.tally.routine;
+    row.lane = undefined;
+  }
+
+  /** Counts a row's time in a lane, which took `ms`, and what its outcome means for the rows after it. */
+  leaseEnded(row: Started, { lease, omen, isWitness, isSettled, notes }: Release, ms: number): void {
+    const { data } = this;
+    data.pace = [...data.pace, ms].slice(-PACE_ROWS);
+    if (omen === "fatal") return;
+    if (omen === "good") {
+      data.notes = notes;
+      data.rowsAlone = isSettled ? 0 : Math.max(data.rowsAlone - 1, 0);
+      data.streak = 0;
+      if (data.witness) data.witness.isOld = true;
+    } else if (lease > 1) {
+      // A deferred row has been counted already. It stops counting if the fault turns out to be its own.
+      data.streak = Math.max(data.streak - Number(omen === "none"), 0);
+    } else if (omen !== "none") data.streak++;
+    if (isWitness && omen !== "alarming") data.witness ??= { index: row.index, isOld: false };
+  }
+
+  /** The batch no longer claims the lane's sandbox. */
+  laneClosed(lane: Lane): void {
+    Object.assign(lane, { open: undefined, rows: 0 });
+    this.publish();
+  }
+
+  /** The batch runs steps itself, on a lane's desktop, until `desktopReleased`. */
+  desktopBorrowed(open: OpenDesktop): void {
+    Object.assign(this.data, open);
+  }
+
+  rowCounted(outcome: RowOutcome): void {
+    const { ended } = this.data.tally;
     ended[outcome] = (ended[outcome] ?? 0) + 1;
   }
 
+  rowEnded(row: Started, outcome: RowOutcome): void {
+    const { status, tally } = this.data;
+    const reported = row.report?.status;
+    this.rowCounted(outcome);
+    if (reported?.routine?.by === "routine") tally.replayed++;
+    if (reported) {
+      status.usage = addUsage(status.usage, reported.usage);
+      status.turns += reported.turns;
+    }
+    this.started.delete(row);
+    this.publish();
+  }
+
+  /** The batch is about to pause itself, for this reason. */
+  alarmRaised(reason: string): void {
+    this.data.status.reason = reason;
+  }
+
+  /** A person resumes the batch, and may have changed the app or its records meanwhile. */
+  alarmCleared(): void {
+    this.data.streak = 0;
+    this.data.witness = undefined;
+    this.data.status.reason = null;
+  }
+
+  /** The batch ends early, and these counts come from the rows' records. */
+  rowsRecounted(ended: Tally["ended"]): void {
+    this.data.tally.ended = ended;
+  }
+
+  workFinished(): void {
+    this.data.status.summary = describeTally(this.data.tally);
+    this.data.pace = [];
+  }
+
   protected override get sandboxes(): string[] {
-    return this.state.lanes.flatMap(({ open }) => open?.desktop.name ?? []);
+    return this.data.lanes.flatMap(({ open }) => open?.desktop.name ?? []);
   }
 
   /** By the median, so that one row that waited for a person does not count. */
   private get secondsLeft(): number | null {
-    const { pace, lanes } = this.state;
+    const { pace, lanes } = this.data;
     const median = pace.toSorted((a, b) => a - b)[pace.length >> 1];
     return median === undefined
       ? null

@@ -13,7 +13,7 @@ export async function requireWitness(run: BatchRun, people: People): Promise<voi
   const { witness } = state;
   const open = state.lanes.find((lane) => lane.open?.desktop.ready)?.open;
   if (!witness?.isOld || !open) return;
-  Object.assign(state, open);
+  run.desktopBorrowed(open);
   try {
     const { value } = await runSteps(run, people, {
       summary: "Look up the first row again",
@@ -28,6 +28,6 @@ export async function requireWitness(run: BatchRun, people: People): Promise<voi
   } catch (error) {
     if (!lossOf(error)) throw error;
   } finally {
-    state.desktop = undefined;
+    run.desktopReleased();
   }
 }

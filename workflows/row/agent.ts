@@ -9,7 +9,7 @@ import { runChecks } from "../checks.js";
 import { asLoss, lossOf } from "../desktop.js";
 import { endingOf } from "../ending.js";
 import type { People } from "../people.js";
-import { countSession, noteLoss, Session } from "../session.js";
+import { noteLoss, Session } from "../session.js";
 import { runSteps } from "../steps.js";
 import { ensureDesktop } from "./desktop.js";
 import type { RowRun } from "./run.js";
@@ -52,7 +52,7 @@ export class RowAgent {
         this.takeTurns(await this.prepare(job, mark), turnByTurn),
       );
     } catch (error) {
-      run.state.status.pending = null;
+      run.requestAbandoned();
       outcome = lossOf(error) ?? { kind: "gave_up", reason: endingOf(error)[1] ?? "It was cancelled." };
     }
     const { sent, loss } = await this.sentSince(mark, outcome);
@@ -63,9 +63,8 @@ export class RowAgent {
         run.state.offline ? loss : { ...loss, doubt: loss.doubt && { ...loss.doubt, settled: true } },
       );
     }
-    const { hasSentKey, ...news } = sent;
-    run.state.hasSentKey ||= hasSentKey;
-    if (news.save && run.state.lesson) run.state.lesson.isOvertaken = true;
+    run.modelSent(sent);
+    const { hasSentKey: _, ...news } = sent;
     const isOver = outcome.kind === "finished" || outcome.kind === "gave_up";
     return { kind: "worked", outcome: loss && !isOver ? { kind: "lost" } : outcome, ...news };
   }
@@ -99,10 +98,10 @@ export class RowAgent {
     const problem = await run.appendOnHost("Get ready for the model", (host, at) =>
       host.prepareAgent(at, preparing),
     );
-    state.openedFor = job;
+    run.openedFor(job);
     if (this.session && !isNew) return this.session;
 
-    if (row.agent) countSession(run);
+    if (row.agent) run.sessionAdded();
     const checked =
       (state.status.turns === 0 && this.checked) || (await runChecks(run, { look: state.status.turns > 0 }));
     this.session = new Session(run, people);

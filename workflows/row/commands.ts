@@ -15,7 +15,7 @@ import { ensureDesktop, leaveDesktop, takeLane } from "./desktop.js";
 import type { RowRun } from "./run.js";
 import { type TrialTools, tryRoutine } from "./trial.js";
 
-const TRIAL_PATIENCE = "3 seconds";
+const TRIAL_RETRY_DELAY = "3 seconds";
 
 /** Carries out the commands of a row's machine. Whatever goes wrong comes back as an event. */
 export class Commands implements TrialTools {
@@ -47,7 +47,7 @@ export class Commands implements TrialTools {
       case "defer":
         // The model waits for its trial, on this desktop.
         if (this.run.state.trial) {
-          await this.run.unlessHalted(() => sleep(TRIAL_PATIENCE));
+          await this.run.unlessHalted(() => sleep(TRIAL_RETRY_DELAY));
           return { kind: "resumed" };
         }
         await leaveDesktop(this.run, false);
@@ -61,7 +61,7 @@ export class Commands implements TrialTools {
   async replan(memory: RowMemory): Promise<RowEvent | undefined> {
     const { state, latestRoutine } = this.run;
     if (latestRoutine === state.routine) return undefined;
-    state.routine = latestRoutine;
+    this.run.routineAdopted(latestRoutine);
     return {
       kind: "replanned",
       plan: await shared("Take the new routine").replan(state.params, latestRoutine),
@@ -76,7 +76,7 @@ export class Commands implements TrialTools {
   private async runAgent({ job, turnByTurn }: Extract<RowCommand, { do: "run_agent" }>): Promise<RowEvent> {
     const worked = await this.agent.work(job, turnByTurn);
     // What a person has sent meanwhile is counted with what the model has.
-    this.run.state.takeovers = undefined;
+    this.run.takeoversReviewed();
     return worked;
   }
 
@@ -95,8 +95,8 @@ export class Commands implements TrialTools {
   }
 
   private async lookUp(aside: boolean): Promise<Pick<LookedUp, "presence" | "signedIn">> {
-    const { state } = this.run;
-    const { plan, part, read, wasAbsent, halt, save } = this.run.machine;
+    const { run } = this;
+    const { plan, part, read, wasAbsent, halt, save } = run.machine;
     const looking = {
       part,
       title: plan.parts[part]?.name ?? "",
@@ -113,9 +113,9 @@ export class Commands implements TrialTools {
       notLookedUp,
     );
     // The model is told of a takeover. Steps go on from the fresh page of this look-up.
-    if (!aside) state.unseen = undefined;
-    if (presence.kind === "present") state.takeovers = undefined;
-    if (checks) state.status.checks = checks;
+    if (!aside) run.screenSeen();
+    if (presence.kind === "present") run.takeoversReviewed();
+    if (checks) run.checksRan(checks);
     // Checks that pass for any row would make the model believe that this one is done.
     const misleads = presence.kind === "unknown" && checks?.every(({ passed }) => passed);
     this.agent.checked = checks && {
@@ -156,21 +156,16 @@ export class Commands implements TrialTools {
       kept: state.routine,
       isTrial: Boolean(plan.isTrial),
       stopsBeforeSave: plan.dryRun,
-      grant: number === undefined ? undefined : { number, approved: state.approved },
+      grant: number === undefined ? undefined : { number, approved: [...state.approved] },
     };
     let hasBegun = false;
-    state.openedFor = undefined;
-    const {
-      outcome,
-      shapes = [],
-      branches = [],
-      approval,
-    } = await this.steps<Entered>(
+    run.openedFor(undefined);
+    const entered = await this.steps<Entered>(
       {
         summary: title,
         activity(host, at, params) {
           hasBegun = true;
-          return host.enter(at, { ...params, ...entering, takeovers: state.takeovers ?? [] });
+          return host.enter(at, { ...params, ...entering, takeovers: [...(state.takeovers ?? [])] });
         },
         // After a takeover or a long pause, the page is no longer known to be the one that the look-up left.
         mustStop: () => state.row.halt !== undefined || state.unseen !== undefined,
@@ -183,11 +178,8 @@ export class Commands implements TrialTools {
             : { kind: "stopped", failure: { cause: "interrupted", detail } },
       }),
     );
-    state.shapes = [...new Set([...state.shapes, ...shapes])];
-    if (approval) state.approved.push(approval);
-    if (!plan.dryRun) state.lesson?.branches.push(...branches);
-    state.unseen = undefined;
-    return outcome;
+    run.stepsRan(entered);
+    return entered.outcome;
   }
 
   /** Returns why the checks do not pass. */

@@ -20,7 +20,7 @@ export async function ensureDesktop(run: RowRun): Promise<void> {
   const { state } = run;
   if (state.desktop?.ready) return;
   const name = uuid4();
-  state.openedFor = undefined;
+  run.openedFor(undefined);
   await run
     .interruptibly(async () => {
       await placeDesktop(run, name);
@@ -28,7 +28,7 @@ export async function ensureDesktop(run: RowRun): Promise<void> {
       await bootDesktop(run, { name, owner: state.params.batch, disposable: state.parallel, bare: true });
     })
     .catch((error: unknown) => {
-      if (failedWith(error, "WorkbookRefused")) state.refusal = error.cause.message;
+      if (failedWith(error, "WorkbookRefused")) run.workbookRefused(error.cause.message);
       throw error;
     });
 }
@@ -60,8 +60,7 @@ export async function leaveDesktop(run: RowRun, succeeded: boolean): Promise<voi
         ))
       )
     ) {
-      // Tidying has stored the row's files and then removed them.
-      if (mayStay && state.desktop) state.desktop.ready = false;
+      if (mayStay) run.desktopEmptied();
       await closeDesktop(run);
     }
   } catch (error) {

@@ -7,7 +7,9 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
+import type { Sent } from "../../activities/row/agent.js";
 import type { RowTraits } from "../../activities/row/begin.js";
+import type { Entered } from "../../activities/row/enter.js";
 import { next } from "../../rows/machine.js";
 import type { AgentJob, RowEvent, RowMemory, RowState } from "../../rows/state.js";
 import type { TrialResults } from "../../rows/trial.js";
@@ -23,8 +25,8 @@ import {
   reportSignal,
 } from "../batch/reports.js";
 import { endingOf } from "../ending.js";
-import { Run } from "../run.js";
 import type { TaskState } from "../state.js";
+import { TaskRun } from "../task-run.js";
 
 /** All that a row's workflow knows: what any task does, the state of its machine, and how it stands with its batch. */
 export interface RowTaskState extends TaskState, RowInput, RowTraits {
@@ -57,7 +59,7 @@ export interface RowTaskState extends TaskState, RowInput, RowTraits {
 }
 
 /** One workflow run of a row. It borrows its desktop and its budget from its batch, and reports to it. */
-export class RowRun extends Run<RowTaskState> {
+export class RowRun extends TaskRun<RowTaskState> {
   /** Settles once the latest report has arrived. */
   reported: Promise<void> = Promise.resolve();
   /** The batch's routine, as of its latest word. */
@@ -87,49 +89,99 @@ export class RowRun extends Run<RowTaskState> {
   }
 
   get hasLane(): boolean {
-    const { lease, release } = this.state;
+    const { lease, release } = this.data;
     return lease !== undefined && lease.number !== release?.lease;
   }
 
   override whyTooLateFor(order: Order): string | undefined {
-    const hasModel = ["run_agent", "try_routine"].includes(this.state.row.command.do);
+    const hasModel = ["run_agent", "try_routine"].includes(this.data.row.command.do);
     if (order.name === "tell" && !hasModel) return "No model is at work on this row, so none would read it.";
     return super.whyTooLateFor(order);
   }
 
   /** The one place where the machine's state changes. */
-  tell(event: RowEvent): void {
-    const { state } = this;
+  dispatch(event: RowEvent): void {
+    const state = this.data;
     if (state.trial) state.trial = next(state.trial, event);
     if (!state.trial || event.kind === "halted") state.row = next(state.row, event);
   }
 
   /** The machine whose command is being carried out. */
   get machine(): RowState {
-    return this.state.trial ?? this.state.row;
+    return this.data.trial ?? this.data.row;
+  }
+
+  routineAdopted(routine: string | undefined): void {
+    this.data.routine = routine;
+  }
+
+  /** The task's `open` has been opened for this job. Undefined means that the screen may now show anything. */
+  openedFor(job: AgentJob | undefined): void {
+    this.data.openedFor = job;
+  }
+
+  /** What people sent during the takeovers so far has been accounted for. */
+  takeoversReviewed(): void {
+    this.data.takeovers = undefined;
+  }
+
+  modelSent({ hasSentKey, save }: Sent): void {
+    this.data.hasSentKey ||= hasSentKey;
+    if (save && this.data.lesson) this.data.lesson.isOvertaken = true;
+  }
+
+  stepsRan({ shapes = [], branches = [], approval }: Entered): void {
+    const { data } = this;
+    data.shapes = [...new Set([...data.shapes, ...shapes])];
+    if (approval) data.approved.push(approval);
+    if (!this.machine.plan.dryRun) data.lesson?.branches.push(...branches);
+    this.screenSeen();
+  }
+
+  /** From now on `machine` is the trial's. */
+  trialBegan(trial: RowState, results: TrialResults): void {
+    this.data.trial = trial;
+    this.data.lesson = results;
+  }
+
+  trialEnded(): void {
+    this.data.trial = undefined;
+  }
+
+  trialJudged(results: TrialResults): void {
+    this.data.lesson = results;
+  }
+
+  workbookRefused(why: string): void {
+    this.data.refusal = why;
+  }
+
+  /** The row's files have been stored and removed from the desktop, so closing it must not store them again. */
+  desktopEmptied(): void {
+    if (this.data.desktop) this.data.desktop.ready = false;
   }
 
   /** Has the batch say at once what keeps rows from being replayed, or no longer does. */
   note(text: string): void {
-    this.state.note = brief(text, 1000);
+    this.data.note = brief(text, 1000);
     this.report();
   }
 
   /** From now on the row only finds out how it stands. A bug is thrown on. */
   haltFor(error: unknown): void {
     const [state, reason] = endingOf(error);
-    this.tell({
+    this.dispatch({
       kind: "halted",
       state: state === "cancelled" ? state : "failed",
       reason: reason ?? "It was cancelled.",
     });
-    this.state.status.pending = null;
+    this.requestAbandoned();
     this.waiting?.cancel();
   }
 
   /** Runs what a halt may cut off, such as a wait or the model's turns. All else in a row runs to its end. */
   async interruptibly<T>(work: () => Promise<T>): Promise<T> {
-    if (this.state.row.halt) throw new CancelledFailure("The row is halted.");
+    if (this.data.row.halt) throw new CancelledFailure("The row is halted.");
     this.waiting = new CancellationScope();
     return this.waiting.run(work).finally(() => (this.waiting = undefined));
   }
@@ -146,14 +198,14 @@ export class RowRun extends Run<RowTaskState> {
 
   /** Waits until the batch has heard of a need and agrees. */
   async askBatch(need: Report["need"]): Promise<void> {
-    const number = this.state.reports + 1;
+    const number = this.data.reports + 1;
     this.report(need);
-    await condition(() => this.state.cleared >= number);
+    await condition(() => this.data.cleared >= number);
   }
 
   /** Gives the lane back, with the desktop if the row still has one. */
   releaseLane(release: Omit<Release, "lease" | "isWitness">): void {
-    const { state } = this;
+    const state = this.data;
     if (!state.lease || !this.hasLane) return;
     const { desktop, epoch, row } = state;
     const isWitness = row.done.includes(row.plan.parts[0]?.name ?? "") && !state.offline;
@@ -162,22 +214,22 @@ export class RowRun extends Run<RowTaskState> {
     this.report();
   }
 
-  override publish(): void {
+  protected override publish(): void {
     super.publish();
     this.report();
   }
 
   private report(need?: Report["need"]): void {
     const { state, pending, decided, reason, usage, turns, row, routine } = this.status;
-    const { desktop, epoch, left, release, params } = this.state;
+    const { desktop, epoch, left, release, params } = this.data;
     const report: Report = {
       task: workflowInfo().workflowId,
-      number: ++this.state.reports,
+      number: ++this.data.reports,
       status: { state, pending, decided, reason, usage, turns, row, routine },
-      lease: this.state.lease?.number,
+      lease: this.data.lease?.number,
       open: desktop ? { desktop, epoch } : left,
       need,
-      note: this.state.note,
+      note: this.data.note,
       release,
     };
     this.reported = CancellationScope.nonCancellable(() =>

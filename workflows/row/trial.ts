@@ -45,13 +45,12 @@ export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEve
     proven: [...proven, ...received.proven],
     probed: [...probed, ...received.probed],
   };
-  state.lesson = lesson;
 
-  state.trial = beginTrial(state.row, lesson, received.saves);
-  while (state.trial.command.do !== "end") run.tell(await tools.carryOut(state.trial.command));
-  const { trial } = state;
-  const { ending } = state.trial.command;
-  state.trial = undefined;
+  run.trialBegan(beginTrial(state.row, lesson, received.saves), lesson);
+  while (run.machine.command.do !== "end") run.dispatch(await tools.carryOut(run.machine.command));
+  const trial = run.machine;
+  const { ending } = run.machine.command;
+  run.trialEnded();
 
   const isProbed = needsProbe(lesson) && trial.done.includes(plan.parts[0]?.name ?? "");
   const { flaw }: { flaw?: string } = isProbed
@@ -63,8 +62,9 @@ export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEve
         (why) => ({ flaw: `The look-up could not be tested. ${why}` }),
       )
     : {};
-  state.lesson = learnFrom(lesson, trial, (isProbed || !needsProbe(lesson)) && flaw === undefined);
-  await answer(describeTrial(state.lesson, trial, ending, flaw), true);
-  if (state.desktop?.name === desktop?.name) state.openedFor = openedFor;
+  const results = learnFrom(lesson, trial, (isProbed || !needsProbe(lesson)) && flaw === undefined);
+  run.trialJudged(results);
+  await answer(describeTrial(results, trial, ending, flaw), true);
+  if (state.desktop?.name === desktop?.name) run.openedFor(openedFor);
   return { kind: "tried", trial: { ...trial, isRepair, isFlawed: flaw !== undefined } };
 }
