@@ -1,14 +1,12 @@
-import { ApplicationFailure, Context } from "@temporalio/activity";
+import { ApplicationFailure, type Context } from "@temporalio/activity";
 import type { ActivityInterceptors } from "@temporalio/worker";
 import { HostBusy, SandboxLost } from "../sandbox/sandbox.js";
 import { UnsetSecret } from "../settings/secrets.js";
 import { Tampered } from "../store/blobs.js";
 import { WrongKey } from "../store/key-check.js";
 import { InputError } from "../task/errors.js";
+import { withHeartbeats } from "./heartbeats.js";
 import { ApiFailure } from "./model/api-failure.js";
-
-/** A cancellation arrives only in the reply to a heartbeat, so this is also how soon it is heard. */
-const HEARTBEAT_MS = 500;
 
 const API_FAILURE_TYPES = {
   retry: "ApiFailure",
@@ -16,13 +14,6 @@ const API_FAILURE_TYPES = {
   spend_cap: "SpendCap",
   no_access: "NoAccess",
 };
-
-const notes = new WeakMap<Context, unknown>();
-
-/** Sends this with the activity's heartbeats, so that a later attempt finds it in `heartbeatDetails`. */
-export function noteForRetry(note: unknown): void {
-  notes.set(Context.current(), note);
-}
 
 /** Tells Temporal which of our errors another attempt can mend. Any other is retried. */
 function forTemporal(error: unknown): unknown {
@@ -49,15 +40,11 @@ export function intercept(context: Context): ActivityInterceptors {
   return {
     inbound: {
       async execute(input, next) {
-        const beat = () => context.heartbeat(notes.get(context) ?? context.info.heartbeatDetails);
-        const heartbeat = setInterval(beat, HEARTBEAT_MS);
         try {
-          return await next(input);
+          return await withHeartbeats(context, () => next(input));
         } catch (error) {
           context.cancellationSignal.throwIfAborted();
           throw forTemporal(error);
-        } finally {
-          clearInterval(heartbeat);
         }
       },
     },

@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { type ActivityInterceptorsFactory, Worker, type WorkerOptions } from "@temporalio/worker";
+import { createCancellationActivities, workerIdentity } from "../activities/cancellation.js";
 import type { Capacity } from "../activities/capacity.js";
 import type { Dependencies } from "../activities/context.js";
 import { createHostActivities, createSharedActivities } from "../activities/index.js";
@@ -26,7 +27,7 @@ interface Wiring {
  */
 export function createQueueWorkers(
   { services: { queue, temporal, encryptionKey }, capacity: maxSandboxes, hostLostMs }: WorkerSettings,
-  { connection, bucket }: Connections,
+  { connection, client, bucket }: Connections,
   { hostQueue, dependencies, capacity, measure }: Wiring,
 ): Promise<Worker[]> {
   const placement = createPlacementActivities({
@@ -35,6 +36,7 @@ export function createQueueWorkers(
     capacity,
     hostLostMs,
   });
+  const cancellation = createCancellationActivities(client);
   // A worker that is frozen or cut off swallows one task with each open poll, so it has no more than it needs.
   const polls = Math.max(2, Math.ceil(maxSandboxes / 4));
   // A task has one activity at a time, and a halt beside it. A host queue without free slots looks like a lost host.
@@ -42,12 +44,12 @@ export function createQueueWorkers(
   const common = {
     connection,
     namespace: temporal.namespace,
-    identity: `${process.pid}@${hostname()} ${hostQueue}`,
+    identity: workerIdentity(process.pid, hostname(), hostQueue),
     dataConverter: workerConverter(encryptionKey),
     interceptors: { activity: [intercept, measure] },
     activityTaskPollerBehavior: { type: "simple-maximum", maximum: polls },
-    // By default a heartbeat, and so a cancellation, may wait for most of the heartbeat's timeout.
-    maxHeartbeatThrottleInterval: "500 ms",
+    // activities/heartbeats.ts sets the pace. By default the SDK holds a heartbeat back for most of its timeout.
+    maxHeartbeatThrottleInterval: "100 ms",
     // Most replies of the model end within this. One that is cut off has to be paid for again.
     shutdownGraceTime: "10 seconds",
   } satisfies Partial<WorkerOptions>;
@@ -56,7 +58,7 @@ export function createQueueWorkers(
     Worker.create({
       ...common,
       taskQueue: queue,
-      activities: createSharedActivities(dependencies),
+      activities: { ...createSharedActivities(dependencies), ...cancellation },
       maxConcurrentActivityTaskExecutions,
       workflowBundle: workflowBundle(encryptionKey !== undefined),
       workflowTaskPollerBehavior: { type: "simple-maximum", maximum: polls * 2 },
@@ -72,7 +74,7 @@ export function createQueueWorkers(
     Worker.create({
       ...common,
       taskQueue: hostQueue,
-      activities: { ...createHostActivities(dependencies), ...placement },
+      activities: { ...createHostActivities(dependencies), ...placement, ...cancellation },
       maxConcurrentActivityTaskExecutions,
     }),
   ]);

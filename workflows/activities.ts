@@ -6,6 +6,7 @@ import {
   proxyActivities,
   TimeoutFailure,
 } from "@temporalio/workflow";
+import type { CancellationActivities } from "../activities/cancellation.js";
 import type { HostActivities, SharedActivities } from "../activities/index.js";
 import type { Placement, PlacementActivities } from "../activities/placement.js";
 import { asCode } from "../task/text.js";
@@ -50,7 +51,7 @@ export function shared(summary: string, options: Partial<ActivityOptions> = {}) 
 
 /** Waits for the host for as long as it takes. */
 export function onQueue(taskQueue: string, summary: string, options: Partial<ActivityOptions> = {}) {
-  return proxyActivities<HostActivities & PlacementActivities>({
+  return proxyActivities<HostActivities & PlacementActivities & CancellationActivities>({
     ...ANY,
     summary: asCode(summary),
     taskQueue,

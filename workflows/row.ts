@@ -5,6 +5,7 @@ import { isUndone } from "../task/batch.js";
 import { initialStatus, type Status } from "../task/status.js";
 import { shared } from "./activities.js";
 import type { RowInput } from "./batch/reports.js";
+import { deliverCancellation } from "./cancellation.js";
 import { continueWith, sealLog } from "./ending.js";
 import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
@@ -34,6 +35,7 @@ export async function row(input: RowInput | { continued: RowTaskState }): Promis
     cancelRequested.catch((error: unqueried) => {
       run.haltFor(error);
       run.haltInput();
+      deliverCancellation();
     });
 
     if (!run.hasLane) {

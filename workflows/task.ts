@@ -3,6 +3,7 @@ import type { Loss } from "../activities/turn/loss.js";
 import { initialStatus, type Status } from "../task/status.js";
 import { type TaskInput } from "../task/workflow.js";
 import { shared } from "./activities.js";
+import { deliverCancellation } from "./cancellation.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
@@ -29,6 +30,7 @@ export async function task(input: Input): Promise<Status> {
   orders.open(run, people);
   CancellationScope.current().cancelRequested.catch(() => {
     run.haltInput();
+    deliverCancellation();
   });
 
   try {

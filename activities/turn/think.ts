@@ -7,7 +7,7 @@ import { type EventOf, type Image, textPart } from "../../task/log.js";
 import { Usage } from "../../task/status.js";
 import { brief } from "../../task/text.js";
 import { type Appended, type Dependencies, type LogPosition, sessionOf } from "../context.js";
-import { noteForRetry } from "../interceptor.js";
+import { noteForRetry } from "../heartbeats.js";
 
 const NUDGES = { reminder: REMINDER, notes: ASK_FOR_NOTES };
 export type Nudge = keyof typeof NUDGES;

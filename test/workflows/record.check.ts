@@ -73,6 +73,14 @@ const SCENARIOS = {
     return [task.id];
   },
 
+  async "cancel-during-a-reply"({ rig }) {
+    const task = await rig.start({ goal: "Think." }, () => new Promise(() => {}));
+    await eventually(() => expect(rig.model.requests).toHaveLength(1));
+    await task.cancel();
+    await task.wait();
+    return [task.id];
+  },
+
   async "batch-and-rows"({ rig }) {
     const app = await startInvoiceApp();
     rig.play(clerk({ seed: 1 }));
