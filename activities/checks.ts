@@ -3,7 +3,7 @@ import { type CheckObservation, presenceOf } from "../rows/presence.js";
 import type { CheckResult, Usage } from "../task/status.js";
 import { brief } from "../task/text.js";
 import { type Dependencies, type SandboxContext, sandboxActivity } from "./context.js";
-import { outOfReach } from "./http-check.js";
+import { whyUnreachable } from "./http-check.js";
 import { Judge } from "./look.js";
 import { observeCheck, resultOf } from "./observe.js";
 import { GuardedDriver, Suspended } from "./steps.js";
@@ -11,7 +11,7 @@ import { GuardedDriver, Suspended } from "./steps.js";
 export interface Checked {
   checks: CheckResult[];
   usage: Usage;
-  /** There are checks other than `look`, and each got its answer. */
+  /** The task has checks other than `look`, and each of them gave a definite answer. */
   conclusive: boolean;
   /** Why a check can never pass, whatever the model does. */
   hopeless?: string;
@@ -46,7 +46,7 @@ export function createCheck(dependencies: Dependencies) {
         subject,
         steps: driver.interpreterFor(subject),
         aside: true,
-        questionsPasses: false,
+        doubleChecksPasses: false,
       };
 
       const checks: CheckResult[] = [];
@@ -80,12 +80,13 @@ export function createCheck(dependencies: Dependencies) {
 
 export function whyHopeless(context: SandboxContext): string | undefined {
   return (
-    context.spec.checks.map((check) => "http" in check && outOfReach(context, check.http)).find(Boolean) ||
-    undefined
+    context.spec.checks
+      .map((check) => "http" in check && whyUnreachable(context, check.http))
+      .find(Boolean) || undefined
   );
 }
 
-/** Then a failure says that the work is not done. */
+/** Whether the check gave a definite answer, so that its failure means that the work is not done. */
 function isAnswered(observed: CheckObservation): boolean {
   if (observed.check === "lookUp") return presenceOf(observed.observation).kind !== "unknown";
   return ["passed", "lacks", "not_found"].includes(observed.own.kind);

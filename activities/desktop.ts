@@ -10,7 +10,7 @@ import { allowedHosts, isUrl } from "../task/template.js";
 import { checkpoint, filesToRestore } from "./checkpoint.js";
 import { type Dependencies, lease, type SandboxContext, sandboxActivity, sessionOf } from "./context.js";
 import { updateAlwaysAllowed } from "./held.js";
-import { encode, keepSight, show } from "./screenshots.js";
+import { encode, show, storeShownScreen } from "./screenshots.js";
 import { tryWorkbooks } from "./workbooks.js";
 
 /** A sandbox of this `name` may be there already. `key` and `epoch` are those of the call that opens the task's `open`. */
@@ -27,13 +27,15 @@ export interface SandboxParams {
 const TOOK_OVER = "A person took over the desktop and has handed it back. This is the screen now.";
 const WAS_PAUSED = "The task was paused and has been resumed. This is the screen now.";
 
-/** For what is worth having but must not stand in the way of a task whose desktop is gone. */
+/** Ignores a lost sandbox, for work that is optional once the desktop is gone. */
 function unlessLost(error: unknown): undefined {
   if (error instanceof SandboxLost) return undefined;
   throw error;
 }
 
-/** Opens the task's `open`, and returns what went wrong. Opening commits nothing, so an interrupted try gets a second. */
+/**
+ * Opens the task's `open`, and returns what went wrong. Opening saves nothing, so an interrupted try is repeated once.
+ */
 export async function showTarget(
   { sandbox, spec: { open: target } }: SandboxContext,
   { key, epoch }: Pick<SandboxParams, "key" | "epoch">,
@@ -45,7 +47,8 @@ export async function showTarget(
   const first = await open(key);
   const outcome = first.kind === "in_doubt" ? await open(`${key}:again`) : first;
   if (outcome.kind === "done" && outcome.failed) return `${target} did not open: ${outcome.text}`;
-  // This waits until the page has loaded, and set its cookies for the checks. Who needs a still screen waits for that.
+  // This waits until the page has loaded and set the cookies that the checks need. It does not wait for the screen to
+  // settle.
   await sandbox.focus();
   return undefined;
 }
@@ -97,7 +100,7 @@ export function createDesktopActivities(dependencies: Dependencies) {
           .renew(lease(hostLostMs, milliseconds(spec.limits.wait)))
           .then(() => sandbox.look("settled"))
           .catch(unlessLost);
-        const sight = frame && (await keepSight(log, frame, mark));
+        const sight = frame && (await storeShownScreen(log, frame, mark));
         log.add({ kind: "request", ...asked, sight });
         return sight?.image.hash;
       },

@@ -10,7 +10,7 @@ import { appOf } from "../task/template.js";
 import type { SandboxContext } from "./context.js";
 import type { DecidedRequest } from "./turn/turn.js";
 
-/** The proxy has made each field one line, so a page cannot forge more. */
+/** The proxy has put each field on one line, so a page cannot forge further lines. */
 export function describeHeld({ method, url, fields }: HeldRequest): string {
   return [`${method} ${url}`, ...fields.map(({ name, value }) => `${name}: ${value}`)].join("\n");
 }
@@ -51,20 +51,22 @@ export async function releaseHeld(
   return context.sandbox.allowAlways(held, request.always.id);
 }
 
-/** Tells the guard what is always allowed by now, which another task may have added to and a person taken from. */
+/** Sends the guard the current list of always-allowed requests, which another task or a person may have changed. */
 export async function updateAlwaysAllowed(context: SandboxContext): Promise<void> {
   const records = context.spec.approve.requests.length > 0 ? recordsOf(context) : undefined;
   if (records) await context.sandbox.setAlways((await records.allowed()).map(({ id }) => id));
 }
 
-/** No proxy can hold a remote app's writes, so where writes need approval, the model's input there waits instead. */
+/**
+ * The proxy cannot hold a remote app's writes. So if writes need approval, the model's input to that app waits instead.
+ */
 export async function isHeldInput({ spec, apps, sandbox }: SandboxContext, action: Action): Promise<boolean> {
   const remote = apps.filter(isRemote).map(({ name }) => name);
   if (spec.approve.requests !== "writes" || remote.length === 0 || !mayWriteRemotely(action)) return false;
   return remote.includes((await sandbox.focus()).window.app);
 }
 
-/** A task without a name has none, so what is allowed for it lasts as long as its desktop. */
+/** A task without a name has no records, so what is always allowed for it lasts only as long as its desktop. */
 export function recordsOf({ log, spec }: Pick<SandboxContext, "log" | "spec">): RoutineRecords | undefined {
   return spec.name === undefined ? undefined : log.store.routines(spec.name, appOf(spec));
 }

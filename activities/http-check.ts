@@ -31,10 +31,10 @@ interface HttpCheck {
   contains: string[];
 }
 
-/** Besides the two standard ones, Laravel's and IIS's for a session that has expired. */
+/** The statuses for a signed-out user: the two standard ones, and Laravel's and IIS's for an expired session. */
 const SIGNED_OUT = [401, 403, 419, 440];
 
-/** The usual names of what is searched for, for a page that repeats it without a search box. */
+/** The usual names of a search parameter. A page may repeat its value even where it has no search box. */
 const SEARCH_PARAMETER = /^(q|s|query|term|keywords?)$|search|filter/i;
 
 const QUOTE_LENGTH = 300;
@@ -45,7 +45,7 @@ export async function httpCheck(
   check: HttpCheck,
   key: string[] = [],
 ): Promise<Explained> {
-  const unreachable = outOfReach(context, check.http);
+  const unreachable = whyUnreachable(context, check.http);
   if (unreachable) return { kind: "invalid", detail: unreachable };
   let fetched: Fetched;
   try {
@@ -58,7 +58,7 @@ export async function httpCheck(
 }
 
 /** Why a check on this address can never run, if it cannot. */
-export function outOfReach({ spec }: SandboxContext, address: string): string | undefined {
+export function whyUnreachable({ spec }: SandboxContext, address: string): string | undefined {
   const url = new URL(address);
   if (allowedHosts(spec).some((pattern) => matchesHost(pattern, url.hostname, portOf(url)))) return undefined;
   return `The check on ${address} cannot run, since its host is not allowed. Add --allow ${url.host}.`;
@@ -100,7 +100,7 @@ function kindOfFailure(status: number): Exclude<HttpOutcome["kind"], "passed" | 
   return status === 408 || status === 429 || (status >= 500 && status <= 599) ? "unavailable" : "invalid";
 }
 
-/** A sign-in page can know such a text without knowing the record. */
+/** Whether the text comes from the address. A sign-in page can show such a text although the record is not there. */
 function isInAddress(text: string, address: string, key: string[]): boolean {
   const { pathname, search } = new URL(address);
   const asked = `${pathname}${search} ${unescape(pathname + search.replaceAll("+", " "))}`;

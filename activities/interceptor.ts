@@ -15,7 +15,7 @@ const API_FAILURE_TYPES = {
   no_access: "NoAccess",
 };
 
-/** Tells Temporal which of our errors another attempt can mend. Any other is retried. */
+/** Tells Temporal which of our errors are worth a retry. Any error that is not listed here is retried. */
 function forTemporal(error: unknown): unknown {
   if (error instanceof ApiFailure) {
     const { message, handling, retryAfterMs } = error;
@@ -35,7 +35,7 @@ function forTemporal(error: unknown): unknown {
   return error;
 }
 
-/** What every activity does: heartbeat while it runs, and sort its errors. */
+/** Makes every activity heartbeat while it runs, and classifies its errors for Temporal. */
 export function intercept(context: Context): ActivityInterceptors {
   return {
     inbound: {

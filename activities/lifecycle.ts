@@ -49,7 +49,7 @@ export async function beginLog(
 export function createLifecycleActivities({ store }: Dependencies) {
   return {
     async begin(id: string, { task, files = [] }: TaskInput) {
-      // A client has seen to the id already, but a parent workflow or Temporal's own tools may not have.
+      // Deskhand's client has already checked the id, but a parent workflow or Temporal's own tools may not have.
       checkId(id);
       const run = activityInfo().workflowExecution?.runId;
       const earlier = await store(id).records.start.read();

@@ -12,7 +12,7 @@ import { ApiFailure } from "./model/api-failure.js";
 import { encode } from "./screenshots.js";
 import { receiptOf } from "./turn/think.js";
 
-/** Enough to zoom a few times. A judge who needs more has not seen what was claimed. */
+/** Enough turns to zoom a few times. If the judge needs more, the screen does not show what was claimed. */
 const MAX_TURNS = 6;
 
 type Verdict = Omit<CheckResult, "kind">;

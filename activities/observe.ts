@@ -12,7 +12,7 @@ import type { SandboxContext } from "./context.js";
 import { httpCheck } from "./http-check.js";
 import type { Subject } from "./steps.js";
 
-/** Added to a row's key, it makes up a row that nobody has entered. Digits suit names and numbers alike. */
+/** This suffix turns a row's key into one that nobody has entered. Digits are valid in both names and numbers. */
 export const MADE_UP = "90817";
 
 const DETAIL_LENGTH = 1500;
@@ -24,10 +24,10 @@ export interface Observing {
   steps: Interpreter;
   /** A look-up must leave the front tab as it is. */
   aside: boolean;
-  /** A write that the fence has kept back is the look-up's own, and spoils it. */
+  /** If the fence holds a write back, the look-up itself sent it, and the look-up is invalid. */
   mustOnlyRead?: boolean;
-  /** Whether a check that passes is also run for a made-up row. One that fails is so wherever that tells anything. */
-  questionsPasses: boolean;
+  /** Whether a passing check is also run for a made-up row. A failing check always is, if that can show anything. */
+  doubleChecksPasses: boolean;
 }
 
 /** Runs a look-up in the front tab, or in one beside it. */
@@ -73,7 +73,8 @@ export async function observeCheck(
     );
   const outcome = await run(own);
   const hasKeyTexts = outcome.kind === "lacks" && !outcome.missing.some((text) => keyTexts.includes(text));
-  const tellsMore = outcome.kind === "passed" ? observing.questionsPasses : hasKeyTexts && "http" in template;
+  const tellsMore =
+    outcome.kind === "passed" ? observing.doubleChecksPasses : hasKeyTexts && "http" in template;
   return {
     check: "run" in template ? "run" : "http",
     own: outcome,

@@ -30,7 +30,7 @@ export function createPlacementActivities({ self, capacity, profiles, hostLostMs
     /** Comes from this host's own queue. */
     async takeRoom(sandbox: string): Promise<Placement> {
       if (await capacity.reserve(sandbox)) return here;
-      capacity.keepOne();
+      capacity.holdNextRoom();
       throw new HostBusy("Waiting for a free desktop on the host that has the profile.");
     },
   };

@@ -7,7 +7,7 @@ const VISIBLE = 24;
 const CARET = { width: 2, height: 40 };
 /** The screen is compared in tiles, so that what moves by itself can be left out. */
 const TILE = { width: 32, height: 16 };
-/** A clock's minutes stand this many tiles from its seconds, at most. */
+/** The largest distance, in tiles, between a clock's minutes and its seconds. */
 const AROUND_MOTION = { x: 2, y: 1 };
 /** A button with its label and its neighbours' edges. */
 const AROUND_TARGET = { x: 80, y: 30 };
@@ -55,7 +55,7 @@ function tileOf([x, y]: Point): Point {
   return [Math.floor(x / TILE.width), Math.floor(y / TILE.height)];
 }
 
-/** A caret blinks in the very field that must not change, so it does not count. */
+/** A caret is ignored, since it blinks inside the very field that must not change. */
 function movingTiles(now: Pixels, later: Pixels, region: Region): Set<string> {
   const tiles = new Map<string, { at: Point; box: Box }>();
   for (const point of now === later ? [] : differences(now, later, region)) {

@@ -9,7 +9,7 @@ import type { Frame, Pixels } from "../task/screen.js";
 import type { SessionConfig } from "../task/session-config.js";
 import { sameScreen } from "./screen-diff.js";
 
-/** Among this many pixels of an office screen are under 300 colours. A photograph on an eighth of it has more. */
+/** An office screen has under 300 colours in this many sampled pixels. A photograph on an eighth of it brings more. */
 const SAMPLES = 4096;
 const PICTURE_COLOURS = 512;
 
@@ -71,7 +71,7 @@ export async function encode(
 function showsPicture({ pixels }: Pixels): boolean {
   const rgb = Buffer.from(pixels.buffer, pixels.byteOffset, pixels.length);
   const count = pixels.length / 3;
-  // Steps of the golden ratio fall in with no grid or stripe on the screen.
+  // Samples that are spaced by the golden ratio line up with no grid or stripe on the screen.
   const at = (sample: number) => Math.floor(((sample * 0.618_033_988_75) % 1) * count) * 3;
   const colours = new Set(Array.from({ length: SAMPLES }, (_, sample) => rgb.readUIntBE(at(sample), 3)));
   return colours.size > PICTURE_COLOURS;
@@ -99,7 +99,7 @@ export function show(log: LogWriter, { image, bytes }: Encoded, frame: Frame): P
 }
 
 /** Stores the screen for a person: at native size and without loss, since it is compared again after the decision. */
-export async function keepSight(log: LogWriter, frame: Frame, mark?: Region): Promise<ShownScreen> {
+export async function storeShownScreen(log: LogWriter, frame: Frame, mark?: Region): Promise<ShownScreen> {
   const keep = async (pipeline: Sharp) => {
     const { image, bytes } = await toImage(pipeline.png({ compressionLevel: 3 }), "image/png");
     log.addBlob(bytes, image.hash);

@@ -47,13 +47,13 @@ export function createStartSession(dependencies: Dependencies) {
   );
 }
 
-/** What a new session takes over from the log: all that people have said, and notes on the last session. */
+/** What a new session inherits from the log: everything that people have said, and notes on the last session. */
 function carriedOver({ session: last, entries }: LogWriter) {
   const words = [...(last?.start.words ?? []), ...wordsIn(entries.map(({ event }) => event))];
   return { words, notes: last && notesOn(last, entries) };
 }
 
-/** The model's own notes where its last reply saved some, and else ours. */
+/** The model's own notes if its last reply saved some, and otherwise notes made from the log. */
 function notesOn(session: Session, entries: readonly Entry[]): string | undefined {
   const turn = session.events.some(({ kind }) => kind === "reply") ? latestTurn(entries) : undefined;
   return (turn && savedNotes(turn.calls, turn.results)) || deriveNotes(session);

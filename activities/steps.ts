@@ -20,14 +20,14 @@ export type Subject = Pick<EventOf<"task">, "spec" | "row">;
 
 /** One run of steps. It may take several activities, each of which finds the earlier calls in the guard's journal. */
 export interface StepsParams {
-  /** Begins the key of each call. */
+  /** The prefix of each call's key in the journal. */
   name: string;
   epoch: number;
   /** How many steps earlier activities have logged. */
   logged: number;
-  /** People have been asked about these steps. Their decisions are in the log. */
+  /** The ids of the requests that people were asked about these steps. Their decisions are in the log. */
   requests?: string[];
-  /** No new input may begin, and nothing that is held may leave. */
+  /** No new input may start, and no held request may be sent. */
   halted: boolean;
 }
 
@@ -42,7 +42,7 @@ export class Suspended extends Error {
 
 const interrupted = (detail: string) => new StepsStopped({ cause: "interrupted", detail });
 
-/** Takes steps through the guard as the model's calls are taken, and puts each into the timeline with its screenshot. */
+/** Sends steps through the guard, like the model's calls, and logs each step with its screenshot. */
 export class GuardedDriver implements Driver {
   /** The steps so far, also those that an earlier activity has logged. */
   readonly words: string[] = [];
@@ -51,7 +51,7 @@ export class GuardedDriver implements Driver {
   private calls = 0;
   private readonly steps: Promise<LoggedStep>[] = [];
   private skipped = 0;
-  /** The latest call was made just now, so the screen shows what it left. */
+  /** The latest call really ran, and was not answered from the journal, so the screen shows its result. */
   private isLive = true;
   private drawn: Promise<unknown> = Promise.resolve();
   private hasPageGivenUp = false;
@@ -60,7 +60,7 @@ export class GuardedDriver implements Driver {
   constructor(
     private readonly context: SandboxContext,
     private readonly params: StepsParams,
-    /** Whose steps they are. A check's are the user's own and only read, so no action rule is about them. */
+    /** Who wrote the steps. Action rules do not apply to a check's steps, which the user wrote and which only read. */
     private readonly author: "routine" | "model" | "check",
   ) {}
 
@@ -116,8 +116,8 @@ export class GuardedDriver implements Driver {
   }
 
   async perform(given: Action) {
-    const action = this.author === "model" ? asModels(given) : given;
-    // Whichever way a retry takes to the save, it must find that in the journal.
+    const action = this.author === "model" ? markByModel(given) : given;
+    // The save has a fixed key, so that a retry finds it in the journal whatever steps it took before.
     if (isSave(action)) return this.call(this.saveKey, action);
     // With the action in the key, a retry that takes another way cannot be given the outcome of another step.
     return this.call(
@@ -136,7 +136,7 @@ export class GuardedDriver implements Driver {
     this.steps.push(image.then((image) => ({ text: brief(text, 2000), failure: failure?.detail, image })));
   }
 
-  /** Logs the steps since the last call of this, and the hosts that a failed one may have lacked. */
+  /** Logs the new steps. If one has failed, also logs the hosts that the proxy refused, which may be the cause. */
   async log(title: string, outcome?: string): Promise<void> {
     const { log, sandbox } = this.context;
     const steps = await Promise.all(this.steps);
@@ -169,7 +169,7 @@ export class GuardedDriver implements Driver {
     const { epoch, halted, requests, logged } = this.params;
     const mayHaveBegun = activityInfo().attempt > 1 || halted || Boolean(requests?.length) || logged > 0;
     this.isLive = !(mayHaveBegun && (await sandbox.hasBegun(key)));
-    if (this.isLive && !onlyLooks(action)) await this.requireLeave(key, action);
+    if (this.isLive && !onlyLooks(action)) await this.requirePermission(key, action);
     // A field's screenshot may show the next field filled too, but never the next page.
     if (!keepsThePage(action)) await this.drawn;
 
@@ -193,10 +193,11 @@ export class GuardedDriver implements Driver {
     }
   }
 
-  private async requireLeave(key: string, action: Action): Promise<void> {
+  private async requirePermission(key: string, action: Action): Promise<void> {
     const { context: desk, author } = this;
     if (this.params.halted) throw interrupted("The steps were stopped.");
-    // The form may lack what that request was to bring, such as a due date, and no read-back would show it.
+    // The form may lack a value that the request would have fetched, such as a due date, and a read-back would not
+    // notice.
     if (this.hasPageGivenUp) throw interrupted("The page gave up a request while that waited for a person.");
     if (author === "check") return;
     const denied = (why: string) =>
@@ -220,7 +221,7 @@ export class GuardedDriver implements Driver {
     return new Suspended({ ...need, logged: this.params.logged + this.steps.length });
   }
 
-  /** It is taken and stored while the next steps run. One that fails leaves its step without. */
+  /** Takes and stores a screenshot while the next steps run. If that fails, the step has no screenshot. */
   private async screenshot(): Promise<Image | undefined> {
     const { log, sandbox } = this.context;
     const taking = sandbox.snapshot().catch(() => undefined);
@@ -240,8 +241,10 @@ function isSave(action: Action): boolean {
   return action.action === "step" && "saves" in action.step && action.step.saves === true;
 }
 
-/** All that the model sends is counted together, so its saves are clicks like any other. */
-function asModels(action: Action): Action {
+/**
+ * Marks a step as the model's. Everything that the model sends is counted together, so its save is an ordinary click.
+ */
+function markByModel(action: Action): Action {
   if (action.action !== "step") return action;
   const { step } = action;
   return { ...action, step: "saves" in step ? { ...step, saves: undefined } : step, byModel: true };
@@ -258,7 +261,7 @@ function keepsThePage(action: Action): boolean {
   );
 }
 
-/** A single task has no table that was read, so its inputs count as being of the types that it declares. */
+/** A single task has no parsed table, so its inputs get the types that its task file declares. */
 function typesOf({ table }: Subject["spec"]) {
   const typed = Object.entries(table?.types ?? {}).filter(([, type]) => type === "number" || type === "date");
   return Object.fromEntries(

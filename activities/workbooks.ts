@@ -18,7 +18,7 @@ export async function tryWorkbooks({ log, spec, sandbox, apps }: SandboxContext)
   if (refusals.length > 0) throw ApplicationFailure.nonRetryable(refusals.join(" "), "WorkbookRefused");
 }
 
-/** Why the task must fail, where a workbook that it has saved is not whole. */
+/** Why the task must fail, if a workbook has lost content in a save. */
 export async function workbookLoss(log: LogWriter): Promise<string | undefined> {
   return (await log.checkpoint())?.files.find(({ loss }) => loss)?.loss;
 }

@@ -19,11 +19,11 @@ export async function drain(
 ): Promise<void> {
   capacity.draining = true;
   const lastSeen = new Map<string, number>();
-  while (!signal.aborted && !(await capacity.areEmpty())) {
+  while (!signal.aborted && !(await capacity.isEmpty())) {
     for (const { owner } of await host.list()) lastSeen.set(owner, Date.now());
     await sleep(LOOK_MS);
   }
-  // This may be the last worker, and then nobody else would see those tasks to their end.
+  // This may be the last worker, and then no other would finish those tasks.
   const hasEnded = async (owner: string) => !(await claimsOf(client, owner).catch(() => []));
   await Promise.all(
     [...lastSeen].map(([owner, at]) =>

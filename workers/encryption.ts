@@ -23,7 +23,7 @@ export function workerConverter(key: string | undefined): WorkerOptions["dataCon
 /** Workflow code has no settings, so this is how workflows/runtime.ts learns of the key. */
 export function workflowBundle(encrypts: boolean): WorkerOptions["workflowBundle"] {
   const code = readFileSync(packageFile("dist/bundles/workflows.js"), "utf8");
-  // The first line is the SDK's own, and no line may move, for the source map's sake.
+  // The first line is the SDK's own, and the source map needs every line to keep its number.
   return { code: encrypts ? code.replace("\n", "\nglobalThis.deskhandEncrypts = true;") : code };
 }
 

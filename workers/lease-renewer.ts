@@ -66,7 +66,7 @@ export class LeaseRenewer {
     };
   }
 
-  /** The rounds keep the answer fresh, so that a turn seldom waits for one. */
+  /** `run` keeps the answer fresh, so a turn seldom has to wait for Temporal here. */
   private async claimedAt(name: string): Promise<number> {
     const known = this.askedAt.get(name);
     if (known && this.isFresh(known)) return known;
@@ -80,7 +80,7 @@ export class LeaseRenewer {
     return Date.now() - at < this.roundMs * 1.5;
   }
 
-  /** When the workflow was asked, if it claims the sandbox. */
+  /** Asks whether the workflow claims the sandbox. If it does, returns the time of asking. */
   private async confirm(name: string, owner: string): Promise<number | undefined> {
     const at = Date.now();
     const claimed = await claimsOf(this.client, owner);

@@ -45,7 +45,8 @@ export async function openLiveView(settings: WorkerSettings["liveView"]) {
     server.on("request", (request, response) => void viewers.answer(request, response));
     server.on("upgrade", (request, socket, head) => void viewers.admit(request, socket, head));
 
-    // Again and again, since the store may be down, or another worker of this home may have come and gone.
+    // The address is stored repeatedly, since the store may be down or another worker of this home may have replaced
+    // it.
     await every(ANNOUNCE_MS, signal, () =>
       hostRecord(parts.bucket, parts.hostQueue)
         .write({ url, key: viewers.key })
@@ -83,13 +84,13 @@ class Viewers {
     });
   }
 
-  /** Runs an errand for the person who has taken over. */
+  /** Runs a command for the person who has taken over. */
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const ticket = await this.ticketOf(request);
     try {
       if (!ticket) throw new Error("The ticket is not valid.");
       const command = TakeoverCommand.parse(await json(request));
-      const sandbox = await (command.kind === "type" ? this.takeOver(ticket) : this.drivenBy(ticket));
+      const sandbox = await (command.kind === "type" ? this.takeOver(ticket) : this.requireTakeover(ticket));
       const report = (write: OwnWrite) =>
         this.parts.client.workflow.getHandle(ticket.task).signal(OWN_WRITE_SIGNAL, write);
       response.end(JSON.stringify(await runTakeoverCommand(sandbox, command, report)));
@@ -108,7 +109,10 @@ class Viewers {
     const sandbox = await this.takeOver(ticket);
     const left = new AbortController();
     try {
-      await Promise.race([sandbox.attend(left.signal), relay(viewer, sandbox, () => this.mayDrive(ticket))]);
+      await Promise.race([
+        sandbox.attend(left.signal),
+        relay(viewer, sandbox, () => this.mayGiveInput(ticket)),
+      ]);
     } finally {
       left.abort();
     }
@@ -116,13 +120,13 @@ class Viewers {
 
   /** Tells the guard before any input of the person's reaches the desktop. */
   private async takeOver(ticket: Ticket): Promise<Sandbox> {
-    const sandbox = await this.drivenBy(ticket);
+    const sandbox = await this.requireTakeover(ticket);
     await sandbox.takeOver(Takeover.parse({ task: ticket.task, number: ticket.takeover }));
     return sandbox;
   }
 
-  private async drivenBy(ticket: Ticket): Promise<Sandbox> {
-    if (!(await this.mayDrive(ticket))) throw new Error("The desktop has not been taken over.");
+  private async requireTakeover(ticket: Ticket): Promise<Sandbox> {
+    if (!(await this.mayGiveInput(ticket))) throw new Error("The desktop has not been taken over.");
     return this.parts.host.get(ticket.sandbox);
   }
 
@@ -131,7 +135,7 @@ class Viewers {
   }
 
   /** A query, unlike the memo, reflects every signal that was sent before it. */
-  private async mayDrive({ task, takeover }: Ticket): Promise<boolean> {
+  private async mayGiveInput({ task, takeover }: Ticket): Promise<boolean> {
     const { client } = this.parts;
     const ask = () => client.workflow.getHandle(task).query("desktop");
     const desktop = SandboxLocation.parse(await client.withDeadline(Date.now() + QUERY_DEADLINE_MS, ask));

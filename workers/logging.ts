@@ -44,7 +44,7 @@ export function createLogger(level: Level, destination: NodeJS.WritableStream = 
   );
 }
 
-/** Logs the course of a task, in words and figures of our own alone. */
+/** Logs a task's progress. It uses only fixed messages and numbers, never text from the task. */
 export function logEvent(log: Logger, task: string, event: Event): void {
   switch (event.kind) {
     case "task":

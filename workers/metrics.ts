@@ -55,7 +55,7 @@ export function createMetrics(readings: Readings) {
   const dollars = counter("usd", "What those tokens cost.", "model");
   const ended = counter("tasks_ended", "Tasks that ended.", "state");
   const lost = counter("desktops_lost", "Desktops that were lost under their tasks.");
-  // A rate needs the zero before the first one.
+  // Prometheus can only compute a rate if the counter starts at zero.
   for (const state of END_STATES) ended.inc({ state }, 0);
 
   return {
@@ -77,7 +77,7 @@ export function createMetrics(readings: Readings) {
       },
     }),
 
-    /** Counts where the money is spent, and so counts a reply that never reaches the log. */
+    /** Counts at the model call itself, so that a reply that never reaches the log is counted too. */
     metered:
       (ask: Ask): Ask =>
       async (session, ...rest) => {

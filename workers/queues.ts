@@ -37,7 +37,7 @@ export function createQueueWorkers(
     hostLostMs,
   });
   const cancellation = createCancellationActivities(client);
-  // A worker that is frozen or cut off swallows one task with each open poll, so it has no more than it needs.
+  // A frozen or disconnected worker takes one task with each open poll and never runs it, so polls are kept few.
   const polls = Math.max(2, Math.ceil(maxSandboxes / 4));
   // A task has one activity at a time, and a halt beside it. A host queue without free slots looks like a lost host.
   const maxConcurrentActivityTaskExecutions = Math.max(100, maxSandboxes * 4);

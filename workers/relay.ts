@@ -3,17 +3,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { HeldInput, ViewerFilter } from "../sandbox/viewer-filter.js";
 
-/** How soon a key that is still down is let go of after a resume. The model's next action is a turn away. */
+/** How soon after a resume a key that is still down is released. The model's next action comes a whole turn later. */
 const RECHECK_MS = 100;
 
 /**
- * Joins a viewer to a desktop's screen until either leaves. Without `mayDrive` all input is dropped. With it,
+ * Joins a viewer to a desktop's screen until either leaves. Without `mayGiveInput` all input is dropped. With it,
  * input passes only once it has said yes to that very input, and its first no ends the stream.
  */
 export async function relay(
   viewer: Duplex,
   sandbox: Sandbox,
-  mayDrive?: () => Promise<boolean>,
+  mayGiveInput?: () => Promise<boolean>,
 ): Promise<void> {
   const hangUp = () => viewer.destroy();
   viewer.on("error", hangUp);
@@ -27,8 +27,8 @@ export async function relay(
 
   async function forward(): Promise<void> {
     for await (const chunk of viewer) {
-      const messages = filter.read(chunk).filter(({ isInput }) => mayDrive || !isInput);
-      if (messages.some(({ isInput }) => isInput) && !(await mayDrive?.())) return;
+      const messages = filter.read(chunk).filter(({ isInput }) => mayGiveInput || !isInput);
+      if (messages.some(({ isInput }) => isInput) && !(await mayGiveInput?.())) return;
       for (const { bytes, isInput } of messages) {
         if (isInput) held.note(bytes);
         screen.write(bytes);
@@ -41,7 +41,7 @@ export async function relay(
   }
 
   try {
-    await Promise.race([forward(), ...(mayDrive ? [outlast(mayDrive)] : [])]);
+    await Promise.race([forward(), ...(mayGiveInput ? [outlast(mayGiveInput)] : [])]);
   } finally {
     // The screen is read to its end, since a socket closed with unread data may lose the releases.
     screen.unpipe(viewer).resume().end(held.release());

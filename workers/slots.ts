@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ActivitySlotInfo, CustomSlotSupplier, WorkerOptions } from "@temporalio/worker";
 import type { Capacity } from "../activities/capacity.js";
 
-/** How soon a full host notices that it has room. Each look reads a small file for each sandbox. */
+/** How often a full host checks for room. Each check reads a small file for each sandbox. */
 const LOOK_MS = 100;
 
 const UNUSED = { type: "fixed-size", numSlots: 2 } as const;

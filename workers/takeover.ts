@@ -5,8 +5,8 @@ import type { OwnWrite } from "../task/signals.js";
 import { type OwnRequests, type TakeoverCommand, withoutQuery } from "../task/takeover.js";
 
 /**
- * Runs an errand for a person at a desktop. A request of theirs may carry their password, so it is put to them
- * directly. All that `report` tells the workflow is where it goes.
+ * Runs a command for a person who has taken over. Their request may carry their password, so it is shown to them
+ * directly, and `report` tells the workflow only its method and address.
  */
 export async function runTakeoverCommand(
   sandbox: Sandbox,

@@ -26,11 +26,11 @@ export function installRuntime(log: Logger): void {
 
 /** Takes only fields that are known to be harmless, since the SDK's include whole payloads and failures. */
 function forward(log: Logger, { level, message, meta = {} }: LogEntry): void {
-  // That is by design, on two of our three queues.
+  // Two of our three queues have no workflows on purpose.
   if (message.startsWith("No workflows registered")) return;
   const { workflowId: task, runId = meta.run_id, activityType: phase, attempt, error: err } = meta;
   const aboutTask = [task, runId, meta.taskToken, meta.task_token].some(Boolean);
-  // After a colon it may quote the error.
+  // The part after a colon may quote the error, and with it the task's content.
   if (aboutTask) log[LEVELS[level]]({ task, runId, phase, attempt, err }, message.split(":")[0]);
   else log[LEVELS[level]]({ err }, message);
 }

@@ -85,7 +85,7 @@ async function startJobs(
     capacity: maxSandboxes,
     proxies: settings.proxies,
     authorities,
-    // Only the keeper lets a desktop act.
+    // A desktop may not act until the LeaseRenewer has renewed its lease.
     firstActMs: 0,
     secrets: (names) => readSecrets(settings.secretsFile, names),
     ownPorts: () => [...settings.ownPorts(), ...METRICS_PORTS, monitor.port, liveView.port],

@@ -11,34 +11,34 @@ import type { HostActivities, SharedActivities } from "../activities/index.js";
 import type { Placement, PlacementActivities } from "../activities/placement.js";
 import { asCode } from "../task/text.js";
 
-/** Work resumes this long after a crash. A false alarm costs little, since the guard runs no call twice. */
+/** Work resumes at most this long after a crash. A needless retry costs little, since the guard runs no call twice. */
 const HEARTBEAT_TIMEOUT_MS = 4000;
 
 /**
  * Every activity heartbeats, so the heartbeat is what finds a dead worker, and attempts are not counted:
  * an outage of the store or the API is waited out.
  */
-const ANY: ActivityOptions = {
-  // Above a reply full of the longest waits, and above the hour after which the API ends a stream.
+const DEFAULTS: ActivityOptions = {
+  // Longer than a reply full of the longest waits, and than the hour after which the API ends a stream.
   startToCloseTimeout: "6 hours",
   heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: "100 ms", maximumInterval: "2 seconds" },
 };
 
 /** On a cancellation, the workflow waits for the activity to say what it has done or spent. */
-export const REPORTS_BACK: Partial<ActivityOptions> = {
+export const WAIT_ON_CANCEL: Partial<ActivityOptions> = {
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
 /** For activities that call the model. */
-export const PAID: Partial<ActivityOptions> = {
-  // A false alarm here pays for a reply twice.
+export const CALLS_MODEL: Partial<ActivityOptions> = {
+  // A needless retry here pays for a reply twice.
   heartbeatTimeout: "10 seconds",
   // The API's own retry-after comes before this backoff.
   retry: { initialInterval: "500 ms", maximumInterval: "30 seconds" },
 };
 
-/** For an activity that compares all rows of a table. A false alarm would begin it again, and might do so for ever. */
+/** For an activity that compares all rows of a table. With the usual timeout it might be restarted for ever. */
 export function overRows(rows: number): Partial<ActivityOptions> {
   const msPerRow = 1;
   return { heartbeatTimeout: HEARTBEAT_TIMEOUT_MS + rows * msPerRow };
@@ -46,13 +46,13 @@ export function overRows(rows: number): Partial<ActivityOptions> {
 
 /** `summary` is the line that Temporal's Web UI shows on the activity. */
 export function shared(summary: string, options: Partial<ActivityOptions> = {}) {
-  return proxyActivities<SharedActivities>({ ...ANY, summary: asCode(summary), ...options });
+  return proxyActivities<SharedActivities>({ ...DEFAULTS, summary: asCode(summary), ...options });
 }
 
 /** Waits for the host for as long as it takes. */
 export function onQueue(taskQueue: string, summary: string, options: Partial<ActivityOptions> = {}) {
   return proxyActivities<HostActivities & PlacementActivities & CancellationActivities>({
-    ...ANY,
+    ...DEFAULTS,
     summary: asCode(summary),
     taskQueue,
     ...options,

@@ -102,7 +102,7 @@ async function surveyTable({ run, people }: Batch): Promise<Survey> {
   return survey;
 }
 
-/** While the lanes work, this alone writes the log and asks for money. */
+/** Runs the lanes. Meanwhile only this function writes the log and asks for a higher budget. */
 async function superviseLanes({ run, people, children, lanes }: Batch, rows: number[]): Promise<void> {
   const { state } = run;
   const scope = new CancellationScope();

@@ -2,7 +2,7 @@ import type { Acted, Done } from "../activities/turn/act.js";
 import type { Loss } from "../activities/turn/loss.js";
 import type { ReplySummary } from "../activities/turn/think.js";
 import { brief, firstLine } from "../task/text.js";
-import { hostIsLost, REPORTS_BACK } from "./activities.js";
+import { hostIsLost, WAIT_ON_CANCEL } from "./activities.js";
 import { verify } from "./checks.js";
 import { asLoss, HOST_LOST } from "./desktop.js";
 import type { People } from "./people.js";
@@ -13,17 +13,17 @@ type Calls = Pick<Extract<ReplySummary, { kind: "calls" }>, "summary" | "mayComm
 
 type Outcome = Done | Loss | typeof FINISHED | Delegated;
 
-/** Sees a reply's calls through. Where the desktop is lost meanwhile, says which of them may have taken effect. */
+/** Carries out all of a reply's calls. If the desktop is lost meanwhile, says which of them may have taken effect. */
 export async function carryOut(run: TaskRun, people: People, calls: Calls): Promise<Outcome> {
   const approved: string[] = [];
   const outcome = await actUntilDone(run, people, calls, approved).catch(asLoss);
   if (outcome.kind !== "lost" || approved.length === 0) return outcome;
-  // The model would have heard what became of these requests in results that it now never gets.
+  // The results that would have told the model what became of these requests are lost with the desktop.
   const doubted = outcome.doubt ? [...approved, outcome.doubt.calls] : approved;
   return { ...outcome, doubt: { calls: brief(doubted.join(", "), 2000), mayCommit: true } };
 }
 
-/** One activity, and another after each thing that only the workflow can do. Adds the held requests that are `approved`. */
+/** Runs `act` again after each thing that only the workflow can do. Collects approved held requests in `approved`. */
 async function actUntilDone(
   run: TaskRun,
   people: People,
@@ -60,7 +60,7 @@ async function act(run: TaskRun, { summary, mayCommit }: Calls): Promise<Acted> 
   const { epoch } = run.state;
   try {
     return await run.whileActing(() =>
-      run.appendOnHost(summary, (host, at) => host.act(at, { epoch }), REPORTS_BACK),
+      run.appendOnHost(summary, (host, at) => host.act(at, { epoch }), WAIT_ON_CANCEL),
     );
   } catch (error) {
     if (!hostIsLost(error)) throw error;

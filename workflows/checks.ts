@@ -3,7 +3,7 @@ import type { Checked } from "../activities/checks.js";
 import type { Finish } from "../task/call.js";
 import { NO_USAGE } from "../task/status.js";
 import { clip } from "../task/text.js";
-import { PAID } from "./activities.js";
+import { CALLS_MODEL } from "./activities.js";
 import { taskFailure } from "./state.js";
 import type { TaskRun } from "./task-run.js";
 
@@ -14,7 +14,7 @@ export async function runChecks(run: TaskRun, options: { look: boolean }): Promi
   const checked = await run.appendOnHost(
     "Run the checks",
     (host, at) => host.check(at, { ...options, epoch: run.state.epoch }),
-    options.look ? PAID : {},
+    options.look ? CALLS_MODEL : {},
   );
   run.spent(checked.usage);
   run.checksRan(checked.checks);
@@ -26,7 +26,7 @@ function isInBacklog(run: TaskRun, kind: "tell" | "pause"): boolean {
   return run.state.backlog.some((event) => event.kind === kind);
 }
 
-/** Whether the model's claim to be done stands. Where it does not, the log holds what it is told. */
+/** Checks the model's claim that it is done. If the claim is rejected, the log holds the answer for the model. */
 export async function verify(run: TaskRun, { success, summary, output = null }: Finish): Promise<boolean> {
   const { state } = run;
   if (!success) {
@@ -34,7 +34,7 @@ export async function verify(run: TaskRun, { success, summary, output = null }: 
     throw taskFailure(`The model could not finish: ${clip(summary, 1000)}`);
   }
 
-  // The checks would take a message out of the backlog, and into the log unread.
+  // Running the checks would move a waiting message into the log, and the task could end before the model read it.
   if (isInBacklog(run, "tell") && patched("heard-before-the-checks")) return false;
   const { checks } = await runChecks(run, { look: true });
   const failed = checks.filter(({ passed }) => !passed);
@@ -43,7 +43,7 @@ export async function verify(run: TaskRun, { success, summary, output = null }: 
     const details = clip(failed.map(({ detail }) => detail).join(" "), 2000);
     throw taskFailure(`The checks failed ${MAX_FAILED_FINISHES} times: ${details}`);
   }
-  // A person who has just spoken is heard before the task ends.
+  // The model must read a message that came during the checks before the task ends.
   if (failed.length > 0 || isInBacklog(run, "tell")) return false;
   const wasPaused = state.pausedAt !== undefined || isInBacklog(run, "pause");
   if (wasPaused && patched("paused-during-the-checks")) return false;

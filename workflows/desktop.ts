@@ -16,7 +16,7 @@ export function lossOf(error: unknown): Loss | undefined {
   return hostIsLost(error) ? HOST_LOST : undefined;
 }
 
-/** The same, but any other failure is thrown on. */
+/** Like `lossOf`, but rethrows any other failure. */
 export function asLoss(error: unknown): Loss {
   const loss = lossOf(error);
   if (!loss) throw error;
@@ -28,7 +28,10 @@ export function describeLoss({ why, doubt }: Loss): string {
   return doubt ? `${lost} This was under way and may be partly done: ${doubt.calls}.` : lost;
 }
 
-/** A call that was under way on a lost desktop may have saved or sent something. Unless the checks say, a person must. */
+/**
+ * A call that was under way on a lost desktop may have saved or sent something. Unless the checks show whether it did,
+ * a person is asked.
+ */
 export async function settleDoubt(
   run: TaskRun,
   people: People,
@@ -44,7 +47,9 @@ export async function settleDoubt(
   await people.whilePaused();
 }
 
-/** Boots a desktop from the last checkpoint. Returns what the model should know where the task's `open` failed. */
+/**
+ * Boots a desktop from the last checkpoint. If the task's `open` failed, returns a message about that for the model.
+ */
 export async function openDesktop(run: TaskRun): Promise<string | undefined> {
   const { workflowId, runId } = workflowInfo();
   await placeDesktop(run, runId);

@@ -18,15 +18,18 @@ export function continueWith({ state }: Run): Promise<never> {
   return makeContinueAsNewFunc({ memo, typedSearchAttributes, workflowTaskTimeout })({ continued: state });
 }
 
-/** How an error ends a task or a batch. A bug is thrown on, since it must hold the workflow up until it is mended. */
+/**
+ * The state and reason with which an error ends a task or a batch. An error that is a bug is rethrown, so that the
+ * workflow waits for a fix.
+ */
 export function endingOf(error: unknown): [state: Status["state"], reason: string | null] {
   if (!(error instanceof TemporalFailure)) throw error;
-  // An activity whose worker has died answers a cancellation with a timeout.
+  // If its worker has died, a cancelled activity fails with a timeout instead.
   const cancelled = isCancellation(error) || CancellationScope.current().consideredCancelled;
   return cancelled ? ["cancelled", null] : ["failed", rootCause(error) ?? null];
 }
 
-/** However a task ends, its files come back, its desktop is closed, its log is sealed and people are told. */
+/** Runs at every end of a task: stores its files, closes its desktop, seals its log and notifies people. */
 export function end(
   run: Run,
   people: People,

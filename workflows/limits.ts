@@ -2,7 +2,7 @@ import type { Done } from "../activities/turn/act.js";
 import type { People } from "./people.js";
 import type { TaskRun } from "./task-run.js";
 
-/** Parks the task while it is at a limit. Each approval grants the same amount again. */
+/** Waits for a person while the task is at a limit. Each approval grants the same amount again. */
 export async function stayWithinLimits(run: TaskRun, people: People): Promise<void> {
   const { status, allowance, plan } = run.state;
   const { turns, usd } = plan.limits;
@@ -20,23 +20,23 @@ export async function stayWithinLimits(run: TaskRun, people: People): Promise<vo
   }
 }
 
-/** One repeat can be a fair second try, and a blinking caret gives a still screen two looks. */
-const MAX_FRUITLESS_REPEATS = 3;
+/** One repeat may be a reasonable retry, and a blinking caret makes an unchanged screen look like two screens. */
+const MAX_REPEATS = 3;
 
-/** Notices the same inputs being made again and again without bringing a new screen. */
-export class Repeats {
+/** Detects that the model keeps giving the same inputs without reaching a new screen. */
+export class StuckDetector {
   private inputs?: string;
   private readonly screens = new Set<string>();
   private count = 0;
 
-  /** Counts a turn, and says whether the task is stuck. Turns that only look neither count nor break the series. */
-  areFruitless({ effect }: Done): boolean {
+  /** Counts a turn, and says whether the task is stuck. Turns without input are ignored. */
+  isStuck({ effect }: Done): boolean {
     if (!effect) return false;
     if (effect.inputs !== this.inputs) this.screens.clear();
     this.inputs = effect.inputs;
     this.count = this.screens.has(effect.screen) ? this.count + 1 : 0;
     this.screens.add(effect.screen);
-    if (this.count < MAX_FRUITLESS_REPEATS) return false;
+    if (this.count < MAX_REPEATS) return false;
     this.count = 0;
     return true;
   }

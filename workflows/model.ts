@@ -1,18 +1,21 @@
 import { sleep, workflowInfo } from "@temporalio/workflow";
 import type { Nudge, ReplySummary } from "../activities/turn/think.js";
-import { failedWith, PAID, REPORTS_BACK, shared } from "./activities.js";
+import { CALLS_MODEL, failedWith, shared, WAIT_ON_CANCEL } from "./activities.js";
 import { stayWithinLimits } from "./limits.js";
 import type { People } from "./people.js";
 import { taskFailure } from "./state.js";
 import type { TaskRun } from "./task-run.js";
 
-/** In one turn. Streams also break in an outage, which is waited out: the limit on dollars bounds what that costs. */
+/**
+ * How many unusable replies end the task, counted within one turn. Broken streams have no limit, since an outage causes
+ * them too, and the limit on dollars bounds their cost.
+ */
 const MAX_DISCARDS = { cut_off: 3, refused: 1, broken: Number.POSITIVE_INFINITY };
 const MAX_BACKOFF_MS = 120_000;
 
 export type Reply = Exclude<ReplySummary, { kind: "discarded" }>;
 
-/** Gets a session its replies, within the task's limits, and asks again for one that cannot be used. */
+/** Asks the model for a session's replies, within the task's limits, and asks again if a reply cannot be used. */
 export class Model {
   private nudges: Nudge[] = [];
 
@@ -21,12 +24,12 @@ export class Model {
     private readonly people: People,
   ) {}
 
-  /** Has the next request say this after its results. */
+  /** Adds this notice to the next request, after the results. */
   nudge(nudge: Nudge): void {
     this.nudges.push(nudge);
   }
 
-  /** Undefined where the session has outgrown what the API or Temporal takes. */
+  /** Returns undefined if the session has grown too large for the API or for Temporal. */
   async nextReply(): Promise<Reply | undefined> {
     const { run } = this;
     const discards = { cut_off: 0, refused: 0, broken: 0 };
@@ -58,13 +61,14 @@ export class Model {
     if (unseen) await run.appendOnHost("Show the screen again", (host, at) => host.showScreen(at, unseen));
 
     const request = { turn: state.status.turns + 1, nudges: this.nudges };
-    const { think } = shared(`Turn ${request.turn}`, { ...PAID, ...REPORTS_BACK });
+    const { think } = shared(`Turn ${request.turn}`, { ...CALLS_MODEL, ...WAIT_ON_CANCEL });
     try {
       const thought = await run.append((at) => think(at, request));
       this.nudges = [];
       return thought;
     } catch (error) {
-      // Credentials that never worked are a mistake to report at once. Others have expired, with work to lose.
+      // Credentials that never worked fail the task at once. If they worked before, they have probably expired, and the
+      // task waits for a person so that its work is not lost.
       const hasLostAccess = (state.status.turns > 0 || state.hadAccess) && failedWith(error, "NoAccess");
       if (!hasLostAccess && !failedWith(error, "SpendCap")) throw error;
       await people.askToGoOn("limit", `${error.cause.message} Approve to try again.`);

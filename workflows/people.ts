@@ -18,7 +18,7 @@ export class People {
 
   constructor(private readonly run: Run) {}
 
-  /** Waits for a decision. Silence never approves: past the task's limit on waiting, the task fails. */
+  /** Waits for a decision. If none comes within the task's limit on waiting, the task fails. */
   async ask({ held, step, mark, ...question }: Question): Promise<Decision> {
     const { run } = this;
     const { state } = run;
@@ -45,7 +45,7 @@ export class People {
     throw taskFailure(`Nobody settled request ${request.id} (${kind}) within ${wait}: ${clip(text, 300)}`);
   }
 
-  /** Asks outside any call, so that the answer has no result to travel in. A denial ends the task. */
+  /** Asks a question that belongs to no call, so the answer reaches the model as a notice. A denial ends the task. */
   async askToGoOn(kind: "limit" | "stuck" | "question", text: string): Promise<void> {
     const decision = await this.ask({ kind, text, denialEnds: true });
     if (decision.verdict === "deny") {
@@ -64,7 +64,7 @@ export class People {
     await this.waitUntil(() => run.state.pausedAt === undefined);
   }
 
-  /** How a request was settled, if lately. */
+  /** How a request was settled, if it is among the latest ones. */
   async settlementOf(request: string): Promise<Settled | undefined> {
     return this.run.state.status.decided?.find((settled) => settled.request === request);
   }
@@ -100,7 +100,7 @@ export class People {
     this.run.cancelAnnounced(sender);
   }
 
-  /** The guard withdraws the task's held requests when a person sends their own, so none is left to decide. */
+  /** When a person sends a request of their own, the guard withdraws the task's held ones, so they need no decision. */
   noteOwnWrite(write: OwnWrite): string | undefined {
     const { status, takenOverBy: by } = this.run.state;
     this.run.record({ kind: "own_write", ...write, by });
@@ -122,7 +122,7 @@ export class People {
       .catch((error: unknown) => log.warn("The notification was not delivered.", { error }));
   }
 
-  /** Takes the time that has passed off the clock, unless it passed in a takeover. Returns when the request now expires. */
+  /** Counts the time since `since`, unless it was spent in a takeover. Returns when the request now expires. */
   private advanceClock(): number {
     const passedMs = this.run.state.takenOver ? 0 : Date.now() - this.clock.since;
     this.clock = { leftMs: this.clock.leftMs - passedMs, since: Date.now() };
@@ -134,7 +134,7 @@ export class People {
     return isStopped ? undefined : this.clock.since + this.clock.leftMs;
   }
 
-  /** Keeps the log up to date meanwhile, since a wait can last for days. */
+  /** Writes the backlog to the log while it waits, since a wait can last for days. */
   private async waitUntil(over: () => boolean, deadlineNow?: () => number | undefined): Promise<void> {
     const { run } = this;
     const hasNews = () => over() || run.state.backlog.length > 0;

@@ -11,8 +11,8 @@ import { onQueue } from "./activities.js";
 import type { Run } from "./run.js";
 import { taskFailure } from "./state.js";
 
-/** A host with room answers well within this, so no task says that it waits unless it does. */
-const PATIENCE = "1 second";
+/** A host with room answers well within this time, so the status says "waiting" only when all hosts are full. */
+const REPORT_WAIT_AFTER = "1 second";
 
 /** Waits until a host has promised room for a sandbox: any host, or the one that has the task's profile. */
 export async function findHost(run: Run, sandbox: string): Promise<Placement> {
@@ -39,7 +39,7 @@ export async function findHost(run: Run, sandbox: string): Promise<Placement> {
 async function waitFor<T>(run: Run, reason: string, answer: Promise<T>): Promise<T> {
   const timer = new CancellationScope();
   try {
-    const late = timer.run(() => sleep(PATIENCE)).then(() => run.waitingForHost(reason));
+    const late = timer.run(() => sleep(REPORT_WAIT_AFTER)).then(() => run.waitingForHost(reason));
     await Promise.race([answer, late]);
     return await answer;
   } finally {

@@ -16,7 +16,7 @@ import { RowRun, type RowTaskState } from "./row/run.js";
 import { Orders } from "./signals.js";
 import { initialState, taskFailure } from "./state.js";
 
-/** One row of a table. rows/machine.ts decides what comes next, and this does it. */
+/** One row of a table. rows/machine.ts decides what comes next, and this workflow carries it out. */
 export async function row(input: RowInput | { continued: RowTaskState }): Promise<Status> {
   let queried: RowRun | undefined;
   const firstStatus = initialStatus(workflowInfo().workflowId);
@@ -24,7 +24,7 @@ export async function row(input: RowInput | { continued: RowTaskState }): Promis
   const orders = new Orders();
   const { cancelRequested } = CancellationScope.current();
 
-  // Even a row that is cancelled must find out what it has done, and put that on record.
+  // Even a cancelled row must find out what it has saved, and record that.
   return CancellationScope.nonCancellable(async () => {
     const run = new RowRun("continued" in input ? input.continued : await begin(input, firstStatus));
     queried = run;
@@ -32,7 +32,7 @@ export async function row(input: RowInput | { continued: RowTaskState }): Promis
     const people = new People(run);
     const commands = new Commands(run, people);
     orders.open(run, people);
-    cancelRequested.catch((error: unqueried) => {
+    cancelRequested.catch((error: unknown) => {
       run.haltFor(error);
       run.haltInput();
       deliverCancellation();
@@ -84,7 +84,7 @@ async function close(run: RowRun, ending: RowEnding): Promise<Status> {
   const { learned, note, ...left } = conclude(run, ending);
   await leaveDesktop(run, isEntered);
   if (note) run.note(note);
-  // The next row need not wait for the records, unless it goes on with this one's files or its routine.
+  // The next row can start before this one is recorded, unless it needs this row's files or its new routine.
   if (!state.sharesFiles && !learned) run.releaseLane({ ...verdict, ...left });
   const closing = {
     ending,

@@ -2,12 +2,15 @@
 import { DefaultFailureConverter } from "@temporalio/common";
 import { defaultPayloadConverter, type Payload, type WorkflowInterceptors } from "@temporalio/workflow";
 
-/** A worker that has a key sets this ahead of the bundle. Without one, the Web UI should show why a task failed. */
+/**
+ * A worker with an encryption key sets `deskhandEncrypts` before the bundle runs. Without a key, failures stay readable
+ * in the Web UI.
+ */
 export const failureConverter = new DefaultFailureConverter({
   encodeCommonAttributes: "deskhandEncrypts" in globalThis,
 });
 
-/** Every signal takes an object, so a handler refuses and records this. */
+/** Stands in for a payload that cannot be decoded. It is not an object, so every signal's handler refuses it. */
 const UNREADABLE = defaultPayloadConverter.toPayload("unreadable");
 
 /** The SDK keeps such names for itself. */
@@ -22,7 +25,10 @@ function readable(payload: Payload): Payload {
   }
 }
 
-/** The SDK throws on a signal that it cannot decode or whose name it reserves, and again at each replay, for good. */
+/**
+ * The SDK throws on a signal that it cannot decode or whose name it reserves. It would throw again at each replay and
+ * block the workflow for ever, so such signals are rewritten first.
+ */
 export const interceptors = (): WorkflowInterceptors => ({
   internals: [
     {

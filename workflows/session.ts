@@ -5,13 +5,13 @@ import type { DelegatedTool } from "../task/call.js";
 import { carryOut } from "./calls.js";
 import { runChecks } from "./checks.js";
 import { asLoss, closeDesktop, describeLoss, openDesktop, settleDoubt } from "./desktop.js";
-import { Repeats } from "./limits.js";
+import { StuckDetector } from "./limits.js";
 import { Model, type Reply } from "./model.js";
 import type { People } from "./people.js";
 import { type Delegated, HANDOVER, type SessionEnd } from "./state.js";
 import type { TaskRun } from "./task-run.js";
 
-/** After that, the notes are made from the log. */
+/** If the model has saved no notes after this many requests, they are made from the log. */
 const MAX_ASKS_FOR_NOTES = 2;
 
 const STUCK = "The model repeats this, and the screen does not change:";
@@ -20,10 +20,10 @@ const SILENT = "The model has stopped without a word. How should it go on?";
 /** One conversation with the model, from its first message to the task's end or a handover to the next. */
 export class Session {
   private readonly model: Model;
-  private readonly repeats = new Repeats();
+  private readonly stuckDetector = new StuckDetector();
   private asksForNotes = 0;
   private reminded = false;
-  /** A reply whose calls stand at one that was delegated. */
+  /** A reply whose calls have stopped at a delegated one, and go on in the next `turn`. */
   private unfinished: Reply | undefined;
 
   constructor(
@@ -38,7 +38,7 @@ export class Session {
       const { run, people } = this;
       const problem = run.state.desktop ? undefined : await openDesktop(run);
       await people.whilePaused();
-      // Before any work there is nothing on the screen worth paying a judge for.
+      // A `look` check costs a model call, which is wasted before any work has been done.
       await this.begin(await runChecks(run, { look: run.state.status.turns > 0 }), problem);
       for (;;) {
         const end = await this.turn();
@@ -50,7 +50,7 @@ export class Session {
     }
   }
 
-  /** Writes the first message. It says how the checks stand before it gives any notes, and ends with the `briefing`. */
+  /** Writes the first message: the results of the checks, then any notes, then the `briefing`. */
   async begin(
     checked: Pick<Checked, "checks" | "conclusive">,
     briefing: string | undefined,
@@ -84,15 +84,15 @@ export class Session {
       if (outcome.kind === "delegated") this.unfinished = reply;
       if (outcome.kind !== "done") return outcome;
       if (full && outcome.savedNotes) return HANDOVER;
-      if (this.repeats.areFruitless(outcome)) await people.askToGoOn("stuck", `${STUCK} ${reply.summary}`);
+      if (this.stuckDetector.isStuck(outcome)) await people.askToGoOn("stuck", `${STUCK} ${reply.summary}`);
     } else if (this.asksForNotes === 0) {
-      await this.answerWords(reply.text);
+      await this.answerTextReply(reply.text);
     }
     return full ? this.askForNotes() : undefined;
   }
 
-  /** A reply without a call ends nothing. It may be a question, so only a person answers a second one. */
-  private async answerWords(text: string): Promise<void> {
+  /** The first reply without a call gets a reminder. A second one may be a question, so it goes to a person. */
+  private async answerTextReply(text: string): Promise<void> {
     if (this.reminded) await this.people.askToGoOn("question", text || SILENT);
     else this.model.nudge("reminder");
     this.reminded = !this.reminded;
@@ -105,8 +105,8 @@ export class Session {
   }
 }
 
-/** Closes a desktop that was lost, and keeps what the next session must be told of that. */
-export async function noteLoss(run: TaskRun, loss: Loss): Promise<void> {
+/** Closes a lost desktop, and keeps the loss so that the next session is told of it. */
+export async function closeLostDesktop(run: TaskRun, loss: Loss): Promise<void> {
   run.desktopLost(loss);
   await closeDesktop(run, loss);
 }

@@ -26,7 +26,7 @@ import type { Run } from "./run.js";
 /** The backlog travels in one payload, of which Temporal allows 2 MiB. A character takes up to three bytes. */
 const MAX_BACKLOG_LENGTH = 400_000;
 
-/** Takes people's orders. They only change state, and the task's main line acts on that. */
+/** Handles people's orders. A handler only changes state, and the workflow's main function acts on the change. */
 export class Orders {
   private ready?: { run: Run; people: People };
 
@@ -37,7 +37,7 @@ export class Orders {
     );
   }
 
-  /** The log has begun. From now on a signal that changes nothing is recorded. */
+  /** Called once the log exists. From then on, a signal that changes nothing is logged as ignored. */
   open(run: Run, people: People): void {
     this.ready = { run, people };
     const { state } = run;

@@ -14,7 +14,7 @@ export interface Desktop extends Placement {
 
 /** How a session ends: with the task's work done, or with a new session to follow, on the same desktop or another. */
 export type SessionEnd = typeof FINISHED | typeof HANDOVER | Loss;
-/** A call waits for whoever runs the session to answer it. */
+/** The model has called a tool that the session's owner must answer. */
 export interface Delegated {
   kind: "delegated";
 }
@@ -22,7 +22,7 @@ export interface Delegated {
 export const FINISHED = { kind: "finished" } as const;
 export const HANDOVER = { kind: "handover" } as const;
 
-/** What every workflow with a log knows. It is plain data, so that it passes whole from one run to the next. */
+/** The state of any workflow that has a log. It is plain data, so that continue-as-new can carry it. */
 export interface RunState {
   plan: Plan;
   status: Status;
@@ -30,12 +30,12 @@ export interface RunState {
   /** Events for the log, which go with the next activity. Unread signals are among them. */
   backlog: Event[];
   desktop?: Desktop | undefined;
-  /** Raised by each pause. The guard runs no call of a lower one. */
+  /** Raised by each pause or cancellation. The guard refuses a call with a lower epoch. */
   epoch: number;
   pausedAt?: number;
   /** A person has the desktop during this pause. The model is told, whoever resumes the task. */
   takenOver?: boolean;
-  /** Who that is, if they have said. */
+  /** The name of that person, if they gave one. */
   takenOverBy?: string;
   /** The numbers of the takeovers that have ended. A row forgets them once it knows what was sent in them. */
   takeovers?: number[];
@@ -43,13 +43,13 @@ export interface RunState {
   unseen?: { tookOver: boolean };
   /** How many times a person has been asked. */
   requests: number;
-  /** What came of the latest orders. */
+  /** The outcomes of the latest orders, so that a repeated order gets the same answer. */
   orders?: (Outcome & { id: string })[];
 }
 
-/** What the model's sessions know besides. */
+/** The further state of a workflow in which the model works. */
 export interface TaskState extends RunState {
-  /** The loss of a desktop, until the model has heard of it. */
+  /** The loss of a desktop, until the model has been told of it. */
   loss?: Loss;
   /** How far the task may go, with what people have added to its limits. */
   allowance: { turns: number; usd: number };

@@ -15,13 +15,13 @@ export type StepsActivity<T> = (
 export interface StepsWork<T> {
   summary: string;
   activity: StepsActivity<T>;
-  /** Runs a wait for people. It gives undefined where that was cut off, after which the steps give no further input. */
+  /** Runs a wait for people. It returns undefined if the wait was cancelled, and the steps then give no more input. */
   waiter: <Value>(wait: () => Promise<Value>) => Promise<{ value: Value } | undefined>;
-  /** Whether they must give no further input for another reason. */
+  /** Whether the steps must give no more input for some other reason. */
   mustStop?: () => boolean;
 }
 
-/** Sees steps through: one activity, and another after each pause and each thing that a person must decide. */
+/** Runs steps to their end, with a new activity after each pause and each decision of a person. */
 export async function runSteps<T>(
   run: Run,
   people: People,

@@ -7,7 +7,7 @@ import { deliverCancellation } from "./cancellation.js";
 import { continueWith, end, endingOf } from "./ending.js";
 import { People } from "./people.js";
 import { answerQueries } from "./queries.js";
-import { noteLoss, Session } from "./session.js";
+import { closeLostDesktop, Session } from "./session.js";
 import { Orders } from "./signals.js";
 import { initialState, type TaskState, taskFailure } from "./state.js";
 import { TaskRun } from "./task-run.js";
@@ -59,9 +59,9 @@ async function firstState(input: TaskInput, status: Status): Promise<TaskState> 
   return initialState(status, cursor, plan);
 }
 
-/** Leaves the state as the next session must find it. */
+/** Prepares the state for the next session. */
 async function handOver(run: TaskRun, loss: Loss | undefined): Promise<void> {
-  if (loss) await noteLoss(run, loss);
+  if (loss) await closeLostDesktop(run, loss);
   // A cancellation that no activity has thrown yet would not reach the next run.
   if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task was cancelled.");
   run.handedOver();

@@ -3,11 +3,11 @@ import type { Request, Status } from "../task/status.js";
 import { asCode, brief } from "../task/text.js";
 import { type Memo, STATE_KEY, WORKFLOW_FORMAT } from "../task/workflow.js";
 
-/** Puts how a task stands where it is read without a worker: in the memo, the search attribute and the Web UI. */
+/** Writes a task's status where it can be read without a worker: the memo, the search attribute and the Web UI. */
 export function showInTemporal({ status, ...rest }: Omit<Memo, "format" | "started">): void {
   const { memo, startTime, typedSearchAttributes } = workflowInfo();
   const started = typeof memo?.started === "string" ? memo.started : startTime.toISOString();
-  // An older client starts a workflow without a format, and the next worker to start would take it for an old one.
+  // An older client sets no format, and the next worker to start would then try to upgrade the workflow.
   upsertMemo({ ...rest, format: WORKFLOW_FORMAT, started, status: forLists(status) } satisfies Memo);
   if (typedSearchAttributes.get(STATE_KEY) !== status.state) {
     upsertSearchAttributes([{ key: STATE_KEY, value: status.state }]);

@@ -74,7 +74,7 @@ export function createBatchActivities({ store }: Dependencies) {
       return { row: row.row, key: brief(row.key, 60), task: taskOf(row, attempt), attempt, fit };
     },
 
-    /** Ends a row whose task did not live to report. */
+    /** Ends a row whose task stopped without reporting its outcome. */
     async writeOff(params: RowParams, why: string): Promise<RowOutcome> {
       const { batch, row, recall } = await openRow(store, params);
       const told = await batch.result(params.index).read();

@@ -26,7 +26,7 @@ export interface Survey {
   routine?: Hash | undefined;
   note?: string | undefined;
   leftOut?: Tally["leftOut"];
-  /** A routine has yet to be written or approved, which the first row does for all. */
+  /** The first row runs alone, since a routine still has to be written or approved. */
   beginsAlone: boolean;
   /** What a person is asked before the first row, where the task has request rules. */
   approval?: string | undefined;
@@ -52,7 +52,7 @@ function countStates(results: (RowResult | null)[], counts: Tally["ended"]): voi
   for (const result of results) if (result) counts[result.state] = (counts[result.state] ?? 0) + 1;
 }
 
-/** Before any row runs, ends those that their records settle or that are past `--limit`. */
+/** Before any row runs, ends the rows whose records already decide their outcome, and those past `--limit`. */
 export async function survey(store: Store, ref: Omit<BatchRef, "copy">): Promise<Survey> {
   const { batch } = store(ref.batch);
   const table = await batch.table(ref.table);
@@ -70,7 +70,7 @@ export async function survey(store: Store, ref: Omit<BatchRef, "copy">): Promise
   const open: Surveyed[] = [];
   const packs: (RowResult | null)[][] = [];
   for (const chunk of chunks) {
-    // Rows without a record wait for nothing, and would keep every heartbeat of this worker from being sent.
+    // Rows without a record need no I/O, so this loop would otherwise block all of this worker's heartbeats.
     await setImmediate();
     const settled = await pMap(
       chunk,

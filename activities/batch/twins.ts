@@ -16,7 +16,7 @@ const TWINS_SHOWN = 5;
 /** Few enough to be hashed or parsed between two heartbeats. */
 const FINGERPRINTS_PER_RECORD = 2000;
 
-/** Which earlier rows these can be twins of. Undefined where the task changes only its own files. */
+/** The scope in which earlier rows can be twins of these. Undefined if the task changes only its own files. */
 function scopeOf(table: Table, [first]: TableRow[]): string | undefined {
   const hosts = first && allowedHosts(fillSpec(specOfRow(table, first)));
   return first && hosts?.length ? appOfRow(table, first) || hosts.toSorted().join() : undefined;

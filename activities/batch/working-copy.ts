@@ -8,7 +8,7 @@ import type { Table } from "../../task/batch.js";
 import { InputError } from "../../task/errors.js";
 import type { StoredFile } from "../../task/log.js";
 
-/** A batch, by what finds its table and the working copy of its task's `files`. */
+/** Identifies a batch, its table, and the working copy of its task's `files`. */
 export interface BatchRef {
   batch: string;
   table: string;
@@ -80,7 +80,10 @@ function overlay(files: StoredFile[], changed: StoredFile[]): StoredFile[] {
   return files.map((file) => changed.find(({ path }) => path === file.path) ?? file);
 }
 
-/** Makes a row's changes those of the copy, and returns all its files. Undefined where that would lose another's. */
+/**
+ * Applies a row's changes to the working copy, and returns all its files. Returns undefined if that would overwrite
+ * another row's changes.
+ */
 export async function commit(
   store: Store,
   ref: BatchRef,

@@ -3,10 +3,10 @@ import { z } from "zod";
 import type { Provider } from "../../conversation/catalog.js";
 import { messageOf } from "../../task/errors.js";
 import { brief } from "../../task/text.js";
+import { adviceFor } from "./advice.js";
 import { ApiFailure } from "./api-failure.js";
-import { cureFor } from "./cures.js";
 
-/** What a new session mends. Most of these have no error code, and each platform has its own words. */
+/** Errors that a new session fixes. Most have no error code, and each platform words them differently. */
 const OVERFLOW = new RegExp(
   [
     "(prompt|input) is too long",
@@ -24,7 +24,7 @@ const OVERFLOW = new RegExp(
   "i",
 );
 
-/** The provider's cap has a code; one that the organization set itself has only words. */
+/** The provider's cap has an error code. A cap that the organization has set is known only by its message. */
 const SPEND_CAP = /spend_limit_reached|specified (workspace )?API usage limits/i;
 
 /** Prepaid credit that has run out is a 400, and other trouble with payment a 402. */
@@ -55,12 +55,12 @@ export function isOverflow(error: unknown): boolean {
   return status === 413 || (status === 400 && OVERFLOW.test(`${error.errorCode} ${error.message}`));
 }
 
-/** In mid-stream, this is a verdict on the reply, such as a content filter's, and no outage to wait out. */
+/** In mid-stream, this error rejects the reply itself, as a content filter does, so waiting would not help. */
 export function isInvalid(error: unknown): boolean {
   return error instanceof APIError && statusOf(error) === 400;
 }
 
-/** Sorts an error that came before any of a reply. `credentials` names the settings that hold them. */
+/** Classifies an error that came before the reply began. `credentials` names the settings that hold the credentials. */
 export function toFailure(error: unknown, provider: Provider, credentials: string): ApiFailure {
   const what = describeError(error);
   if (!(error instanceof APIError))
@@ -73,7 +73,7 @@ export function toFailure(error: unknown, provider: Provider, credentials: strin
     return new ApiFailure(`The account cannot pay (${what}). Mend its billing to go on.`, "spend_cap");
   }
   const headers = headersOf(error);
-  const cure = cureFor(`${error.errorCode} ${JSON.stringify(error.error)} ${error.message}`, provider);
+  const cure = adviceFor(`${error.errorCode} ${JSON.stringify(error.error)} ${error.message}`, provider);
   const passing = status === undefined || status >= 500 || [408, 409, 429].includes(status);
   if ((headers.get("x-should-retry") ?? String(passing)) === "true") {
     const message = `The model's API is not available (${what}). ${cure ?? ""}`;

@@ -14,7 +14,7 @@ import { describeError, isInvalid, isOverflow, toFailure } from "./api-errors.js
 import { CONNECTORS, type Connection } from "./providers.js";
 import { bytesIn, createImageCache, RequestImages } from "./request-body.js";
 
-/** As in recorded traffic. */
+/** The ratio that was seen in recorded traffic. */
 const CHARACTERS_A_TOKEN = 3;
 
 /**

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Fetch } from "../../network/fetch.js";
 import { bytesIn, type Splice } from "./request-body.js";
 
-/** No gateway's limit is lower, so a connection that dies under a smaller body has died of something else. */
+/** No gateway has a lower limit, so a connection that breaks under a smaller body has another cause. */
 const LOWEST_LIMIT_BYTES = 1_000_000;
 
 /** Not a valid request, so it costs nothing. */
@@ -14,7 +14,7 @@ export interface Outgoing {
   pieces: Buffer[];
 }
 
-/** Gives all of a request's headers anew. */
+/** Returns the request's complete new headers. */
 type Sign = (request: Outgoing) => Promise<Record<string, string>>;
 
 /** A `fetch` for the SDK, which calls it after a platform's own changes to the body. */

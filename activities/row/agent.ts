@@ -16,7 +16,7 @@ import { withSteps } from "./with-steps.js";
 export interface AgentParams extends RowMemory {
   params: RowParams;
   job: AgentJob;
-  /** Under this name the guard notes whether a write leaves. */
+  /** The name under which the guard records whether a write has left the sandbox. */
   mark: string;
   epoch: number;
   /** The task's `open` is opened first. */
@@ -31,7 +31,7 @@ export interface AgentParams extends RowMemory {
 export interface Sent {
   save?: Save | undefined;
   wasFenced?: boolean;
-  /** It has sent the row's key somewhere, if only in a request that is declared to be no save. */
+  /** The model has sent the row's key in some request, even one that is declared not to be a save. */
   hasSentKey?: boolean;
 }
 
@@ -67,7 +67,7 @@ export function createAgentActivities(dependencies: Dependencies) {
       },
     ),
 
-    /** What the model has sent since then. Once it `hasFailed`, nothing more leaves the page that it was on. */
+    /** What the model has sent since `mark`. If it `hasFailed`, its page may send nothing more. */
     sentByAgent: withSteps<{ mark: string; hasFailed: boolean }, Sent>(dependencies, {
       title: () => "What the model has sent",
       describe: () => undefined,

@@ -10,9 +10,9 @@ import { planRow } from "./plan.js";
 
 /** What the row's workflow needs to know besides the machine's plan. */
 export interface RowTraits {
-  /** It can change nothing but ~/work. */
+  /** The row can change nothing but ~/work. */
   offline: boolean;
-  /** It has files of its own, which a desktop that is already open lacks. */
+  /** The row has files of its own, which a desktop that is already open lacks. */
   hasOwnFiles: boolean;
   /** The next row must wait for its changes to the task's `files`. */
   sharesFiles: boolean;

@@ -41,7 +41,8 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
           loadLearned(log.store, hashes.routine),
           loadLearned(log.store, hashes.kept),
         ]);
-        // What a person has sent is no sample of the routine's save, and no sign that the rules have failed.
+        // A write that a person has sent is not a sample of the routine's save, and does not show that the rules have
+        // failed.
         if (passed.hasOwnWrite) return undefined;
         const routine = routineOf(withLearned(log.origin, learned).spec);
         if (succeeded) await learnSaves(context, passed, routine, base);
@@ -78,7 +79,7 @@ export function createRowDesktopActivities(dependencies: Dependencies) {
         // A document that the model did not save may still show its values, which must not get into the next row.
         const saved = !byModel || changed.some(({ path }) => path === spec.open);
         const isKept = (window: Window) => saved && showsDocument(window, spec.open ?? "");
-        // A listed app has as many windows as it likes, and their titles need not name a file.
+        // A listed app may have any number of windows, and their titles need not name a file.
         const counted = windows.filter(({ app }) => !saved || !context.apps.some(({ name }) => name === app));
         const others = counted.filter(({ app }) => app !== "browser");
         const isClear =

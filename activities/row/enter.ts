@@ -20,7 +20,7 @@ import { withSteps } from "./with-steps.js";
 
 export interface EnterParams extends RowMemory {
   params: RowParams;
-  /** That of the steps, under which the guard notes whether their save has left. */
+  /** The name of this run of steps, under which the guard records whether their save has left the sandbox. */
   name: string;
   part: number;
   title: string;
@@ -120,7 +120,7 @@ export function createEnter(dependencies: Dependencies) {
             const base = await loadLearned(log.store, entering.kept);
             const letPass = place === "browser" ? grantSave : approveSaveInApp;
             approval = await letPass(context, driver, steps, { ...grant, part, base, words, save: step });
-            // The form has stood for as long as the person took.
+            // The form may have changed while the person was deciding.
             if (approval) await steps.readBack();
           }
           await remember({ state: "begun", done, inDoubt: [...inDoubt, part.name] });
@@ -145,7 +145,7 @@ async function hasPersonWritten(sandbox: Sandbox, { takeovers }: EnterParams): P
   return sent.includes(true);
 }
 
-/** Where a save goes. Nobody is asked about that of a built-in app, which only writes a file. */
+/** Which kind of app gets the save. A built-in app only writes a file, so its save needs no approval. */
 async function placeOf(
   { sandbox, apps }: SandboxContext,
   save: PageStep,
@@ -157,7 +157,10 @@ async function placeOf(
   return apps.length === 0 || appNames().includes(app) ? "built_in" : "listed";
 }
 
-/** The model may take the row over, and would save what the steps have typed into a document along with its own. */
+/**
+ * Discards what the steps have typed into a document. Otherwise the model, if it takes the row over, would save that
+ * too.
+ */
 async function discardUnsaved(sandbox: Sandbox, steps: Interpreter): Promise<void> {
   if ((await sandbox.focus()).window.app === "browser") return;
   await steps.run(steps.fromFreshPage([])).catch((error: unknown) => {

@@ -1,4 +1,4 @@
-// How the saves of an approved table pass: a person approves a part's first, and the gate takes that as its sample.
+// Grants the saves of an approved table. A person approves each part's first save, which becomes the gate's sample.
 import { isDeepStrictEqual } from "node:util";
 import { StepsStopped } from "../../routines/failure.js";
 import { approvalNameOf, idOfPart } from "../../routines/ids.js";
@@ -83,7 +83,7 @@ export async function approveSaveInApp(
   return approval;
 }
 
-/** Those of the parts whose save goes through the proxy, as far as is known. */
+/** The parts whose save is known to go through the proxy. */
 export async function partsSeenByProxy(
   context: SandboxContext,
   names: string[],
@@ -151,7 +151,7 @@ export async function learnSaves(
       );
     const part = last.approval === BY_HAND ? undefined : routine?.parts.find((one) => one.name === last.part);
     const approval =
-      part && base?.stage !== "kept" && onlyReadsOtherwise(part, last.approval)
+      part && base?.stage !== "kept" && differsOnlyInReading(part, last.approval)
         ? approvalNameOf(part)
         : last.approval;
     const known = await savesOf(context, approval);
@@ -186,7 +186,7 @@ export async function findUnguardedSave(
 }
 
 /** A list cannot be seen before its first record, so the model may have mended how it is read after the first save. */
-function onlyReadsOtherwise(part: Part, approval: string): boolean {
+function differsOnlyInReading(part: Part, approval: string): boolean {
   const { steps, way } = idOfPart(part);
   return approval.startsWith(`${steps}-${way}-`);
 }
@@ -208,7 +208,10 @@ async function grant(context: SandboxContext, given: Omit<Grant, "row" | "values
   await context.sandbox.grant({ ...given, row: context.log.task, values: valuesOf(context) });
 }
 
-/** A column that only identifies the row, or only serves a check, is in no request. */
+/**
+ * The row's values that a save should contain. A column that only identifies the row or serves a check is in no
+ * request.
+ */
 function valuesOf({ log }: SandboxContext): RowValue[] {
   const { spec, row } = log.origin;
   const { columns = [], lines = [], types = {} } = row ?? {};

@@ -29,7 +29,7 @@ export interface LookUpParams {
 export interface LookedUp {
   presence: Presence;
   signedIn: boolean;
-  /** Where the task's checks were the look-up. */
+  /** The results of the task's checks, if they served as the look-up. */
   checks?: CheckResult[];
 }
 
@@ -56,7 +56,7 @@ export function createLookUpActivities(dependencies: Dependencies) {
           steps: driver.interpreterFor(subject, read, isTrial ? fenceForTrial(context) : undefined),
           aside,
           mustOnlyRead: isTrial,
-          questionsPasses: !wasAbsent,
+          doubleChecksPasses: !wasAbsent,
         };
         const lookedUp = await lookUpPart(context, observing, part);
         const { checks = [] } = lookedUp;
@@ -83,7 +83,7 @@ export function createLookUpActivities(dependencies: Dependencies) {
           );
           return lookUpPart(
             context,
-            { subject, steps: driver.interpreterFor(subject), aside: true, questionsPasses: false },
+            { subject, steps: driver.interpreterFor(subject), aside: true, doubleChecksPasses: false },
             0,
           );
         },
@@ -92,7 +92,7 @@ export function createLookUpActivities(dependencies: Dependencies) {
   };
 }
 
-/** Keeps a write in the browser where a routine on trial should only read. A request rule does that for itself. */
+/** A look-up on trial must only read, so its writes are kept in the browser. A request rule already does that. */
 export function fenceForTrial({ spec }: SandboxContext): Fence | undefined {
   return spec.approve.requests.length === 0 ? { keeps: "key" } : undefined;
 }
@@ -120,7 +120,7 @@ export async function lookUpPart(
   const isSignedOut = first.presence.kind === "unknown" && first.presence.cause === "signed_out";
   if (!isSignedOut || aside || !routine?.signIn.length) return first;
   try {
-    // A check opens no page, and it is on a page that a routine signs in.
+    // A check opens no page, but a routine needs one in order to sign in.
     await steps.run(steps.fromFreshPage(routine.parts[part]?.steps ?? []).slice(0, 1));
   } catch (error) {
     if (error instanceof StepsStopped) return { ...first, presence: { kind: "unknown", ...error.failure } };
@@ -130,7 +130,7 @@ export async function lookUpPart(
 }
 
 async function byChecks(context: SandboxContext, observing: Observing): Promise<LookedUp> {
-  const { subject, steps, questionsPasses } = observing;
+  const { subject, steps, doubleChecksPasses } = observing;
   const checks: CheckObservation[] = [];
   for (const index of subject.spec.checks.keys()) {
     const observed = await observeCheck(context, observing, index);
@@ -138,7 +138,7 @@ async function byChecks(context: SandboxContext, observing: Observing): Promise<
   }
   const offline = isOffline(fillSpec(subject.spec), context.apps);
   return {
-    presence: presenceOf({ of: "checks", checks, offline, wasAbsent: !questionsPasses }),
+    presence: presenceOf({ of: "checks", checks, offline, wasAbsent: !doubleChecksPasses }),
     signedIn: steps.signedIn,
     checks: checks.map(resultOf),
   };

@@ -36,7 +36,10 @@ export function subjectOf(table: Table, row: TableRow): Subject {
   };
 }
 
-/** The same for rows that can share a desktop, whose allowlist and shared files are set when it boots. */
+/**
+ * A value that is equal for rows that can share a desktop. A desktop's allowlist and shared files are fixed at its
+ * boot.
+ */
 export function fitOf(spec: Spec, files: StoredFile[]): string {
   return hashOf(JSON.stringify([allowedHosts(fillSpec(spec)), files])).slice(0, 16);
 }

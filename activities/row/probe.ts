@@ -34,7 +34,7 @@ export function createProbeLookUp(dependencies: Dependencies) {
         const subject = { spec: { ...spec, inputs }, row: origin && { ...origin, lines, key } };
         const steps = driver.interpreterFor(subject, {}, fenceForTrial(context));
         return presenceOf(
-          await observeLookUp({ subject, steps, aside: true, questionsPasses: false }, lookUp),
+          await observeLookUp({ subject, steps, aside: true, doubleChecksPasses: false }, lookUp),
         );
       };
 

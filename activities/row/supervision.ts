@@ -1,4 +1,4 @@
-// What is asked of the model's routine around a save, beyond what is asked of any routine.
+// Extra checks around a save, which apply only to a routine that the model has written.
 import { StepsStopped } from "../../routines/failure.js";
 import { idOfBranch } from "../../routines/ids.js";
 import type { Interpreter } from "../../routines/interpreter.js";
@@ -22,7 +22,7 @@ export async function requireUnsaved(
     subject,
     steps: driver.interpreterFor(subject, read),
     aside: true,
-    questionsPasses: false,
+    doubleChecksPasses: false,
   };
   const { presence } = await lookUpPart(context, observing, part);
   if (presence.kind !== "absent" && presence.kind !== "unknown")

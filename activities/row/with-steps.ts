@@ -2,14 +2,14 @@ import { SandboxLost } from "../../sandbox/sandbox.js";
 import { type Dependencies, lease, type SandboxContext, sandboxActivity } from "../context.js";
 import { GuardedDriver, type StepsNeed, type StepsParams, Suspended } from "../steps.js";
 
-/** What an activity that runs steps comes to. Where the desktop was lost, `value` is what is known without it. */
+/** The result of an activity that runs steps. If the desktop was lost, `value` is what is known without it. */
 export type StepsResult<T> = { kind: "done"; value: T; lost?: string } | StepsNeed;
 
 interface Work<Input, T> {
   title(context: SandboxContext, input: Input): string;
   run(context: SandboxContext, driver: GuardedDriver, input: Input): Promise<T>;
   ifLost(context: SandboxContext, input: Input & StepsParams, why: string): Promise<T>;
-  /** What came of it, for the timeline. */
+  /** Describes the outcome for the timeline. */
   describe(value: T): string | undefined;
 }
 

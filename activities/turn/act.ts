@@ -33,7 +33,7 @@ interface Damaged {
 
 export type Acted = Done | Need | Loss | Damaged;
 
-/** Carries the latest reply's calls as far as they go without the workflow. */
+/** Runs the latest reply's calls until all are answered or one needs the workflow. */
 export function createAct(dependencies: Dependencies) {
   return sandboxActivity(dependencies, (context, { epoch }: { epoch: number }) =>
     act(dependencies, context, epoch),
@@ -80,7 +80,10 @@ class CallRunner {
     return this.results.some((result) => result.failed);
   }
 
-  /** Where news for the model goes. A skipped call's result must be the halt text alone: the API drops the rest. */
+  /**
+   * The result to which extra information for the model is added. It is never a skipped call's, since the API drops all
+   * but the fixed text there.
+   */
   private get lastAttempted(): Result | undefined {
     return this.results.find((result) => result.failed) ?? this.results.at(-1);
   }
@@ -96,11 +99,11 @@ class CallRunner {
       this.results.push({ call: call.id, failed: answer.failed, parts: answer.parts });
       this.current = undefined;
     }
-    return (await this.addNews()) ?? this.done();
+    return (await this.addScreenAndRefusals()) ?? this.done();
   }
 
   /** Adds what the model would otherwise spend a turn on: the screen, and what the proxy refused. */
-  private async addNews(): Promise<Need | undefined> {
+  private async addScreenAndRefusals(): Promise<Need | undefined> {
     const { log, sandbox } = this.context;
     const last = this.lastAttempted;
     if (!last) return undefined;
@@ -120,7 +123,7 @@ class CallRunner {
 
   private done(): Done {
     const { turn, results } = this;
-    // A shell or an editor gets somewhere without changing the screen.
+    // Shell and editor calls make progress without changing the screen.
     const inputs = turn.calls
       .filter(givesInput)
       .map(({ intent }) => (intent.kind === "action" ? intent.action : intent))

@@ -10,7 +10,7 @@ export type Need =
   | { kind: "finish"; finish: Finish }
   | { kind: "resume" };
 
-/** What a call comes to: its result, or a need that has to be met first. */
+/** The outcome of a call: its result, or something that the workflow must do first. */
 export type Answer = ({ kind: "result" } & Omit<Result, "call">) | Need;
 
 export function needFor({ kind, ...question }: Question): Need {

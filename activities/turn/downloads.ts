@@ -3,7 +3,9 @@ import type { Sandbox } from "../../sandbox/sandbox.js";
 import { type Answer, failure } from "./answer.js";
 import { heldNeed } from "./traffic.js";
 
-/** Waits for the browser's downloads, which would end with the desktop. Gives what keeps the task from finishing. */
+/**
+ * Waits for the browser's downloads, which closing the desktop would abort. Returns what keeps the task from finishing.
+ */
 export async function awaitDownloads(sandbox: Sandbox): Promise<Answer | undefined> {
   const { areRunning, lost } = await sandbox.downloads(cancellationSignal());
   const held = heldNeed(await sandbox.traffic());

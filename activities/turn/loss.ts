@@ -9,7 +9,7 @@ export interface Doubt {
   calls: string;
   /** One of them could have saved or sent something. */
   mayCommit: boolean;
-  /** A person has looked into it. */
+  /** A person has said how to go on. */
   settled?: boolean;
 }
 

@@ -16,7 +16,7 @@ import { heldNeed } from "./traffic.js";
 
 const NO_PAGE = "The browser is not the window in front, so there is no page to read.";
 
-/** Fewer lines say more than the note that would stand for them. */
+/** Fewer repeated lines than this are kept, since the note that replaces them would save too little. */
 const SHORTEST_OMISSION = 4;
 
 export async function readPage(context: SandboxContext, attempt: Attempt): Promise<Answer> {
@@ -36,7 +36,7 @@ export async function runSteps(context: SandboxContext, written: unknown, attemp
   });
   if (steps instanceof InputError) return failure(`${steps.message} Nothing was done.`);
 
-  // The steps have keys of their own, and this puts into the journal that the call as a whole has begun.
+  // The steps have keys of their own. This empty action records in the journal that the call as a whole has begun.
   const begun = await sandbox.run(
     { key, epoch, action: { action: "wait", duration: 0 } },
     cancellationSignal(),
@@ -109,7 +109,7 @@ async function outlineOf(
   }
 }
 
-/** Leaves out what this session has been shown already, such as an app's menus, which is paid for on every turn. */
+/** Leaves out lines that this session has already seen, such as an app's menus, since each later turn pays for them. */
 export function withoutRepeats(
   outline: string,
   entries: readonly Entry[],

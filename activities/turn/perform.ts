@@ -26,7 +26,7 @@ export interface Attempt {
   stale: boolean;
 }
 
-/** Runs one action, at most once, if the task's rules and its people let it. */
+/** Runs one action at most once, if the task's rules and any approval that it needs allow it. */
 export async function perform(context: SandboxContext, action: Action, attempt: Attempt): Promise<Answer> {
   const { log, sandbox } = context;
   const { key, epoch, terms: config } = attempt;

@@ -11,7 +11,7 @@ import { callKey, decidedRequestsIn, type Turn } from "./turn.js";
 
 const UNHEARD = "Not finished: a person has just sent you a message. Read it first.";
 
-/** Answers one call. A call that had to wait is answered again from the top, now with what was decided. */
+/** Answers one call. A call that had to wait runs again from the start, and then finds the decision in the log. */
 export async function respond(
   context: SandboxContext,
   turn: Turn,
@@ -86,7 +86,7 @@ async function byIntent(
       if (!decided) return { kind: "person", request: "approval", text: intent.action };
       if (decided.decision.verdict === "deny") return failure(`A person denied this.${noteOf(decided)}`);
       const later = turn.calls.slice(turn.calls.indexOf(call) + 1);
-      // Once the next call has run, in an earlier attempt, the screen has rightly changed.
+      // If an earlier attempt has already run the next call, the screen is expected to have changed.
       const stands =
         (later[0] && (await sandbox.hasBegun(callKey(turn, later[0])))) ||
         (await approvalStands(context, decided, actionsOf(later)));
@@ -105,8 +105,8 @@ async function byIntent(
       }
       // The reply's last click may still be on its way to a save, or to a request that must be held.
       await sandbox.look("settled");
-      const hindrance = heldNeed(await sandbox.traffic()) ?? (await awaitDownloads(sandbox));
-      return hindrance ?? { kind: "finish", finish: intent };
+      const blocker = heldNeed(await sandbox.traffic()) ?? (await awaitDownloads(sandbox));
+      return blocker ?? { kind: "finish", finish: intent };
     }
   }
 }

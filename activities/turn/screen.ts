@@ -16,7 +16,9 @@ export async function screenAfter({ log, sandbox }: SandboxContext, results: Res
   return same ? [textPart(UNCHANGED)] : show(log, encoded, frame);
 }
 
-/** The last image that the model has been sent, or is about to be. Those of requests, checks and steps are for others. */
+/**
+ * The last image that the model has been sent, or is about to be. It never sees those of requests, checks and steps.
+ */
 export function lastImage({ entries }: LogWriter, results: Result[]): Hash | undefined {
   const sent = entries
     .map(({ event }) => event)

@@ -18,7 +18,7 @@ export type ReplySummary =
   | { kind: "words"; usage: Usage; full: boolean; text: string }
   | { kind: "calls"; usage: Usage; full: boolean; summary: string; mayCommit: boolean };
 
-/** The place where this activity notes what it has paid the model for. */
+/** The record in which this activity stores the replies that it has paid for, so that a retry does not pay again. */
 export function receiptOf(log: LogWriter) {
   const { workflowExecution, activityId } = activityInfo();
   return log.store.records.receipt(`${workflowExecution?.runId}-${activityId}`);
@@ -43,7 +43,7 @@ export function createThink({ store, ask }: Dependencies) {
       log.add(reply.kind === "reply" ? { ...reply, turn } : reply);
       await receipt.write({ usage: reply.usage, entries: log.added });
     }
-    return { value: inBrief(log), cursor: await log.commit() };
+    return { value: summarizeReply(log), cursor: await log.commit() };
   };
 }
 
@@ -53,7 +53,7 @@ function lostReply(): EventOf<"discarded"> | undefined {
   return usage && { kind: "discarded", cause: "broken", why: "The reply was lost with its worker.", usage };
 }
 
-function inBrief(log: LogWriter): ReplySummary {
+function summarizeReply(log: LogWriter): ReplySummary {
   const session = sessionOf(log);
   const reply = session.events.at(-1);
   if (reply?.kind === "discarded") return reply;

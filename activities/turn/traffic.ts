@@ -28,7 +28,9 @@ function describeRelease(release: Release): string {
   }
 }
 
-/** Carries out what people decided on held requests. Anything but a delivery fails the call that was waiting. */
+/**
+ * Carries out people's decisions on held requests. Unless a request was delivered, the call that waited for it fails.
+ */
 export async function release(
   context: SandboxContext,
   decidedRequests: DecidedRequest[],
@@ -45,7 +47,7 @@ export async function release(
   return { failed, parts: [...texts].map(textPart) };
 }
 
-/** Logs the refusals that this session has not heard of, and returns what the model is told of them. */
+/** Logs the proxy's refusals that are new in this session, and returns the message about them for the model. */
 export function reportRefusals(log: LogWriter, { refused }: Traffic): Part[] {
   const known = log.entries.flatMap(({ event }) => (event.kind === "refused" ? event.refusals : []));
   const refusals = refused.filter(({ host }) => !known.some((other) => other.host === host));

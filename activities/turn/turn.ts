@@ -6,7 +6,7 @@ export type DecidedRequest = EventOf<"request"> & { decision: EventOf<"decision"
 
 /** The latest reply and how far its calls have come. All of it is read from the log, so a retry sees the same. */
 export interface Turn {
-  /** What the journal knows the reply by. */
+  /** The reply's name in the guard's journal. */
   reply: string;
   calls: Call[];
   results: Result[];
@@ -45,7 +45,9 @@ export function callKey(turn: Pick<Turn, "reply" | "calls">, call: Call): string
   return `${turn.reply}:${turn.calls.indexOf(call)}`;
 }
 
-/** The notes that a reply has saved. Those beside a call that failed or never ran may claim what did not happen. */
+/**
+ * The notes that a reply has saved. If another of its calls failed or never ran, they may be wrong and are not used.
+ */
 export function savedNotes(calls: Call[], results: Result[]): string | undefined {
   if (results.length < calls.length || results.some(({ failed }) => failed)) return undefined;
   return calls.map(({ intent }) => intent).findLast((intent) => intent.kind === "save_progress")?.notes;

@@ -17,9 +17,9 @@ import { shared } from "../activities.js";
 import { goSignal, type Report, type RowInput, reportSignal } from "./reports.js";
 import { type BatchRun, type Started, signalRow } from "./run.js";
 
-/** The workflows of a batch's rows: starts them, hears their reports, and counts them when they end. */
+/** Starts the workflows of a batch's rows, handles their reports, and counts them when they end. */
 export class Children {
-  /** Those who wait for the budget to be raised: lanes about to start a row, and rows about to take a turn. */
+  /** How many wait for a higher budget: lanes that are about to start a row, and rows that are about to take a turn. */
   private waitingForBudget = 0;
 
   constructor(private readonly run: BatchRun) {
@@ -54,7 +54,7 @@ export class Children {
     }
   }
 
-  /** Undefined where another batch has got there first. */
+  /** Returns undefined if another batch has already started the row. */
   private async startWorkflow(index: number, { task, row, key, attempt }: Claim) {
     const { granted, budget, lanes, tally } = this.run.state;
     const params = { ...this.run.ref, index, attempt };
@@ -68,7 +68,7 @@ export class Children {
     return startChild("row", {
       ...startOptions(initialStatus(task), `Row ${row}: ${key}`),
       args: [input],
-      // The row then still finds out what it has done, and puts that on record.
+      // A cancelled row still finds out what it has saved, and records that.
       parentClosePolicy: "REQUEST_CANCEL",
     }).catch((error: unknown) => {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
@@ -97,8 +97,9 @@ export class Children {
     try {
       if (report.need === "money") await this.untilFunded();
       if (report.need === "routine") {
-        while (run.mender?.lane && run.mender !== row) await condition(() => !run.mender?.lane);
-        run.mender = row;
+        while (run.repairingRow?.lane && run.repairingRow !== row)
+          await condition(() => !run.repairingRow?.lane);
+        run.repairingRow = row;
       }
       signalRow(row, goSignal.name, { report: report.number, routine: run.state.tally.routine });
     } catch (error) {

@@ -6,13 +6,13 @@ import type { Children } from "./children.js";
 import { type Lease, leaseSignal, type Release } from "./reports.js";
 import { type BatchRun, type Lane, type Started, signalRow } from "./run.js";
 
-/** After this many rows in a row have gone wrong, the fault is likely not theirs, and the rest would be run in vain. */
+/** After this many consecutive rows have gone wrong, the cause is probably not in the rows, so the batch pauses. */
 const MAX_STREAK = 3;
 
 /** A guard's journals grow with each row, so a desktop is replaced now and then. It may cost a login. */
 const MAX_ROWS_PER_DESKTOP = 1000;
 
-/** A lane that has waited this long gives its desktop up, since what it waits for may need the room or the profile. */
+/** A lane that is idle for this long closes its desktop, since the work it waits for may need that room or profile. */
 const IDLE_TIMEOUT = "20 seconds";
 
 /**
@@ -26,7 +26,7 @@ function historyIsLong(): boolean {
 
 /** Works through the open rows of one chunk, giving each a lane in its turn. */
 export class Lanes {
-  /** Rows whose save does not show yet, and that look again after the others. */
+  /** Rows whose save does not show in the app yet. They are looked up again after the other rows. */
   private readonly deferred: Started[] = [];
   private working = 0;
 
@@ -76,12 +76,12 @@ export class Lanes {
     for (;;) {
       const row = await this.whileIdle(lane, upcoming ?? this.startNext(queue));
       if (!row) break;
-      // The next row gets ready meanwhile, unless it is to go on with this one's files or another lane could take it.
+      // The next row starts early, unless it needs this row's files or another lane could take it.
       const startsEarly = state.batchPlan.lock === undefined && queue.length >= state.lanes.length;
       upcoming = startsEarly ? this.startNext(queue) : undefined;
       upcoming?.catch(() => {});
       await this.lend(lane, row);
-      // They may only have been slow to show.
+      // The deferred rows count as failures, but their saves may only have been slow to show.
       if (state.streak >= MAX_STREAK) await this.revisit(lane);
       if (state.streak >= MAX_STREAK) this.pauseForPerson(`${MAX_STREAK} rows in a row did not succeed.`);
     }
@@ -102,7 +102,10 @@ export class Lanes {
     return undefined;
   }
 
-  /** Waits for the next row. Another batch may have it, and be waiting for a row or a profile that this one holds. */
+  /**
+   * Waits for the next row. Another batch may hold that row while it waits for a row or a profile that this batch
+   * holds, so a long wait frees both.
+   */
   private async whileIdle(lane: Lane, upcoming: Promise<Started | undefined>): Promise<Started | undefined> {
     let isReady = false;
     const ready = () => (isReady = true);
@@ -123,7 +126,7 @@ export class Lanes {
     }
   }
 
-  /** Gives a row the lane, and returns once it has given that back. */
+  /** Lends the lane to a row, and returns once the row has released it. */
   private async lend(lane: Lane, row: Started): Promise<void> {
     const { run } = this;
     const { state } = run;
@@ -147,7 +150,7 @@ export class Lanes {
     await CancellationScope.nonCancellable(async () => {
       await condition(() => released() !== undefined || row.isOver);
       run.laneReturned(row, released()?.routine);
-      // Nobody knows what a row that was terminated has left on its desktop.
+      // A row that was terminated leaves its desktop in an unknown state.
       if (!released()) await this.close(lane);
     });
     Object.assign(lane, { fit: released()?.fit ?? row.fit, rows: lane.rows + 1 });

@@ -5,14 +5,17 @@ import type { BatchRun } from "./run.js";
 
 const releaseSignal = defineSignal("release");
 
-/** Temporal runs one workflow of an id at a time, which a store without conditional writes cannot promise. */
+/**
+ * A lock, held while this workflow runs. Temporal allows one running workflow for each id, and the store has no
+ * conditional writes to do the same.
+ */
 export async function lock(): Promise<void> {
   let released = false;
   setHandler(releaseSignal, () => void (released = true));
   await condition(() => released);
 }
 
-/** Does `work` while no other workflow holds the lock `id`. Does nothing where the wait has used up the history. */
+/** Runs `work` under the lock `id`. Returns without running it if the wait has made the history too long. */
 export async function withLock(run: BatchRun, id: string, work: () => Promise<void>): Promise<void> {
   for (let tries = 1; !workflowInfo().continueAsNewSuggested; tries++) {
     // However this run ends, the lock ends with it.

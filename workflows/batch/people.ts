@@ -7,9 +7,9 @@ import type { Settled } from "../../task/status.js";
 import { People } from "../people.js";
 import { type BatchRun, requestOf, type Started, signalRow } from "./run.js";
 
-/** What people tell a batch goes for its rows too. */
+/** Passes people's orders to a batch on to its rows. */
 export class BatchPeople extends People {
-  /** The rows that a decision has been passed on to, by its request. */
+  /** The row to which each request's decision was forwarded. */
   private readonly forwarded = new Map<string, Started>();
 
   constructor(private readonly batch: BatchRun) {
@@ -29,7 +29,7 @@ export class BatchPeople extends People {
     return undefined;
   }
 
-  /** Only the row knows, since someone else may have decided on its own task at the same moment. */
+  /** Waits for the row's report, since someone else may have decided on the row's own task at the same moment. */
   override async settlementOf(request: string): Promise<Settled | undefined> {
     const row = this.forwarded.get(request);
     const { status } = this.batch.state;

@@ -5,7 +5,7 @@ import type { RowEnding } from "../../rows/state.js";
 import type { Status } from "../../task/status.js";
 import type { Desktop } from "../state.js";
 
-/** A desktop between rows. The epoch goes on counting, since its guard runs no call of a lower one. */
+/** A desktop between rows. Its epoch carries over, since its guard refuses a call with a lower one. */
 export interface OpenDesktop {
   desktop: Desktop;
   epoch: number;
@@ -31,7 +31,7 @@ export interface Lease {
   open?: OpenDesktop | undefined;
   /** The index of a row that is known to be in the app. */
   witness?: number | undefined;
-  /** The batch's routine by now, or else the model's summary of the last row that it did by hand. */
+  /** The batch's current routine, or else the model's summary of the last row that it did by hand. */
   routine?: string | undefined;
   notes?: string | undefined;
   /** The model has replied in one of the batch's rows. */
@@ -42,7 +42,7 @@ export interface Lease {
 export interface Release {
   lease: number;
   omen?: RowEnding["omen"] | undefined;
-  /** Its first part's look-up has found it. */
+  /** The look-up of the row's first part has found it in the app. */
   isWitness: boolean;
   /** What the task's `files` have become, where it has any. */
   fit?: string | undefined;
@@ -57,17 +57,17 @@ export interface Release {
   notBefore?: number | undefined;
 }
 
-/** How a row stands. Reports may overtake each other, so the one with the highest number counts. */
+/** A row's current state. Reports may arrive out of order, so the one with the highest number counts. */
 export interface Report {
   task: string;
   number: number;
   status: Pick<Status, "state" | "pending" | "decided" | "reason" | "usage" | "turns" | "row" | "routine">;
-  /** The number of its latest lease, and the desktop that it has under that or has left to the lane. */
+  /** The number of the row's latest lease, and the desktop that it uses or has left to the lane. */
   lease: number | undefined;
   open?: OpenDesktop | undefined;
   /** The row waits for `go`: until the batch claims its new desktop, has money for another turn, or has no other row mending the routine. */
   need?: "desktop" | "money" | "routine" | undefined;
-  /** The latest news of whether rows are replayed. */
+  /** The latest note on whether rows can be replayed. */
   note?: string | undefined;
   release?: Release | undefined;
 }
@@ -76,6 +76,6 @@ export interface Report {
 export const reportSignal = defineSignal<[Report | null | undefined]>("report");
 export const leaseSignal = defineSignal<[Lease | null | undefined]>("lease");
 
-/** Answers the report of this number, with the batch's routine by now. */
+/** Answers the report with this number, and gives the batch's current routine. */
 export const goSignal =
   defineSignal<[{ report: number; routine: string | undefined } | null | undefined]>("go");

@@ -35,11 +35,11 @@ export interface Lane {
   rows: number;
 }
 
-/** All that a batch knows. */
+/** The state of a batch's workflow. */
 export interface BatchState extends RunState {
   batchPlan: BatchPlan;
   tally: Tally;
-  /** What it found before its first row. Its `chunks` are those that are still to be worked through. */
+  /** The survey of the table before the first row. Its `chunks` are those that are still to be done. */
   survey?: Survey;
   lanes: Lane[];
   granted: boolean;
@@ -51,7 +51,7 @@ export interface BatchState extends RunState {
   rowsAlone: number;
   /** The model's summary of the last row that it did by hand. */
   notes?: string | undefined;
-  /** How many rows in a row have gone wrong for a reason that may not be their own. */
+  /** How many consecutive rows have gone wrong for a reason that may not be their own. */
   streak: number;
   /** The milliseconds that each of the latest rows took. */
   pace: number[];
@@ -60,7 +60,7 @@ export interface BatchState extends RunState {
 /** A row whose workflow has been started, and has not ended. */
 export interface Started extends Claim {
   index: number;
-  /** The lane that it has now, and how many it has had. */
+  /** `lane` is the row's current lane, and `leases` counts the lanes that it has had. */
   lane?: Lane | undefined;
   leases: number;
   report?: Report;
@@ -68,11 +68,11 @@ export interface Started extends Claim {
   isOver: boolean;
 }
 
-/** One workflow run of a batch. To the outside it is a task whose cost, desktops and requests are its rows'. */
+/** One workflow run of a batch. It shows itself as a task, with the cost, desktops and requests of all its rows. */
 export class BatchRun extends Run<BatchState> {
   readonly started = new Set<Started>();
   /** The one row whose model may be mending the routine. */
-  mender: Started | undefined;
+  repairingRow: Started | undefined;
 
   get ref(): BatchRef {
     const { status, tally, survey } = this.data;
@@ -107,7 +107,7 @@ export class BatchRun extends Run<BatchState> {
     return this.data.tally.total - endedRows(this.data.tally);
   }
 
-  /** Says what keeps rows from being replayed, or no longer does. The same news of the next row is none. */
+  /** Shows why rows cannot be replayed, or that they now can. The same note from a further row is dropped. */
   note(text: string, row?: number): void {
     const { tally, backlog } = this.data;
     if (tally.note?.endsWith(text)) return;
@@ -246,7 +246,7 @@ export class BatchRun extends Run<BatchState> {
     return this.data.lanes.flatMap(({ open }) => open?.desktop.name ?? []);
   }
 
-  /** By the median, so that one row that waited for a person does not count. */
+  /** Uses the median, so that one row that waited for a person does not skew the estimate. */
   private get secondsLeft(): number | null {
     const { pace, lanes } = this.data;
     const median = pace.toSorted((a, b) => a - b)[pace.length >> 1];

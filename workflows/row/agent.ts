@@ -9,7 +9,7 @@ import { runChecks } from "../checks.js";
 import { asLoss, lossOf } from "../desktop.js";
 import { endingOf } from "../ending.js";
 import type { People } from "../people.js";
-import { noteLoss, Session } from "../session.js";
+import { closeLostDesktop, Session } from "../session.js";
 import { runSteps } from "../steps.js";
 import { ensureDesktop } from "./desktop.js";
 import type { RowRun } from "./run.js";
@@ -29,9 +29,9 @@ export function grantOf({ state, machine }: RowRun): number | undefined {
   return state.granted && machine.inDoubt.length === 0 ? machine.wastedSaves : undefined;
 }
 
-/** Has the model work on a row, in the sessions of any task, until the row's machine has something to decide. */
+/** Runs ordinary model sessions on a row, until the row's machine has something to decide. */
 export class RowAgent {
-  /** A session has ended, so the workflow's history should begin afresh. */
+  /** A session has ended, so the workflow should continue as new. */
   hasHandedOver = false;
   /** What the checks said in the latest look-up. */
   checked: Pick<Checked, "checks" | "conclusive"> | undefined;
@@ -57,8 +57,8 @@ export class RowAgent {
     }
     const { sent, loss } = await this.sentSince(mark, outcome);
     if (loss) {
-      // Whether anything has left the desktop is known, so nobody need be asked about a call in doubt.
-      await noteLoss(
+      // The guard's record shows whether a request has left the desktop, so no person is asked about a call in doubt.
+      await closeLostDesktop(
         run,
         run.state.offline ? loss : { ...loss, doubt: loss.doubt && { ...loss.doubt, settled: true } },
       );
@@ -77,7 +77,7 @@ export class RowAgent {
     // Signing in is a conversation of its own. Any other job goes on from where the last one stopped.
     const isNew = state.openedFor === undefined || (state.openedFor === "sign_in") !== (job === "sign_in");
     const writes = Boolean(row.plan.learns) && job !== "sign_in";
-    // The model mends its routine on the page where that has stopped.
+    // The model repairs its routine on the page where the routine stopped.
     const opens =
       isNew &&
       !(writes && row.routineFault !== undefined && row.routineFault !== row.plan.fault && !row.agent);
@@ -126,7 +126,7 @@ export class RowAgent {
     const { run } = this;
     const { state } = run;
     const { failedFinishes } = state;
-    // An approved save that an expired login has wasted is granted again only after a look-up.
+    // If an expired login wastes an approved save, a look-up must run before the save is granted again.
     const pauses = turnByTurn || (state.granted && state.plan.hasSecrets);
     for (;;) {
       if (state.budgeted) await run.askBatch("money");

@@ -8,7 +8,7 @@ import { shared } from "../activities.js";
 import { runChecks } from "../checks.js";
 import { lossOf } from "../desktop.js";
 import type { People } from "../people.js";
-import { noteLoss } from "../session.js";
+import { closeLostDesktop } from "../session.js";
 import { runSteps, type StepsWork } from "../steps.js";
 import { grantOf, RowAgent } from "./agent.js";
 import { ensureDesktop, leaveDesktop, takeLane } from "./desktop.js";
@@ -45,7 +45,7 @@ export class Commands implements TrialTools {
       case "verify":
         return { kind: "verified", failure: await this.verify() };
       case "defer":
-        // The model waits for its trial, on this desktop.
+        // The model is waiting for the trial's result, so the row keeps its desktop.
         if (this.run.state.trial) {
           await this.run.unlessHalted(() => sleep(TRIAL_RETRY_DELAY));
           return { kind: "resumed" };
@@ -57,7 +57,7 @@ export class Commands implements TrialTools {
     }
   }
 
-  /** Takes over a routine that another row has written or mended, where there is one. */
+  /** Adopts the routine that another row has written or repaired, if there is one. */
   async replan(memory: RowMemory): Promise<RowEvent | undefined> {
     const { state, latestRoutine } = this.run;
     if (latestRoutine === state.routine) return undefined;
@@ -75,12 +75,14 @@ export class Commands implements TrialTools {
 
   private async runAgent({ job, turnByTurn }: Extract<RowCommand, { do: "run_agent" }>): Promise<RowEvent> {
     const worked = await this.agent.work(job, turnByTurn);
-    // What a person has sent meanwhile is counted with what the model has.
+    // Requests that a person sent meanwhile have been counted with the model's.
     this.run.takeoversReviewed();
     return worked;
   }
 
-  /** One row mends the routine for all lanes. Returns the event for a row that another has done that for. */
+  /**
+   * One row repairs the routine for all lanes. If another row has done so, returns the event that adopts its routine.
+   */
   private async awaitRepair(): Promise<RowEvent | undefined> {
     const { run } = this;
     const { row, parallel } = run.state;
@@ -103,7 +105,7 @@ export class Commands implements TrialTools {
       routine: plan.routine,
       isTrial: Boolean(plan.isTrial),
     };
-    // A row that has done nothing has nothing to find out.
+    // A halted row that has entered nothing needs no look-up.
     if (halt && !save && !wasAbsent) return notLookedUp(halt.reason);
     const { presence, signedIn, checks } = await this.steps(
       {
@@ -112,7 +114,7 @@ export class Commands implements TrialTools {
       },
       notLookedUp,
     );
-    // The model is told of a takeover. Steps go on from the fresh page of this look-up.
+    // The model must still be told of a takeover. A routine need not be, since this look-up has loaded a fresh page.
     if (!aside) run.screenSeen();
     if (presence.kind === "present") run.takeoversReviewed();
     if (checks) run.checksRan(checks);
@@ -170,7 +172,7 @@ export class Commands implements TrialTools {
         // After a takeover or a long pause, the page is no longer known to be the one that the look-up left.
         mustStop: () => state.row.halt !== undefined || state.unseen !== undefined,
       },
-      // Without word from the host, nobody knows how far the steps came.
+      // If the host does not answer, it is unknown how far the steps got.
       (detail) => ({
         outcome:
           hasBegun && plan.parts[part]?.saves && !plan.dryRun
@@ -199,7 +201,7 @@ export class Commands implements TrialTools {
     try {
       await ensureDesktop(run);
       const { value, lost } = await runSteps(run, people, { ...work, waiter: run.unlessHalted });
-      if (lost !== undefined) await noteLoss(run, { kind: "lost", why: lost });
+      if (lost !== undefined) await closeLostDesktop(run, { kind: "lost", why: lost });
       return value;
     } catch (error) {
       return ifCutOff(await this.cutOffBy(error));
@@ -210,7 +212,7 @@ export class Commands implements TrialTools {
   private async cutOffBy(error: unknown): Promise<string> {
     const { run } = this;
     const loss = lossOf(error);
-    if (loss) await noteLoss(run, loss);
+    if (loss) await closeLostDesktop(run, loss);
     else run.haltFor(error);
     return loss?.why ?? run.state.row.halt?.reason ?? "";
   }

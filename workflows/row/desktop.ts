@@ -2,7 +2,7 @@ import { condition, uuid4 } from "@temporalio/workflow";
 import type { RowEnding } from "../../rows/state.js";
 import { failedWith } from "../activities.js";
 import { asLoss, bootDesktop, closeDesktop, placeDesktop } from "../desktop.js";
-import { noteLoss } from "../session.js";
+import { closeLostDesktop } from "../session.js";
 import type { RowRun } from "./run.js";
 
 /** Waits for a lane. The desktop that comes with it has served other rows, and lacks this one's files. */
@@ -12,7 +12,7 @@ export async function takeLane(run: RowRun): Promise<void> {
   if (!state.desktop || !(state.hasOwnFiles || state.cursor.checkpoint)) return;
   await run
     .appendOnHost("Bring the row's files", (host, at) => host.placeOwnFiles(at, null))
-    .catch((error: unknown) => noteLoss(run, asLoss(error)));
+    .catch((error: unknown) => closeLostDesktop(run, asLoss(error)));
 }
 
 /** Opens a desktop unless the row has one. Its batch claims it, so that it outlives the row. */
@@ -33,7 +33,7 @@ export async function ensureDesktop(run: RowRun): Promise<void> {
     });
 }
 
-/** Has the gate learn from the row's writes. Returns why the batch must stop, where one got past the rules. */
+/** Lets the gate learn from the row's writes. If a write got past the rules, returns why the batch must stop. */
 export async function reviewWrites(run: RowRun, ending: RowEnding): Promise<string | undefined> {
   const { granted, desktop, row, routine: kept, hasSentKey = false } = run.state;
   if (!granted || !desktop?.ready || (!row.by && ending.state !== "succeeded")) return undefined;
@@ -42,15 +42,15 @@ export async function reviewWrites(run: RowRun, ending: RowEnding): Promise<stri
   const writes = { succeeded, entered: row.entered, hasSavedByWord, routine: row.plan.routine, kept };
   return run
     .appendOnHost("Review the row's writes", (host, at) => host.reviewWrites(at, writes))
-    .catch((error: unknown) => noteLoss(run, asLoss(error)).then(() => undefined));
+    .catch((error: unknown) => closeLostDesktop(run, asLoss(error)).then(() => undefined));
 }
 
-/** Stores the row's files. The desktop stays open only where the next row would find it as new. */
+/** Stores the row's files. The desktop stays open only if it can be reset for the next row. */
 export async function leaveDesktop(run: RowRun, succeeded: boolean): Promise<void> {
   const { state } = run;
   const byModel = state.row.agent !== undefined && state.row.agent.job !== "sign_in";
   try {
-    // Nobody knows in what state the model has left a desktop on which it failed.
+    // A desktop on which the model has failed is in an unknown state.
     const mayStay = state.desktop?.ready && (succeeded || !byModel);
     if (
       !(

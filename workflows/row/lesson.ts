@@ -7,7 +7,7 @@ import type { RowRun } from "./run.js";
 
 type Conclusion = Pick<Closing, "learned"> & Pick<Release, "notes" | "isSettled"> & { note?: string };
 
-/** What a row that has ended leaves to the rows after it, and what its batch is to say of that. */
+/** Decides what a finished row passes on to later rows, and the note that its batch shows about that. */
 export function conclude({ state }: RowRun, ending: RowEnding): Conclusion {
   const { lesson, row, status } = state;
   if (ending.state !== "succeeded" && ending.state !== "skipped") return {};

@@ -28,12 +28,15 @@ import { endingOf } from "../ending.js";
 import type { TaskState } from "../state.js";
 import { TaskRun } from "../task-run.js";
 
-/** All that a row's workflow knows: what any task does, the state of its machine, and how it stands with its batch. */
+/** The state of a row's workflow: a task's state, the row's state machine, and its dealings with its batch. */
 export interface RowTaskState extends TaskState, RowInput, RowTraits {
   row: RowState;
-  /** What earlier batches have put on record of it. */
+  /** What earlier batches have recorded about this row. */
   memory: RowMemory;
-  /** The machine that is trying the model's routine, which has all commands meanwhile, and what the trials have shown. */
+  /**
+   * `trial` is the machine that is trying the model's routine, and gives all commands while it exists. `lesson` holds
+   * the results of the trials so far.
+   */
   trial?: RowState | undefined;
   lesson?: TrialResults | undefined;
   /** See `GrantParams`. */
@@ -42,12 +45,12 @@ export interface RowTaskState extends TaskState, RowInput, RowTraits {
   hasSentKey?: boolean;
   /** See `Report`. */
   note?: string;
-  /** The latest that it was given, and how it gave that back. */
+  /** The row's latest lease on a lane, and how it released that lane. */
   lease?: Lease | undefined;
   release?: Release | undefined;
-  /** The desktop that it has left to its lane. */
+  /** The desktop that the row has left to its lane. */
   left?: Report["open"];
-  /** How many reports it has sent, and the last that its batch has answered. */
+  /** `reports` counts the reports sent, and `cleared` is the number of the last one that the batch has answered. */
   reports: number;
   cleared: number;
   /** The job for which the task's `open` was last opened on this desktop. */
@@ -62,9 +65,9 @@ export interface RowTaskState extends TaskState, RowInput, RowTraits {
 export class RowRun extends TaskRun<RowTaskState> {
   /** Settles once the latest report has arrived. */
   reported: Promise<void> = Promise.resolve();
-  /** The batch's routine, as of its latest word. */
+  /** The batch's routine, as of the batch's latest signal. */
   latestRoutine: string | undefined;
-  /** That of the one thing under way that a cancellation may cut off. */
+  /** The scope of the work that `interruptibly` is running, which a halt cancels. */
   private waiting: CancellationScope | undefined;
 
   constructor(state: RowTaskState) {
@@ -161,13 +164,13 @@ export class RowRun extends TaskRun<RowTaskState> {
     if (this.data.desktop) this.data.desktop.ready = false;
   }
 
-  /** Has the batch say at once what keeps rows from being replayed, or no longer does. */
+  /** Tells the batch why rows cannot be replayed, or that they now can. */
   note(text: string): void {
     this.data.note = brief(text, 1000);
     this.report();
   }
 
-  /** From now on the row only finds out how it stands. A bug is thrown on. */
+  /** Stops the row's work, after which it only finds out what it has saved. An error that is a bug is rethrown. */
   haltFor(error: unknown): void {
     const [state, reason] = endingOf(error);
     this.dispatch({
@@ -179,14 +182,16 @@ export class RowRun extends TaskRun<RowTaskState> {
     this.waiting?.cancel();
   }
 
-  /** Runs what a halt may cut off, such as a wait or the model's turns. All else in a row runs to its end. */
+  /**
+   * Runs work that a halt may cancel, such as a wait or the model's turns. A row's other work always runs to its end.
+   */
   async interruptibly<T>(work: () => Promise<T>): Promise<T> {
     if (this.data.row.halt) throw new CancelledFailure("The row is halted.");
     this.waiting = new CancellationScope();
     return this.waiting.run(work).finally(() => (this.waiting = undefined));
   }
 
-  /** Undefined where the wait was cut off or failed, which halts the row. */
+  /** Returns undefined if the wait was cancelled or failed, which halts the row. */
   readonly unlessHalted = async <T>(wait: () => Promise<T>): Promise<{ value: T } | undefined> => {
     try {
       return { value: await this.interruptibly(wait) };
@@ -196,7 +201,7 @@ export class RowRun extends TaskRun<RowTaskState> {
     }
   };
 
-  /** Waits until the batch has heard of a need and agrees. */
+  /** Reports a need to the batch, and waits for its answer. */
   async askBatch(need: Report["need"]): Promise<void> {
     const number = this.data.reports + 1;
     this.report(need);

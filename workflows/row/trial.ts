@@ -7,16 +7,16 @@ import type { RowRun } from "./run.js";
 export interface TrialTools {
   carryOut(command: Exclude<RowCommand, { do: "end" }>): Promise<RowEvent>;
   steps<T>(work: Omit<StepsWork<T>, "waiter">, ifCutOff: (why: string) => T): Promise<T>;
-  /** Runs what needs the desktop. Undefined where that was lost, or the row was halted. */
+  /** Runs work on the desktop. Returns undefined if the desktop was lost or the row was halted. */
   onDesktop<T>(work: () => Promise<T>): Promise<T | undefined>;
 }
 
-/** Answers the model's `try_routine`: reviews the routine, runs a machine of its own on it, and says how that went. */
+/** Answers the model's `try_routine`: reviews the routine, runs it in a second machine, and reports the outcome. */
 export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEvent> {
   const { state } = run;
   const { params, openedFor, desktop } = state;
   const answer = (result: { failed: boolean; text: string }, hasRun: boolean) =>
-    // A model whose desktop is gone begins a new session, in which no call waits.
+    // If the desktop was replaced, the model starts a new session, and that has no call to answer.
     state.desktop?.name === desktop?.name
       ? tools.onDesktop(() =>
           run.appendOnHost("Answer the model", (host, at) =>

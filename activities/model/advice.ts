@@ -1,9 +1,11 @@
 import type { Provider } from "../../conversation/catalog.js";
 
-/** A refusal that a new key, account or region is known to get. Few have an error code, so most are told by their words. */
-interface Cure {
+/**
+ * Advice for an error that new keys, accounts or regions often get. Few have an error code, so the message is matched.
+ */
+interface Advice {
   words: RegExp;
-  /** Without it, any provider. */
+  /** The provider that it applies to. By default it applies to all. */
   on?: Provider;
   advice: string;
 }
@@ -12,7 +14,7 @@ const RETENTION = /data[ _-]?(retention|sharing)/i;
 const WITHOUT_RETENTION = 'Or set the task\'s model to "claude-opus-5-5", which does not need that.';
 const OTHER_ID = 'name it as the "id" of a model in DESKHAND_MODELS.';
 
-const CURES: Cure[] = [
+const ADVICE: Advice[] = [
   {
     words: /anthropic-workspace-id/i,
     advice: "Set ANTHROPIC_WORKSPACE_ID on the worker to the id of a workspace that the key may use.",
@@ -90,6 +92,6 @@ const CURES: Cure[] = [
 ];
 
 /** What to do about an error, given its code and its message. */
-export function cureFor(error: string, provider: Provider): string | undefined {
-  return CURES.find(({ words, on = provider }) => on === provider && words.test(error))?.advice;
+export function adviceFor(error: string, provider: Provider): string | undefined {
+  return ADVICE.find(({ words, on = provider }) => on === provider && words.test(error))?.advice;
 }
