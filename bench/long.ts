@@ -1,4 +1,5 @@
 // One task of 2,000 turns: whether it stays flat, and what it costs beside an agent that never prunes.
+import { WORKER_MALLOC } from "../cli/stack/worker.js";
 import { MODELS } from "../conversation/models.js";
 import { promptTokens } from "../conversation/usage.js";
 import { click, reply, screenshot } from "../demo/scripted-model/index.js";
@@ -16,7 +17,9 @@ const NARRATION =
   "The row is marked and its figures agree with the heading, so I go on to the next one. ".repeat(7);
 
 const point = points(seeded());
-const [rig, scenes] = await Promise.all([startRig(), startScenes()]);
+// The worker gets the memory settings that `deskhand up` and the Docker image give it.
+const env = { NODE_OPTIONS: "--max-semi-space-size=2", MALLOC_ARENA_MAX: "2", ...WORKER_MALLOC };
+const [rig, scenes] = await Promise.all([startRig({ env }), startScenes()]);
 const worker: { memory: number; cpu: number }[] = [];
 const file = { open: `${scenes.url}/list`, model: MODEL };
 const { status, sessions, histories, cachedShare } = await runLong(rig, file, TURNS, (turn) => {

@@ -27,7 +27,7 @@ RUN ln -s /opt/deskhand/dist/cli/main.js /usr/local/bin/deskhand \
 
 ENV DESKHAND_HOME=/var/lib/deskhand DESKHAND_SECRETS=/etc/deskhand/secrets.yaml
 # These take a good share off a worker's memory.
-ENV NODE_OPTIONS=--max-semi-space-size=2 MALLOC_ARENA_MAX=2
+ENV NODE_OPTIONS=--max-semi-space-size=2 MALLOC_ARENA_MAX=2 MALLOC_MMAP_THRESHOLD_=65536
 USER deskhand
 ENTRYPOINT ["deskhand"]
 CMD ["worker"]

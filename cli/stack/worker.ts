@@ -11,6 +11,12 @@ import type { Part } from "./part.js";
 const SETTING =
   /^(DESKHAND_(?!HOME$)|ANTHROPIC_|AWS_|AZURE_|GOOGLE_|CLOUD_ML_|CLOUDSDK_|NODE_EXTRA_CA_CERTS$|XDG_CONFIG_HOME$|(https?|no)_proxy$)/i;
 
+/**
+ * Gives each screenshot a memory mapping of its own, which goes back to the system when it is freed. By default glibc
+ * puts them in its heaps, which fragment, and keeps about 100 MB that the worker no longer uses.
+ */
+export const WORKER_MALLOC = { MALLOC_MMAP_THRESHOLD_: `${64 * 1024}` };
+
 /** Where the worker writes its `birth` once it polls. */
 export function readyFile(home: string): string {
   return stackPath(home, "worker.ready");
@@ -32,7 +38,7 @@ export const worker: Part = {
       outdated: old && [...settingsIn(old), ...settingsIn(env)].some((name) => old[name] !== env[name]),
       async launch() {
         if (old) requireSameKey(old, env);
-        return nodeLaunch("dist/cli/stack/worker-main.js", env);
+        return nodeLaunch("dist/cli/stack/worker-main.js", { ...WORKER_MALLOC, ...env });
       },
     };
   },
