@@ -1,42 +1,43 @@
 import { sleep, workflowInfo } from "@temporalio/workflow";
 import type { Nudge, ReplySummary } from "../activities/turn/think.js";
-import { failedWith, PAID, REPORTS_BACK, shared } from "./activities.js";
+import { CALLS_MODEL, failedWith, shared, WAIT_ON_CANCEL } from "./activities.js";
 import { stayWithinLimits } from "./limits.js";
 import type { People } from "./people.js";
-import type { Run } from "./run.js";
 import { taskFailure } from "./state.js";
+import type { TaskRun } from "./task-run.js";
 
-/** In one turn. Streams also break in an outage, which is waited out: the limit on dollars bounds what that costs. */
+/**
+ * How many unusable replies end the task, counted within one turn. Broken streams have no limit, since an outage causes
+ * them too, and the limit on dollars bounds their cost.
+ */
 const MAX_DISCARDS = { cut_off: 3, refused: 1, broken: Number.POSITIVE_INFINITY };
 const MAX_BACKOFF_MS = 120_000;
 
 export type Reply = Exclude<ReplySummary, { kind: "discarded" }>;
 
-/** Gets a session its replies, within the task's limits, and asks again for one that cannot be used. */
+/** Asks the model for a session's replies, within the task's limits, and asks again if a reply cannot be used. */
 export class Model {
   private nudges: Nudge[] = [];
 
   constructor(
-    private readonly run: Run,
+    private readonly run: TaskRun,
     private readonly people: People,
   ) {}
 
-  /** Has the next request say this after its results. */
+  /** Adds this notice to the next request, after the results. */
   nudge(nudge: Nudge): void {
     this.nudges.push(nudge);
   }
 
-  /** Undefined where the session has outgrown what the API or Temporal takes. */
+  /** Returns undefined if the session has grown too large for the API or for Temporal. */
   async nextReply(): Promise<Reply | undefined> {
-    const { state } = this.run;
+    const { run } = this;
     const discards = { cut_off: 0, refused: 0, broken: 0 };
     for (let attempt = 1; ; attempt++) {
       const thought = await this.think();
-      this.run.spend(thought.usage);
+      run.spent(thought.usage);
       if (thought.kind !== "discarded") {
-        state.status.turns++;
-        state.sessionsWithoutTurn = 0;
-        state.loss = undefined;
+        run.modelReplied();
         return thought;
       }
 
@@ -44,29 +45,30 @@ export class Model {
       if (cause === "overflow") return undefined;
       if (++discards[cause] >= MAX_DISCARDS[cause]) throw taskFailure(why);
       if (workflowInfo().continueAsNewSuggested) return undefined;
-      state.status.reason = `${why} Trying again.`;
+      run.waitingToRetry(`${why} Trying again.`);
       await sleep(Math.min(250 * 2 ** attempt, MAX_BACKOFF_MS));
-      state.status.reason = null;
+      run.waitingToRetry(null);
     }
   }
 
   private async think(): Promise<ReplySummary> {
     const { run, people } = this;
     const { state } = run;
-    await stayWithinLimits(state, people);
+    await stayWithinLimits(run, people);
     await people.whilePaused();
     const { unseen } = state;
-    state.unseen = undefined;
+    run.screenSeen();
     if (unseen) await run.appendOnHost("Show the screen again", (host, at) => host.showScreen(at, unseen));
 
     const request = { turn: state.status.turns + 1, nudges: this.nudges };
-    const { think } = shared(`Turn ${request.turn}`, { ...PAID, ...REPORTS_BACK });
+    const { think } = shared(`Turn ${request.turn}`, { ...CALLS_MODEL, ...WAIT_ON_CANCEL });
     try {
       const thought = await run.append((at) => think(at, request));
       this.nudges = [];
       return thought;
     } catch (error) {
-      // Credentials that never worked are a mistake to report at once. Others have expired, with work to lose.
+      // Credentials that never worked fail the task at once. If they worked before, they have probably expired, and the
+      // task waits for a person so that its work is not lost.
       const hasLostAccess = (state.status.turns > 0 || state.hadAccess) && failedWith(error, "NoAccess");
       if (!hasLostAccess && !failedWith(error, "SpendCap")) throw error;
       await people.askToGoOn("limit", `${error.cause.message} Approve to try again.`);

@@ -5,7 +5,6 @@ import type { StepsResult } from "../activities/row/with-steps.js";
 import type { StepsParams } from "../activities/steps.js";
 import type { People } from "./people.js";
 import type { Run } from "./run.js";
-import type { RunState } from "./state.js";
 
 export type StepsActivity<T> = (
   host: HostActivities,
@@ -16,15 +15,15 @@ export type StepsActivity<T> = (
 export interface StepsWork<T> {
   summary: string;
   activity: StepsActivity<T>;
-  /** Runs a wait for people. It gives undefined where that was cut off, after which the steps give no further input. */
+  /** Runs a wait for people. It returns undefined if the wait was cancelled, and the steps then give no more input. */
   waiter: <Value>(wait: () => Promise<Value>) => Promise<{ value: Value } | undefined>;
-  /** Whether they must give no further input for another reason. */
+  /** Whether the steps must give no more input for some other reason. */
   mustStop?: () => boolean;
 }
 
-/** Sees steps through: one activity, and another after each pause and each thing that a person must decide. */
+/** Runs steps to their end, with a new activity after each pause and each decision of a person. */
 export async function runSteps<T>(
-  run: Run<RunState>,
+  run: Run,
   people: People,
   { summary, activity, waiter, mustStop = () => false }: StepsWork<T>,
 ): Promise<Extract<StepsResult<T>, { kind: "done" }>> {
@@ -36,10 +35,9 @@ export async function runSteps<T>(
     if (state.pausedAt !== undefined) halted ||= !(await waiter(() => people.whilePaused()));
     halted ||= mustStop();
     const params = { name, epoch: state.epoch, logged, requests, halted };
-    run.acting = true;
-    const result = await run
-      .appendOnHost(summary, (host, at) => activity(host, at, params))
-      .finally(() => (run.acting = false));
+    const result = await run.whileActing(() =>
+      run.appendOnHost(summary, (host, at) => activity(host, at, params)),
+    );
     if (result.kind === "done") return result;
 
     logged = result.logged;

@@ -9,7 +9,7 @@ import { runChecks } from "../checks.js";
 import { asLoss, lossOf } from "../desktop.js";
 import { endingOf } from "../ending.js";
 import type { People } from "../people.js";
-import { countSession, noteLoss, Session } from "../session.js";
+import { closeLostDesktop, Session } from "../session.js";
 import { runSteps } from "../steps.js";
 import { ensureDesktop } from "./desktop.js";
 import type { RowRun } from "./run.js";
@@ -29,9 +29,9 @@ export function grantOf({ state, machine }: RowRun): number | undefined {
   return state.granted && machine.inDoubt.length === 0 ? machine.wastedSaves : undefined;
 }
 
-/** Has the model work on a row, in the sessions of any task, until the row's machine has something to decide. */
+/** Runs ordinary model sessions on a row, until the row's machine has something to decide. */
 export class RowAgent {
-  /** A session has ended, so the workflow's history should begin afresh. */
+  /** A session has ended, so the workflow should continue as new. */
   hasHandedOver = false;
   /** What the checks said in the latest look-up. */
   checked: Pick<Checked, "checks" | "conclusive"> | undefined;
@@ -52,20 +52,19 @@ export class RowAgent {
         this.takeTurns(await this.prepare(job, mark), turnByTurn),
       );
     } catch (error) {
-      run.state.status.pending = null;
+      run.requestAbandoned();
       outcome = lossOf(error) ?? { kind: "gave_up", reason: endingOf(error)[1] ?? "It was cancelled." };
     }
     const { sent, loss } = await this.sentSince(mark, outcome);
     if (loss) {
-      // Whether anything has left the desktop is known, so nobody need be asked about a call in doubt.
-      await noteLoss(
+      // The guard's record shows whether a request has left the desktop, so no person is asked about a call in doubt.
+      await closeLostDesktop(
         run,
         run.state.offline ? loss : { ...loss, doubt: loss.doubt && { ...loss.doubt, settled: true } },
       );
     }
-    const { hasSentKey, ...news } = sent;
-    run.state.hasSentKey ||= hasSentKey;
-    if (news.save && run.state.lesson) run.state.lesson.isOvertaken = true;
+    run.modelSent(sent);
+    const { hasSentKey: _, ...news } = sent;
     const isOver = outcome.kind === "finished" || outcome.kind === "gave_up";
     return { kind: "worked", outcome: loss && !isOver ? { kind: "lost" } : outcome, ...news };
   }
@@ -78,7 +77,7 @@ export class RowAgent {
     // Signing in is a conversation of its own. Any other job goes on from where the last one stopped.
     const isNew = state.openedFor === undefined || (state.openedFor === "sign_in") !== (job === "sign_in");
     const writes = Boolean(row.plan.learns) && job !== "sign_in";
-    // The model mends its routine on the page where that has stopped.
+    // The model repairs its routine on the page where the routine stopped.
     const opens =
       isNew &&
       !(writes && row.routineFault !== undefined && row.routineFault !== row.plan.fault && !row.agent);
@@ -99,10 +98,10 @@ export class RowAgent {
     const problem = await run.appendOnHost("Get ready for the model", (host, at) =>
       host.prepareAgent(at, preparing),
     );
-    state.openedFor = job;
+    run.openedFor(job);
     if (this.session && !isNew) return this.session;
 
-    if (row.agent) countSession(run);
+    if (row.agent) run.sessionAdded();
     const checked =
       (state.status.turns === 0 && this.checked) || (await runChecks(run, { look: state.status.turns > 0 }));
     this.session = new Session(run, people);
@@ -127,7 +126,7 @@ export class RowAgent {
     const { run } = this;
     const { state } = run;
     const { failedFinishes } = state;
-    // An approved save that an expired login has wasted is granted again only after a look-up.
+    // If an expired login wastes an approved save, a look-up must run before the save is granted again.
     const pauses = turnByTurn || (state.granted && state.plan.hasSecrets);
     for (;;) {
       if (state.budgeted) await run.askBatch("money");

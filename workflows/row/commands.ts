@@ -8,14 +8,14 @@ import { shared } from "../activities.js";
 import { runChecks } from "../checks.js";
 import { lossOf } from "../desktop.js";
 import type { People } from "../people.js";
-import { noteLoss } from "../session.js";
+import { closeLostDesktop } from "../session.js";
 import { runSteps, type StepsWork } from "../steps.js";
 import { grantOf, RowAgent } from "./agent.js";
 import { ensureDesktop, leaveDesktop, takeLane } from "./desktop.js";
 import type { RowRun } from "./run.js";
 import { type TrialTools, tryRoutine } from "./trial.js";
 
-const TRIAL_PATIENCE = "3 seconds";
+const TRIAL_RETRY_DELAY = "3 seconds";
 
 /** Carries out the commands of a row's machine. Whatever goes wrong comes back as an event. */
 export class Commands implements TrialTools {
@@ -45,9 +45,9 @@ export class Commands implements TrialTools {
       case "verify":
         return { kind: "verified", failure: await this.verify() };
       case "defer":
-        // The model waits for its trial, on this desktop.
+        // The model is waiting for the trial's result, so the row keeps its desktop.
         if (this.run.state.trial) {
-          await this.run.unlessHalted(() => sleep(TRIAL_PATIENCE));
+          await this.run.unlessHalted(() => sleep(TRIAL_RETRY_DELAY));
           return { kind: "resumed" };
         }
         await leaveDesktop(this.run, false);
@@ -57,11 +57,11 @@ export class Commands implements TrialTools {
     }
   }
 
-  /** Takes over a routine that another row has written or mended, where there is one. */
+  /** Adopts the routine that another row has written or repaired, if there is one. */
   async replan(memory: RowMemory): Promise<RowEvent | undefined> {
     const { state, latestRoutine } = this.run;
     if (latestRoutine === state.routine) return undefined;
-    state.routine = latestRoutine;
+    this.run.routineAdopted(latestRoutine);
     return {
       kind: "replanned",
       plan: await shared("Take the new routine").replan(state.params, latestRoutine),
@@ -75,12 +75,14 @@ export class Commands implements TrialTools {
 
   private async runAgent({ job, turnByTurn }: Extract<RowCommand, { do: "run_agent" }>): Promise<RowEvent> {
     const worked = await this.agent.work(job, turnByTurn);
-    // What a person has sent meanwhile is counted with what the model has.
-    this.run.state.takeovers = undefined;
+    // Requests that a person sent meanwhile have been counted with the model's.
+    this.run.takeoversReviewed();
     return worked;
   }
 
-  /** One row mends the routine for all lanes. Returns the event for a row that another has done that for. */
+  /**
+   * One row repairs the routine for all lanes. If another row has done so, returns the event that adopts its routine.
+   */
   private async awaitRepair(): Promise<RowEvent | undefined> {
     const { run } = this;
     const { row, parallel } = run.state;
@@ -95,15 +97,15 @@ export class Commands implements TrialTools {
   }
 
   private async lookUp(aside: boolean): Promise<Pick<LookedUp, "presence" | "signedIn">> {
-    const { state } = this.run;
-    const { plan, part, read, wasAbsent, halt, save } = this.run.machine;
+    const { run } = this;
+    const { plan, part, read, wasAbsent, halt, save } = run.machine;
     const looking = {
       part,
       title: plan.parts[part]?.name ?? "",
       routine: plan.routine,
       isTrial: Boolean(plan.isTrial),
     };
-    // A row that has done nothing has nothing to find out.
+    // A halted row that has entered nothing needs no look-up.
     if (halt && !save && !wasAbsent) return notLookedUp(halt.reason);
     const { presence, signedIn, checks } = await this.steps(
       {
@@ -112,10 +114,10 @@ export class Commands implements TrialTools {
       },
       notLookedUp,
     );
-    // The model is told of a takeover. Steps go on from the fresh page of this look-up.
-    if (!aside) state.unseen = undefined;
-    if (presence.kind === "present") state.takeovers = undefined;
-    if (checks) state.status.checks = checks;
+    // The model must still be told of a takeover. A routine need not be, since this look-up has loaded a fresh page.
+    if (!aside) run.screenSeen();
+    if (presence.kind === "present") run.takeoversReviewed();
+    if (checks) run.checksRan(checks);
     // Checks that pass for any row would make the model believe that this one is done.
     const misleads = presence.kind === "unknown" && checks?.every(({ passed }) => passed);
     this.agent.checked = checks && {
@@ -156,26 +158,21 @@ export class Commands implements TrialTools {
       kept: state.routine,
       isTrial: Boolean(plan.isTrial),
       stopsBeforeSave: plan.dryRun,
-      grant: number === undefined ? undefined : { number, approved: state.approved },
+      grant: number === undefined ? undefined : { number, approved: [...state.approved] },
     };
     let hasBegun = false;
-    state.openedFor = undefined;
-    const {
-      outcome,
-      shapes = [],
-      branches = [],
-      approval,
-    } = await this.steps<Entered>(
+    run.openedFor(undefined);
+    const entered = await this.steps<Entered>(
       {
         summary: title,
         activity(host, at, params) {
           hasBegun = true;
-          return host.enter(at, { ...params, ...entering, takeovers: state.takeovers ?? [] });
+          return host.enter(at, { ...params, ...entering, takeovers: [...(state.takeovers ?? [])] });
         },
         // After a takeover or a long pause, the page is no longer known to be the one that the look-up left.
         mustStop: () => state.row.halt !== undefined || state.unseen !== undefined,
       },
-      // Without word from the host, nobody knows how far the steps came.
+      // If the host does not answer, it is unknown how far the steps got.
       (detail) => ({
         outcome:
           hasBegun && plan.parts[part]?.saves && !plan.dryRun
@@ -183,11 +180,8 @@ export class Commands implements TrialTools {
             : { kind: "stopped", failure: { cause: "interrupted", detail } },
       }),
     );
-    state.shapes = [...new Set([...state.shapes, ...shapes])];
-    if (approval) state.approved.push(approval);
-    if (!plan.dryRun) state.lesson?.branches.push(...branches);
-    state.unseen = undefined;
-    return outcome;
+    run.stepsRan(entered);
+    return entered.outcome;
   }
 
   /** Returns why the checks do not pass. */
@@ -207,7 +201,7 @@ export class Commands implements TrialTools {
     try {
       await ensureDesktop(run);
       const { value, lost } = await runSteps(run, people, { ...work, waiter: run.unlessHalted });
-      if (lost !== undefined) await noteLoss(run, { kind: "lost", why: lost });
+      if (lost !== undefined) await closeLostDesktop(run, { kind: "lost", why: lost });
       return value;
     } catch (error) {
       return ifCutOff(await this.cutOffBy(error));
@@ -218,7 +212,7 @@ export class Commands implements TrialTools {
   private async cutOffBy(error: unknown): Promise<string> {
     const { run } = this;
     const loss = lossOf(error);
-    if (loss) await noteLoss(run, loss);
+    if (loss) await closeLostDesktop(run, loss);
     else run.haltFor(error);
     return loss?.why ?? run.state.row.halt?.reason ?? "";
   }
