@@ -30,7 +30,7 @@ description is: {{description}}`,
     open: app.url,
     secrets: ["password"],
     table: { key: "ref", types: { due: "date" } },
-    routine: packageFile("test/apps/redmine.routine.yaml"),
+    routine: packageFile("examples/redmine/tickets.routine.yaml"),
   };
   return jobIn(tempFolder(), task, rows);
 }

@@ -29,10 +29,10 @@ const TICKETS = `
 
 /** A Redmine of its own, where the user `clerk` may sign in, and the project `office` has no issues yet. */
 export async function startRedmine() {
-  const folder = await seededFolder("redmine", script("redmine-seed.rb"));
+  const folder = await seededFolder("redmine", script("seed.rb"));
   const database = join(folder, "redmine.sqlite");
   return {
-    ...(await serve("Redmine", script("redmine-serve.rb"), folder)),
+    ...(await serve("Redmine", script("serve.rb"), folder)),
     password: PASSWORD,
     /** Redmine stores line breaks as CRLF. They are line feeds again here, so that they compare with a row's. */
     tickets: (): Ticket[] =>
@@ -45,7 +45,7 @@ export async function startRedmine() {
 }
 
 function script(name: string): Program {
-  return { command: ["ruby", packageFile(`test/apps/${name}`)], env: { RAILS_ENV: "production", PASSWORD } };
+  return { command: ["ruby", packageFile(`examples/redmine/${name}`)], env: { PASSWORD } };
 }
 
 const TEXTS = [

@@ -33,6 +33,23 @@ test("the web form's task file could start as it is", async () => {
   expect(spec.inputs.amount).toBe("1480.50");
 });
 
+test("the walk-through shows the Redmine example's task file and table, which could start as they are", async () => {
+  const [file, table] = [
+    packageFile("examples/redmine/tickets.yaml"),
+    packageFile("examples/redmine/tickets.csv"),
+  ];
+  const { rows } = await preflightBatch(
+    await readTaskFile(file),
+    table,
+    {},
+    { provider: "anthropic", custom: {} },
+  );
+  expect(rows.map(({ key }) => key)).toEqual(["OF-101", "OF-102", "OF-103", "OF-104"]);
+  const page = readFileSync(packageFile("docs/walkthrough.md"), "utf8");
+  expect(page).toContain(readFileSync(table, "utf8"));
+  expect(page).toContain(readFileSync(file, "utf8").replace(/^#.*\n/, ""));
+});
+
 test("the invoices' task file, routine and table could start as they are", async () => {
   const task = await readTaskFile(packageFile("examples/invoices.yaml"));
   const table = packageFile("examples/invoices.csv");

@@ -50,7 +50,7 @@ test.each(examples.filter((path) => /(?<!\.routine)\.yaml$/.test(path)))(
   },
 );
 
-test.each(["examples/invoices", "test/apps/redmine", "test/apps/tryton"])(
+test.each(["examples/invoices", "examples/redmine/tickets", "test/apps/tryton"])(
   "%s.routine.yaml fits its schema",
   (path) => {
     const fitsRoutine = new Ajv({ allowUnionTypes: true }).compile(schemaOf("routine"));

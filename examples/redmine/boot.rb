@@ -18,6 +18,7 @@ File.write("Gemfile", <<~RUBY)
   gem "sqlite3" unless dependencies.any? { |dependency| dependency.name == "sqlite3" }
   gem "webrick"
 RUBY
+ENV["RAILS_ENV"] = "production"
 ENV["BUNDLE_GEMFILE"] = "#{INSTANCE}/Gemfile"
 
 require "#{REDMINE}/lib/redmine/multi_tenancy"

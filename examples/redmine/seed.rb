@@ -1,7 +1,8 @@
-# Makes the database of redmine.ts in the current folder.
-require_relative "redmine-boot"
+# Makes a Redmine database in the current folder, with the project Office and five users whose password is $PASSWORD.
+require_relative "boot"
 
 ActiveRecord::Base.connection.execute("PRAGMA synchronous = OFF")
+ActiveRecord::Migration.verbose = false
 ActiveRecord::Base.connection.migration_context.migrate
 # The migrations used the models while their tables still had other columns.
 ActiveRecord::Base.descendants.each(&:reset_column_information)
@@ -9,14 +10,14 @@ ActiveRecord::Base.descendants.each(&:reset_column_information)
 Redmine::DefaultData::Loader.load("en")
 Setting.login_required = "1"
 Setting.gravatar_enabled = "0"
-# A due date must not be before the start date, which would otherwise be the day of the test.
+# A due date must not be before the start date, which would otherwise be today.
 Setting.default_issue_start_date_to_creation_date = "0"
 Setting.notified_events = []
 
 project = Project.create!(name: "Office", identifier: "office", is_public: false)
 manager = Role.find_by!(name: "Manager")
 
-# One name begins with another, so that a choice by prefix takes the wrong person.
+# One name begins with another, so a choice by prefix would take the wrong person.
 {
   "clerk" => %w[Casey Clerk],
   "aberg" => %w[Anna Berg],

@@ -1,4 +1,6 @@
 # yaml-language-server: $schema=../../routine.schema.json
+#
+# The steps for one row of tickets.csv. Addresses are relative to the task's `open`.
 signIn:
   - when: { label: Login }
     steps:
@@ -7,11 +9,13 @@ signIn:
       - click: { role: button, name: Login }
 parts:
   - name: Create the issue
+    # This runs before the steps and after them, and shows whether Redmine has the row.
     lookUp:
-      steps: # status_id=* matters: the default list hides closed issues
+      steps: # Without status_id=*, the list would hide closed issues.
         - open: "/projects/office/issues?set_filter=1&status_id=*&subject=~{{ ref | url_encode }}&c[]=tracker&c[]=priority&c[]=subject&c[]=assigned_to&c[]=due_date"
       table: { css: table.list }
       none: { text: No data to display }
+      # The search for OF-10 also finds OF-101, so the first word of the subject must equal the key.
       where: { column: Subject, match: '^(\S+)', is: "{{ ref }}" }
       expect:
         - { column: Subject, is: "{{ ref }} {{ title }}" }
@@ -19,6 +23,7 @@ parts:
         - { column: Priority, is: "{{ priority }}" }
         - { column: Assignee, is: "{{ assignee }}" }
         - { column: Due date, is: "{{ due | date: '%m/%d/%Y' }}" }
+      # Redmine's own number becomes a column of results.csv.
       read: { reference: { column: "#" } }
     steps:
       - open: /projects/office/issues/new
