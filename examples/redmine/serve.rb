@@ -10,6 +10,7 @@ Rack::Handler::WEBrick.run(
   # WEBrick writes a response in pieces, and the last would otherwise wait 40 ms for an acknowledgement.
   AcceptCallback: ->(socket) { socket.setsockopt(:TCP, :NODELAY, true) },
 ) do |server|
+  trap("TERM") { server.shutdown }
   puts "Listening on #{server[:Port]}"
   $stdout.flush
 end
