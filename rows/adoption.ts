@@ -1,15 +1,15 @@
-// What a row takes over from a trial of the model's routine.
+// Merges the outcome of a trial of the model's routine into the state of the row that it ran on.
 import { LOST_SAVE } from "./save.js";
 import type { RowState, TriedState } from "./state.js";
 
-/** Until the model says that the goal is met, nobody knows that a new routine's parts are all there is to do. */
+/** A placeholder part for whatever a new routine leaves undone. Only the model can say that the whole goal is met. */
 const REST_OF_THE_GOAL = { name: "", saves: true, hasLookUp: false };
 
-/** From a trial that has saved or found something on, the row goes by that routine's parts and look-ups. */
+/** Once a trial has saved or found something, the row adopts that routine's parts and look-ups. */
 export function afterTrial(row: RowState, trial: TriedState): RowState {
   const state = { ...row, wastedSaves: trial.wastedSaves, hasTried: true };
   const hasRun = trial.ran.length > 0;
-  // Its own save counts as one with the key, whatever we saw of it.
+  // A trial's save is always treated as having the row's key, whether or not we saw the key in it.
   const save = trial.save && { ...trial.save, hasKey: true };
   if (trial.isFlawed || row.agent?.job === "read") {
     if (!hasRun) return state;
@@ -18,13 +18,13 @@ export function afterTrial(row: RowState, trial: TriedState): RowState {
   }
   const isMended = row.agent?.job === "mend" && trial.wasAbsent;
   if (!hasRun && trial.done.length === 0 && !isMended) {
-    // What the model had sent without the row's key was no save, as the look-up has now confirmed.
-    const isCleared = trial.wasAbsent && trial.inDoubt.length === 0;
-    return isCleared ? { ...state, inDoubt: [], save: undefined } : state;
+    // The look-up has confirmed that the model's earlier requests, which lacked the row's key, saved nothing.
+    const isDoubtCleared = trial.wasAbsent && trial.inDoubt.length === 0;
+    return isDoubtCleared ? { ...state, inDoubt: [], save: undefined } : state;
   }
 
-  const isWhole = trial.isRepair || !trial.plan.parts.some(({ saves }) => saves);
-  const parts = [...trial.plan.parts, ...(isWhole ? [] : [REST_OF_THE_GOAL])];
+  const coversWholeGoal = trial.isRepair || !trial.plan.parts.some(({ saves }) => saves);
+  const parts = [...trial.plan.parts, ...(coversWholeGoal ? [] : [REST_OF_THE_GOAL])];
   const part = Math.min(trial.part, parts.length - 1);
   return {
     ...state,

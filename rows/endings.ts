@@ -1,4 +1,4 @@
-// How a row ends, and in what words. The state follows from what may be in the app, never from what went wrong.
+// The ways in which a row ends. Its final state depends on what may be in the app, never on what went wrong.
 import type { RowEnding, RowState } from "./state.js";
 
 export const SETTLE_IT = "If you cannot find it, run the table with --redo and its key.";
@@ -10,16 +10,16 @@ function end(state: RowState, ending: Pick<RowEnding, "state" | "reason"> & Part
   };
 }
 
-/** Every part is there, or has run. */
+/** Ends a row whose parts have all been found in the app or have all run. */
 export function complete(state: RowState): RowState {
   const { plan, by, agent, hadDoubt, routineFault } = state;
   const saves = plan.parts.some((part) => part.saves);
   if (by) {
     const outcome = agent?.outcome;
-    const mishap =
+    const gaveUpReason =
       outcome?.kind === "gave_up" && `It is in the app, though its task did not end well: ${outcome.reason}`;
     const reason =
-      mishap || (routineFault && `The routine stopped, and the model did the row. ${routineFault}`) || null;
+      gaveUpReason || (routineFault && `The routine stopped, and the model did the row. ${routineFault}`) || null;
     return end(state, { state: "succeeded", reason, by, omen: "good", isRepeatable: !saves });
   }
   if (agent?.job === "read" && !agent.wasFenced)
@@ -28,20 +28,20 @@ export function complete(state: RowState): RowState {
   return end(state, { state: "skipped", reason });
 }
 
-/** A dry run has come as far as it may. */
-export function tried(state: RowState): RowState {
+/** Ends a dry run that has reached the save without a problem. */
+export function endDryRun(state: RowState): RowState {
   return end(state, { state: "pending", reason: "A dry run found nothing in its way.", omen: "good" });
 }
 
-/** The row goes no further. */
+/** Ends a row that cannot go on. Its final state depends on which parts are done or in doubt. */
 export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "suspect"): RowState {
   const { plan, inDoubt, done, halt, save, hadDoubt } = state;
-  // What an earlier batch left behind, and a person's own decision, say nothing of the next row.
+  // Doubt left by an earlier batch, or a person's cancellation, predicts nothing about the next row.
   const ending = { omen: (hadDoubt && !save) || halt?.state === "cancelled" ? "none" : omen, why } as const;
   const names = (parts: string[]) => parts.map((name) => JSON.stringify(name)).join(", ");
-  const isWhole = plan.parts.every(({ name }) => done.includes(name));
-  // Its changes to the files are dropped, so nothing of it is left.
-  if (plan.offline && !isWhole) return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
+  const areAllPartsDone = plan.parts.every(({ name }) => done.includes(name));
+  // An offline row's changes to the files are discarded, so it cannot be partly done.
+  if (plan.offline && !areAllPartsDone) return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
   if (inDoubt.length > 0) {
     const what =
       plan.parts.length > 1
@@ -49,7 +49,7 @@ export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "
         : "It may have been entered.";
     return end(state, { ...ending, state: "unknown", reason: `${why} ${what} ${SETTLE_IT}` });
   }
-  if (isWhole) return complete(state);
+  if (areAllPartsDone) return complete(state);
   if (done.length > 0)
     return end(state, { ...ending, state: "partial", reason: `${why} Done so far: ${names(done)}.` });
   return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });

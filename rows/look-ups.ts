@@ -2,23 +2,23 @@
 import type { StepFailure } from "../routines/failure.js";
 import {
   BACKOFF_MS,
-  canAgentGoOn,
-  counted,
+  canAgentContinue,
+  countTry,
   defer,
-  doubting,
+  markInDoubt,
   isAgentAtWork,
   lookUp,
-  partOf,
+  currentPart,
   runAgent,
-  whyUndone,
+  whyNotDone,
 } from "./commands.js";
 import { complete, giveUp } from "./endings.js";
-import { LAG_MS, nextPart, work } from "./parts.js";
+import { LAG_MS, nextPart, doPart } from "./parts.js";
 import type { Presence } from "./presence.js";
 import { type Save, wasRefused } from "./save.js";
 import type { RowState } from "./state.js";
 
-/** How often a look-up that got no answer is tried again, by the cause. A wrong password must not lock the account. */
+/** How often a failed look-up is retried, by cause. A refused sign-in gets no retry, which could lock the account. */
 const LOOK_UP_RETRIES: Record<StepFailure["cause"], number> = {
   unavailable: BACKOFF_MS.length,
   interrupted: BACKOFF_MS.length,
@@ -32,10 +32,10 @@ const LOOK_UP_RETRIES: Record<StepFailure["cause"], number> = {
   sign_in_refused: 0,
 };
 
-/** How long a save gets to show before its row ends without it, by whether the app has said that it failed. */
+/** How long we wait for a save to show up before the row ends. The wait is short if the app reported an error. */
 const LATE_SAVE_MS = { afterError: 3000, otherwise: 60_000 };
 
-/** No sign-in takes more turns. Checks that still get no answer have another cause. */
+/** No real sign-in takes more turns than this. If the checks still get no answer, the cause is something else. */
 const MAX_SIGN_IN_TURNS = 20;
 
 export function afterLookUp(before: RowState, presence: Presence, signedIn: boolean): RowState {
@@ -43,16 +43,16 @@ export function afterLookUp(before: RowState, presence: Presence, signedIn: bool
   const hasSignedIn = signedIn || (before.signedOut && !signedOut);
   const state = { ...before, signedOut, needsWitness: before.needsWitness || hasSignedIn };
   const { agent, save } = state;
-  if (presence.kind === "unknown") return withoutAnswer(state, presence);
+  if (presence.kind === "unknown") return afterFailedLookUp(state, presence);
 
-  // The model is in the middle of its own save of a row that was missing, so what the app shows is not its last word.
-  const isMidway =
+  // The model is in the middle of saving a row that was missing, so what the app shows now is not final.
+  const isModelMidSave =
     isAgentAtWork(state) &&
     agent?.job === "enter" &&
     agent.outcome.kind === "paused" &&
     save &&
     !wasRefused(save);
-  if (isMidway && (state.wasAbsent || presence.kind === "absent")) return runAgent(state, "enter");
+  if (isModelMidSave && (state.wasAbsent || presence.kind === "absent")) return runAgent(state, "enter");
   switch (presence.kind) {
     case "present":
       return whenPresent(state, presence);
@@ -60,7 +60,7 @@ export function afterLookUp(before: RowState, presence: Presence, signedIn: bool
       return whenAbsent({ ...state, wasAbsent: true }, presence.detail, hasSignedIn);
     default:
       if (!state.wasAbsent && !save) return giveUp(state, presence.detail, "none");
-      return giveUp(doubting(state, [partOf(state).name]), presence.detail, "alarming");
+      return giveUp(markInDoubt(state, [currentPart(state).name]), presence.detail, "alarming");
   }
 }
 
@@ -68,10 +68,10 @@ function whenPresent(
   before: RowState,
   { read, lacksFiles = false }: Extract<Presence, { kind: "present" }>,
 ): RowState {
-  const { name, saves } = partOf(before);
-  if (!saves) return work({ ...before, read: { ...before.read, ...read } });
+  const { name, saves } = currentPart(before);
+  if (!saves) return doPart({ ...before, read: { ...before.read, ...read } });
   const inDoubt = before.inDoubt.filter((other) => other !== name);
-  // It may have become present with no save that we saw, as where a field saves by itself.
+  // A part that was absent and is now present is our work even if we saw no save, since some fields save by themselves.
   const isOurs = before.save !== undefined || before.wasAbsent;
   const state = {
     ...before,
@@ -86,14 +86,14 @@ function whenPresent(
 }
 
 function whenAbsent(state: RowState, detail: string, hasSignedIn: boolean): RowState {
-  const { name, saves } = partOf(state);
+  const { name, saves } = currentPart(state);
   const { save, inDoubt, done } = state;
   if (!saves) return giveUp(state, detail, "none");
   if (done.includes(name))
-    return giveUp(doubting(state, [name]), "It was in the app, and its look-up no longer finds it.");
-  if (!inDoubt.includes(name)) return work(state);
+    return giveUp(markInDoubt(state, [name]), "It was in the app, and its look-up no longer finds it.");
+  if (!inDoubt.includes(name)) return doPart(state);
   if (!save) return giveUp(state, "An earlier batch sent its save, and its look-up does not find it.");
-  if (!wasRefused(save)) return whileLagging(state, save);
+  if (!wasRefused(save)) return waitForLateSave(state, save);
 
   const cleared = {
     ...state,
@@ -103,21 +103,21 @@ function whenAbsent(state: RowState, detail: string, hasSignedIn: boolean): RowS
     wasDeferred: false,
     wastedSaves: state.wastedSaves + 1,
   };
-  if (isAgentAtWork(state)) return work(cleared);
-  // An app may refuse a form whose session has expired with any status.
-  const [again, waitMs] = counted(
+  if (isAgentAtWork(state)) return doPart(cleared);
+  // An app may answer an expired session with any status, so a refusal is also retried if we just had to sign in.
+  const [again, waitMs] = countTry(
     cleared,
     "wastedSave",
     save.fate === "turned_away" || hasSignedIn ? BACKOFF_MS : [],
   );
   if (waitMs === undefined || state.agent?.job === "enter")
-    return giveUp(cleared, whyUndone(state, `The app refused it: ${save.error}`));
+    return giveUp(cleared, whyNotDone(state, `The app refused it: ${save.error}`));
   return lookUp(again, waitMs);
 }
 
-/** The save has left, and the look-up does not show it yet. */
-function whileLagging(before: RowState, { fate, error }: Save): RowState {
-  const [state, waitMs] = counted(before, "lagging", error ? [] : LAG_MS);
+/** The save was sent, but the look-up does not show it yet. The row looks again, then defers, then gives up. */
+function waitForLateSave(before: RowState, { fate, error }: Save): RowState {
+  const [state, waitMs] = countTry(before, "lagging", error ? [] : LAG_MS);
   if (waitMs !== undefined) return lookUp(state, waitMs);
   const hasFailed = error !== undefined && fate === "answered";
   if (!state.wasDeferred && !state.halt)
@@ -127,41 +127,42 @@ function whileLagging(before: RowState, { fate, error }: Save): RowState {
   const sent = fate === "unsent" ? "Its save was clicked" : "Its save was sent";
   return giveUp(
     state,
-    whyUndone(state, `${sent}, and its look-up does not find it.${error ? ` The app said: ${error}` : ""}`),
+    whyNotDone(state, `${sent}, and its look-up does not find it.${error ? ` The app said: ${error}` : ""}`),
   );
 }
 
-function withoutAnswer(state: RowState, presence: Extract<Presence, { kind: "unknown" }>): RowState {
+function afterFailedLookUp(state: RowState, presence: Extract<Presence, { kind: "unknown" }>): RowState {
   const { cause, detail, isCheckInvalid } = presence;
   const { plan, save, agent } = state;
-  // Deskhand's own record keeps such a row from being done twice, so a file that was written is evidence enough.
+  // An offline row has no server to ask. Deskhand's own record keeps it from being done twice, so a written file is
+  // enough evidence.
   if (cause === "inconclusive" && !isCheckInvalid && plan.offline && plan.hasSteps && !agent) {
-    if (!save) return work(state);
+    if (!save) return doPart(state);
     if (save.fate === "answered")
       return nextPart({ ...state, inDoubt: [], save: undefined, by: "routine" }, {});
   }
-  if (cause === "inconclusive") return withoutEvidence(state, detail);
-  if (cause === "signed_out" && canAgentGoOn(state)) return signInByAgent(state, detail);
-  const [again, waitMs] = counted(state, `lookUp:${cause}`, BACKOFF_MS.slice(0, LOOK_UP_RETRIES[cause]));
+  if (cause === "inconclusive") return afterInconclusiveLookUp(state, detail);
+  if (cause === "signed_out" && canAgentContinue(state)) return signInByAgent(state, detail);
+  const [again, waitMs] = countTry(state, `lookUp:${cause}`, BACKOFF_MS.slice(0, LOOK_UP_RETRIES[cause]));
   if (waitMs !== undefined) return lookUp(again, waitMs);
-  const isMendable =
-    state.plan.learns && partOf(state).hasLookUp && (cause === "broken" || cause === "mismatch");
-  if (isMendable && canAgentGoOn(state)) return runAgent({ ...state, routineFault: detail }, "mend");
-  // Other rows may renew the login, and the app may come back.
+  const isRepairable =
+    state.plan.learns && currentPart(state).hasLookUp && (cause === "broken" || cause === "mismatch");
+  if (isRepairable && canAgentContinue(state)) return runAgent({ ...state, routineFault: detail }, "mend");
+  // The row waits, since another row may renew the login and the app may come back.
   if (state.save && !state.wasDeferred && !state.halt) return defer(state, LATE_SAVE_MS.otherwise);
-  return giveUp(state, whyUndone(state, `It could not be looked up. ${detail}`));
+  return giveUp(state, whyNotDone(state, `It could not be looked up. ${detail}`));
 }
 
-/** No look-up can tell, so the model's word and the task's checks are all that there is. */
-function withoutEvidence(state: RowState, detail: string): RowState {
+/** No look-up can tell whether the row is in the app, so we rely on the model's report and the task's checks. */
+function afterInconclusiveLookUp(state: RowState, detail: string): RowState {
   const { agent, plan } = state;
-  // A routine that the model has tried may have found all of the row there already.
+  // A trial of the model's routine may have found that the whole row was in the app already.
   const wasThere = state.done.length > 0 && !state.by && !state.save;
   if (agent?.job === "enter" && agent.outcome.kind === "finished")
     return complete({ ...state, inDoubt: [], by: wasThere ? undefined : "model" });
   if (agent?.job === "enter" && isAgentAtWork(state)) return runAgent(state, "enter");
-  if (state.inDoubt.length > 0) return giveUp(state, whyUndone(state, `Its task was interrupted. ${detail}`));
-  return plan.hasSteps ? giveUp(state, detail) : work(state);
+  if (state.inDoubt.length > 0) return giveUp(state, whyNotDone(state, `Its task was interrupted. ${detail}`));
+  return plan.hasSteps ? giveUp(state, detail) : doPart(state);
 }
 
 function signInByAgent(before: RowState, detail: string): RowState {
@@ -177,8 +178,8 @@ function signInByAgent(before: RowState, detail: string): RowState {
 }
 
 export function afterWitness(state: RowState, presence: Presence | undefined): RowState {
-  if (!presence) return work({ ...state, needsWitness: false });
-  if (presence.kind === "unknown") return withoutAnswer(state, presence);
+  if (!presence) return doPart({ ...state, needsWitness: false });
+  if (presence.kind === "unknown") return afterFailedLookUp(state, presence);
   if (presence.kind !== "absent") return lookUp({ ...state, needsWitness: false });
   return giveUp(
     state,

@@ -1,29 +1,29 @@
-// A row's every decision, as one pure function. workflows/row.ts carries out its commands.
+// A row's state machine: a pure function that makes every decision. workflows/row.ts carries out its commands.
 import type { StepFailure } from "../routines/failure.js";
 import { afterTrial } from "./adoption.js";
 import {
   BACKOFF_MS,
-  counted,
-  doubting,
+  countTry,
+  markInDoubt,
   isAgentAtWork,
   lookUp,
-  partOf,
+  currentPart,
   remainingParts,
   runAgent,
 } from "./commands.js";
-import { complete, giveUp, tried } from "./endings.js";
+import { complete, giveUp, endDryRun } from "./endings.js";
 import { afterLookUp, afterWitness } from "./look-ups.js";
-import { afterFailedChecks, afterReading, beginPart, nextPart, restartPart, work } from "./parts.js";
-import { combine } from "./save.js";
+import { afterFailedChecks, afterReading, beginPart, nextPart, restartPart, doPart } from "./parts.js";
+import { combineSaves } from "./save.js";
 import type { RowEvent, RowMemory, RowPlan, RowState, StepsOutcome } from "./state.js";
 
 export function start(plan: RowPlan, memory: RowMemory): RowState {
   const names = plan.parts.filter(({ saves }) => saves).map(({ name }) => name);
-  // A part that the routine no longer has may be any of those that it has now.
+  // A remembered part that the routine no longer has may have become any of its current parts.
   const isKnown = (name: string) => names.includes(name);
-  // Without look-ups, nothing shows how much of the row an earlier routine's parts were.
-  const isLost = !memory.done.every(isKnown) && !plan.parts.some(({ hasLookUp }) => hasLookUp);
-  const inDoubt = memory.inDoubt.every(isKnown) && !isLost ? memory.inDoubt : names;
+  // Without look-ups, we cannot tell which of the current parts an earlier routine's finished parts cover.
+  const isProgressUnknown = !memory.done.every(isKnown) && !plan.parts.some(({ hasLookUp }) => hasLookUp);
+  const inDoubt = memory.inDoubt.every(isKnown) && !isProgressUnknown ? memory.inDoubt : names;
   return beginPart({
     plan,
     done: memory.done.filter(isKnown),
@@ -58,8 +58,8 @@ export function next(state: RowState, event: RowEvent): RowState {
     case "worked":
       return afterAgent(state, event);
     case "tried": {
-      const tried = event.trial ? afterTrial(state, event.trial) : state;
-      return tried.halt ? restartPart(tried) : runAgent(tried, tried.agent?.job ?? "enter");
+      const endDryRun = event.trial ? afterTrial(state, event.trial) : state;
+      return endDryRun.halt ? restartPart(endDryRun) : runAgent(endDryRun, endDryRun.agent?.job ?? "enter");
     }
     case "replanned": {
       const { halt, by, entered, wastedSaves } = state;
@@ -75,15 +75,15 @@ export function next(state: RowState, event: RowEvent): RowState {
 function afterSteps(before: RowState, outcome: StepsOutcome): RowState {
   const state: RowState = { ...before, actor: "routine" };
   if (outcome.kind === "stopped") return afterFailedStep(state, outcome.failure);
-  const { name, saves } = partOf(state);
+  const { name, saves } = currentPart(state);
   if (outcome.kind === "saved")
     return lookUp({
-      ...doubting(state, [name]),
+      ...markInDoubt(state, [name]),
       ran: [...state.ran, name],
       save: outcome.save,
       read: { ...state.read, ...outcome.read },
     });
-  if (saves) return tried(state);
+  if (saves) return endDryRun(state);
   return nextPart(
     {
       ...state,
@@ -101,9 +101,9 @@ function afterFailedStep(before: RowState, { cause, detail }: StepFailure): RowS
   if (cause === "disapproved") return giveUp(before, detail, "fatal");
   if (cause === "unsupervised" || (cause === "broken" && before.plan.isTrial))
     return restartPart({ ...before, routineFault: detail });
-  // A redraw that came late, or a notice that shows once, is gone on a second try.
-  const isPassing = cause !== "mismatch" && cause !== "broken";
-  const [state, waitMs] = counted(before, `steps:${cause}`, isPassing ? BACKOFF_MS : [0]);
+  // Even a mismatch or a broken step gets one retry, since a late redraw or a one-time notice may have caused it.
+  const isTransient = cause !== "mismatch" && cause !== "broken";
+  const [state, waitMs] = countTry(before, `steps:${cause}`, isTransient ? BACKOFF_MS : [0]);
   if (waitMs !== undefined || state.halt) return restartPart(state, waitMs);
   if (cause === "broken" || cause === "signed_out") return restartPart({ ...state, routineFault: detail });
   return giveUp(state, detail, cause === "mismatch" ? "none" : "suspect");
@@ -117,15 +117,16 @@ function afterAgent(
   const { job, turnByTurn } = before.command;
   const agent = { job, outcome, wasFenced: wasFenced || before.agent?.wasFenced };
   const state: RowState = { ...before, agent, actor: job === "enter" ? "model" : before.actor };
-  // What the model sends while it signs in is no save, unless it has the row's key.
+  // A request that the model sends while it signs in counts as a save only if it has the row's key.
   const isSave = job === "enter" && save !== undefined && (save.hasKey || !turnByTurn);
   const sent = isSave
-    ? { ...doubting(state, remainingParts(state)), save: combine(state.save, save) }
+    ? { ...markInDoubt(state, remainingParts(state)), save: combineSaves(state.save, save) }
     : state;
   if (outcome.kind === "proposed" && !state.halt) return { ...sent, command: { do: "try_routine" } };
   if (job === "read") return afterReading(state);
-  if (job === "enter" && outcome.kind === "finished" && !partOf(state).saves) return work(state);
-  // While the model works on a routine, its look-ups are not to be relied on, and each trial runs them anyway.
-  const isWriting = (state.hasTried || job === "mend") && isAgentAtWork(state) && outcome.kind === "paused";
-  return isWriting ? runAgent(sent, job) : restartPart(sent);
+  if (job === "enter" && outcome.kind === "finished" && !currentPart(state).saves) return doPart(state);
+  // The row is not looked up while the model is writing a routine. Its look-ups are unreliable then, and each trial
+  // runs them anyway.
+  const isWritingRoutine = (state.hasTried || job === "mend") && isAgentAtWork(state) && outcome.kind === "paused";
+  return isWritingRoutine ? runAgent(sent, job) : restartPart(sent);
 }

@@ -1,4 +1,4 @@
-// Whether a row is in the app. Every such conclusion is drawn here, from what look-ups and checks have observed.
+// Concludes whether a row is in the app from what look-ups and checks have observed. No other file decides this.
 import type { StepFailure } from "../routines/failure.js";
 import type { FailedRequest } from "../task/page-step.js";
 import { brief } from "../task/text.js";
@@ -16,7 +16,7 @@ export type Presence = { detail: string } & (
   | { kind: "unknown"; cause: StepFailure["cause"] | "inconclusive"; isCheckInvalid?: boolean }
 );
 
-/** A value of a record beside the row's. */
+/** A value that the app's record shows, paired with the value that the row wants. */
 export interface Compared {
   name: string;
   shown: string;
@@ -41,7 +41,7 @@ export interface ListObservation {
 /** How a `run` or an `http` check came out. */
 export type CheckOutcome = { detail: string } & (
   | { kind: "passed"; records: number }
-  /** Of the texts that the answer must contain, the record that comes closest lacks these. */
+  /** `missing` has the required texts that the closest record in the answer does not contain. */
   | { kind: "lacks"; missing: string[] }
   | { kind: "not_found" | "signed_out" | "unavailable" | "invalid" }
 );
@@ -51,11 +51,14 @@ export type CheckObservation =
   | {
       check: "run" | "http";
       own: CheckOutcome;
-      /** For a row with a key that nobody has entered. Absent where the check does not depend on the key. */
+      /** The check's outcome for a made-up key that nobody has entered. Absent if the check does not use the key. */
       madeUp?: CheckOutcome | undefined;
-      /** It depends on the row's key. */
+      /** Whether the check depends on the row's key. */
       usesKey: boolean;
-      /** Of the texts that it looks for: those that have the row's key, and those that have any of its values. */
+      /**
+       * Among the texts that the check looks for, those that contain the row's key, and those that contain any of its
+       * values.
+       */
       keyTexts: string[];
       rowTexts: string[];
     };
@@ -65,7 +68,9 @@ export interface ChecksObservation {
   checks: CheckObservation[];
   /** The task can change nothing but ~/work. */
   offline: boolean;
-  /** They have shown this row as absent before, which is as good as failing for a made-up one. */
+  /**
+   * The checks have reported this row as absent before. Like failing for a made-up key, that shows that they can fail.
+   */
   wasAbsent: boolean;
 }
 
@@ -76,20 +81,20 @@ export function presenceOf(observation: Observation): Presence {
     case "failure":
       return { kind: "unknown", ...observation.failure };
     case "list":
-      return inList(observation);
+      return presenceInList(observation);
     case "checks":
-      return byChecks(observation);
+      return presenceByChecks(observation);
   }
 }
 
-function inList({ records, complete, trouble }: ListObservation): Presence {
+function presenceInList({ records, complete, trouble }: ListObservation): Presence {
   const [record, ...others] = records.filter(({ key }) => key.every(isSameKey));
   const wrong = record?.fields.filter(({ shown, wanted, type }) => !sameValue(shown, wanted, type)) ?? [];
   if (others.length > 0)
     return { kind: "several", detail: `The app has ${others.length + 1} records with this key.` };
   if (record && wrong.length === 0)
     return { kind: "present", read: record.read, detail: "The look-up finds it." };
-  // A record that was found is evidence by itself. That one is missing or wrong may be a failed request's doing.
+  // A matching record counts even after a failed request, but a missing or wrong one may be due to that failure.
   if (trouble) return { kind: "unknown", ...trouble };
   if (record)
     return { kind: "differs", detail: `The app's record differs: ${wrong.map(describeWrong).join("; ")}.` };
@@ -101,7 +106,7 @@ function inList({ records, complete, trouble }: ListObservation): Presence {
   };
 }
 
-/** The keys `1.10` and `1.1` are two, unless their column is a number. */
+/** The keys `1.10` and `1.1` are different, unless their column's type is number. */
 function isSameKey({ shown, wanted, type }: Compared): boolean {
   return type === "text" ? plainText(shown) === plainText(wanted) : sameValue(shown, wanted, type);
 }
@@ -110,10 +115,13 @@ function describeWrong({ name, shown, wanted }: Compared): string {
   return `${name} is ${JSON.stringify(brief(shown, 200))}, not ${JSON.stringify(brief(wanted, 200))}`;
 }
 
-/** What one check says of the row. One that `passes` or `fails` does so for any row, or about files alone. */
+/**
+ * What one check says about the row. `passes` and `fails` are for checks that cannot tell this row from another, or
+ * that only concern files.
+ */
 type Finding = Presence | { kind: "passes" | "fails"; detail: string; isFile: boolean };
 
-function byChecks({ checks, offline, wasAbsent }: ChecksObservation): Presence {
+function presenceByChecks({ checks, offline, wasAbsent }: ChecksObservation): Presence {
   const findings = checks.map((check) => findingOf(check, offline, wasAbsent));
   const first = (kind: Finding["kind"]) => findings.find((finding) => finding.kind === kind);
   const unanswered = findings.find(
@@ -147,22 +155,23 @@ function findingOf(observed: CheckObservation, offline: boolean, wasAbsent: bool
   if (own.kind === "invalid") return { kind: "unknown", cause: "inconclusive", isCheckInvalid: true, detail };
 
   if (own.kind === "passed") {
-    // Many apps answer a request for a record that does not exist with a redirect, or with 403.
+    // Any failure for the made-up key counts, since many apps answer for a missing record with a redirect or with 403.
     if (!usesKey || !(wasAbsent || (madeUp && madeUp.kind !== "passed")))
       return { kind: "passes", detail, isFile };
     if (own.records > 1 && keyTexts.length > 0)
       return { kind: "several", detail: `The app has ${own.records} records with this row's values.` };
     return { kind: "present", read: {}, detail };
   }
-  // A missing file does not show that a server got nothing.
+  // A failed check means absent for an offline row. For any other, a missing file does not show that the server got
+  // nothing.
   if (offline) return { kind: "absent", detail };
   if (isFile || !usesKey) return { kind: "fails", detail, isFile };
   if (own.kind !== "lacks" || own.missing.some((text) => keyTexts.includes(text)))
     return { kind: "absent", detail };
 
-  const failsAlike = madeUp?.kind === "lacks" && madeUp.missing.length === own.missing.length;
-  // A record that lacks only fixed words, such as "Posted", is one on which the work is still to be done.
+  const failsLikeMadeUpRow = madeUp?.kind === "lacks" && madeUp.missing.length === own.missing.length;
+  // If the record lacks only fixed words, such as "Posted", it is not wrong. The work on it is still to be done.
   const hasWrongValue = own.missing.some((text) => rowTexts.includes(text));
-  if (failsAlike || !hasWrongValue) return { kind: "absent", detail };
+  if (failsLikeMadeUpRow || !hasWrongValue) return { kind: "absent", detail };
   return { kind: "differs", detail: `The app's record differs: ${detail}` };
 }

@@ -4,30 +4,30 @@ import type { SaveAnswer, Write } from "../task/page-step.js";
 export interface Save {
   fate: /** The page sent nothing that we saw. */
     | "unsent"
-    /** No answer came, or only that of a server that failed on the way. It may still take effect. */
+    /** No answer came, or the answer was a server error. The save may still take effect. */
     | "unanswered"
     | "answered"
-    /** The app would not have it, and would not on a second try. */
+    /** The app rejected the save, and would reject it again. */
     | "refused"
-    /** The app turned it away for now: the login had expired, or there were too many requests. */
+    /** The app rejected the save for now, because the login had expired or there were too many requests. */
     | "turned_away";
   /** The error that the page showed. */
   error?: string | undefined;
-  /** It had the row's key, so it was no mere redrawing of a form. */
+  /** The request contained the row's key, so it did more than redraw a form. */
   hasKey: boolean;
 }
 
-/** A save that may have left a desktop which is gone. */
+/** Stands for a save that may have been sent from a desktop that has since died. */
 export const LOST_SAVE: Save = { fate: "unanswered", hasKey: true };
 
-/** A timeout and too many requests, and the statuses for a session that has expired. */
-const FOR_NOW = [401, 408, 419, 429, 440];
+/** The statuses that mean "try again": a timeout, too many requests, or an expired session. */
+const TRANSIENT_STATUSES = [401, 408, 419, 429, 440];
 
 export function judgeSave({ writes, outside, lacksKey, showsSignIn, error }: SaveAnswer): Save {
   const keyed = writes.filter(({ hasKey }) => hasKey);
   const own = keyed.length > 0 ? keyed : writes;
   const isTurnedAway = ({ status = 0, isShown }: Write) =>
-    FOR_NOW.includes(status) || (isShown && showsSignIn && status < 500);
+    TRANSIENT_STATUSES.includes(status) || (isShown && showsSignIn && status < 500);
   const isRefused = (write: Write) => isTurnedAway(write) || String(write.status).startsWith("4");
   const judged = (fate: Save["fate"], said = error): Save => ({
     fate,
@@ -56,8 +56,10 @@ export function judgeModelSave(answer: SaveAnswer): Save | undefined {
   return save.fate === "answered" && writes.length > 1 ? { ...save, error: undefined } : save;
 }
 
-/** What two of the model's saves come to. One that the app took is not undone by one that it refused. */
-export function combine(earlier: Save | undefined, later: Save): Save {
+/**
+ * Merges two saves by the model into one. A later save that the app refused does not undo an earlier one that it took.
+ */
+export function combineSaves(earlier: Save | undefined, later: Save): Save {
   if (!earlier || wasRefused(earlier) || (later.hasKey && !earlier.hasKey)) return later;
   return wasRefused(later) ? earlier : { fate: "answered", hasKey: earlier.hasKey };
 }

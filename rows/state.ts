@@ -4,23 +4,29 @@ import type { RowResult } from "../task/batch.js";
 import type { Presence } from "./presence.js";
 import type { Save } from "./save.js";
 
-/** The hashes of a part's steps, of those of its look-up, and of how that reads its page. */
+/**
+ * Identifies a part by three hashes: of its steps, of its look-up's steps (`way`), and of the rest of its look-up
+ * (`reading`).
+ */
 export interface PartId {
   steps: string;
   way: string;
   reading: string;
 }
 
-/** What is fixed for a row. One without a routine has a single part, whose look-up is the task's checks. */
+/**
+ * The facts that do not change while a row runs. A row without a routine has one part, whose look-up is the task's
+ * checks.
+ */
 export interface RowPlan {
   parts: { name: string; saves: boolean; hasLookUp: boolean; id?: PartId }[];
-  /** The hash of the routine whose parts these are, where the model has written it. */
+  /** The hash of the routine that these parts belong to, if the model wrote it. */
   routine?: string | undefined;
   /** Why that routine does not fit this row. */
   fault?: string | undefined;
   /** The model writes and mends the routine. */
   learns?: boolean;
-  /** It is trying one, and hears of the first thing that goes wrong. */
+  /** This is a trial of the model's routine, so it stops at the first failure and reports that to the model. */
   isTrial?: boolean;
   /** The parts have steps, and they are to be run. */
   hasSteps: boolean;
@@ -34,37 +40,42 @@ export interface RowPlan {
   offline?: boolean;
 }
 
-/** What outlasts a row's task, by the names of its parts. It is on record before any save leaves. */
+/** What is stored about a row beyond its task, as lists of part names. It is written before any save is sent. */
 export interface RowMemory {
-  /** Those that were once found in the app. */
+  /** The parts that were once found in the app. */
   done: string[];
-  /** Those for which a save may have left, and that have not been found since. */
+  /** The parts whose save may have been sent, and that have not been found since. */
   inDoubt: string[];
 }
 
-/** Only in `enter` may the model save the row by hand. `mend`: the routine's look-up does not work. */
+/**
+ * What the model is asked to do. It may save the row by hand only in `enter`. In `mend` it repairs the routine's
+ * look-up.
+ */
 export type AgentJob = "enter" | "sign_in" | "read" | "mend";
 
 export interface RowEnding extends Pick<RowResult, "state" | "reason" | "by"> {
-  /** What has stopped it, without what follows for the row. */
+  /** The cause alone. `reason` adds what that means for the row. */
   why?: string;
-  /** Nothing need be remembered, since the row only read or was only tried. */
+  /** The row may run again and need not be remembered, since it only read or was a dry run. */
   isRepeatable: boolean;
   /**
-   * What this says of the rows to come. `suspect`: if it happens a few times in a row, the fault is not the rows'.
-   * `alarming`: the batch must pause at once. `fatal`: it must end.
+   * What this ending predicts for later rows. `suspect`: several in succession point to a fault outside the rows.
+   * `alarming`: the batch must pause at once. `fatal`: the batch must end.
    */
   omen: "good" | "none" | "suspect" | "alarming" | "fatal";
 }
 
 export type RowCommand =
-  /** `aside`: the model may go on afterwards, so its page must stay as it is. */
+  /** With `aside`, the look-up runs in another tab, because the model may still need its page as it is. */
   | { do: "look_up"; afterMs: number; aside: boolean }
   /** Runs the first part's look-up for a row that is known to be there. */
   | { do: "find_witness" }
-  /** Runs the part's steps. Just before their save, it puts on record that the part is in doubt. */
+  /** Runs the part's steps, and records the part as in doubt just before their save. */
   | { do: "run_steps" }
-  /** Puts on record that all remaining parts are in doubt, and lets the model work. With `turnByTurn`, for one turn. */
+  /**
+   * Records all remaining parts as in doubt, and lets the model work. With `turnByTurn`, it works for one turn only.
+   */
   | { do: "run_agent"; job: AgentJob; turnByTurn: boolean }
   /** Tries the routine that the model has handed in. */
   | { do: "try_routine" }
@@ -76,13 +87,16 @@ export type RowCommand =
 
 export type StepsOutcome =
   | { kind: "saved"; save: Save; read: Record<string, string> }
-  /** They came to their end, or to that of a dry run, without a save. */
+  /** The steps finished without a save, either because they have none or because this is a dry run. */
   | { kind: "ran"; read: Record<string, string> }
-  /** No save has left. */
+  /** The steps failed before any save was sent. */
   | { kind: "stopped"; failure: StepFailure };
 
 export type AgentOutcome =
-  /** `rejected`: it said that it was done, and the checks said otherwise. `lost`: its desktop is gone. `proposed`: it waits for a routine to be tried. */
+  /**
+   * `rejected`: the model said that it was done, but the checks failed. `lost`: its desktop is gone. `proposed`: it has
+   * handed in a routine and waits for the trial.
+   */
   { kind: "paused" | "rejected" | "finished" | "lost" | "proposed" } | { kind: "gave_up"; reason: string };
 
 export type RowEvent =
@@ -90,7 +104,7 @@ export type RowEvent =
   /** Without a `presence`, no row is known to be there. */
   | { kind: "witnessed"; presence?: Presence | undefined }
   | { kind: "stepped"; outcome: StepsOutcome }
-  /** `save` is all that the model sent meanwhile, if anything. `wasFenced`: it tried to save in a job that may not. */
+  /** `save` sums up what the model sent, if anything. `wasFenced`: it tried to save in a job that allows no save. */
   | { kind: "worked"; outcome: AgentOutcome; save?: Save | undefined; wasFenced?: boolean }
   /** Without a `trial`, the routine was refused before it ran. */
   | { kind: "tried"; trial?: TriedState }
@@ -98,23 +112,25 @@ export type RowEvent =
   | { kind: "replanned"; plan: RowPlan; memory: RowMemory }
   | { kind: "verified"; failure?: string | undefined }
   | { kind: "resumed" }
-  /** The row must end as soon as it knows how it stands. This comes before the event of the command under way. */
+  /** The row must end as soon as it knows what is in the app. This event comes before that of the running command. */
   | { kind: "halted"; state: "cancelled" | "failed"; reason: string };
 
-/** It is plain data, so that it passes whole from one workflow run to the next. */
+/** The state is plain data, so that it can be passed from one workflow run to the next. */
 export interface RowState extends RowMemory {
   plan: RowPlan;
   /** What is to be done next. */
   command: RowCommand;
-  /** The index of the part that it is about. */
+  /** The index of the current part. */
   part: number;
   read: Record<string, string>;
-  /** The parts whose steps have run to their end in this task, and those that it has seen go from absent to present. */
+  /**
+   * `ran` has the parts whose steps finished in this task. `entered` has those that went from absent to present in it.
+   */
   ran: string[];
   entered: string[];
   /** The model has tried a routine. */
   hasTried?: boolean;
-  /** Who has last worked on the row, and who has entered something in this task. */
+  /** `actor` is who last worked on the row. `by` is who has entered something in this task. */
   actor?: "routine" | "model" | undefined;
   by?: "routine" | "model" | undefined;
   /** The save of this task that has put parts in doubt. */
@@ -125,23 +141,25 @@ export interface RowState extends RowMemory {
   wasAbsent: boolean;
   /** The app has the row, and ~/work lacks what the checks want. */
   lacksFiles: boolean;
-  /** The last look-up met a sign-in that only the model can do. */
+  /** The last look-up reached a sign-in page that only the model can get past. */
   signedOut: boolean;
-  /** There has been a sign-in or a wasted save, so the look-up must prove itself before the part is entered. */
+  /**
+   * After a sign-in or a refused save, the look-up must find a known row before we trust it that this part is absent.
+   */
   needsWitness: boolean;
   wasDeferred: boolean;
-  /** How often each thing that may go wrong has done so for this part. */
+  /** How often each kind of failure has happened for the current part. */
   tries: Partial<
     Record<"lagging" | "wastedSave" | "signInTurns" | `${"lookUp" | "steps"}:${StepFailure["cause"]}`, number>
   >;
   /** How many saves the app has turned away. */
   wastedSaves: number;
-  /** Why the routine's steps are not run, and the model has the row. */
+  /** Why the routine's steps are skipped and the model does the row. */
   routineFault?: string | undefined;
-  /** The model's latest job, and how that stands. */
+  /** The model's latest job, and its outcome so far. */
   agent?: { job: AgentJob; outcome: AgentOutcome; wasFenced?: boolean | undefined } | undefined;
   halt?: { state: "cancelled" | "failed"; reason: string } | undefined;
 }
 
-/** How a trial's machine has ended. `isFlawed`: its look-up would have found any row, so what it found is no evidence. */
+/** The final state of a trial. `isFlawed`: its look-up would have found any row, so what it found is no evidence. */
 export type TriedState = RowState & { isRepair: boolean; isFlawed: boolean };

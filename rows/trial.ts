@@ -1,4 +1,4 @@
-// The model's routine is tried by a second machine, on the same row. This is how that begins, and what comes of it.
+// A second state machine tries the model's routine on the same row. This file starts that trial and judges its results.
 import { start } from "./machine.js";
 import type { PartId, RowEnding, RowPlan, RowState } from "./state.js";
 
@@ -6,24 +6,27 @@ import type { PartId, RowEnding, RowPlan, RowState } from "./state.js";
 export interface TrialResults {
   /** The latest routine that passed its review, as a plan. */
   plan: RowPlan;
-  /** It is to take the place of one that was kept. */
+  /** The routine is meant to replace one that was kept earlier. */
   isRepair: boolean;
-  /** See `Reviewed`. */
+  /** What the routine still lacks before it can be kept. See `Reviewed`. */
   gap: string | undefined;
   /** The parts that have gone from absent to present by their steps. */
   proven: PartId[];
-  /** The first parts whose look-up has found a record, and neither a made-up nor a changed one. */
+  /**
+   * The versions of the first part whose look-up passed the probe: it found the real record, but no made-up or changed
+   * one.
+   */
   probed: PartId[];
   /** The ids of the steps that have run to their end in this row, and of the branches that they took. */
   ran: string[];
   branches: string[];
-  /** Since the last trial the model has sent something itself, which the routine would not do for the next row. */
+  /** Since the last trial the model has sent a request by hand, which the routine would not send for the next row. */
   isOvertaken: boolean;
 }
 
-export function beginTrial(row: RowState, lesson: TrialResults, saves: boolean): RowState {
+export function beginTrial(row: RowState, results: TrialResults, saves: boolean): RowState {
   const plan = {
-    ...lesson.plan,
+    ...results.plan,
     hasSteps: true,
     hasModel: false,
     isTrial: true,
@@ -31,20 +34,21 @@ export function beginTrial(row: RowState, lesson: TrialResults, saves: boolean):
     needsReading: false,
     hasFinalChecks: false,
   };
-  // Signing in and looking around send requests too, but a new record's save has its key.
+  // Signing in and browsing send requests too. Only a request with the row's key can have saved a new record.
   const mayHaveSaved = row.hadDoubt || (row.save !== undefined && (row.save.hasKey || row.done.length > 0));
-  // Where only the task's checks have found the row, no part of any name may be saved again.
+  // The part "" stands for the whole row, found by the task's checks alone. Then no part of the new routine may be
+  // saved.
   const inDoubt = row.done.includes("") ? [""] : mayHaveSaved ? row.inDoubt : [];
   return {
     ...start(plan, { done: row.done, inDoubt }),
     save: mayHaveSaved ? row.save : undefined,
     wastedSaves: row.wastedSaves,
-    needsWitness: needsProbe(lesson),
+    needsWitness: needsProbe(results),
     halt: row.halt,
   };
 }
 
-/** Whether the first part has a look-up that has yet to prove itself. */
+/** Whether the first part has a look-up that has not passed the probe yet. */
 export function needsProbe({ plan, probed }: TrialResults): boolean {
   const [first] = plan.parts;
   return Boolean(first?.saves && first.hasLookUp) && !probed.some((id) => isSameLookUp(id, first?.id));
@@ -54,39 +58,40 @@ function isSameLookUp(one: PartId, other: PartId | undefined): boolean {
   return one.way === other?.way && one.reading === other.reading;
 }
 
-export function learnFrom(lesson: TrialResults, trial: RowState, isProbed: boolean): TrialResults {
+export function learnFrom(results: TrialResults, trial: RowState, isProbed: boolean): TrialResults {
   const parts = trial.plan.parts.flatMap(({ id, ...part }) => (id ? { ...part, id } : []));
   const run = parts.filter(({ name }) => trial.ran.includes(name));
-  const ran = [...lesson.ran, ...run.map(({ id }) => id.steps)];
+  const ran = [...results.ran, ...run.map(({ id }) => id.steps)];
   const [first] = parts;
-  // A made-up key has shown that the first look-up can say "absent", even if it was mended after the save.
+  // The first part is proven even if its look-up was repaired after the save, since the probe with a made-up key has
+  // shown that the look-up can report "absent".
   const mended =
     first && isProbed && trial.done.includes(first.name) && ran.includes(first.id.steps) ? [first] : [];
   const proven = run.filter(({ name, saves }) => !saves || trial.entered.includes(name));
   return {
-    ...lesson,
+    ...results,
     ran,
-    proven: [...lesson.proven, ...[...proven, ...mended].map(({ id }) => id)],
-    probed: [...lesson.probed, ...(first && isProbed ? [first.id] : [])],
-    isOvertaken: lesson.isOvertaken && trial.plan.dryRun,
+    proven: [...results.proven, ...[...proven, ...mended].map(({ id }) => id)],
+    probed: [...results.probed, ...(first && isProbed ? [first.id] : [])],
+    isOvertaken: results.isOvertaken && trial.plan.dryRun,
   };
 }
 
-/** Why a routine cannot be replayed yet. Undefined where it can. */
-export function whyNotKept(lesson: TrialResults): string | undefined {
-  const { plan, gap, proven, isOvertaken } = lesson;
+/** Why a routine cannot be kept for later rows yet, or undefined if it can. */
+export function whyNotKept(results: TrialResults): string | undefined {
+  const { plan, gap, proven, isOvertaken } = results;
   const unproven = plan.parts.find(
     ({ id }) => !proven.some((other) => isSameLookUp(other, id) && other.steps === id?.steps),
   );
   if (gap) return gap;
   if (unproven) return `the part "${unproven.name}" has not gone from absent to present as it is written now`;
-  if (needsProbe(lesson)) return "its look-up has not proved itself";
+  if (needsProbe(results)) return "its look-up has not proved itself";
   return isOvertaken ? "the model has sent something itself after it" : undefined;
 }
 
-/** What the model is told. `flaw` is what a probe has found wrong with the look-up. */
+/** The trial's result as the model is told it. `flaw` is what the probe found wrong with the look-up. */
 export function describeTrial(
-  lesson: TrialResults,
+  results: TrialResults,
   trial: RowState,
   { state, why }: RowEnding,
   flaw: string | undefined,
@@ -95,12 +100,12 @@ export function describeTrial(
   const { name = "" } = trial.plan.parts[trial.part] ?? {};
   const done = trial.done.length > 0 ? `In the app now: ${quoted(trial.done)}.` : "";
   const failure = (...sentences: string[]) => ({ failed: true, text: sentences.filter(Boolean).join(" ") });
-  const [early] = trial.entered.filter((part) => !trial.ran.includes(part));
+  const [savedEarly] = trial.entered.filter((part) => !trial.ran.includes(part));
   if (flaw)
     return failure(flaw, trial.ran.length > 0 ? "The row has been saved, and is not saved again." : "");
-  if (early)
+  if (savedEarly)
     return failure(
-      `The part "${early}" was done before its save step, so an earlier step saves. Make that one the save, and the last.`,
+      `The part "${savedEarly}" was done before its save step, so an earlier step saves. Make that one the save, and the last.`,
       done,
     );
   if (state === "unknown")
@@ -117,13 +122,13 @@ export function describeTrial(
     };
   if (state !== "succeeded" && state !== "skipped")
     return failure(`The part "${name}" stopped, and is not saved: ${why}`, done);
-  const lack = whyNotKept(lesson);
+  const whyNot = whyNotKept(results);
   const result =
     state === "skipped" && trial.ran.length === 0
       ? "Every look-up finds the row."
       : "Every part of the routine is in the app now.";
-  const next = lack
-    ? `It cannot be kept yet, since ${lack}. Mend that if this row lets you. Otherwise finish once the goal is met, and the next row will prove it.`
+  const next = whyNot
+    ? `It cannot be kept yet, since ${whyNot}. Mend that if this row lets you. Otherwise finish once the goal is met, and the next row will prove it.`
     : "If that is the whole goal, call finish, which keeps it. Otherwise add the parts that are missing.";
   return { failed: false, text: `${result} ${next}` };
 }

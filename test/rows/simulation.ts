@@ -2,7 +2,7 @@
 import { remainingParts } from "../../rows/commands.js";
 import { next, start } from "../../rows/machine.js";
 import { type Observation, presenceOf } from "../../rows/presence.js";
-import { combine, judgeSave, LOST_SAVE } from "../../rows/save.js";
+import { combineSaves, judgeSave, LOST_SAVE } from "../../rows/save.js";
 import type { RowCommand, RowEnding, RowEvent, RowMemory, RowPlan, RowState } from "../../rows/state.js";
 import { beginTrial } from "../../rows/trial.js";
 
@@ -188,7 +188,7 @@ export class Simulation {
     let sent;
     for (let part = state.part; part < state.plan.parts.length && part !== this.world.badCell; part++) {
       const [count, save] = [this.records[part]!.length, this.save(part)];
-      sent = combine(sent, save);
+      sent = combineSaves(sent, save);
       if (save === LOST_SAVE) return { kind: "worked", outcome: { kind: "lost" }, save };
       if (this.records[part]!.length === count) break;
     }
