@@ -19,9 +19,8 @@ const WrittenRegion = z.tuple([pixel, pixel, pixel, pixel]);
 const Named = z.object({ name: z.string(), image: z.string() });
 
 /**
- * Replaces each `{region}` target by an `{image}`, in steps or a routine that no schema has checked yet. An
- * `InputError` from `crop` is thrown on with the region that it is about. An `{image}` may name one of the
- * crops that are `known`.
+ * Replaces each `{region}` target with an `{image}`, in steps or a routine that no schema has checked yet. An
+ * `InputError` from `crop` is rethrown with the region's coordinates. An `{image}` may name one of the `known` crops.
  */
 export async function withCrops(
   value: unknown,
@@ -30,9 +29,9 @@ export async function withCrops(
 ): Promise<unknown> {
   if (typeof value !== "object" || value === null) return value;
   const entries: [string, unknown][] = [];
-  // One at a time, so that the mistake that is reported is the first.
+  // The entries are handled one at a time, so that the first mistake is the one that is reported.
   for (const [name, inner] of Object.entries(value)) {
-    // A look-up may also read a value under the name "region", which is no list.
+    // A look-up may also read a value under the name "region". That value is not an array.
     const isRegion = name === "region" && Array.isArray(inner);
     if (isRegion) entries.push(["image", await imageOf(inner, crop)]);
     else if (name === "image" && typeof inner === "string" && !isImageUrl(inner))

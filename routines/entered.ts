@@ -8,11 +8,11 @@ interface Entered {
   target: Target;
   wanted: string;
   isShownIn(shown: Shown): boolean;
-  /** A click may have taken its field away since. */
+  /** A click came after the value was entered, and may have removed its field. */
   mayBeGone: boolean;
 }
 
-/** What steps have put into a form, for the read-back. */
+/** The values that steps have entered into a form, kept so that they can be read back. */
 export class EnteredValues {
   private all: Entered[] = [];
 
@@ -33,7 +33,10 @@ export class EnteredValues {
     this.all = [];
   }
 
-  /** Outside the browser a field is read back by clicking where it was filled, which is safe only until other input. */
+  /**
+   * Forgets the fields outside the browser. Those are read back by clicking where they were filled, which is unsafe
+   * after any other input.
+   */
   forgetImages(): void {
     this.all = this.all.filter(({ target }) => target.image === undefined);
   }
@@ -42,15 +45,21 @@ export class EnteredValues {
     for (const entered of this.all) entered.mayBeGone = true;
   }
 
-  /** Where no click has taken a line's values, they stay in the form and are read back with the rest. */
+  /**
+   * Enters one line of a row. Its values are forgotten if a click followed them. Otherwise they are read back with the
+   * rest of the form.
+   */
   async forLine(enter: () => Promise<void>): Promise<void> {
     const before = new Set(this.all);
     await enter();
     this.all = this.all.filter((entered) => before.has(entered) || !entered.mayBeGone);
   }
 
-  /** What is wrong with what the page shows at `targets`. Fields that a click has taken away are forgotten. */
-  faultIn(shown: Shown[][]): string | undefined {
+  /**
+   * Describes the first value that the page shows wrongly at `targets`, if any. Fields that a click has removed are
+   * forgotten.
+   */
+  findMismatch(shown: Shown[][]): string | undefined {
     for (const [index, entered] of this.all.entries()) {
       const matches = shown[index] ?? [];
       const field = describeTarget(entered.target);

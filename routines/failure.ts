@@ -1,6 +1,6 @@
 import type { Obstacle, StepReport } from "../task/page-step.js";
 
-/** Why steps did not come to their end. */
+/** Why a run of steps stopped early. */
 export interface StepFailure {
   cause: /** The app does not take one of the row's values. */
     | "bad_value"
@@ -12,13 +12,13 @@ export interface StepFailure {
     | "signed_out"
     /** The routine signed in, and the app asked again. */
     | "sign_in_refused"
-    /** The app is slow, overloaded or away. */
+    /** The app is slow, overloaded or unreachable. */
     | "unavailable"
-    /** The steps have filled a form in a way that the model has yet to see. */
+    /** The steps filled a form in a way that the model has not reviewed yet. */
     | "unsupervised"
-    /** A person would not approve the routine. */
+    /** A person refused to approve the routine. */
     | "disapproved"
-    /** A person would not have a step done. */
+    /** A person denied a step. */
     | "denied"
     /** A part of Deskhand died, or a person stepped in. */
     | "interrupted";
@@ -31,7 +31,7 @@ export const CAUSES: Record<Obstacle["cause"], StepFailure["cause"]> = {
   unusable: "broken",
   error: "broken",
   no_option: "bad_value",
-  // A dialog may have taken the keyboard away, so this gets a second try.
+  // A dialog may have stolen the keyboard focus, so this maps to a cause that is retried once.
   no_offer: "mismatch",
   bad_value: "bad_value",
   timeout: "unavailable",
@@ -45,14 +45,17 @@ export class StepsStopped extends Error {
   }
 }
 
-/** A request that went wrong explains whatever else is amiss on the page, and a second try may mend it. */
-export function stopFor(failure: StepFailure, { trouble, fenced, showsSignIn }: StepReport): StepsStopped {
-  const keptBack = fenced
+/**
+ * Builds the error for a failed step. If a request has failed, that becomes the cause, since it explains anything else
+ * that is wrong with the page and a retry may fix it.
+ */
+export function stepsStoppedError(failure: StepFailure, { trouble, fenced, showsSignIn }: StepReport): StepsStopped {
+  const fenceNote = fenced
     ? ` ${fenced} was kept back, which may be the cause: it passes once a row has been entered.`
     : "";
   const cause = trouble?.cause ?? (showsSignIn && failure.cause === "broken" ? "signed_out" : failure.cause);
   return new StepsStopped({
     cause,
-    detail: `${failure.detail}${trouble ? ` ${trouble.detail}` : ""}${keptBack}`,
+    detail: `${failure.detail}${trouble ? ` ${trouble.detail}` : ""}${fenceNote}`,
   });
 }

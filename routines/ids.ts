@@ -1,4 +1,4 @@
-// A part and a branch are known by their content, so that a proof or an approval ends with any change to them.
+// Parts and branches are identified by their content, so that any change to them voids their proof and their approval.
 
 import { shortHash } from "../requests/shape.js";
 import type { PartId } from "../rows/state.js";

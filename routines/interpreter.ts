@@ -10,7 +10,7 @@ import {
 import { describeTarget, type SignIn, type Step, type Target } from "../task/routine.js";
 import { plainText, sameValue } from "../task/values.js";
 import { describeMismatch, EnteredValues, showsChoice } from "./entered.js";
-import { CAUSES, type StepFailure, StepsStopped, stopFor } from "./failure.js";
+import { CAUSES, type StepFailure, StepsStopped, stepsStoppedError } from "./failure.js";
 import { describeMissing, type Reading, readingValues } from "./reading.js";
 import { type Surface, surfaceOfOpen, surfaceOfTarget } from "./surface.js";
 import {
@@ -24,23 +24,26 @@ import {
   typeOf,
 } from "./templates.js";
 
-/** The interpreter's way to a desktop, and to the timeline. */
+/** How the interpreter reaches a desktop and the timeline. */
 export interface Driver {
   perform(action: Action): Promise<{ failed: boolean; text: string; report?: StepReport | undefined }>;
-  /** A step of the routine has ended. */
+  /** Adds a finished step to the timeline. */
   note(words: string, failure?: StepFailure): void;
 }
 
-export interface Setting {
+export interface InterpreterOptions {
   scope: Scope;
   /** The values that identify the row. */
   key: string[];
   signIn: SignIn[];
-  /** The task's `open`: a URL, a file or an app. Steps that do not begin with their own begin there, and a path is relative to it. */
+  /**
+   * The task's `open`: a URL, a file or an app. Steps start there unless they begin with an `open`, and paths are
+   * relative to it.
+   */
   home: string | undefined;
   /** The task's `apps`. */
   apps?: string[] | undefined;
-  /** What the browser keeps back from the first step on. */
+  /** Which requests the browser blocks, from the first step on. */
   fence?: Fence | undefined;
 }
 
@@ -48,7 +51,7 @@ const nameOfField = (target: Target) => target.name?.replace(/\.png$/i, "") ?? d
 
 type StepOf<Verb extends string> = Extract<Step, Record<Verb, unknown>>;
 
-/** Runs the steps of routines, look-ups and checks. Whatever keeps it from going on is thrown as `StepsStopped`. */
+/** Runs the steps of routines, look-ups and checks. Any failure is thrown as `StepsStopped`. */
 export class Interpreter {
   /** What `read` steps have read. */
   readonly read: Record<string, string> = {};
@@ -66,17 +69,17 @@ export class Interpreter {
 
   constructor(
     private readonly driver: Driver,
-    private readonly setting: Setting,
+    private readonly options: InterpreterOptions,
   ) {}
 
   get scope(): Scope {
-    const { scope } = this.setting;
+    const { scope } = this.options;
     return { ...scope, values: { ...scope.values, ...this.read }, line: this.line };
   }
 
-  /** The steps, after an `open` of the task's own page unless they begin with one. */
+  /** Returns the steps with a fresh `open` first: their own, or else one of the task's page. */
   fromFreshPage(steps: Step[]): Step[] {
-    const { home } = this.setting;
+    const { home } = this.options;
     const [first, ...rest] = steps;
     if (first && "open" in first) return [{ open: first.open, afresh: true }, ...rest];
     return home === undefined ? steps : [{ open: "", afresh: true }, ...steps];
@@ -91,14 +94,14 @@ export class Interpreter {
       else if ("choose" in step) await this.choose(step);
       else if ("tick" in step) await this.tick(step);
       else if ("expect" in step) await this.expect(step);
-      else if ("read" in step) await this.keep(step);
+      else if ("read" in step) await this.readInto(step);
       else if ("type" in step) await this.type(step.type);
-      else if ("upload" in step) await this.noted(this.uploadStep(step));
+      else if ("upload" in step) await this.performAndNote(this.uploadStep(step));
       else await this.commit(this.commitStep(step));
     }
   }
 
-  /** A step that may consume what was entered, and so comes after a read-back. */
+  /** Translates a step that may submit the entered values, and that must therefore come after a read-back. */
   commitStep(step: StepOf<"click"> | StepOf<"press"> | StepOf<"download"> | StepOf<"save">): PageStep {
     if ("click" in step) return { do: "click", target: this.target(step.click) };
     if ("press" in step) return { do: "press", key: step.press };
@@ -111,12 +114,15 @@ export class Interpreter {
       : { do: "click", target: this.target(save), saves: true };
   }
 
-  /** Stops unless each value that was filled or chosen so far is still what was meant. `again`: no input follows before the next read-back. */
+  /**
+   * Throws unless every value filled or chosen so far is still correct. Pass `again` if another read-back follows with
+   * no input in between.
+   */
   async readBack({ again = false } = {}): Promise<void> {
     const { targets } = this.entered;
     if (targets.length === 0) return;
     const { shown = [] } = await this.perform(readingValues(targets));
-    const fault = this.entered.faultIn(shown);
+    const fault = this.entered.findMismatch(shown);
     if (fault || !again) this.entered.forgetImages();
     if (fault) throw this.stop("mismatch", fault);
     for (const [index, target] of targets.entries())
@@ -126,7 +132,7 @@ export class Interpreter {
 
   /** Does one step in the page, without a line in the timeline. */
   async perform(step: PageStep): Promise<StepReport> {
-    const { key, fence } = this.setting;
+    const { key, fence } = this.options;
     this.latest = {};
     const { report = {} } = await this.driver.perform({ action: "step", step, key, fence });
     this.latest = report;
@@ -134,7 +140,7 @@ export class Interpreter {
     return report;
   }
 
-  /** Waits for the answers to what was sent since the last save began, or since the model did. */
+  /** Waits for the answers to the requests sent since the last save began, or since the model began to work. */
   async answer(): Promise<SaveAnswer> {
     const { answer } = await this.perform({
       do: "answer",
@@ -157,20 +163,20 @@ export class Interpreter {
   }
 
   target(target: Target): Target {
-    return this.rendering(() => renderTarget(target, this.scope));
+    return this.catchTemplateError(() => renderTarget(target, this.scope));
   }
 
   render(template: string, into?: "url" | "css"): string {
-    return this.rendering(() => render(template, this.scope, into));
+    return this.catchTemplateError(() => render(template, this.scope, into));
   }
 
-  /** What the one element at a target shows. */
+  /** Reads the value of the single element that matches a target. */
   valueAt(target: Target): Promise<string> {
     return this.readOne(target, readingValues([target]));
   }
 
   stop(cause: StepFailure["cause"], detail: string): StepsStopped {
-    return stopFor({ cause, detail }, this.latest);
+    return stepsStoppedError({ cause, detail }, this.latest);
   }
 
   private async readOne(target: Target, step: Reading): Promise<string> {
@@ -185,7 +191,7 @@ export class Interpreter {
   }
 
   private signInsOn(surface: Surface): SignIn[] {
-    return this.setting.signIn.filter(({ when }) => surfaceOfTarget(when) === surface);
+    return this.options.signIn.filter(({ when }) => surfaceOfTarget(when) === surface);
   }
 
   /** Outside the browser, fields are read back before any step that moves the keyboard away from them. */
@@ -193,7 +199,7 @@ export class Interpreter {
     if (this.entered.targets.some(({ image }) => image !== undefined)) await this.readBack();
   }
 
-  private noted(step: PageStep): Promise<StepReport> {
+  private performAndNote(step: PageStep): Promise<StepReport> {
     return this.noting(describeStep(step), () => this.perform(step));
   }
 
@@ -209,12 +215,12 @@ export class Interpreter {
   }
 
   private async forEachLine(steps: Step[]): Promise<void> {
-    for (this.line of this.setting.scope.lines) await this.entered.forLine(() => this.run(steps));
+    for (this.line of this.options.scope.lines) await this.entered.forLine(() => this.run(steps));
     this.line = undefined;
   }
 
   private async open(template: string, afresh: boolean): Promise<void> {
-    const { home, apps } = this.setting;
+    const { home, apps } = this.options;
     const surface = surfaceOfOpen(this.render(template), home, apps);
     const written = this.render(template, surface === "browser" ? "url" : undefined) || (home ?? "");
     const base = home !== undefined && URL.canParse(home) ? home : undefined;
@@ -224,7 +230,7 @@ export class Interpreter {
     if (!afresh) await this.readBackImages();
     const load = async (isFirst = false) => {
       this.entered.clear();
-      const { shown = [], status } = await this.noted({ do: "open", url, see, afresh: afresh && isFirst });
+      const { shown = [], status } = await this.performAndNote({ do: "open", url, see, afresh: afresh && isFirst });
       this.status = status;
       return shown.findIndex(({ length }) => length > 0);
     };
@@ -264,18 +270,18 @@ export class Interpreter {
   private async fill({ fill, with: template, then }: StepOf<"fill">): Promise<void> {
     const target = this.target(fill);
     if (hasSecret(template)) {
-      const text = this.rendering(() => renderAroundSecrets(template, this.scope));
+      const text = this.catchTemplateError(() => renderAroundSecrets(template, this.scope));
       return this.noting(describeStep({ do: "fill", target, text }), async () => {
         await this.perform({ do: "fill", target, text: "" });
         await this.typeSecret(text);
         if (then) await this.perform({ do: "press", key: then });
       });
     }
-    const { text, values } = this.rendering(() => renderTyped(template, this.scope));
+    const { text, values } = this.catchTemplateError(() => renderTyped(template, this.scope));
     const step = { do: "fill", target, text, values, key: then ?? "Tab" } as const;
     this.entered.forget(target);
     if (step.key !== "Tab") return this.commit(step);
-    await this.noted(step);
+    await this.performAndNote(step);
     const type = typeOf(template, this.scope);
     this.entered.remember(target, text, ({ value }) => sameValue(value, text, type));
   }
@@ -283,14 +289,14 @@ export class Interpreter {
   private async type(template: string): Promise<void> {
     await this.readBackImages();
     if (!hasSecret(template)) {
-      await this.noted({ do: "type", ...this.rendering(() => renderTyped(template, this.scope)) });
+      await this.performAndNote({ do: "type", ...this.catchTemplateError(() => renderTyped(template, this.scope)) });
       return;
     }
-    const text = this.rendering(() => renderAroundSecrets(template, this.scope));
+    const text = this.catchTemplateError(() => renderAroundSecrets(template, this.scope));
     await this.noting(describeStep({ do: "type", text }), () => this.typeSecret(text));
   }
 
-  /** As the model does, so that the guard types it only where it is bound. */
+  /** Types the text with the model's `type` action, so that the guard enters a secret only where it is allowed. */
   private async typeSecret(text: string): Promise<void> {
     const typed = await this.driver.perform({ action: "type", text });
     if (typed.failed) throw new StepsStopped({ cause: "broken", detail: typed.text });
@@ -299,14 +305,14 @@ export class Interpreter {
   private async choose(step: StepOf<"choose">): Promise<void> {
     const target = this.target(step.choose);
     const option = this.render(step.option);
-    const { chosen = "" } = await this.noted({ do: "choose", target, option, match: step.match });
+    const { chosen = "" } = await this.performAndNote({ do: "choose", target, option, match: step.match });
     const label = plainText(chosen);
     this.entered.remember(target, label, (shown) => showsChoice(shown, label, option));
   }
 
   private async tick(step: StepOf<"tick">): Promise<void> {
     const target = this.target(step.tick);
-    await this.noted({ do: "tick", target });
+    await this.performAndNote({ do: "tick", target });
     this.entered.remember(target, "true", ({ isTicked }) => isTicked === true);
   }
 
@@ -317,7 +323,7 @@ export class Interpreter {
     await this.noting(
       `Expect ${what}${wanted === undefined ? "" : ` to show ${JSON.stringify(wanted)}`}`,
       async () => {
-        // An image that only has to be there may be a button, so it is not clicked.
+        // An image that only has to be present is not clicked to copy its value, since it may be a button.
         const reading: Reading =
           wanted === undefined ? { do: "read", targets: [target] } : readingValues([target]);
         const value = await this.readOne(target, reading);
@@ -327,7 +333,7 @@ export class Interpreter {
     );
   }
 
-  private async keep(step: StepOf<"read">): Promise<void> {
+  private async readInto(step: StepOf<"read">): Promise<void> {
     const target = this.target(step.read);
     const value = await this.noting(`Read ${describeTarget(target)} as ${step.as}`, () =>
       this.valueAt(target),
@@ -335,7 +341,7 @@ export class Interpreter {
     this.read[step.as] = value.trim();
   }
 
-  private rendering<T>(fill: () => T): T {
+  private catchTemplateError<T>(fill: () => T): T {
     try {
       return fill();
     } catch (error) {

@@ -7,18 +7,19 @@ import type { Interpreter } from "./interpreter.js";
 import { describeMissing, readingValues } from "./reading.js";
 import { typeOf, variablesIn } from "./templates.js";
 
-/** A look-up whose list is longer must search by the key. */
+/** A look-up in a list with more pages than this must search by the key. */
 const MAX_PAGES = 500;
 
-const GONE = [404, 410];
+const NOT_FOUND_STATUSES = [404, 410];
 
 /** Runs a look-up from a fresh page, and reports what the app shows. It draws no conclusion. */
 export async function observe(steps: Interpreter, lookUp: LookUp): Promise<Observation> {
   try {
     for (const step of steps.fromFreshPage(lookUp.steps)) {
       await steps.run([step]);
-      if (!("open" in step && GONE.includes(steps.status ?? 0))) continue;
-      // A list whose address is the same for every row has moved, which says nothing about this one.
+      if (!("open" in step && NOT_FOUND_STATUSES.includes(steps.status ?? 0))) continue;
+      // If the address is the same for every row, a 404 or 410 means that the list has moved, not that the row is
+      // absent.
       if (lookUp.table && variablesIn(step.open).length === 0)
         throw steps.stop("broken", `The page of the list was answered with ${steps.status}.`);
       return { of: "list", records: [], complete: true };
@@ -46,16 +47,17 @@ async function readList(steps: Interpreter, lookUp: LookUp, table: Target): Prom
     ({ list } = await steps.noting(page > 1 ? `Read page ${page} of the list` : "Read the list", () =>
       steps.perform(step),
     ));
-    // A list may grow in place of turning, and a record may slip onto the next page meanwhile.
+    // Rows that were seen before are dropped. A list may grow instead of paging, and a record may move to the next
+    // page.
     const fresh = (list?.rows ?? []).filter((cells) => !earlier.has(JSON.stringify(cells)));
     for (const cells of fresh) earlier.add(JSON.stringify(cells));
     rows.push(...fresh);
-    // Some pagers stay alive on their last page.
+    // Some pagers leave their "next" control enabled on the last page.
     if (page > 1 && fresh.length === 0) list = { rows: [], hasNext: false };
   }
 
   const onPage = rows.length > 0 ? await valuesOnPage(steps, places) : new Map<Place, string>();
-  const recordOf = recordsOf(steps, lookUp);
+  const recordOf = recordComparer(steps, lookUp);
   const records = rows.map((cells) =>
     recordOf((place) => onPage.get(place) ?? cells[columns.indexOf(place.column ?? "")] ?? ""),
   );
@@ -66,16 +68,16 @@ async function readRecord(steps: Interpreter, lookUp: LookUp): Promise<Records> 
   const { ready, none, found = {} } = lookUp;
   const nothing = { records: [], complete: true };
   const target = steps.target(found);
-  const signs = [ready ?? found, ...(none ? [none] : [])].map((sign) => steps.target(sign));
+  const landmarks = [ready ?? found, ...(none ? [none] : [])].map((sign) => steps.target(sign));
 
   return steps.noting(`Look for ${describeTarget(target)}`, async () => {
     const { shown: [isReady = [], isNone = []] = [] } = await steps.perform({
       do: "read",
-      targets: signs,
+      targets: landmarks,
       any: true,
     });
     if (isReady.length === 0 && isNone.length > 0) return nothing;
-    if (isReady.length === 0) throw steps.stop("broken", describeMissing(signs));
+    if (isReady.length === 0) throw steps.stop("broken", describeMissing(landmarks));
 
     if (found.is === undefined) {
       if (!(await steps.perform({ do: "read", targets: [target] })).shown?.[0]?.length) return nothing;
@@ -85,13 +87,16 @@ async function readRecord(steps: Interpreter, lookUp: LookUp): Promise<Records> 
     const places = [...where, ...lookUp.expect, ...Object.values(lookUp.read)];
     const values = await valuesOnPage(steps, places);
     return {
-      records: [recordsOf(steps, { ...lookUp, where })((place) => values.get(place) ?? "")],
+      records: [recordComparer(steps, { ...lookUp, where })((place) => values.get(place) ?? "")],
       complete: true,
     };
   });
 }
 
-/** The values of those places that are targets. One that the page lacks is empty, as a draft may lack its number. */
+/**
+ * Reads the places that are targets rather than columns. A missing one reads as empty, since a draft may have no number
+ * yet.
+ */
 async function valuesOnPage(steps: Interpreter, places: Place[]): Promise<Map<Place, string>> {
   const onPage = places.filter(({ column }) => column === undefined);
   if (onPage.length === 0) return new Map();
@@ -103,14 +108,14 @@ async function valuesOnPage(steps: Interpreter, places: Place[]): Promise<Map<Pl
       throw steps.stop("broken", `The page shows ${describeTarget(target)} more than once.`);
     return first?.value;
   });
-  // Without the value that decides, a missing record cannot be told from a page that has changed.
+  // A value that is compared must be on the page. Otherwise a missing record cannot be told from a changed page.
   const lacking = targets.find((_, index) => values[index] === undefined && "is" in (onPage[index] ?? {}));
   if (lacking) throw steps.stop("broken", describeMissing([lacking]));
   return new Map(onPage.map((place, index) => [place, values[index] ?? ""]));
 }
 
-/** Makes a function that sets what one record shows beside what the row has. */
-function recordsOf(steps: Interpreter, { where, expect, read }: LookUp) {
+/** Returns a function that pairs the values of one record with the row's values. */
+function recordComparer(steps: Interpreter, { where, expect, read }: LookUp) {
   const comparing = (comparison: Comparison) => {
     const name = comparison.column ?? describeTarget(steps.target(comparison));
     const wanted = { name, wanted: steps.render(comparison.is), type: typeOf(comparison.is, steps.scope) };

@@ -16,7 +16,7 @@ export function outputNames(spec: Spec): string[] {
   return fields ? Object.keys(fields) : readNames(spec);
 }
 
-/** A row's output. What was read from the app's own record goes before the model's word. */
+/** A row's output. Values read from the app's own record take precedence over those that the model reported. */
 export function outputOf(
   spec: Spec,
   read: Record<string, string>,

@@ -1,9 +1,9 @@
 import { Document, isMap, isSeq, visit } from "yaml";
 import type { Routine } from "../task/routine.js";
 
-/** A routine as a file that `routine:` takes, with a step a line. */
+/** Prints a routine as a YAML file that `routine:` accepts, with one step on each line. */
 export function printRoutine(routine: Routine): string {
-  // What the schema has filled in would only be in the way.
+  // Empty defaults that the schema filled in are left out, since they only add noise.
   const written: unknown = JSON.parse(JSON.stringify(routine), (name, value: unknown) =>
     name !== "steps" && typeof value === "object" && value !== null && Object.keys(value).length === 0
       ? undefined

@@ -1,4 +1,4 @@
-// What can be said against a routine that the model has written before it runs. Each refusal says how to mend it.
+// Reviews a routine that the model has written, before it runs. Each refusal says how to fix the mistake.
 
 import { shortHash } from "../requests/shape.js";
 import { specOfRow, type Table, type TableRow } from "../task/batch.js";
@@ -14,19 +14,22 @@ import type { ColumnSpread } from "./spread.js";
 import { conditionTemplate, variablesIn } from "./templates.js";
 
 /** A shorter constant may equal a cell by chance, as a quantity of 1 does. */
-const TELLING_LENGTH = 3;
+const MIN_DISTINCTIVE_LENGTH = 3;
 
 export interface Proposal {
   routine: Routine;
   table: Table;
   row: TableRow;
   spread: ColumnSpread[];
-  /** The names of the parts that it must still have. */
+  /** The names of the parts that the routine must keep, because rows remember them. */
   parts: string[];
 }
 
 export interface Reviewed {
-  /** What it has yet to do before it can be kept, where that may take a look at the saved record. */
+  /**
+   * What the routine still lacks before it can be kept. It may run anyway, since the model may need to see the saved
+   * record first.
+   */
   gap: string | undefined;
   /** See `LearnedRoutine`. */
   assumed: Record<string, string>;
@@ -58,7 +61,7 @@ export function reviewProposal({ routine, table, row, spread, parts }: Proposal)
   refuseLookUpsBeyondKey(routine, table);
 
   const used = new Set(namesIn(routine.parts));
-  const unused = neededBy(table, values).filter(
+  const unused = valuesNamedInGoal(table, values).filter(
     (name) => !used.has(name) && !namesIn(routine.signIn).includes(name),
   );
   const varying = spread.filter(({ name, values }) => unused.includes(name) && values.length > 1);
@@ -76,7 +79,7 @@ export function reviewProposal({ routine, table, row, spread, parts }: Proposal)
   };
 }
 
-/** The first value that a routine takes to be the same in every row, and that is another in this one. */
+/** The name of the first value that the routine assumes to be the same in every row, but that differs in this row. */
 export function brokenAssumption(
   assumed: Reviewed["assumed"],
   table: Table,
@@ -86,7 +89,7 @@ export function brokenAssumption(
   return Object.keys(assumed).find((name) => assumed[name] !== hashOfValue(values, name));
 }
 
-/** A routine is of no use once what it was written for has changed. */
+/** A hash of the goal and the table's layout. A routine is reused only while this hash stays the same. */
 export function basisOf({
   spec,
   columns,
@@ -126,7 +129,7 @@ function isEvidence(check: Spec["checks"][number]): boolean {
 }
 
 /** The values that the goal names, and that a routine therefore has to deal with. */
-function neededBy({ spec }: Table, values: Map<string, string[]>): string[] {
+function valuesNamedInGoal({ spec }: Table, values: Map<string, string[]>): string[] {
   const named = placeholders({ ...spec, open: undefined, checks: [] }).inputs;
   return [...values.keys()].filter((name) => named.includes(name.startsWith("line.") ? "lines" : name));
 }
@@ -152,31 +155,31 @@ function namesIn(value: unknown): string[] {
 
 function refuseConstants({ parts }: Routine, { key, types }: Table, values: Map<string, string[]>): void {
   const entered = namesIn(parts.map(({ steps }) => steps));
-  const refuseIn = (piece: unknown, decided: string[]) => {
+  const refuseIn = (piece: unknown, testedColumns: string[]) => {
     for (const { field, text } of textsIn(piece)) {
       const literal = plainText(text.replace(/\{%.*%\}|\{\{.*?\}\}/gs, " "));
       const isValue = ["with", "option", "type", "file", "is"].includes(field);
       for (const [name, cells] of values) {
         const type = new Map(Object.entries(types)).get(name.replace(/^line\./, "")) ?? "text";
         const isConstant = (cell: string) => {
-          const isTelling = cell.length >= TELLING_LENGTH;
+          const isDistinctive = cell.length >= MIN_DISTINCTIVE_LENGTH;
           if (isValue && literal !== "" && sameValue(literal, cell, type))
-            return isTelling || !entered.includes(name);
+            return isDistinctive || !entered.includes(name);
           const spelt = field === "open" ? encodeURIComponent(cell.toWellFormed()) : plainText(cell);
-          return isTelling && key.includes(name) && hasWhole(literal, spelt);
+          return isDistinctive && key.includes(name) && hasWhole(literal, spelt);
         };
-        if (!decided.includes(name) && cells.some(isConstant))
+        if (!testedColumns.includes(name) && cells.some(isConstant))
           throw new InputError(
             `${JSON.stringify(brief(text))} has this row's ${name} as a constant. Write {{ ${name} }}, so that each row gets its own.`,
           );
       }
     }
   };
-  // Under an `if` about a column, a constant may rightly equal that column.
-  const refuseInSteps = (steps: Step[], decided: string[]) => {
+  // Inside an `if` that tests a column, a constant may legitimately equal that column's value.
+  const refuseInSteps = (steps: Step[], testedColumns: string[]) => {
     for (const step of steps) {
-      if ("steps" in step) refuseInSteps(step.steps, [...decided, ...namesIn({ ...step, steps: [] })]);
-      else refuseIn(step, decided);
+      if ("steps" in step) refuseInSteps(step.steps, [...testedColumns, ...namesIn({ ...step, steps: [] })]);
+      else refuseIn(step, testedColumns);
     }
   };
   for (const { lookUp, steps } of parts) {
@@ -185,7 +188,10 @@ function refuseConstants({ parts }: Routine, { key, types }: Table, values: Map<
   }
 }
 
-/** A record with a wrong value must be found and differ. A search by that value would call it absent. */
+/**
+ * A look-up must search by the key alone. If it searched by another value, a record with that value wrong would seem
+ * absent.
+ */
 function refuseLookUpsBeyondKey({ parts }: Routine, { key, columns, types }: Table): void {
   for (const { name, lookUp } of key.length > 0 ? parts : []) {
     const searching = allSteps(lookUp?.steps ?? []).filter(

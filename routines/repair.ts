@@ -5,8 +5,9 @@ import type { Part, Step } from "../task/routine.js";
 const TARGETS = ["fill", "choose", "tick", "upload", "click", "expect", "read", "download", "save"];
 
 /**
- * Whether the approval of a part goes on to cover its repair: the look-up and every template are as they were, and
- * only targets without templates have changed, or clicks have been added. The gate sees to what those then send.
+ * Whether a repair is small enough for the part's approval to cover it. The look-up and all templates must be
+ * unchanged. Only targets without templates may change, and clicks may be added. The gate still checks what the steps
+ * send.
  */
 export function isMinorRepair(before: Part, after: Part): boolean {
   return isDeepStrictEqual(before.lookUp, after.lookUp) && keepsSteps(before.steps, after.steps);

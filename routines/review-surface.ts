@@ -4,7 +4,7 @@ import { allSteps, describeTarget, type LookUp, type Step, type Target } from ".
 import { type Surface, surfaceOfOpen, surfaceOfTarget } from "./surface.js";
 import { hasSecret, variablesIn } from "./templates.js";
 
-/** What to do outside the browser in place of the steps that need a page. */
+/** For each step that needs a page, the advice on what to do instead outside the browser. */
 const PAGE_ONLY = {
   choose: 'Click the list, and "type" or "press" to choose.',
   tick: 'Use "click".',
@@ -12,9 +12,9 @@ const PAGE_ONLY = {
   download: 'Use "save".',
 };
 
-/** Follows steps from the browser to other apps and back, and refuses those that make no sense where they are. */
+/** Tracks whether steps run in the browser or in another app, and refuses those that cannot work there. */
 export class SurfaceReview {
-  /** Undefined after an `open` whose target only a row knows. */
+  /** Undefined after an `open` whose target depends on the row. */
   surface: Surface | undefined;
 
   constructor(
@@ -23,12 +23,12 @@ export class SurfaceReview {
     private readonly refuse: (at: string, why: string) => never,
   ) {}
 
-  /** The steps to come begin at the task's `open`, unless they have their own. */
-  goHome(): void {
+  /** Resets the surface to that of the task's `open`, where steps begin unless they have an `open` of their own. */
+  resetToTaskOpen(): void {
     this.open("");
   }
 
-  /** `owner` stands for a step that has no text of its own to point at. */
+  /** An error points at `owner` if its step has no text of its own to point at. */
   steps(steps: Step[], owner: string): void {
     for (const step of allSteps(steps)) {
       if ("open" in step) this.open(step.open);
@@ -38,7 +38,7 @@ export class SurfaceReview {
   }
 
   lookUp({ steps, table, none, ready, found, where, expect, read }: LookUp, owner: string): void {
-    this.goHome();
+    this.resetToTaskOpen();
     this.steps(steps, owner);
     if (table && this.surface === "desktop")
       this.refuse(owner, 'Outside the browser a look-up has no "table". Use "found", or the task\'s checks.');
@@ -79,7 +79,7 @@ export class SurfaceReview {
       if (verb in step) this.refuse(owner, `The step "${verb}" works only in the browser. ${advice}`);
     if ("press" in step && sameChord(step.press, "ctrl+s"))
       this.refuse(step.press, `Keys that save must be a save step: save: { press: ${step.press} }`);
-    // The guard types such a text itself, so nothing would check the values in it.
+    // The guard types a text with a secret itself, so nothing would verify the row's values in that text.
     const typed = "fill" in step ? step.with : "type" in step ? step.type : "";
     if (hasSecret(typed) && variablesIn(typed).length > 0)
       this.refuse(typed, "Outside the browser, type a secret and a row's value in separate steps.");

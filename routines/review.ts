@@ -13,26 +13,26 @@ export interface ColumnUse {
   name: string;
   inLine: boolean;
   place: string;
-  /** A look-up compares it with what the app has. */
+  /** A look-up compares the column with what the app has. */
   isCompared: boolean;
-  /** It goes through the `date` filter. */
+  /** The column goes through the `date` filter. */
   isDate: boolean;
 }
 
-/** Where in its file a text of a routine stands, as in `enter.routine.yaml:12`. */
+/** Finds where a text of a routine is in its file, as in `enter.routine.yaml:12`. */
 export type PlaceOf = (text: string) => string;
 
-const quoting: PlaceOf = (text) => `At ${JSON.stringify(brief(text, 60))}`;
+const placeByQuote: PlaceOf = (text) => `At ${JSON.stringify(brief(text, 60))}`;
 
-/** Far above any form, and low enough to keep a row's timeline readable. */
+/** Far more than any form needs, and few enough to keep a row's timeline readable. */
 const MAX_STEPS = 1000;
 
 /** Finds the mistakes in a task's routine and look-ups that their schema cannot, and returns the columns that they use. */
-export function review(spec: Spec, placeOf = quoting): ColumnUse[] {
+export function review(spec: Spec, placeOf = placeByQuote): ColumnUse[] {
   const routine = routineOf(spec);
   const inRoutine = new Review(spec, placeOf);
   if (routine) inRoutine.routine(routine);
-  const inChecks = new Review(spec, quoting);
+  const inChecks = new Review(spec, placeByQuote);
   for (const check of spec.checks) if ("lookUp" in check) inChecks.lookUp(check.lookUp, "lookUp");
   return [...inRoutine.uses, ...inChecks.uses];
 }
@@ -66,7 +66,7 @@ interface Position {
 
 class Review {
   readonly uses: ColumnUse[] = [];
-  /** The names that have been read by now. */
+  /** The names that earlier steps and look-ups have read values into. */
   private read = new Set<string>();
   private readonly surfaces: SurfaceReview;
 
@@ -79,7 +79,7 @@ class Review {
 
   routine({ signIn, parts }: Routine): void {
     for (const { when, steps } of signIn) {
-      this.templatesIn(when, {});
+      this.checkTemplates(when, {});
       const at = when.image === undefined ? Object.values(when).join() : (when.name ?? "signIn");
       this.forbid(steps, ["save", "open"], at, "A sign-in");
       this.steps(steps, {});
@@ -99,12 +99,13 @@ class Review {
       const before = new Set(this.read);
       if (lookUp) this.lookUp(lookUp, name);
       const found = new Set(this.read);
-      // A part that saves runs only where its look-up found nothing, and does not run again where that finds it.
+      // A part that saves runs only if its look-up found nothing, so its steps cannot use what the look-up reads. It
+      // may be skipped, so later parts cannot use what its steps read.
       if (saves.length > 0) this.read = before;
       this.steps(steps, {});
       if (saves.length > 0) this.read = found;
 
-      if (!lookUp) this.surfaces.goHome();
+      if (!lookUp) this.surfaces.resetToTaskOpen();
       this.surfaces.steps(steps, name);
       if (saves.length > 0 && !lookUp) this.requireChecks(parts.slice(0, index), refuse);
     }
@@ -123,8 +124,8 @@ class Review {
     this.forbid(steps, ["save", "upload"], owner, "A look-up");
     this.requireFreshPage(steps, owner);
     this.steps(steps, {});
-    this.templatesIn([targets, read], {});
-    this.templatesIn([where, expect, found], { isCompared: true });
+    this.checkTemplates([targets, read], {});
+    this.checkTemplates([where, expect, found], { isCompared: true });
     this.surfaces.lookUp(lookUp, owner);
     for (const name of Object.keys(read)) this.read.add(name);
   }
@@ -143,21 +144,21 @@ class Review {
         this.steps(step.steps, position);
       } else {
         const typed = "fill" in step ? step.with : "type" in step ? step.type : undefined;
-        this.templatesIn(step, position, typed);
+        this.checkTemplates(step, position, typed);
         if ("open" in step) this.requireAllowed(step.open);
         if ("read" in step) this.read.add(step.as);
       }
     }
   }
 
-  /** Only what is `typed` may name a secret. */
-  private templatesIn(value: unknown, position: Position, typed?: string): void {
+  /** Checks every template in a value. Only the `typed` text may name a secret. */
+  private checkTemplates(value: unknown, position: Position, typed?: string): void {
     if (typeof value === "object" && value !== null) {
       // Neither an image nor its name is a template, but the value that it is compared with is.
       if ("image" in value && typeof value.image === "string")
-        return this.templatesIn("is" in value && value.is, position, typed);
+        return this.checkTemplates("is" in value && value.is, position, typed);
       for (const [name, inner] of Object.entries(value))
-        if (name !== "match") this.templatesIn(inner, position, typed);
+        if (name !== "match") this.checkTemplates(inner, position, typed);
     }
     if (typeof value !== "string") return;
     for (const secret of secretsIn(value)) {
@@ -197,8 +198,9 @@ class Review {
 
   private requireChecks(earlier: Routine["parts"], refuse: (why: string) => never): void {
     const { checks } = this.spec;
-    // Such a part changes only ~/work, and a row's changes to that are dropped unless it succeeds. Only a
-    // worker knows whether an app is remote, and there a row without evidence stops before its steps.
+    // A part that saves a file needs no look-up: it changes only ~/work, and those changes are discarded unless the row
+    // succeeds. The app may turn out to be remote, which only a worker knows. A row without evidence then stops before
+    // its steps.
     const savesFile = this.surfaces.surface !== "browser" && allowedHosts(this.spec).length === 0;
     if (savesFile && checks.every((check) => "look" in check)) return;
     if (!savesFile && !checks.some((check) => "http" in check || "lookUp" in check))
@@ -220,7 +222,7 @@ class Review {
   private requireAllowed(url: string): void {
     const origin = literalOrigin(url);
     const { open = "" } = this.spec;
-    // Where a cell names the task's host, only the row knows what is allowed.
+    // If the task's host comes from a cell, the allowed hosts depend on the row and cannot be checked here.
     if (!origin || (open.includes("{{") && !literalOrigin(open))) return;
     const allowed = allowedHosts({ ...this.spec, open: literalOrigin(open)?.href });
     if (!allowed.some((pattern) => matchesHost(pattern, origin.hostname, portOf(origin))))

@@ -3,7 +3,10 @@ import type { Routine } from "../task/routine.js";
 
 const Outline = z.looseObject({ parts: z.array(z.looseObject({ name: z.unknown() })) });
 
-/** A routine as the model wrote it, with what it has left out taken from its latest one. No schema has checked it yet. */
+/**
+ * Completes a revised routine with whatever the model left out, taken from its latest routine. No schema has checked it
+ * yet.
+ */
 export function withOmitted(written: unknown, latest: Routine | undefined): unknown {
   const revision = Outline.safeParse(written).data;
   if (!revision || !latest) return written;

@@ -1,4 +1,5 @@
-// What a table's columns hold, so that the model writes its routine for all rows and not for the one that it sees.
+// Summarises a table's columns, so that the model writes its routine for all rows and not only for the one that it
+// sees.
 import type { Table, TableRow } from "../task/batch.js";
 import { brief, count } from "../task/text.js";
 
@@ -8,7 +9,7 @@ export interface ColumnSpread {
   /** As a template names it, such as `total` or `line.amount`. */
   name: string;
   type: string;
-  /** Its different values, the empty one included. */
+  /** The column's distinct values, including the empty one. */
   values: string[];
 }
 

@@ -5,7 +5,9 @@ import type { Target } from "../task/routine.js";
 /** Where steps work: in a page of the browser, or in the windows of other apps. */
 export type Surface = "browser" | "desktop";
 
-/** Where an `open` leads. A bare name is a page where the task opens a URL, and otherwise a file or an app. */
+/**
+ * The surface that an `open` leads to. A bare name is a page if the task opens a URL, and otherwise a file or an app.
+ */
 export function surfaceOfOpen(target: string, home: string | undefined, apps?: string[]): Surface {
   if (target === "") return home === undefined ? "browser" : surfaceOfOpen(home, undefined);
   if (hasScheme(target) || target === "browser") return "browser";

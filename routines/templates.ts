@@ -8,7 +8,7 @@ export interface Scope {
   /** A row's cells, the inputs that all rows share, and what steps have read. */
   values: Record<string, string>;
   lines: Record<string, string>[];
-  /** Inside `each`. */
+  /** The current line, inside `each`. */
   line?: Record<string, string>;
   types: Record<string, ValueType>;
 }
@@ -28,14 +28,17 @@ function comparingNumbers(operator: (typeof COMPARISONS)[number]) {
   };
 }
 
-/** The numbers at one scale. Doubles would take two long account numbers for the same. */
+/**
+ * Scales the numbers to integers with the same number of places. As doubles, two long account numbers could compare
+ * equal.
+ */
 function asIntegers(numbers: string[]): bigint[] {
   const parts = numbers.map((number) => number.split("."));
   const places = Math.max(...parts.map(([, fraction = ""]) => fraction.length));
   return parts.map(([whole = "", fraction = ""]) => BigInt(whole + fraction.padEnd(places, "0")));
 }
 
-function engine(outputEscape?: (value: unknown) => string): Liquid {
+function createEngine(outputEscape?: (value: unknown) => string): Liquid {
   const options: LiquidOptions = {
     strictVariables: true,
     strictFilters: true,
@@ -54,7 +57,7 @@ function engine(outputEscape?: (value: unknown) => string): Liquid {
     outputEscape,
   };
   const liquid = new Liquid(options);
-  // Liquid's own gives + for a space, which in a path is a plus sign.
+  // Liquid's own filter encodes a space as +, which in a path means a plus sign.
   liquid.registerFilter("url_encode", { raw: true, handler: encodeForUrl });
   liquid.registerFilter("date", function (value: unknown, format: unknown) {
     if (value === "") return "";
@@ -70,26 +73,29 @@ function encodeForUrl(value: unknown): string {
   return encodeURIComponent(String(value).toWellFormed());
 }
 
-/** A value stays one part of a URL, and one string of a selector. */
+/**
+ * One engine for each kind of escaping, so that a value cannot break out of its part of a URL or its string in a
+ * selector.
+ */
 const ENGINES = {
-  text: engine(),
-  url: engine(encodeForUrl),
-  css: engine((value) =>
+  text: createEngine(),
+  url: createEngine(encodeForUrl),
+  css: createEngine((value) =>
     String(value).replace(/[^\w\u0080-\uffff-]/g, (sign) => `\\${sign.charCodeAt(0).toString(16)} `),
   ),
 };
 
-/** Sets each value apart between two NULs. As JSON, the value has none of its own. */
-const MARKING = engine((value) => `\0${JSON.stringify(String(value))}\0`);
+/** Renders each value as JSON between two NULs, to find its position. JSON escapes any NUL in the value itself. */
+const MARKING_ENGINE = createEngine((value) => `\0${JSON.stringify(String(value))}\0`);
 
 function contextOf({ values, lines, line }: Scope): object {
   return { ...values, ...(lines.length > 0 && { lines }), line };
 }
 
-/** Throws where the template names what is not there. */
+/** Fills in a template. Throws if it names an unknown variable. */
 export function render(template: string, scope: Scope, into: keyof typeof ENGINES = "text"): string {
   if (!/\{[{%]/.test(template)) return template;
-  // A value that begins a URL is the address itself.
+  // A value at the start of a URL is the address itself, so it is not encoded.
   const [, address = "", rest = ""] = (into === "url" && /^(\{\{[^{}]*\}\})(.*)$/s.exec(template)) || [
     "",
     "",
@@ -107,13 +113,13 @@ export function renderTyped(template: string, scope: Scope): { text: string; val
   const text = render(template, scope);
   const values: Span[] = [];
   let rebuilt = "";
-  const marked = text === template ? text : String(MARKING.parseAndRenderSync(template, contextOf(scope)));
+  const marked = text === template ? text : String(MARKING_ENGINE.parseAndRenderSync(template, contextOf(scope)));
   for (const [index, piece] of marked.split("\0").entries()) {
     const start = rebuilt.length;
     rebuilt += index % 2 === 0 ? piece : unquoted(piece);
     if (index % 2 === 1) values.push([start, rebuilt.length]);
   }
-  // A filter on captured text can spoil the marks. Then all of the text counts as one value.
+  // A filter on captured text can corrupt the NUL markers. Then the whole text counts as one value.
   return { text, values: rebuilt === text ? values : [[0, text.length]] };
 }
 
@@ -174,7 +180,7 @@ export function variablesIn(template: string): string[][] {
   );
 }
 
-/** A template that is one column has that column's type. A date that a filter has spelt is text. */
+/** A template that is a single column has that column's type, except that a date formatted by a filter is text. */
 export function typeOf(template: string, { types }: Scope): ValueType {
   const [, name = "", filter] = /^\s*\{\{\s*(?:line\.)?([\w-]+)\s*(\|[^{}]*)?\}\}\s*$/.exec(template) ?? [];
   const type = Object.hasOwn(types, name) ? types[name] : undefined;

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { type StepFailure, StepsStopped } from "../../routines/failure.js";
-import { type Driver, Interpreter, type Setting } from "../../routines/interpreter.js";
+import { type Driver, Interpreter, type InterpreterOptions } from "../../routines/interpreter.js";
 import { observe } from "../../routines/look-up.js";
 import type { Scope } from "../../routines/templates.js";
 import { presenceOf } from "../../rows/presence.js";
@@ -22,7 +22,7 @@ export const answer =
       ms,
     );
 
-type Options = Partial<Scope & Pick<Setting, "signIn" | "fence">>;
+type Options = Partial<Scope & Pick<InterpreterOptions, "signIn" | "fence">>;
 
 /** Opens one desktop for a test file. `app` serves a page on a host of its own, with an interpreter to work it. */
 export function useApps(files: Record<string, string> = {}) {
