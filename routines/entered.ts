@@ -1,7 +1,7 @@
 import type { Shown } from "../task/page-step.js";
 import { describeTarget, type Target } from "../task/routine.js";
 import { brief } from "../task/text.js";
-import { hasWhole, plainText } from "../task/values.js";
+import { containsWholeWords, plainText } from "../task/values.js";
 
 /** A value that was entered, and must still be there before each click. */
 interface Entered {
@@ -87,5 +87,5 @@ export function showsChoice({ value, around = "" }: Shown, label: string, option
   const bare = (text: string) => plainText(text).replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
   if (label === "" || plainText(value) !== "")
     return value.split("\n").some((line) => [label, option].map(bare).includes(bare(line)));
-  return hasWhole(plainText(around), label);
+  return containsWholeWords(plainText(around), label);
 }

@@ -1,7 +1,7 @@
 import type { Compared, ListObservation, Observation, SeenRecord } from "../rows/presence.js";
 import type { StepReport } from "../task/page-step.js";
 import { type Comparison, describeTarget, type LookUp, type Place, type Target } from "../task/routine.js";
-import { partOf } from "../task/values.js";
+import { extractMatch } from "../task/values.js";
 import { StepsStopped } from "./failure.js";
 import type { Interpreter } from "./interpreter.js";
 import { describeMissing, readingValues } from "./reading.js";
@@ -121,7 +121,7 @@ function recordComparer(steps: Interpreter, { where, expect, read }: LookUp) {
     const wanted = { name, wanted: steps.render(comparison.is), type: typeOf(comparison.is, steps.scope) };
     return (valueAt: (place: Place) => string): Compared => ({
       ...wanted,
-      shown: partOf(valueAt(comparison), comparison.match),
+      shown: extractMatch(valueAt(comparison), comparison.match),
     });
   };
   const [key, fields] = [where.map(comparing), expect.map(comparing)];
@@ -129,7 +129,7 @@ function recordComparer(steps: Interpreter, { where, expect, read }: LookUp) {
     key: key.map((compare) => compare(valueAt)),
     fields: fields.map((compare) => compare(valueAt)),
     read: Object.fromEntries(
-      Object.entries(read).map(([name, place]) => [name, partOf(valueAt(place), place.match)]),
+      Object.entries(read).map(([name, place]) => [name, extractMatch(valueAt(place), place.match)]),
     ),
   });
 }

@@ -7,7 +7,7 @@ import { allSteps, hasSave, type Routine, type Step } from "../task/routine.js";
 import type { Spec } from "../task/spec.js";
 import { placeholders } from "../task/template.js";
 import { brief } from "../task/text.js";
-import { hasWhole, plainText, sameValue } from "../task/values.js";
+import { containsWholeWords, plainText, sameValue } from "../task/values.js";
 import { outputNames } from "./output.js";
 import { readNames, review } from "./review.js";
 import type { ColumnSpread } from "./spread.js";
@@ -166,7 +166,7 @@ function refuseConstants({ parts }: Routine, { key, types }: Table, values: Map<
           if (isValue && literal !== "" && sameValue(literal, cell, type))
             return isDistinctive || !entered.includes(name);
           const spelt = field === "open" ? encodeURIComponent(cell.toWellFormed()) : plainText(cell);
-          return isDistinctive && key.includes(name) && hasWhole(literal, spelt);
+          return isDistinctive && key.includes(name) && containsWholeWords(literal, spelt);
         };
         if (!testedColumns.includes(name) && cells.some(isConstant))
           throw new InputError(

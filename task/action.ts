@@ -75,7 +75,7 @@ export const Action = z.discriminatedUnion("action", [
     step: PageStep,
     key: z.array(z.string()),
     fence: Fence.optional(),
-    /** It leaves the fence, and the count of what the model has sent, as they are. */
+    /** The model asked for this step, so it changes neither the fence nor the record of what the model has sent. */
     byModel: z.boolean().optional(),
   }),
 ]);
@@ -98,7 +98,7 @@ export function mayCommit(action: Action): boolean {
   );
 }
 
-/** An action in words. Nothing is cut, since a person may be asked to approve it. */
+/** Describes an action in words. Nothing is truncated, since a person may be asked to approve it. */
 export function describeAction(action: Action): string {
   switch (action.action) {
     case "zoom":

@@ -7,7 +7,7 @@ const LocalApp = z.object({
   name: z.string(),
   command: z.array(z.string()),
   opens: z.array(z.string()),
-  /** The Debian packages that it needs. */
+  /** The Debian packages that the app needs. */
   packages: z.array(z.string()),
 });
 export type LocalApp = z.infer<typeof LocalApp>;
@@ -40,7 +40,7 @@ function builtIn(name: string, command: string[], types: string): LocalApp {
   return { kind: "local", name, command, opens, packages: [] };
 }
 
-/** It opens any file that no other app does. */
+/** The editor opens any file that no other app does. */
 export const EDITOR = builtIn("editor", ["mousepad"], "");
 export const BROWSER = builtIn("browser", ["chromium"], "pdf html htm xhtml svg png jpg jpeg gif webp bmp");
 export const CALC = builtIn("calc", ["soffice"], "xlsx xlsm xlsb xltx xls ods ots fods csv tsv");

@@ -5,9 +5,9 @@ import type { Status } from "./status.js";
 /** A stored object that is not what the log says it is. */
 export const Problem = z.object({
   fault: z.enum(["changed", "missing", "added"]),
-  /** Its key under the task's prefix, or its path in an export. */
+  /** The object's key under the task's prefix, or its path in an export. */
   object: z.string(),
-  /** What it is to the task, in words. */
+  /** What the object is, in words, such as "A screenshot". */
   what: z.string(),
 });
 export type Problem = z.infer<typeof Problem>;
@@ -16,7 +16,7 @@ export type Problem = z.infer<typeof Problem>;
 export interface Audit {
   id: string;
   exportedAt: string;
-  /** The last entry's hash, which vouches for all else. */
+  /** The last entry's hash, which covers all earlier entries and the blobs that they name. */
   head: Hash | null;
   entries: number;
   blobs: number;
@@ -38,7 +38,7 @@ export function imagePath({ hash, mediaType }: Image): string {
   return `images/${hash}.${mediaType === "image/png" ? "png" : "jpg"}`;
 }
 
-/** Where in an export the files that an event names are. */
+/** The path in an export of a file that an event names. */
 export function filePath(kind: Event["kind"], { path, hash }: StoredFile): string {
   if (kind === "checkpoint") return `versions/${hash}`;
   return `${kind === "task" ? "given" : "files"}/${path}`;
@@ -49,7 +49,7 @@ export interface NamedBlob {
   hash: Hash;
   path: string;
   what: string;
-  /** Given where it may be large. */
+  /** The size, given for blobs that may be large. */
   bytes?: number;
 }
 
@@ -69,7 +69,7 @@ export function blobsOf(event: Event): NamedBlob[] {
   return [...images, ...files];
 }
 
-/** What a person approved of a batch: its table, and the table's `chunks`. */
+/** The blobs that a person approves for a batch: its table, and the table's `chunks`. */
 export function blobsOfTable(table: Hash, chunks: Hash[]): NamedBlob[] {
   const rows = chunks.map((hash, index) => ({
     hash,
@@ -85,13 +85,13 @@ export function placesOf(named: NamedBlob[]): { hash: Hash; bytes: number; what:
   for (const { hash, bytes = 0, path, what } of named)
     blobs.set(hash, { hash, bytes, what, paths: (blobs.get(hash)?.paths ?? new Set<string>()).add(path) });
   return [...blobs.values()].map(({ paths, ...blob }) => {
-    // A version is kept by its hash only where it is not already there by its name.
+    // A file is exported under its hash only if it is not already exported under its name.
     if (paths.size > 1) paths.delete(`versions/${blob.hash}`);
     return { ...blob, paths: [...paths] };
   });
 }
 
-/** An entry without what only the API needs, which is most of its size. */
+/** An entry without the parts that only the Messages API needs, which make up most of its size. */
 export function forDisplay(entry: Entry): Entry {
   const { event } = entry;
   if (event.kind === "reply") return { ...entry, event: { ...event, content: [] } };

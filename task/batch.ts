@@ -10,7 +10,7 @@ export const CHUNK_ROWS = 200;
 /** Each lane is a desktop, and a chunk must keep them all busy. */
 const MAX_PARALLEL = 32;
 
-/** Begins the id of every row's task, so that lists can leave them out. */
+/** The id of every row's task begins with this, so that lists can leave those tasks out. */
 export const ROW_PREFIX = "row:";
 
 /** How a table is run. */
@@ -24,7 +24,7 @@ export const BatchRules = z.object({
   again: z.boolean().default(false),
   /** The keys of rows to run whatever earlier batches did. */
   redo: z.array(z.string()).max(1000).default([]),
-  /** False: the model does every row. */
+  /** If false, the model does every row and no routine is used. */
   routine: z.boolean().default(true),
   /** Run only this many of the rows that are not done. */
   limit: z.int("must be a whole number").min(1).optional(),
@@ -37,11 +37,11 @@ export type BatchRules = z.output<typeof BatchRules>;
 
 /** How to read and run a table. */
 export interface TableOptions extends z.input<typeof BatchRules> {
-  /** The columns that name a row. Default: those of the task's `table`, or else a row is known by its values. */
+  /** The columns that identify a row. Default: those of the task's `table`, or else all of a row's values. */
   key?: string | string[];
-  /** Of a CSV file without a byte order mark. Default: UTF-8. */
+  /** The encoding of a CSV file that has no byte order mark. Default: UTF-8. */
   encoding?: string;
-  /** Of a workbook with several. */
+  /** The sheet to read, if the workbook has several. */
   sheet?: string;
   /** Values that all rows share. */
   inputs?: Record<string, string>;
@@ -50,37 +50,37 @@ export interface TableOptions extends z.input<typeof BatchRules> {
 const Cells = z.record(z.string(), z.string());
 
 export const TableRow = z.object({
-  /** The number that a spreadsheet shows. */
+  /** The row number that a spreadsheet shows. */
   row: z.int(),
   key: z.string(),
-  /** The same in every table, for the same task name and key. */
+  /** Derived from the task's name and the row's key, so it is the same in every table. */
   id: z.string(),
   /** The inputs that its cells fill. A date is in ISO form, a number as in `-1250.50`, and a file is its name. */
   values: Cells,
   /** The cells of its typed columns as the table has them, where that differs from `values`. */
   written: Cells.optional(),
-  /** Where the task's table has `lines`. */
+  /** The row's lines, if the task's table has `lines`. */
   lines: z.array(Cells).optional(),
   /** The files of its `file` columns, which only this row gets in ~/work. */
   files: z.array(StoredFile).optional(),
-  /** The inputs by which a check could tell it from every other row. */
+  /** The names of the inputs whose values distinguish this row from every other, so that a check can use them. */
   marks: z.array(z.string()),
 });
 export type TableRow = z.infer<typeof TableRow>;
 
-/** All that a batch is to do. It is one blob, so an approval of its hash is an approval of every cell. */
+/** Everything that a batch is to do. It is one blob, so approving its hash approves every cell. */
 export const Table = z.object({
-  /** With its placeholders, and the inputs that all rows share. */
+  /** The task with its placeholders unfilled, and with the inputs that all rows share. */
   spec: Spec.extend({ name: z.string() }),
   files: z.array(StoredFile),
   rules: BatchRules,
   /** The inputs that a row's `values` has. */
   columns: z.array(z.string()),
-  /** Those of them that identify a row. */
+  /** The columns that identify a row. */
   key: z.array(z.string()).default([]),
-  /** The type of each of them, and of each column of its lines, that is not text. */
+  /** The types of the columns that are not text, including the columns of lines. */
   types: z.record(z.string(), ValueType).default({}),
-  /** Sentences that name the file's totals and notes, which are no rows of the batch. */
+  /** Sentences that describe the totals and notes in the file, which the batch does not treat as rows. */
   leftOut: z.array(z.string()).default([]),
   total: z.int(),
   /** Blobs of `CHUNK_ROWS` rows each. */
@@ -103,13 +103,13 @@ export interface BatchInput {
 export const RowResult = z.object({
   state: RowOutcome,
   by: z.enum(["model", "routine"]).nullable().default(null),
-  /** The task that did it, or tried to; for a row that was done earlier, the task of that time. */
+  /** The task that did the row or tried to. For a row that an earlier batch did, it is that batch's task. */
   task: z.string().nullable().default(null),
-  /** Why it did not succeed here, or why it needed the model. */
+  /** Why the row did not succeed in this batch, or why it needed the model. */
   reason: z.string().nullable().default(null),
   output: z.json().default(null),
   usd: z.number().default(0),
-  /** What it created in ~/work. */
+  /** The files that the row created in ~/work. */
   files: z.array(StoredFile).default([]),
   /** What people decided while it ran, if anything. */
   decisions: z.array(Decision).optional(),

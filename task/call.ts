@@ -26,7 +26,7 @@ export const Intent = z.discriminatedUnion("kind", [
 export type Intent = z.infer<typeof Intent>;
 export type Finish = Extract<Intent, { kind: "finish" }>;
 
-/** The tools that a session has only where whoever runs it can answer them. */
+/** The tools that the workflow answers. A session has them only if its workflow can. */
 export type DelegatedTool = "try_routine";
 
 export const Call = z.object({

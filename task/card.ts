@@ -1,13 +1,13 @@
 import { z } from "zod";
 
-/** What is at stake in a request, for someone who cannot read HTTP. */
+/** A request explained for a person who cannot read HTTP. */
 export const Card = z.object({
   summary: z.string(),
   /** The form's values, by their labels. */
   values: z.array(z.object({ name: z.string(), value: z.string() })),
   /** A routine's steps in words. */
   steps: z.array(z.string()).optional(),
-  /** Why it needs a person although the table is approved. */
+  /** Why the request needs a person although the table is approved. */
   why: z.string().optional(),
   /** The method and the URL of a held request, then one field a line. */
   raw: z.string().optional(),

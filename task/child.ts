@@ -18,7 +18,7 @@ export interface ChildOptions {
 
 /** The options of `executeChild("task", …)` and `startChild("task", …)`. */
 export function asChild(task: TaskFile, { id, taskQueue }: ChildOptions) {
-  // A throw here would hold the parent up, so a mistake is left for the child to fail with.
+  // Throwing here would block the parent workflow, so an invalid task is passed on and fails the child instead.
   const spec = Spec.safeParse(task).data;
   const args: [TaskInput] = [{ task }];
   return {

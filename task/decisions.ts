@@ -1,9 +1,12 @@
-// Whether a decision counts, and what people are told of those that did.
+// Whether a decision takes effect, and how past decisions are described to people.
 import type { Decision } from "./log.js";
 import { hasEnded, type Settled, type Status, wantsAnswer } from "./status.js";
 
-/** A status names this many settled requests, for whoever comes second. The log has them all. */
-const REMEMBERED = 10;
+/**
+ * A status lists this many settled requests, so that a person who decides too late learns who was first. The log has
+ * them all.
+ */
+const MAX_SETTLED_IN_STATUS = 10;
 
 export const VERDICTS = { approve: "approved", deny: "denied", answer: "answered" };
 
@@ -22,13 +25,13 @@ export function whyNotSettled(
   return `Request ${request} (${pending.kind}) takes ${wantsAnswer(pending) ? "answer" : "approve"} or deny.`;
 }
 
-/** The requests that are settled once this one is too. */
+/** Adds a request to the list of settled ones, and drops the oldest beyond the limit. */
 export function withSettled(
   decided: Settled[] = [],
   { request, verdict, by, withdrawn, order }: Settled,
 ): Settled[] {
   const others = decided.filter((each) => each.request !== request);
-  return [...others, { request, verdict, by, withdrawn, order }].slice(-REMEMBERED);
+  return [...others, { request, verdict, by, withdrawn, order }].slice(-MAX_SETTLED_IN_STATUS);
 }
 
 export function describeSettled({ request, verdict, by = "someone", withdrawn }: Settled): string {
@@ -36,7 +39,7 @@ export function describeSettled({ request, verdict, by = "someone", withdrawn }:
   return `Request ${request} is not pending: ${how}.`;
 }
 
-/** Who has paused, taken over or cancelled a task, and whether that has taken hold. */
+/** Says who has paused, taken over or cancelled a task, and whether that has taken effect. */
 export function describeStop({ state, stop }: Pick<Status, "state" | "stop">): string | undefined {
   if (!stop) return undefined;
   const { kind, by = "someone" } = stop;

@@ -1,12 +1,12 @@
-/** How much goes into a sandbox's folder, and is taken out of it. */
+/** The limits on what is copied into and out of a sandbox's folder. */
 export const CAPS = {
   files: 5000,
   fileBytes: 256 * 2 ** 20,
   totalBytes: 2 ** 30,
   depth: 32,
-  /** Of all paths together, which travel through Temporal in one payload. */
+  /** The length of all paths together, since they travel through Temporal in one payload. */
   pathBytes: 500_000,
-  /** Of any kind. Past this many, the rest are not even looked at. */
+  /** Directory entries of any kind. The scan stops after this many. */
   entries: 20_000,
 };
 

@@ -1,15 +1,15 @@
-// A form as a person sees it, which is how a request that it sends is explained to them.
+// A form as a person sees it. It is used to explain a request that the form sends.
 import { z } from "zod";
 
 const text = z.string().max(2000);
 
 export const FormField = z.object({
-  /** The name under which a plain form sends it. It may be empty. */
+  /** The name under which a plain HTML form sends the field. It may be empty. */
   name: text,
   label: text,
-  /** What it shows: its text, the label of its chosen option, or "yes" where it is ticked. */
+  /** What the field shows: its text, the label of its chosen option, or "yes" if it is ticked. */
   shown: text,
-  /** What stands for that in a request, where that is something else, such as an option's id. */
+  /** The value that a request carries, if that differs from `shown`, such as an option's id. */
   sent: text.optional(),
 });
 export type FormField = z.infer<typeof FormField>;
@@ -25,7 +25,7 @@ export const Form = z.object({
       label: text,
       /** Left, top, right and bottom, in the screen's pixels. */
       region: z.tuple([z.number(), z.number(), z.number(), z.number()]).optional(),
-      /** The name under which it is sent, where no other button of its form has that name. */
+      /** The name under which the control is sent, if no other button of its form has that name. */
       name: text.optional(),
     })
     .optional(),

@@ -7,9 +7,9 @@ const NAME = /^[\w-]{1,63}(\.[\w-]{1,63})*$/;
 
 /** An entry of `allow`: `*`, `example.com`, `*.example.com`, `127.0.0.1:8080` or `10.1.0.0/16`. */
 export const HostPattern = z.string().transform((text, context) => {
-  const pattern = spellPattern(text.trim());
+  const pattern = normalizePattern(text.trim());
   if (pattern !== undefined) return pattern;
-  const host = spellPattern(splitPath(text.trim())[0]);
+  const host = normalizePattern(splitPath(text.trim())[0]);
   context.addIssue(
     host === undefined
       ? `${JSON.stringify(text)} is not a host; write one like example.com, *.example.com or 127.0.0.1:8080`
@@ -31,10 +31,10 @@ export const RequestRule = z.string().transform((text, context) => {
   const ending = field === undefined ? "" : ` ${field}`;
   const [target = "", method, ...extra] = rule.split(/\s+/).reverse();
   const [authority, path] = splitPath(target);
-  const host = spellPattern(authority.replace(/(?<=\w)\*$/, "") || (target.startsWith("/") ? "*" : ""));
+  const host = normalizePattern(authority.replace(/(?<=\w)\*$/, "") || (target.startsWith("/") ? "*" : ""));
   if (rule.toLowerCase() === "writes") return `*/*${ending}`;
   if (METHODS.includes(rule.toUpperCase())) return refuse(`has no host; write "${target} */*" for all`);
-  // Taken for a host, a misspelt keyword would hold nothing.
+  // A misspelt keyword would be read as a host name, and the rule would then hold nothing.
   if (/^\w+$/.test(rule)) return refuse('is not a rule; write "writes" to hold every write');
   if (host === undefined || extra.length > 0) {
     return refuse('is not a rule; write a method, a host and a path, like "POST erp.example.com/invoices*"');
@@ -63,7 +63,7 @@ function splitField(text: string): [rule: string, field: string | undefined] {
 
 /** Whether a pattern covers a host, however either is spelt. A pattern without a port covers every port. */
 export function matchesHost(pattern: string, host: string, port: number): boolean {
-  const wanted = splitPort(spellPattern(pattern) ?? "");
+  const wanted = splitPort(normalizePattern(pattern) ?? "");
   const name = spellHost(host);
   if (name === undefined || (wanted.port ?? port) !== port) return false;
   if (wanted.host === "*") return true;
@@ -75,7 +75,7 @@ export function matchesHost(pattern: string, host: string, port: number): boolea
 }
 
 /** Whether some host and port fit both patterns. */
-export function overlap(one: string, other: string): boolean {
+export function patternsOverlap(one: string, other: string): boolean {
   const covers = (wide: string, narrow: string) => {
     const { host, port = splitPort(wide).port ?? 443 } = splitPort(narrow);
     return matchesHost(wide, host.replace("*", "any").replace(/\/.*/, ""), port);
@@ -88,14 +88,14 @@ export function hostOf(url: string): string {
   const parsed = new URL(url);
   const host = spellHost(parsed.hostname);
   if (host === undefined) throw new InputError(`The URL ${url} has no valid host.`);
-  return entryFor(host, portOf(parsed));
+  return allowEntryFor(host, portOf(parsed));
 }
 
 /**
- * A name on a usual port gets no port, since sites move from HTTP to HTTPS. A machine named by its address
- * keeps it, since its other ports are other services.
+ * The `allow` entry for a host and port. A name on port 80 or 443 gets no port, since sites redirect from HTTP to
+ * HTTPS. An IP address or localhost keeps its port, since its other ports are other services.
  */
-export function entryFor(host: string, port: number): string {
+export function allowEntryFor(host: string, port: number): string {
   return [80, 443].includes(port) && !isAddress(host) && !isLocalhost(host) ? host : `${host}:${port}`;
 }
 
@@ -103,7 +103,7 @@ export function portOf(url: URL): number {
   return Number(url.port || (["https:", "wss:"].includes(url.protocol) ? 443 : 80));
 }
 
-/** A host's one spelling: lower case, Punycode, no last dot, IPv4 in decimal and never mapped, IPv6 in brackets. */
+/** Normalises a host: lower case, Punycode, no trailing dot, IPv4 in decimal and never mapped, IPv6 in brackets. */
 export function spellHost(text: string): string | undefined {
   const url = `http://${text.includes(":") ? `[${unbracket(text)}]` : text}`;
   if (/[\s/\\?#@]/.test(text) || !URL.canParse(url)) return undefined;
@@ -137,7 +137,7 @@ function splitPath(target: string): [authority: string, path: string] {
   return [authority, `/${path.join("/")}`];
 }
 
-function spellPattern(text: string): string | undefined {
+function normalizePattern(text: string): string | undefined {
   if (/^([\d.]+\.\d+|.*:.*:.*)\/\d+$/.test(text) && ipaddr.isValidCIDR(text)) {
     const [network, bits] = ipaddr.parseCIDR(text);
     return `${network.toString()}/${bits}`;

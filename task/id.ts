@@ -10,7 +10,7 @@ export function checkId(id: string): void {
   }
 }
 
-/** What an id takes from a task's name. */
+/** The slug of a task's name, with which its id begins. */
 export function stemOf(name = ""): string {
   const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? ["task"];
   return words.join("-").slice(0, 40);

@@ -5,13 +5,16 @@ import { Routine } from "./routine.js";
 export const LearnedRoutine = z.object({
   routine: Routine,
   /**
-   * `kept`: each part has gone from absent to present by its steps. `finds`: only its look-ups have proved
-   * themselves, so the model has yet to see its steps work. `draft`: not even those have.
+   * `kept`: each part's steps have taken it from absent to present. `finds`: only the look-ups are proven, and the
+   * steps are not yet. `draft`: nothing is proven.
    */
   stage: z.enum(["draft", "finds", "kept"]),
   /** The ids of the `if` steps that a verified row has taken. */
   branches: z.array(z.string()),
-  /** The hash of each value of the goal that it does not use, and so takes to be the same in every row. */
+  /**
+   * The hash of each value that the goal names but the routine does not use. The routine assumes that these are the
+   * same in every row.
+   */
   assumed: z.record(z.string(), z.string()),
   /** The hash of the goal and the table's layout for which it was written. */
   basis: z.string(),

@@ -50,7 +50,7 @@ export type Result = z.infer<typeof Result>;
 export const ShownScreen = z.object({ image: Image, window: Window, marked: Image.optional() });
 export type ShownScreen = z.infer<typeof ShownScreen>;
 
-/** Who did it. `signedIn`: the console knew that name from the person's own link. Any other name is only claimed. */
+/** Who did it. `signedIn`: the console verified the name by the person's own link. Otherwise the name is unverified. */
 const sender = { by: z.string().optional(), signedIn: z.boolean().optional() };
 
 export const Decision = Settled.extend({
@@ -61,14 +61,17 @@ export const Decision = Settled.extend({
 });
 export type Decision = z.infer<typeof Decision>;
 
-/** A request before it has its id. `held` and `step` are as in its event, and `mark` is a place on the screen. */
+/**
+ * A request before it gets its id. `held` and `step` are as in the `request` event. `mark` is the region of the screen
+ * to highlight.
+ */
 export interface Question extends Omit<Request, "id"> {
   held?: string | undefined;
   step?: string | undefined;
   mark?: Region | undefined;
 }
 
-/** One step of a routine or a look-up, in words. It has no screenshot where a retry found it done already. */
+/** One step of a routine or a look-up, in words. It has no screenshot if a retry found it done already. */
 export const LoggedStep = z.object({
   text: z.string(),
   failure: z.string().optional(),
@@ -80,25 +83,28 @@ export type LoggedStep = z.infer<typeof LoggedStep>;
 const RowOrigin = z.object({
   /** The id of its batch. */
   batch: z.string().optional(),
-  /** The inputs that are its cells, and those by which a check can tell it from other rows. */
+  /**
+   * `columns` names the inputs that are the row's cells. `marks` names those by which a check can tell it from other
+   * rows.
+   */
   columns: z.array(z.string()),
   marks: z.array(z.string()),
-  /** The values that identify it. */
+  /** The values that identify the row. */
   key: z.array(z.string()).optional(),
   lines: z.array(z.record(z.string(), z.string())).optional(),
   types: z.record(z.string(), ValueType).optional(),
-  /** Those of its `files` that other rows do not get. */
+  /** The task's `files` that belong to this row alone. */
   files: z.array(z.string()).optional(),
 });
 
-/** What happened. A kind is sent to the model only where its comment says so. */
+/** Something that happened in a task. An event is sent to the model only if the comment on its kind says so. */
 export const Event = z.discriminatedUnion("kind", [
   /** The first entry of every log. A batch has a `table`. */
   z.object({
     kind: z.literal("task"),
     spec: Spec,
     files: z.array(StoredFile),
-    /** Only in logs of version 0.1, as are the `routine` of a session and of a reply. */
+    /** This field occurs only in logs of version 0.1, as does the `routine` of a session or a reply. */
     shelf: Hash.optional(),
     table: Hash.optional(),
     row: RowOrigin.optional(),
@@ -138,7 +144,7 @@ export const Event = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("notice"), parts: z.array(Part) }),
   /** A person's words, sent after the turn's results. */
   z.object({ kind: z.literal("tell"), text: z.string(), ...sender }),
-  /** `held` is the guard's name for a request that it keeps back, and `step` that for a step which waits. */
+  /** `held` is the guard's id of the held request, and `step` is its key for the step that waits. */
   z.object({
     kind: z.literal("request"),
     request: Request,
@@ -156,7 +162,10 @@ export const Event = z.discriminatedUnion("kind", [
     stale: z.boolean(),
   }),
   z.object({ kind: z.literal("cancel"), ...sender }),
-  /** A person who had the desktop let a held request of their own go. It is sent after the turn's results. */
+  /**
+   * A person who had taken over the desktop released a held request of their own. The model is told after the turn's
+   * results.
+   */
   z.object({ kind: z.literal("own_write"), method: z.string(), url: z.string(), by: z.string().optional() }),
   /** A signal that changed nothing. */
   z.object({ kind: z.literal("ignored"), signal: z.string(), why: z.string() }),
@@ -172,18 +181,18 @@ export const Event = z.discriminatedUnion("kind", [
     title: z.string(),
     steps: z.array(LoggedStep),
     outcome: z.string().optional(),
-    /** The guard's name for the model's call, where they are its steps. */
+    /** The guard's key for the model's call, if the model asked for these steps. */
     call: z.string().optional(),
-    /** The images that the model has named in them, for its later steps and routines. */
+    /** The images that the model named in these steps, for use in its later steps and routines. */
     crops: z.record(z.string(), z.string()).optional(),
   }),
-  /** The result of a call that the model's workflow has carried out. It is sent as that. */
+  /** The result of a call that the workflow carried out. It is sent to the model as a tool result. */
   Result.omit({ call: true }).extend({ kind: z.literal("delegated") }),
   /** What a batch has to say about its routine. */
   z.object({ kind: z.literal("note"), text: z.string() }),
   /**
-   * All of ~/work. A file is read again only when its `stamp` changes. `loss` says what Calc has dropped from a
-   * workbook for good. `skipped` names what was past a limit.
+   * A snapshot of ~/work. A file is read again only when its `stamp` changes. `loss` says what Calc has irreversibly
+   * dropped from a workbook. `skipped` names the files that exceeded a limit.
    */
   z.object({
     kind: z.literal("checkpoint"),

@@ -30,7 +30,7 @@ export function mistakeIn(
     };
   }
   if (issue.code === "invalid_union" && issue.errors.length > 0) {
-    const nearest = issue.errors.toSorted((a, b) => misfit(a) - misfit(b))[0] ?? [];
+    const nearest = issue.errors.toSorted((a, b) => mismatchScore(a) - mismatchScore(b))[0] ?? [];
     return mistakeIn(schema, noun, nearest, path);
   }
   if (issue.code === "invalid_type" && issue.input === undefined)
@@ -43,16 +43,16 @@ export function mistakeIn(
 }
 
 /**
- * How badly a value fits one branch of a union. A wrong type or literal outright is worse than keys that the branch
- * does not have, and those are worse than faults inside.
+ * Scores how badly a value fits one branch of a union. A wrong type or literal is worst, then unknown keys, then faults
+ * deeper inside.
  */
-function misfit(issues: Issue[]): number {
+function mismatchScore(issues: Issue[]): number {
   const score = (issue: Issue): number => {
     if (issue.code === "invalid_value" && issue.values.length === 1) return 50;
     if (issue.path.length > 0) return 1;
     if (issue.code === "invalid_type") return 100;
     if (issue.code === "unrecognized_keys") return 1 + issue.keys.length;
-    return issue.code === "invalid_union" ? Math.min(...issue.errors.map(misfit)) : 1;
+    return issue.code === "invalid_union" ? Math.min(...issue.errors.map(mismatchScore)) : 1;
   };
   return Math.max(...issues.map(score)) + issues.length / 1000;
 }

@@ -6,21 +6,21 @@ import { describeTarget, Target } from "./routine.js";
 const target = Target;
 const texts = z.array(z.string());
 
-/** The start and the end of a row's value within a text, as against the routine's own words. */
+/** The start and the end of a row's value within a text, whose other parts are the routine's constant text. */
 export const Span = z.tuple([z.int(), z.int()]);
 export type Span = z.infer<typeof Span>;
 const values = z.array(Span).optional();
 
-/** What has no scheme is opened as a file in ~/work, or as an app. */
+/** A target without a scheme is opened as a file in ~/work, or as an app. */
 export function hasScheme(url: string): boolean {
   return /^[a-z][a-z+.-]*:/i.test(url);
 }
 
-/** `saves` marks the step from which an `answer` counts. */
+/** `saves` marks a save. The `answer` step reports the requests that were sent from that step on. */
 export const PageStep = z.discriminatedUnion("do", [
-  /** Also reports which of the targets to `see` are visible. `afresh` first drops what other apps have not saved. */
+  /** Also reports which of the targets in `see` are visible. `afresh` first discards other apps' unsaved changes. */
   z.object({ do: z.literal("open"), url: z.string(), see: z.array(target), afresh: z.boolean().optional() }),
-  /** Without a key to press next, the keyboard stays in the field. */
+  /** `key` is pressed after the text. Without it, the focus stays in the field. */
   z.object({ do: z.literal("fill"), target, text: z.string(), values, key: z.string().optional() }),
   z.object({ do: z.literal("choose"), target, option: z.string(), match: z.string().optional() }),
   z.object({ do: z.literal("tick"), target }),
@@ -29,7 +29,9 @@ export const PageStep = z.discriminatedUnion("do", [
   z.object({ do: z.literal("press"), key: z.string(), saves: z.boolean().optional() }),
   z.object({ do: z.literal("type"), text: z.string(), values }),
   z.object({ do: z.literal("download"), target, file: z.string() }),
-  /** Opens a tab that shares the front one's login, or closes it. A look-up there leaves a half-filled form alone. */
+  /**
+   * Opens or closes a second tab with the same login, so that a look-up can run without disturbing a half-filled form.
+   */
   z.object({ do: z.literal("side_tab"), open: z.boolean() }),
   /**
    * Reads every visible match of each target. With `any`, it gives the page time to show one of them. An image
@@ -52,7 +54,7 @@ export const PageStep = z.discriminatedUnion("do", [
   }),
   /** Describes the page to the model. */
   z.object({ do: z.literal("outline") }),
-  /** Reads the form for a person, with the `target` in view as its control. */
+  /** Reads the form to show it to a person. `target` is scrolled into view and reported as the form's control. */
   z.object({ do: z.literal("form"), target: target.optional() }),
   /** Waits for the answers to all that was sent since the last save or `watch`, and reports them. */
   z.object({ do: z.literal("answer"), signIn: z.array(target) }),
@@ -66,7 +68,7 @@ export function stepOnlyLooks(step: PageStep): boolean {
 
 /** Why a step could not be done. */
 export const Obstacle = z.object({
-  /** Only after an `error` can a part of the step have been done unseen. */
+  /** Only `error` means that the step may have been partly done. */
   cause: z.enum([
     "missing",
     "ambiguous",
@@ -92,9 +94,9 @@ export const Write = z.object({
   status: z.int().optional(),
   /** The browser is still waiting for it. */
   isOpen: z.boolean(),
-  /** Its address or its body has the row's key. */
+  /** The request's URL or body contains the row's key. */
   hasKey: z.boolean(),
-  /** Its answer is the page that is shown now, or a redirect straight to that. */
+  /** The response is the page that is shown now, or a redirect straight to it. */
   isShown: z.boolean(),
 });
 export type Write = z.infer<typeof Write>;
@@ -103,25 +105,28 @@ export type Write = z.infer<typeof Write>;
 export const Shown = z.object({
   value: z.string(),
   around: z.string().optional(),
-  /** Of a checkbox or a radio button, or of its label. */
+  /** Given for a checkbox, a radio button, or the label of either. */
   isTicked: z.boolean().optional(),
 });
 export type Shown = z.infer<typeof Shown>;
 
 export const SaveAnswer = z.object({
   writes: z.array(Write),
-  /** There was input outside the browser, whose effects nobody sees. */
+  /** There was input outside the browser, whose effects we cannot observe. */
   outside: z.boolean(),
-  /** All of that went to remote desktops, and the row's key was not typed there. */
+  /** All of that input went to remote desktops, and the row's key was not typed there. */
   lacksKey: z.boolean().optional(),
   showsSignIn: z.boolean(),
   /** An error that the page shows, and did not before. */
   error: z.string().optional(),
   /** The shapes of the requests other than GET that the form made before its save. */
   shapes: texts,
-  /** All that was sent only reads, by its method or its name, except for `calls`, which only the guard can judge. */
+  /**
+   * `reads`: every request only read, judging by its method or its name. `calls`: the same, except for some remote
+   * calls that only the guard can judge.
+   */
   only: z.enum(["reads", "calls"]).optional(),
-  /** Of a save outside the browser, which sends nothing: the app has written a file, or is still at it. */
+  /** For a save outside the browser, which sends no request: whether the app has finished writing its file. */
   file: z.object({ isWritten: z.boolean() }).optional(),
 });
 export type SaveAnswer = z.infer<typeof SaveAnswer>;
@@ -130,7 +135,7 @@ export const ListPage = z.object({
   /** Each row's cells, in the order of the columns that were asked for. */
   rows: z.array(texts),
   hasNext: z.boolean(),
-  /** It has no pager, and yet says that it has more rows than it has drawn. */
+  /** The list has no pager, but declares more rows than it has rendered. */
   isPartial: z.boolean().optional(),
 });
 export type ListPage = z.infer<typeof ListPage>;
@@ -139,11 +144,11 @@ export type ListPage = z.infer<typeof ListPage>;
 export const StepReport = z.object({
   obstacle: Obstacle.optional(),
   trouble: FailedRequest.optional(),
-  /** A request that the fence has kept back since the page was opened. */
+  /** A request that the fence has blocked since the page was opened. */
   fenced: z.string().optional(),
-  /** With an obstacle: the page has a password field. */
+  /** Reported along with an obstacle: whether the page has a password field. */
   showsSignIn: z.boolean().optional(),
-  /** Of the page that `open` loaded. */
+  /** The HTTP status of the page that `open` loaded. */
   status: z.int().optional(),
   shown: z.array(z.array(Shown)).optional(),
   /** The label of the option that was chosen. */
@@ -155,16 +160,16 @@ export const StepReport = z.object({
 });
 export type StepReport = z.infer<typeof StepReport>;
 
-/** Which of the browser's requests other than GET are kept back, while a row must save nothing. */
+/** Which of the browser's requests other than GET are blocked while a row must save nothing. */
 export const Fence = z.discriminatedUnion("keeps", [
-  /** All but those of these shapes, and those of shapes that were sent while there was no fence. */
+  /** Blocks all requests, except those whose shape is listed here or was seen while there was no fence. */
   z.object({ keeps: z.literal("unknown"), shapes: texts }),
-  /** Those that have the row's key. */
+  /** Blocks the requests that contain the row's key. */
   z.object({ keeps: z.literal("key") }),
 ]);
 export type Fence = z.infer<typeof Fence>;
 
-/** A step in words. Nothing is cut, since a person may be asked to approve it. */
+/** Describes a step in words. Nothing is truncated, since a person may be asked to approve it. */
 export function describeStep(step: PageStep): string {
   const quoted = JSON.stringify;
   switch (step.do) {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { appNames } from "./apps.js";
 import { InputError } from "./errors.js";
-import { overlap, partsOfRule } from "./hosts.js";
+import { patternsOverlap, partsOfRule } from "./hosts.js";
 import { faultInChord } from "./keys.js";
 import { mistakeIn } from "./mistakes.js";
 import { Spec } from "./spec.js";
@@ -10,7 +10,7 @@ import { allowedHosts, fillSpec, isUrl, placeholders, variableOf } from "./templ
 /** Far above any real task, and far below Temporal's limit on a payload. */
 const MAX_SPEC_LENGTH = 256_000;
 
-/** Reads a task as people write it, with `inputs` over its own. Throws an `InputError` for the first mistake. */
+/** Parses a task as people write it. `inputs` override the task's own. Throws an `InputError` for the first mistake. */
 export function parseSpec(task: unknown, inputs: Record<string, string> = {}): Spec {
   const fields = parseFields(task);
   const spec = { ...fields, inputs: { ...fields.inputs, ...inputs } };
@@ -18,7 +18,7 @@ export function parseSpec(task: unknown, inputs: Record<string, string> = {}): S
   const tail = spec.open?.replace(/^(\.\.?\/|\/)+/, "");
   const opened = tail && spec.files.find((file) => `/${file}`.endsWith(`/${tail}`));
   if (opened) spec.open = workName(opened);
-  const problem = contradiction(spec);
+  const problem = findContradiction(spec);
   if (problem) throw new InputError(problem);
   return spec;
 }
@@ -42,7 +42,7 @@ export function workName(path: string): string {
   return path.split("/").findLast(Boolean) ?? path;
 }
 
-function contradiction(spec: Spec): string | undefined {
+function findContradiction(spec: Spec): string | undefined {
   if (JSON.stringify(spec).length > MAX_SPEC_LENGTH) {
     return `The task is over ${MAX_SPEC_LENGTH} characters. Put long data in a file and list it under "files".`;
   }
@@ -73,12 +73,12 @@ function contradiction(spec: Spec): string | undefined {
   if (open && !isUrl(open) && ![...apps, ...names].includes(open.split("/")[0] ?? "")) {
     return `"open" is ${open}, which is no http(s) URL, none of "files" and none of ${apps.join(", ")}. A worker's own app must be under "apps".`;
   }
-  const idle =
+  const uselessRule =
     spec.approve.requests === "writes"
       ? undefined
       : spec.approve.requests.find((rule) => holdsNothing(rule, spec));
-  if (idle) {
-    return `The rule "${idle}" would hold nothing, since the task cannot reach its host. Mend its spelling, or add the host to "allow".`;
+  if (uselessRule) {
+    return `The rule "${uselessRule}" would hold nothing, since the task cannot reach its host. Mend its spelling, or add the host to "allow".`;
   }
   const check = checks.find((check) => "http" in check && !isUrl(check.http));
   return check && `The check ${JSON.stringify(check)} needs an http(s) URL.`;
@@ -95,10 +95,10 @@ function ambiguousVariable({ checks, inputs }: Spec): string | undefined {
   return undefined;
 }
 
-/** A rule with a misspelt host would let every write through without a word. */
+/** Whether a rule's host is unreachable. A rule with a misspelt host would silently let every write through. */
 function holdsNothing(rule: string, spec: Spec): boolean {
   const { host } = partsOfRule(rule);
-  return !allowedHosts(fillSpec(spec)).some((allowed) => overlap(allowed, host));
+  return !allowedHosts(fillSpec(spec)).some((allowed) => patternsOverlap(allowed, host));
 }
 
 /** Inputs as a command line or a form gives them. */

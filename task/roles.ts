@@ -4,7 +4,7 @@ import { z } from "zod";
 export const Role = z.enum(["viewer", "approver", "operator"]);
 export type Role = z.infer<typeof Role>;
 
-/** Who uses the console. Whoever has its own token is the owner, an operator without a `name`. */
+/** A user of the console. Whoever has the console's own token is the owner, who is an operator without a `name`. */
 export interface Visitor {
   name?: string | undefined;
   role: Role;

@@ -125,7 +125,10 @@ const SIMPLE_STEPS = [
 ] as const;
 
 type SimpleStep = (typeof SIMPLE_STEPS)[number];
-/** Nobody writes this. It is the `open` with which a part or a look-up begins, and drops unsaved changes. */
+/**
+ * The `open` that the interpreter puts at the start of a part or a look-up. It discards unsaved changes. Users cannot
+ * write it.
+ */
 type FreshOpen = { open: string; afresh: true };
 export type Step =
   z.output<SimpleStep> | FreshOpen | { each: string; steps: Step[] } | { if: string; steps: Step[] };
@@ -137,7 +140,7 @@ type WrittenStep =
 
 const nested = z.lazy(() => Steps).describe("The steps.");
 
-/** A list inside a list runs in its place, so that YAML anchors can share steps. */
+/** A nested list is flattened, so that YAML anchors can share steps. */
 export const Steps: z.ZodType<Step[], WrittenStep[]> = z
   .array(
     z.union([

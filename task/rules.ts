@@ -24,7 +24,9 @@ function matchesAction({ action: name, text }: ActionRule, action: Action): bool
   return text === undefined || pressesIt || matchesGlob(text, subjectOf(action));
 }
 
-/** The model's actions that would do what a routine's step does, which are the terms that rules are written in. */
+/**
+ * Translates a routine's step into the model's actions with the same effect, since rules are written in terms of those.
+ */
 function equivalentsOf(action: Action): Action[] {
   if (action.action !== "step") return [action];
   const { step } = action;
@@ -39,7 +41,7 @@ function equivalentsOf(action: Action): Action[] {
   ];
 }
 
-/** The switched-off member of the toolset that a step would stand in for. */
+/** The disabled member of the toolset that an action or a step amounts to, if any. */
 export function disabledIn(action: Action, disable: string[]): string | undefined {
   return equivalentsOf(action).find((one) => disable.includes(one.action))?.action;
 }
@@ -49,7 +51,7 @@ export function mayWriteRemotely(action: Action): boolean {
   return equivalentsOf(action).some((one) => one.action === "type" || mayCommit(one));
 }
 
-/** Whether a person must approve an action first. The window's title is fetched only where a rule turns on it. */
+/** Whether a person must approve an action first. The window's title is fetched only if a rule depends on it. */
 export async function needsApproval(
   rules: Spec["approve"]["actions"],
   action: Action,

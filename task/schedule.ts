@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BatchRules } from "./batch.js";
 import { Spec } from "./spec.js";
 
-/** Begins the id of a `scheduled` workflow, to which Temporal adds the time. */
+/** The id of a `scheduled` workflow begins with this. Temporal appends the time. */
 export const SCHEDULE_PREFIX = "schedule:";
 
 /** The id of the task or batch that a `scheduled` workflow starts. It names a folder too, hence no colons. */
@@ -37,8 +37,8 @@ export const Job = z.object({
 export type Job = z.output<typeof Job>;
 
 /**
- * The earlier moment at which the clocks showed the same time as at `due`, if they have just gone back. As in cron, a
- * line with `*` for the hour is meant to go on through that hour, and has none.
+ * If the clocks have just gone back, returns the earlier moment at which they showed the same time as at `due`. As in
+ * cron, a schedule with `*` for the hour runs through the repeated hour, so it gets undefined.
  */
 export function twinOf(due: string, { cron, timezone }: Pick<Job, "cron" | "timezone">): string | undefined {
   if (!/^(\S+\s+[^*\s]+\s|@(?!hourly|every))/.test(cron.trim())) return undefined;
@@ -51,7 +51,10 @@ export function twinOf(due: string, { cron, timezone }: Pick<Job, "cron" | "time
     .replace(".000", "");
 }
 
-/** The argument of the `scheduled` workflow. It names no path, or whoever reaches Temporal could read a host's files. */
+/**
+ * The argument of the `scheduled` workflow. It holds no path, since anyone who can reach Temporal could then read a
+ * host's files.
+ */
 export interface ScheduleInput {
   schedule: string;
   hostQueue: string;

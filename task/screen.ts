@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Size } from "./action.js";
 
-/** The window that has the keyboard. Its title is the application's word, so nothing is trusted on it. */
+/** The focused window. The application chooses its title, so the title cannot be trusted. */
 export const Window = z.object({ title: z.string().max(1000), app: z.string().max(100) });
 export type Window = z.infer<typeof Window>;
 
@@ -13,7 +13,7 @@ export interface Pixels extends Size {
 /** The whole display at native size. */
 export const Frame = Size.extend({
   pixels: z.custom<Uint8Array>((value) => ArrayBuffer.isView(value)),
-  /** False where the screen was still changing at the cap on waiting. */
+  /** False if the screen was still changing when the wait timed out. */
   settled: z.boolean(),
   window: Window,
 });

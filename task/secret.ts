@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** A secret with its value at hand, bound to where it may be typed. It lives only in a worker and a guard. */
+/** A secret's value, with the places where it may be typed. It exists only in the memory of a worker and a guard. */
 export const Secret = z.object({
   name: z.string(),
   value: z.string().min(1),

@@ -8,7 +8,7 @@ const price = z.number().min(0);
 export const Rates = z.strictObject({ input: price, output: price, cacheWrite: price, cacheRead: price });
 export type Rates = z.infer<typeof Rates>;
 
-/** `long` prices the whole of a request whose prompt has more tokens than `above`. */
+/** If a prompt has more tokens than `long.above`, the `long` rates apply to the whole request. */
 export const Prices = Rates.extend({ long: Rates.extend({ above: z.int().positive() }).optional() });
 export type Prices = z.infer<typeof Prices>;
 
@@ -29,7 +29,7 @@ export const SessionConfig = z.object({
   display: Size,
   /** The size of the model's screenshots, which is also the space of its coordinates. */
   view: Size,
-  /** Sent as it is, by the API's own names: the platform's model id, system, tools, betas, thinking and so on. */
+  /** Request parameters that are sent unchanged: the platform's model id, system, tools, betas, thinking and so on. */
   params: JsonObject,
   /** The members of the toolset that the model may call. */
   members: z.array(z.string()),
@@ -38,13 +38,13 @@ export const SessionConfig = z.object({
   /** The JSON Schema that `finish` must meet. */
   output: JsonObject.optional(),
   limits: z.object({
-    /** Of a prompt. */
+    /** The most tokens in a prompt. */
     tokens: z.int(),
-    /** Of a reply, thinking included. */
+    /** The most tokens in a reply, thinking included. */
     outputTokens: z.int(),
-    /** In a request. */
+    /** The most images in a request. */
     images: z.int(),
-    /** Of one image file, before base64. */
+    /** The largest size of one image file, before base64. */
     imageBytes: z.int(),
     requestBytes: z.int(),
   }),

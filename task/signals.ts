@@ -24,7 +24,10 @@ export type Signal<Name extends SignalName> = z.input<(typeof SIGNALS)[Name]>;
 /** The signal by which a worker tells a task of an `OwnWrite`. */
 export const OWN_WRITE_SIGNAL = "ownWrite";
 
-/** A held request that a person sends in a takeover, without its query and its body, where a password may be. */
+/**
+ * A held request that a person sends during a takeover. Its query and body are left out, since they may hold a
+ * password.
+ */
 export const OwnWrite = z.object({ method: z.string().max(100), url: z.string().max(5000) });
 export type OwnWrite = z.infer<typeof OwnWrite>;
 
@@ -35,9 +38,9 @@ export type OwnWrite = z.infer<typeof OwnWrite>;
 export const ORDER = "order";
 
 const sender = {
-  /** An order that arrives both ways counts once. */
+  /** Deduplicates an order that arrives both as an Update and as a signal. */
   id: z.string().max(100).optional(),
-  /** The console knows `by` from a person's own link. A plain signal cannot say so. */
+  /** The console has verified `by` through the person's own link. A plain signal cannot set this. */
   signedIn: z.boolean().optional(),
 };
 
@@ -56,7 +59,7 @@ export type Order = z.infer<typeof Order>;
 /** Who gives an order. */
 export type Sender = Pick<Order, "by" | "signedIn">;
 
-/** In the order in which a workflow takes those that have come before its log began. */
+/** The signals, in the order in which a workflow handles those that arrived before its log began. */
 export const SIGNAL_NAMES = ["approve", "deny", "answer", "pause", "resume", "tell"] satisfies SignalName[];
 
 /** The order that a signal gives, or what is wrong with it. */
@@ -82,6 +85,9 @@ export function decisionIn(order: Extract<Order, { request: string }>): Decision
 
 /** What came of an order that was not refused. */
 export interface Receipt {
-  /** `none`: the task was so already. `queued`: no worker answers, and the next one to start carries it out. */
+  /**
+   * `none`: the task was already in that state. `queued`: no worker answers, so the next one to start carries the order
+   * out.
+   */
   effect: "done" | "none" | "queued";
 }

@@ -62,7 +62,7 @@ export const Check = z.union(
 );
 export type Check = z.infer<typeof Check>;
 
-/** `date` and `number` may name the column's spelling, as in `date DD.MM.YYYY` or `number 1.234,56`. */
+/** `date` and `number` may be followed by the column's format, as in `date DD.MM.YYYY` or `number 1.234,56`. */
 const ColumnType = z
   .string()
   .trim()

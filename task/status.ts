@@ -37,11 +37,11 @@ export const Request = z.object({
   kind: z.enum(["approval", "question", "request", "action", "limit", "stuck", "routine"]),
   text: z.string(),
   card: Card.optional(),
-  /** What an approval with `always` lets through from then on. Without this, it is refused. */
+  /** What an approval with `always` allows from then on. If this is absent, such an approval is refused. */
   always: Allowance.optional(),
   /** A denial ends the task. Otherwise the model hears of it, and goes on. */
   denialEnds: z.boolean().optional(),
-  /** When the task fails for want of a decision. There is none while a person has the desktop. */
+  /** When the task fails if nobody has decided. There is no deadline while a person has the desktop. */
   deadline: z.iso.datetime().optional(),
 });
 export type Request = z.infer<typeof Request>;
@@ -51,7 +51,7 @@ export const Settled = z.object({
   request: z.string(),
   verdict: z.enum(["approve", "deny", "answer"]),
   by: z.string().optional(),
-  /** Nobody has denied it: a person has sent a request of their own in its place. */
+  /** The request was not denied, but replaced by one that a person sent during a takeover. */
   withdrawn: z.boolean().optional(),
   /** The id of the order that settled it. */
   order: z.string().optional(),
@@ -79,19 +79,19 @@ export const Tally = z.object({
   /** The hash of its table in the store. */
   table: z.string(),
   total: z.int(),
-  /** How many rows have each outcome. One that none has may be left out. */
+  /** How many rows have each outcome. An outcome with no rows may be left out. */
   ended: z.partialRecord(RowOutcome, z.int()),
   /** How many of the rows that succeeded needed no model. */
   replayed: z.int(),
   /** The rows under way. `row` is the number that a spreadsheet shows. */
   active: z.array(z.object({ row: z.int(), key: z.string(), task: z.string(), state: State })),
-  /** By the pace of the latest rows. */
+  /** Estimated from the speed of the latest rows. */
   secondsLeft: z.number().nullable(),
   /** The hash of the routine that the model has written, in the batch's store. */
   routine: z.string().optional(),
-  /** The latest news of whether rows are replayed. */
+  /** The latest message about whether a routine does the rows. */
   note: z.string().optional(),
-  /** Sentences that name the file's totals and notes, if it has any. They are no rows of the batch. */
+  /** Sentences that describe the totals and notes in the file, which the batch does not treat as rows. */
   leftOut: z.array(z.string()).optional(),
 });
 export type Tally = z.infer<typeof Tally>;
@@ -99,7 +99,7 @@ export type Tally = z.infer<typeof Tally>;
 export const Status = z.object({
   id: z.string(),
   state: State,
-  /** Why the task failed, or why nothing moves. */
+  /** Why the task failed, or why it is making no progress. */
   reason: z.string().nullable(),
   summary: z.string().nullable(),
   output: z.json(),
@@ -108,7 +108,7 @@ export const Status = z.object({
   pending: Request.nullable(),
   /** The latest requests that were settled, oldest first. */
   decided: z.array(Settled).optional(),
-  /** Who has paused it, taken it over or cancelled it. That has taken hold once the state says so. */
+  /** Who has paused, taken over or cancelled the task. `state` shows whether that has taken effect yet. */
   stop: z.object({ kind: z.enum(["pause", "takeOver", "cancel"]), by: z.string().optional() }).optional(),
   turns: z.int(),
   sessions: z.int(),

@@ -4,21 +4,21 @@ import { z } from "zod";
 export const Takeover = z.object({ task: z.string(), number: z.number() });
 export type Takeover = z.infer<typeof Takeover>;
 
-/** The mark under which the guard notes that a write has left the sandbox during a takeover. */
+/** The name under which the guard records that a write left the sandbox during a takeover. */
 export function markOf({ number }: Pick<Takeover, "number">): string {
   return `takeover:${number}`;
 }
 
-/** A query, and a path's parameters, may hold a password or a session's id. */
+/** Strips the query and the path's parameters, which may hold a password or a session id. */
 export function withoutQuery(url: string): string {
   return url.replace(/[?;].*/s, "");
 }
 
 /** What a person who has the desktop can ask of its host, besides moving the mouse and pressing keys. */
 export const TakeoverCommand = z.discriminatedUnion("kind", [
-  /** Nothing but to learn what is held. */
+  /** Does nothing. It is sent only to get the list of held requests. */
   z.object({ kind: z.literal("look") }),
-  /** A viewer's keys reach only Latin-1. This types any text, as the model does. */
+  /** Types any text, as the model does. The viewer's own key events cover only Latin-1. */
   z.object({ kind: z.literal("type"), text: z.string().min(1).max(2000) }),
   z.object({ kind: z.literal("decide"), request: z.string(), approved: z.boolean() }),
 ]);

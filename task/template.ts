@@ -15,7 +15,7 @@ function fill(template: string, inputs: Inputs, encode = (value: string, _at: nu
   });
 }
 
-/** A value stays one part of the URL, unless it begins the template and so is the URL (or a file's name) itself. */
+/** Values are URL-encoded, unless a value begins the template and so is itself the URL or a file's name. */
 function fillUrl(template: string, inputs: Inputs): string {
   const literal = (at: number) => at === 0 || !/^(https?:|\{\{)/i.test(template);
   return fill(template, inputs, (value, at) =>
@@ -32,7 +32,7 @@ function fillCheck(check: Check, inputs: Inputs): Check {
   return check;
 }
 
-/** The task with its inputs in place of their `{{placeholders}}`. Those of secrets stay. */
+/** The task with its inputs in place of their `{{placeholders}}`. The placeholders of secrets stay. */
 export function fillSpec(spec: Spec): Spec {
   return {
     ...spec,
@@ -68,7 +68,7 @@ export function isUrl(target: string): boolean {
   return /^https?:\/\//i.test(target) && URL.canParse(target);
 }
 
-/** The origin of a URL's template, unless a value makes up a part of it. */
+/** The origin of a URL's template, or undefined if the origin contains a placeholder. */
 export function literalOrigin(template: string): URL | undefined {
   const [origin = ""] = /^https?:\/\/[^/?#{}]+(?=[/?#]|$)/i.exec(template) ?? [];
   return URL.parse(origin) ?? undefined;
@@ -86,15 +86,15 @@ export function allowedHosts(spec: Spec): string[] {
   return named.length > 0 ? named : [...new Set(routineHosts(spec))];
 }
 
-/** Such a task changes nothing but ~/work. An app that is not among those `listed` may be remote. */
+/** Whether a task can change nothing but ~/work. An app that is not in `listed` is assumed to be remote. */
 export function isOffline(spec: Spec, listed: App[]): boolean {
   const local = appNames(listed.filter((app) => !isRemote(app)).map(({ name }) => name));
   return allowedHosts(spec).length === 0 && (spec.apps ?? []).every((name) => local.includes(name));
 }
 
 /**
- * The host or the listed app that a filled-in task works in, to which its rows belong. It is empty where the task
- * names none. `allow` does not count, since a host that is added there must not make every row a new one.
+ * The host or the listed app that a filled-in task works in, or "" if the task names none. Rows are remembered for each
+ * app. `allow` is ignored, so that adding a host there does not make every row look new.
  */
 export function appOf(spec: Spec): string {
   const listed = (spec.apps ?? []).filter((name) => !appNames().includes(name));

@@ -26,7 +26,7 @@ export function matchesGlob(glob: string, text: string): boolean {
   return last === undefined ? rest === "" : rest.endsWith(last);
 }
 
-/** For Temporal's Web UI, which renders Markdown, while the words may be a page's. */
+/** Wraps text as inline code, because Temporal's Web UI renders Markdown and the text may come from a page. */
 export function asCode(text: string): string {
   return `\`${text.replace(/[`\s]+/g, " ")}\``;
 }
@@ -34,7 +34,10 @@ export function asCode(text: string): string {
 /** Control characters other than line feed and tab, and those that reorder or break a line. */
 const UNSAFE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
-/** Spells out whatever would let a page or the model move the cursor or reorder a line, and so forge what a person approves. */
+/**
+ * Escapes the characters with which a page or the model could move the cursor or reorder a line, and so forge what a
+ * person approves.
+ */
 export function harmless(text: string): string {
   return text
     .replaceAll("\r\n", "\n")

@@ -8,7 +8,7 @@ const CANONICAL_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 const ISO_DATE = /^\d{4}-\d\d-\d\d$/;
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 
-/** Text without what a page's layout adds or takes away. */
+/** Normalises text, so that whitespace and invisible characters from a page's layout do not affect comparisons. */
 export function plainText(text: string): string {
   return text
     .normalize("NFC")
@@ -25,7 +25,7 @@ export function isDate(text: string): boolean {
   return ISO_DATE.test(text);
 }
 
-/** A number with separators, and nothing that would make it a code. */
+/** A number with thousands separators, and without a leading zero or a letter that would make it a code. */
 const GROUPED = /^-?[1-9]\d{0,2}([.,'’ ]\d{3})+([.,]\d+)?$/;
 
 /** Whether an app shows the wanted value. Even as text, `1,250.00` is `1250`, though `008` is not `8`. */
@@ -35,28 +35,28 @@ export function sameValue(shownText: string, wantedText: string, type: ValueType
   if (type === "date") return datesIn(shown).includes(wanted);
   if (type !== "number") {
     const [reading, other] = isNumber(shown)
-      ? [shortest(shown)]
+      ? [trimTrailingZeros(shown)]
       : GROUPED.test(shown)
         ? numbersIn(shown)
         : [];
-    return isNumber(wanted) && reading === shortest(wanted) && other === undefined;
+    return isNumber(wanted) && reading === trimTrailingZeros(wanted) && other === undefined;
   }
-  const meant = isNumber(wanted) ? [shortest(wanted)] : numbersIn(wanted);
+  const meant = isNumber(wanted) ? [trimTrailingZeros(wanted)] : numbersIn(wanted);
   return numbersIn(shown).some((number) => meant.includes(number));
 }
 
-/** A number without the zeros that end its fraction. */
-function shortest(number: string): string {
+/** A number without the trailing zeros of its fraction. */
+function trimTrailingZeros(number: string): string {
   return number.replace(/(\.\d*[1-9])0+$|\.0+$/, "$1").replace(/^-0$/, "0");
 }
 
-/** The number that a text shows, unless it has two readings. */
+/** The number that a text shows, or undefined if it is ambiguous. */
 export function numberIn(text: string): number | undefined {
   const [number, other] = new Set(numbersIn(plainText(text)));
   return number === undefined || other !== undefined ? undefined : Number(number);
 }
 
-/** What a number may mean, with or without a currency. Only one such as `1.250` has two readings. */
+/** The numbers that a text may mean, ignoring a currency. Only a text such as `1.250` is ambiguous. */
 function numbersIn(text: string): string[] {
   const [, before = "", digits, after = ""] = /^([^\d.,]*)([\d.,](?:[\d.,'’ ]*\d)?)(\D*)$/.exec(text) ?? [];
   const signs = before + after;
@@ -68,11 +68,11 @@ function numbersIn(text: string): string[] {
   ].flatMap((spelling) => {
     const [, whole, fraction = "0"] = spelling.exec(digits) ?? [];
     if (whole === undefined) return [];
-    return shortest(`${sign}${BigInt(whole.replace(/\D/g, ""))}.${fraction}`);
+    return trimTrailingZeros(`${sign}${BigInt(whole.replace(/\D/g, ""))}.${fraction}`);
   });
 }
 
-/** The ISO dates that a text may mean. Only one such as `03/12/2026` has two readings. */
+/** The ISO dates that a text may mean. Only a text such as `03/12/2026` is ambiguous. */
 function datesIn(text: string): string[] {
   const date = text.replace(/[ ,T]+\d\d?:\d\d.*$/, "").toLowerCase();
   const [a = "", b = "", c = "", ...more] = date.match(/\d+/g) ?? [];
@@ -88,7 +88,10 @@ function datesIn(text: string): string[] {
 /** Such as `5790 - ` before an account's name. */
 const LEADING_CODE = /^\[?(\d[\d.-]*)\]?(?: ?[-–:|] ?| )(?=\S)/;
 
-/** The labels that an option stands for: those that equal it, or else do so without their code, or else have it as their code. */
+/**
+ * The indexes of the labels that match an option. Exact matches come first, then matches without the leading code, then
+ * matches of the code alone. Only the first kind that occurs is returned.
+ */
 export function matchOptions(option: string, labels: string[]): number[] {
   const wanted = plainText(option);
   const readings = [
@@ -103,14 +106,14 @@ export function matchOptions(option: string, labels: string[]): number[] {
 }
 
 /** The part of a text that a routine's `match` takes: its first group, or else the whole match. */
-export function partOf(text: string, match: string | undefined): string {
+export function extractMatch(text: string, match: string | undefined): string {
   if (match === undefined) return plainText(text);
   const found = new RegExp(match).exec(plainText(text));
   return found?.[1] ?? found?.[0] ?? "";
 }
 
 /** Whether a text has a value as whole words. */
-export function hasWhole(text: string, value: string): boolean {
+export function containsWholeWords(text: string, value: string): boolean {
   const literal = value.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
   return value !== "" && new RegExp(String.raw`(?<![\p{L}\p{N}])${literal}(?![\p{L}\p{N}])`, "u").test(text);
 }

@@ -9,14 +9,16 @@ export interface TaskInput {
   task: TaskFile;
   /** The blobs of the task's `files`, already in the store under its id. */
   files?: StoredFile[];
-  /** Why a scheduled run cannot start. The task fails with it, and so tells people as any failure does. */
+  /**
+   * Why a scheduled run cannot start. The task fails with this reason, so that people are notified as for any failure.
+   */
   fault?: string;
 }
 
 /** The search attribute that holds a task's state. */
 export const STATE_KEY = { name: "DeskhandState", type: "KEYWORD" } as const;
 
-/** The task queue on which tasks wait for room. Only hosts that have some poll it. */
+/** The task queue on which tasks wait for a free sandbox. Only hosts with spare capacity poll it. */
 export function intakeQueue(queue: string): string {
   return `${queue}@intake`;
 }
@@ -32,7 +34,7 @@ export type Progress = z.infer<typeof Progress>;
 export const Outcome = z.object({ why: z.string().optional(), isSoAlready: z.boolean().optional() });
 export type Outcome = z.infer<typeof Outcome>;
 
-/** What the `desktop` query returns. `takeover` names the pause during which a person's input passes. */
+/** What the `desktop` query returns. `takeover` identifies the pause during which a person may give input. */
 export const SandboxLocation = z
   .object({ queue: z.string(), sandbox: z.string(), takeover: z.number().optional() })
   .nullable();
@@ -48,9 +50,9 @@ export const WORKFLOW_FORMAT = 2;
 export const Memo = Progress.extend({
   format: z.int().optional(),
   goal: z.string(),
-  /** When its first session began. */
+  /** When the task's first session began. */
   started: z.string().optional(),
-  /** The sandboxes that it still needs. Their hosts close any other that it opened. */
+  /** The sandboxes that the task still needs. Hosts close any other sandbox that it opened. */
   sandboxes: z.array(z.string()).default([]),
   head: Progress.shape.head.default(null),
 });

@@ -1,5 +1,5 @@
 import { type CompanyProxy, type Proxies, proxyFor, targetOf } from "../../settings/proxies.js";
-import { entryFor, isAddress, isLocalhost, matchesHost, splitPort } from "../../task/hosts.js";
+import { allowEntryFor, isAddress, isLocalhost, matchesHost, splitPort } from "../../task/hosts.js";
 import type { Refusal } from "../sandbox.js";
 import { addressesOf, isPublic, isThisMachine, type Resolver } from "./addresses.js";
 import { isBrowserServiceHost } from "./browser-services.js";
@@ -37,7 +37,7 @@ export async function destinationOf(
   const isListed = isBrowserServiceHost(host)
     ? entries(host).some((pattern) => !pattern.startsWith("*"))
     : entries(host).length > 0;
-  const unlisted = { allow: [entryFor(host, port)], why: `${where} is not among the allowed hosts.` };
+  const unlisted = { allow: [allowEntryFor(host, port)], why: `${where} is not among the allowed hosts.` };
 
   // A lookup would itself carry data out, in the name.
   const speaksForItself = isAddress(host) || isLocalhost(host);

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { PageStep } from "../../../task/page-step.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
-import { matchOptions, partOf, plainText } from "../../../task/values.js";
+import { matchOptions, extractMatch, plainText } from "../../../task/values.js";
 import { blur, selectAll, selectOption } from "./dom/elements.js";
 import { findOffers, offerAt, scrollOffers } from "./dom/offers.js";
 import { click, enter, insert, press } from "./input.js";
@@ -142,7 +142,7 @@ class Choice {
     for (const label of labels) this.offered.add(plainText(label));
     const matches = matchOptions(
       this.option,
-      labels.map((label) => partOf(label, this.match)),
+      labels.map((label) => extractMatch(label, this.match)),
     );
     if (matches.length <= 1) return matches[0] ?? -1;
     const which = matches

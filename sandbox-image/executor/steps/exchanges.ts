@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { z } from "zod";
 import { isReadingCall, isReadMethod, shapeOf } from "../../../requests/shape.js";
 import type { FailedRequest } from "../../../task/page-step.js";
-import { hasWhole } from "../../../task/values.js";
+import { containsWholeWords } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
 import { BackgroundRequests } from "./background.js";
@@ -90,7 +90,7 @@ export class Exchanges {
   hasKey({ url, postData = "" }: SentRequest): boolean {
     const raw = `${url.replace(/^\w+:\/\/[^/]*/, "")}\n${postData.replace(RETURN_ADDRESS, "")}`;
     const texts = [raw, unescape(raw.replaceAll("+", " "))];
-    return (this.key ?? []).some((value) => texts.some((text) => hasWhole(text, value)));
+    return (this.key ?? []).some((value) => texts.some((text) => containsWholeWords(text, value)));
   }
 
   /** A fresh page is about to be opened. */

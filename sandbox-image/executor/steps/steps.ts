@@ -10,7 +10,7 @@ import {
 } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import { brief, firstLine } from "../../../task/text.js";
-import { hasWhole } from "../../../task/values.js";
+import { containsWholeWords } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import { type Browser, isWebUrl } from "../browser.js";
 import { choose } from "./choose.js";
@@ -92,7 +92,7 @@ export class PageSteps {
   noteInputOutside(typedRemotely?: string): void {
     const { watched, exchanges } = this;
     const lacksKey =
-      typedRemotely !== undefined && !exchanges.key?.some((value) => hasWhole(typedRemotely, value));
+      typedRemotely !== undefined && !exchanges.key?.some((value) => containsWholeWords(typedRemotely, value));
     watched.lacksKey = lacksKey && (watched.lacksKey || !watched.outside);
     watched.outside = true;
   }

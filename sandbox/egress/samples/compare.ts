@@ -1,7 +1,7 @@
 // Sets a row's write beside the sample of its kind.
 
 import { blankNumbers } from "../../../requests/shape.js";
-import type { Grant, RowValue, Sample, Saves, Tie } from "../../../task/grant.js";
+import type { Grant, RowValue, Sample, Saves, FieldBinding } from "../../../task/grant.js";
 
 /** A part that is saved in ever new ways must not make its record grow without end. */
 const MAX_SAVES = 50;
@@ -35,7 +35,7 @@ export function objectionTo(
 }
 
 /** The values that a write must show to count as the row's whole save. A file may be sent by itself. */
-export function unshownValues(ties: Tie[], values: RowValue[]): string[] {
+export function unshownValues(ties: FieldBinding[], values: RowValue[]): string[] {
   return values
     .filter(({ of, type, texts }) => of !== "shared" && type !== "file" && texts.some(Boolean))
     .flatMap(({ name }) => (ties.some(({ value }) => value === name) ? [] : name));
@@ -73,12 +73,12 @@ function refine(sample: Sample, write: Sample): Sample {
   };
 }
 
-function isSame(one: Tie, other: Tie): boolean {
+function isSame(one: FieldBinding, other: FieldBinding): boolean {
   return one.field === other.field && one.value === other.value && one.spelling === other.spelling;
 }
 
 /** Where a field is named like a value, the two belong together, and their other ties are likely chance. */
-function likelyTies(ties: Tie[]): Tie[] {
+function likelyTies(ties: FieldBinding[]): FieldBinding[] {
   const named = ties.filter(({ isNamed }) => isNamed);
   return ties.filter(
     (tie) =>
@@ -88,7 +88,7 @@ function likelyTies(ties: Tie[]): Tie[] {
 }
 
 /** The ties that hold in none of their spellings. */
-function lacking(expected: Tie[], holding: Tie[]): Tie[] {
+function lacking(expected: FieldBinding[], holding: FieldBinding[]): FieldBinding[] {
   return expected.filter(
     (tie) => !holding.some(({ field, value }) => field === tie.field && value === tie.value),
   );
@@ -98,7 +98,7 @@ function lacking(expected: Tie[], holding: Tie[]): Tie[] {
  * The same without those that may have been chance, as where an invoice was dated today or had a single line. As many
  * values as before must still have a field of their own.
  */
-function lackingBeyondChance(write: Sample, sample: Sample, expected: Tie[], holding: Tie[]): Tie[] {
+function lackingBeyondChance(write: Sample, sample: Sample, expected: FieldBinding[], holding: FieldBinding[]): FieldBinding[] {
   const missing = lacking(expected, holding);
   if (countPairs(holding) < countPairs(expected)) return missing;
   const [now, before] = [new Map(write.fields), new Map(sample.fields)];
@@ -110,7 +110,7 @@ function lackingBeyondChance(write: Sample, sample: Sample, expected: Tie[], hol
 }
 
 /** Whether a list that held the sample's lines has grown or shrunk to a length that is not this row's. */
-function hasOtherLines(write: Sample, sample: Sample, { field, value }: Tie, values: RowValue[]): boolean {
+function hasOtherLines(write: Sample, sample: Sample, { field, value }: FieldBinding, values: RowValue[]): boolean {
   if (!field.startsWith("each ")) return false;
   const [now, before] = [write, sample].map(
     ({ fields }) => fields.filter(([name]) => blankNumbers(name) === groupOf(field)).length,
@@ -124,9 +124,9 @@ function groupOf(field: string): string {
 }
 
 /** How many values can each be given a field of their own: the size of a largest matching. */
-function countPairs(ties: Tie[]): number {
+function countPairs(ties: FieldBinding[]): number {
   const lines = new Set(ties.flatMap(({ field }) => (field.startsWith("each ") ? groupOf(field) : [])));
-  const placeOf = ({ field }: Tie) => (lines.has(groupOf(field)) ? groupOf(field) : field);
+  const placeOf = ({ field }: FieldBinding) => (lines.has(groupOf(field)) ? groupOf(field) : field);
   const owners = new Map<string, string>();
   const place = (value: string, tried: Set<string>): boolean =>
     ties
@@ -144,11 +144,11 @@ function countPairs(ties: Tie[]): number {
 function changedFields(
   write: Sample,
   sample: Sample,
-  tiedNow: Tie[],
+  tiedNow: FieldBinding[],
   tiedBefore = likelyTies(sample.ties),
 ): string[] {
   const varying = new Set([...sample.varying, ...write.varying]);
-  const untied = ({ fields }: Sample, ties: Tie[]) => {
+  const untied = ({ fields }: Sample, ties: FieldBinding[]) => {
     const tied = new Set(ties.map(({ field }) => field));
     return new Map(
       fields

@@ -4,7 +4,7 @@ import { percentDecode } from "../../../requests/encoding.js";
 import { type Field, formFields } from "../../../requests/fields.js";
 import { blankNumbers, type ParsedRequest, shapeOf, shortHash } from "../../../requests/shape.js";
 import type { Form } from "../../../task/form.js";
-import type { RowValue, Sample, Tie } from "../../../task/grant.js";
+import type { RowValue, Sample, FieldBinding } from "../../../task/grant.js";
 import { matchOptions, plainText } from "../../../task/values.js";
 import { spellingsOf } from "./spellings.js";
 
@@ -75,7 +75,7 @@ class TieFinder {
     this.shown = form?.fields ?? [];
   }
 
-  inField(field: SentField, values: RowValue[]): Tie[] {
+  inField(field: SentField, values: RowValue[]): FieldBinding[] {
     const whole = values.flatMap((value) =>
       this.spellings(field, value.texts[0] ?? "", value).map((one) => this.tie(field, value, one)),
     );
@@ -83,7 +83,7 @@ class TieFinder {
   }
 
   /** The fields that differ only in their numbers hold the column's values, all of them and in their order. */
-  inLines(fields: SentField[], value: RowValue): Tie[] {
+  inLines(fields: SentField[], value: RowValue): FieldBinding[] {
     const texts = value.texts.filter(Boolean);
     const groups = new Map<string, SentField[]>();
     for (const field of fields) {
@@ -112,7 +112,7 @@ class TieFinder {
   }
 
   /** A field may be made up of values and fixed words, as a subject is of a reference and a title. */
-  private inComposite(field: SentField, values: RowValue[]): Tie[] {
+  private inComposite(field: SentField, values: RowValue[]): FieldBinding[] {
     if (field.text.length > MAX_COMPOSITE) return [];
     const textOf = ({ texts }: RowValue) => plainText(texts[0] ?? "");
     let pattern = plainText(field.text);
@@ -131,7 +131,7 @@ class TieFinder {
       : [];
   }
 
-  private tie(field: SentField, { name }: RowValue, spelling: string): Tie {
+  private tie(field: SentField, { name }: RowValue, spelling: string): FieldBinding {
     const label = this.shown.find((one) => one.name === field.name)?.label ?? "";
     return {
       field: field.name,
