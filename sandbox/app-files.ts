@@ -1,4 +1,4 @@
-// What a listed app needs of the host under bubblewrap, beyond the programs that every desktop has.
+// Finds the files that a listed app needs from the host under bubblewrap, beyond the programs that every desktop has.
 import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { inheritedEnvironment } from "../settings/inherited.js";
@@ -6,7 +6,9 @@ import { type App, isRemote, type LocalApp, programOf } from "../task/apps.js";
 import { InputError } from "../task/errors.js";
 import { isAmongPrograms, type Mount } from "./mounts.js";
 
-/** The app with its program as the desktop will find it. Throws `InputError` where the host has none. */
+/**
+ * Resolves an app's program to the path that the desktop will run. Throws `InputError` if the host has no such program.
+ */
 export function locateApp(app: App): App {
   const program = programOf(app);
   const folders = [...(inheritedEnvironment().PATH ?? "").split(":"), "/usr/bin", "/usr/games"];
@@ -17,7 +19,8 @@ export function locateApp(app: App): App {
       `The app "${app.name}" cannot start, since the worker has no program ${program}. Install it, or mend its entry in DESKHAND_APPS.`,
     );
   if (isRemote(app)) return app;
-  // A program among the system's may go by the name of its link. Any other looks for its files beside itself.
+  // A system program keeps the name of its symlink. Any other is run by its real path, since it looks for its files
+  // beside itself.
   const real = realpathSync(found);
   return { ...app, command: [[found, real].every(isAmongPrograms) ? found : real, ...app.command.slice(1)] };
 }

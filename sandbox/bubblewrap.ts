@@ -11,7 +11,7 @@ import { type Command, killProcess, launch, livePid, sendSignal } from "./proces
 import { LIMITS, type Provider, probe, QUOTA, SCRATCH } from "./provider.js";
 import { seccompFilter } from "./seccomp.js";
 
-/** Set inside the user namespace, where the kernel counts processes for this sandbox alone. */
+/** These limits are set inside the user namespace, where the kernel counts processes for this sandbox alone. */
 const LIMITED = [
   ["prlimit", "--core=0", `--nproc=${LIMITS.processes}`],
   [`--fsize=${LIMITS.fileBytes}`, `--data=${QUOTA.memoryBytes}`],
@@ -19,7 +19,7 @@ const LIMITED = [
   ["nice", "-n", "5"],
 ].flat();
 
-/** bwrap passes on any descriptor that the worker itself inherited, which would be a way out. */
+/** bwrap passes on any descriptor that the worker itself inherited, which would be a way out of the sandbox. */
 const CLOSE_INHERITED = "for fd in /proc/self/fd/*; do fd=${fd##*/}; ((fd > 2)) && exec {fd}>&-; done";
 
 const bind = ({ from, to, writable }: Mount) => [writable ? "--bind" : "--ro-bind", from, to];
@@ -27,18 +27,18 @@ const bind = ({ from, to, writable }: Mount) => [writable ? "--bind" : "--ro-bin
 interface Plan {
   mounts: Mount[];
   env?: Record<string, string>;
-  /** A lasting sandbox outlives its starter, and keeps to the terms of `launch`. */
-  lasting: boolean;
+  /** The sandbox outlives the process that starts it, and waits for its input as `launch` requires. */
+  outlivesParent: boolean;
   command: string[];
 }
 
-function bwrap({ mounts, env, lasting, command }: Plan): Command {
-  // As process 1 the shell reaps orphans, and when it ends with the command the kernel ends all the rest.
-  const init = `${CLOSE_INHERITED}; ${lasting ? "read -r && " : ""}"$@"; exit`;
+function bwrap({ mounts, env, outlivesParent, command }: Plan): Command {
+  // As PID 1 the shell reaps orphans. When it exits after the command, the kernel kills all other processes.
+  const init = `${CLOSE_INHERITED}; ${outlivesParent ? "read -r && " : ""}"$@"; exit`;
   const sandbox = (sources: Mount[]) =>
     [
       ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session", "--hostname", "desk"],
-      lasting ? ["--info-fd", "3"] : ["--die-with-parent"],
+      outlivesParent ? ["--info-fd", "3"] : ["--die-with-parent"],
       ["--seccomp", "4", "--proc", "/proc", "--dev", "/dev"],
       Object.entries(SCRATCH).flatMap(([path, bytes]) => ["--size", String(bytes), "--tmpfs", path]),
       sources.flatMap(bind),
@@ -49,8 +49,8 @@ function bwrap({ mounts, env, lasting, command }: Plan): Command {
   const all = [...systemMounts(), ...mounts];
   if (!isRoot()) return withFilter(sandbox(all));
 
-  // The desktop's user may not be able to reach a source, as under /root. So root first mounts each where
-  // anyone can, in a mount namespace that no other process sees, and only then becomes that user.
+  // The desktop's user may be unable to reach a mount's source, such as one under /root. So root first mounts each
+  // source under /tmp, in a mount namespace that no other process sees, and only then switches to that user.
   const staged = (index: number) => `/tmp/${index}`;
   const { uid, gid } = desktopUser();
   const staging = [
@@ -71,7 +71,7 @@ function withFilter(args: string[]): Command {
 /** The pid of the sandbox's process 1. Killing bwrap itself would leave the sandbox running. */
 async function readPid(report: Readable): Promise<number | undefined> {
   let json = "";
-  // As root the pipe never ends, since the outer bwrap holds it too.
+  // Reading stops at the closing brace. As root the pipe never closes, since the outer bwrap holds it too.
   for await (const line of createInterface(report)) {
     json += line;
     if (line === "}") return z.object({ "child-pid": z.int() }).parse(JSON.parse(json))["child-pid"];
@@ -83,9 +83,9 @@ export const bubblewrap: Provider = {
   async start(folder, boot) {
     const apps = (boot.apps ?? []).map(locateApp);
     const command = bwrap({
-      // Our own files in /etc lie over those of an app.
+      // Our own files in /etc are mounted over those of an app.
       mounts: [...appMounts(apps), ...etcMounts(folder.etc), ...desktopMounts(folder)],
-      lasting: true,
+      outlivesParent: true,
       command: [process.execPath, `${INSIDE.app}/executor.mjs`, JSON.stringify({ ...boot, apps })],
     });
     await launch(command, { log: folder.desktopLog, record: folder.desktopProcess, input: "\n", readPid });
@@ -112,13 +112,13 @@ export const bubblewrap: Provider = {
     bwrap({
       mounts: [...etcMounts(folder.etc), { from: folder.work, to: INSIDE.work }],
       env,
-      lasting: false,
+      outlivesParent: false,
       command,
     }),
 };
 
-/** Nothing where bubblewrap can run this Node in a sandbox; otherwise why it cannot. */
+/** Why bubblewrap cannot run this Node in a sandbox, or undefined if it can. */
 export function probeSandbox(): Promise<string | undefined> {
   const mounts = [...etcMounts(), { from: "/usr/share", to: INSIDE.work }];
-  return probe(bwrap({ mounts, lasting: false, command: [process.execPath, "--version"] }));
+  return probe(bwrap({ mounts, outlivesParent: false, command: [process.execPath, "--version"] }));
 }

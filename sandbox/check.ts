@@ -8,13 +8,13 @@ import type { Provider } from "./provider.js";
 /** Enough for LibreOffice to convert a large workbook on a busy host. */
 export const CHECK_SECONDS = 120;
 
-/** The end of the output, which is where a program says why it failed. */
+/** Only the end of the output is kept, since that is where a program says why it failed. */
 const OUTPUT_CHARACTERS = 8000;
 
-/** More is masked than is shown, so that the cut leaves no half of a secret. */
+/** More text is masked than is shown, so that truncating cannot leave half of a secret visible. */
 const MASKED_CHARACTERS = 10 * OUTPUT_CHARACTERS;
 
-/** Linux takes no longer argument or variable: see MAX_ARG_STRLEN in execve(2). */
+/** The longest argument or variable that Linux accepts: see MAX_ARG_STRLEN in execve(2). */
 const VARIABLE_BYTES = 128 * 1024 - 2;
 
 interface Check {
@@ -38,7 +38,7 @@ export async function runCheck(
       };
     }
   }
-  // The time-out is inside, so that it holds even if this process dies.
+  // The timeout runs inside the sandbox, so that it applies even if this process dies.
   const [program, ...args] = provider.isolate(
     folder,
     ["timeout", "--kill-after=1", String(seconds), "bash", "-c", command],
@@ -51,7 +51,7 @@ export async function runCheck(
     detached: true,
     stdio: ["ignore", "pipe", "pipe"],
   });
-  // The whole group, since as root there is one bwrap inside another.
+  // The whole process group is signalled, since as root there is one bwrap inside another.
   const end = () => child.pid && sendSignal(-child.pid, "SIGTERM");
   signal?.addEventListener("abort", end);
   let tail = "";

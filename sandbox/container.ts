@@ -18,7 +18,7 @@ import { isListening } from "./sockets.js";
 
 export type Engine = "docker" | "podman";
 
-/** Named for the version, so that an upgrade gets the programs that it needs. */
+/** The image is tagged with the version, so that an upgrade gets the programs that it needs. */
 export function imageName(): string {
   return `deskhand-sandbox:${readJson(packageFile("package.json"), z.object({ version: z.string() }))?.version}`;
 }
@@ -45,7 +45,7 @@ function run(engine: Engine, flags: string[], command: string[], env: Record<str
   const args = [
     ["--pull=never", "--init", "--stop-timeout=0", "--log-driver=none", "--hostname=desk"],
     ["--network=none", "--read-only", `--user=${uid}:${gid}`, "--cap-drop=ALL"],
-    // The engines' own filters forbid the namespaces with which Chromium confines each page.
+    // The engines' default seccomp filters forbid the namespaces with which Chromium sandboxes each page.
     [
       `--security-opt=seccomp=${packageFile("sandbox-image/seccomp.json")}`,
       "--security-opt=no-new-privileges",
@@ -62,13 +62,16 @@ function run(engine: Engine, flags: string[], command: string[], env: Record<str
     Object.entries(scratch).map(([path, bytes]) => `--tmpfs=${path}:exec,mode=1777,size=${bytes}`),
     Object.entries({ ...baseEnvironment(), ...env }).map(([name, value]) => `--env=${name}=${value}`),
     engine === "podman" ? podman : NO_PROXIES,
-    // Podman would take any --ulimit in place of all those that its owner has configured.
+    // prlimit is used because any --ulimit would make Podman drop all the limits that its owner has configured.
     [...flags, imageName(), "prlimit", "--core=0", `--fsize=${LIMITS.fileBytes}`, ...command],
   ];
   return [engine, "run", ...args.flat()];
 }
 
-/** The recorded process is the engine's client, which stays attached to write the log. */
+/**
+ * The provider for Docker and Podman. The recorded pid is that of the engine's client, which stays attached to write
+ * the log.
+ */
 export function container(engine: Engine): Provider {
   const nameOf = (folder: Folder) => `deskhand-${fileNameFor(folder.path)}`;
   const ask = (...args: string[]) => promisify(execFile)(engine, args, { env: inheritedEnvironment() });
@@ -94,10 +97,10 @@ export function container(engine: Engine): Provider {
     rootOf: () => undefined,
 
     async stop(folder, graceMs) {
-      // Without a record nothing was started, and the engine may not even be installed.
+      // Without a pid file nothing was started, and the engine may not even be installed.
       if (!existsSync(folder.desktopProcess)) return;
       if (graceMs > 0 && (await isRunning(folder))) {
-        // This fails where the container has ended meanwhile, which is as good.
+        // This fails if the container has already exited, which is fine.
         await ask("kill", "--signal=TERM", nameOf(folder)).catch(() => {});
         await until(graceMs, async () => !(await isRunning(folder)));
       }
@@ -112,7 +115,7 @@ export function container(engine: Engine): Provider {
   };
 }
 
-/** Nothing where the engine can run the image as a sandbox; otherwise why it cannot. */
+/** Why the engine cannot run the image as a sandbox, or undefined if it can. */
 export function probeContainer(engine: Engine): Promise<string | undefined> {
   return probe(run(engine, ["--rm"], ["node", "--version"]));
 }

@@ -12,7 +12,7 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return typeof error === "object" && error !== null && "code" in error && codes.includes(String(error.code));
 }
 
-/** The text of a file, or nothing where the file, or in /proc its process, is gone. */
+/** The text of a file, or undefined if the file is gone. In /proc, that includes a file whose process has ended. */
 export function readText(path: string): string | undefined {
   try {
     return readFileSync(path, "utf8");
@@ -22,7 +22,9 @@ export function readText(path: string): string | undefined {
   }
 }
 
-/** A file that is empty or has zeros counts as none, since that is what a power cut leaves of an unsynced one. */
+/**
+ * A file that is empty or contains NULs counts as missing, since that is what a power cut leaves of an unsynced file.
+ */
 export function readJson<Schema extends z.ZodType>(
   path: string,
   schema: Schema,
@@ -31,12 +33,12 @@ export function readJson<Schema extends z.ZodType>(
   return text && !text.includes("\0") ? schema.parse(JSON.parse(text)) : undefined;
 }
 
-/** A reader sees the old value or the new one, whenever the writer is killed. The new one outlasts a power cut. */
+/** Writes atomically and durably: a reader sees the old value or the new one, and the new one survives a power cut. */
 export function writeJson(path: string, value: unknown): void {
   writeDurably(path, JSON.stringify(value));
 }
 
-/** The same without waiting for the disk, for a value that means nothing once the desktop is gone. */
+/** Writes atomically but without a sync, for a value that does not matter once the desktop is gone. */
 export function writeUnsyncedJson(path: string, value: unknown): void {
   const draft = `${path}.${process.pid}`;
   writeFileSync(draft, JSON.stringify(value), { mode: 0o600 });

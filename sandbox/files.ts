@@ -13,8 +13,8 @@ import type { WorkFile } from "./sandbox.js";
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
 
 /**
- * Node has no openat(2), but a path through /proc does the same. Going one name at a time from an open folder,
- * no link is followed, not even one that the sandbox swaps in between two steps.
+ * Node has no openat(2), but a path through /proc does the same. Opening one name at a time from an open folder follows
+ * no symlink, not even one that the sandbox swaps in between two steps.
  */
 const inside = (folder: number, name = "") => `/proc/self/fd/${folder}/${name}`;
 
@@ -75,7 +75,9 @@ export function listFiles(root: string, ignored: RegExp): Listing {
   return listing;
 }
 
-/** Files before folders, so that a crowded folder cannot push out a result that lies beside it. */
+/**
+ * Files come before folders, so that a crowded subfolder cannot use up the limit before a result beside it is listed.
+ */
 function namesIn(folder: number, most: number): string[] {
   const files: string[] = [];
   const folders: string[] = [];
@@ -121,7 +123,7 @@ async function readRegular(root: string, parts: string[]): Promise<Uint8Array> {
 /** Enough to hide the store's latency, with few files in memory at a time. */
 const PARALLEL_READS = 8;
 
-/** Fills a folder that no sandbox has seen yet. */
+/** Fills a folder that no sandbox has had access to yet, so it can hold no symlinks. */
 export async function placeFiles(root: string, files: WorkFile[]): Promise<void> {
   const read = async (file: WorkFile) => ({ path: file.path, content: await file.read() });
   for await (const { path, content } of pMapIterable(files, read, { concurrency: PARALLEL_READS })) {

@@ -6,7 +6,10 @@ import { promisify } from "node:util";
 import { INSIDE } from "../sandbox-image/protocol.js";
 import { packageFile } from "../settings/package.js";
 
-/** All that a host keeps of one sandbox. Only `work`, `run` and `profile` can be written from inside. */
+/**
+ * The paths of everything that a host keeps for one sandbox. Only `work`, `run` and `profile` can be written from
+ * inside.
+ */
 export function folderAt(path: string) {
   return {
     path,
@@ -49,8 +52,11 @@ export function makeDesktopFolder(path: string): void {
   giveToDesktop(path);
 }
 
-/** Makes what a provider mounts. The executor is a copy, so that an upgrade leaves a running desktop alone. */
-export function furnish(folder: Folder, authorities: X509Certificate[] = []): void {
+/**
+ * Creates the files and folders that a provider mounts. The executor is copied, so that an upgrade does not affect a
+ * running desktop.
+ */
+export function prepareFolder(folder: Folder, authorities: X509Certificate[] = []): void {
   makeDesktopFolder(folder.work);
   makeDesktopFolder(folder.run);
   makePublicFolder(folder.egress);
@@ -73,7 +79,7 @@ export function furnish(folder: Folder, authorities: X509Certificate[] = []): vo
   }
 }
 
-/** Modes are set outright, since a strict umask would hide these files from the desktop's user. */
+/** Modes are set explicitly, since a strict umask would hide these files from the desktop's user. */
 function makePublicFolder(path: string): void {
   mkdirSync(path);
   chmodSync(path, 0o755);

@@ -7,11 +7,11 @@ import { CHECK_SECONDS, runCheck } from "./check.js";
 import { createMask } from "./egress/mask.js";
 import { addFiles, listFiles } from "./files.js";
 import type { Folder } from "./folder.js";
-import { hasDeparted } from "./guard/departures.js";
+import { hasSentSince } from "./guard/departures.js";
 import { journalOf } from "./guard/journal.js";
 import { guardOf, isGuardUp, launchGuard, untilGuardUp } from "./guard/launch.js";
 import { DESKTOP_GONE, type GUARD, VERSION } from "./guard/protocol.js";
-import { hasLapsed } from "./lease.js";
+import { hasLeaseExpired } from "./lease.js";
 import { withLock } from "./lock.js";
 import { readManifest, requireManifest, secretsOf } from "./manifest.js";
 import { providerOf } from "./providers.js";
@@ -19,24 +19,24 @@ import { type HostOptions, type Sandbox, SandboxLost } from "./sandbox.js";
 import { connectTo } from "./sockets.js";
 import { tearDown } from "./teardown.js";
 
-/** LibreOffice's locks and drafts, Chromium's unfinished downloads, and GTK's drafts. */
+/** LibreOffice's lock and temporary files, Chromium's unfinished downloads, and GTK's temporary files. */
 const UNFINISHED =
   /^\.~lock\..*#$|^lu\w+\.tmp$|\.crdownload$|^\.org\.chromium\.Chromium\.|^\.goutputstream-/s;
 
-/** A guard that dies this often in one call will not do better the next time. */
-const REVIVALS = 3;
+/** If a guard dies this often in one call, restarting it again will not help. */
+const MAX_GUARD_RESTARTS = 3;
 
-/** Each sandbox's last frame, by its folder. It is kept for as long as a model may take over a turn. */
+/** Each sandbox's last frame, by its folder. It is kept for about as long as the model may need for a turn. */
 const lastFrames = new LRUCache<string, Stamped>({ max: 32, ttl: 60_000, ttlAutopurge: true });
 
-/** The worker's side of a sandbox. What must outlast the desktop is read from disk, without the guard. */
+/** The worker's handle on a sandbox. State that must outlive the desktop is read from disk, without the guard. */
 export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
-  async function revive(): Promise<void> {
-    // Before the lock too, which would make the folder of a closed sandbox again.
+  async function restartGuard(): Promise<void> {
+    // This is also checked before locking, since taking the lock would recreate the folder of a closed sandbox.
     requireManifest(folder);
     await withLock(folder.path, async () => {
       if (await isGuardUp(folder)) return;
-      if (!readManifest(folder) || hasLapsed(folder)) await tearDown(folder);
+      if (!readManifest(folder) || hasLeaseExpired(folder)) await tearDown(folder);
       const manifest = requireManifest(folder);
       const { version, kind } = manifest;
       if (version !== VERSION) {
@@ -49,21 +49,23 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
   }
 
   const call: Caller<typeof GUARD> = async (method, input, signal) => {
-    for (let revivals = 0; ; revivals++) {
+    for (let restarts = 0; ; restarts++) {
       try {
-        if (revivals > 0) await revive();
+        if (restarts > 0) await restartGuard();
         return await guardOf(folder)(method, input, signal);
       } catch (error) {
         signal?.throwIfAborted();
         if (error instanceof RemoteError && error.message.startsWith(DESKTOP_GONE))
           throw new SandboxLost(error.message);
-        if (error instanceof RemoteError || error instanceof SandboxLost || revivals === REVIVALS)
+        if (error instanceof RemoteError || error instanceof SandboxLost || restarts === MAX_GUARD_RESTARTS)
           throw error;
       }
     }
   };
 
-  /** The answer of a folder that is being removed would be a lie, so the sandbox must be there afterwards too. */
+  /**
+   * A folder that is being removed would give a wrong answer, so this checks afterwards that the sandbox still exists.
+   */
   function fromDisk<T>(read: () => T): T {
     try {
       return read();
@@ -127,14 +129,14 @@ export function sandboxIn(folder: Folder, options: HostOptions): Sandbox {
     async mark(name, reads) {
       await call("mark", { name, reads });
     },
-    hasSent: async (mark) => fromDisk(() => hasDeparted(folder, mark)),
+    hasSent: async (mark) => fromDisk(() => hasSentSince(folder, mark)),
     async place(files) {
       requireManifest(folder);
       await addFiles(folder, files);
     },
     hasBegun: async (key) => fromDisk(() => journalOf(folder).hasBegun(key)),
     async work() {
-      // Apps do not sync their files, and what a power cut has left of one must not replace its stored version.
+      // Apps do not sync their files. After a reboot a file may be damaged, and must not replace its stored version.
       const { boot = bootId() } = requireManifest(folder);
       if (boot !== bootId()) throw new SandboxLost("The machine has been restarted.");
       return fromDisk(() => listFiles(folder.work, UNFINISHED));

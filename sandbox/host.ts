@@ -6,12 +6,12 @@ import type { Secret } from "../task/secret.js";
 import { untilBooted } from "./desktop.js";
 import { fileNameFor, writeJson } from "./disk.js";
 import { placeFiles } from "./files.js";
-import { type Folder, folderAt, furnish } from "./folder.js";
+import { type Folder, folderAt, prepareFolder } from "./folder.js";
 import { guardOf, launchGuard, untilGuardUp } from "./guard/launch.js";
 import { VERSION } from "./guard/protocol.js";
 import { checkSecret } from "./guard/secrets.js";
 import { sandboxIn } from "./handle.js";
-import { extendLease, hasLapsed } from "./lease.js";
+import { extendLease, hasLeaseExpired } from "./lease.js";
 import { withLock } from "./lock.js";
 import { lockedApps, lockedProfile, type Manifest, readManifest, secretsOf } from "./manifest.js";
 import { prepareProfile } from "./profiles.js";
@@ -19,7 +19,7 @@ import { providerOf } from "./providers.js";
 import { type Host, HostBusy, type HostOptions, type WorkFile } from "./sandbox.js";
 import { tearDown } from "./teardown.js";
 
-/** How often a host looks for lapsed sandboxes whose guard is dead, and so cannot close them itself. */
+/** How often a host looks for sandboxes whose lease has expired and whose guard is dead, and so cannot close them. */
 const SWEEP_MS = 2000;
 
 export function createHost(options: HostOptions): Host {
@@ -36,7 +36,7 @@ export function createHost(options: HostOptions): Host {
       return manifest ? [{ folder, manifest }] : [];
     });
 
-  /** A desktop that has died takes no room and holds no profile, though its folder stays until it is closed. */
+  /** A dead desktop uses no capacity and locks no profile, although its folder stays until it is closed. */
   async function countLiving(among: { folder: Folder; manifest: Manifest }[]): Promise<number> {
     const living = among.map(
       async ({ folder, manifest }) => !manifest.ready || providerOf(manifest.kind).isRunning(folder),
@@ -49,16 +49,16 @@ export function createHost(options: HostOptions): Host {
     return all.length + promised < capacity || (await countLiving(all)) + promised < capacity;
   }
 
-  /** Writing the manifest claims the room and the profile, so one caller at a time may look and write. */
+  /** Writing the manifest claims a slot and the profile, so the check and the write happen under one lock. */
   function reserve(folder: Folder, manifest: Manifest): Promise<void> {
     return withLock(root, async () => {
       if (!(await hasRoom()))
         throw new HostBusy(`This host runs ${capacity} sandboxes, which is all it may.`);
       const profile = lockedProfile(manifest);
-      const rivals = sandboxes().filter(
+      const profileUsers = sandboxes().filter(
         (other) => profile !== undefined && lockedProfile(other.manifest) === profile,
       );
-      if ((await countLiving(rivals)) > 0)
+      if ((await countLiving(profileUsers)) > 0)
         throw new HostBusy(`Another task is using the profile "${profile}".`);
       for (const app of lockedApps(manifest)) {
         if ((await countLiving(sandboxes().filter((other) => lockedApps(other.manifest).includes(app)))) > 0)
@@ -78,13 +78,13 @@ export function createHost(options: HostOptions): Host {
     const { display, hold, profile, apps } = manifest.setup;
     const provider = providerOf(kind);
     mkdirSync(folder.journal);
-    furnish(folder, options.authorities);
+    prepareFolder(folder, options.authorities);
     await launchGuard(folder, options, secrets);
     await placeFiles(folder.work, files);
     if (profile) await prepareProfile(home, folder, profile);
-    // The desktop boots beside the guard, unless it needs the key with which the guard terminates TLS.
-    const greeting = () => untilGuardUp(folder).then(() => guardOf(folder)("hello", null));
-    const trustedKey = hold.length > 0 ? (await greeting()).trustedKey : undefined;
+    // The desktop boots in parallel with the guard, unless it needs the key with which the guard terminates TLS.
+    const greetGuard = () => untilGuardUp(folder).then(() => guardOf(folder)("hello", null));
+    const trustedKey = hold.length > 0 ? (await greetGuard()).trustedKey : undefined;
     await provider.start(folder, { display, trustedKey, reportsForms: hold.length > 0, apps });
     await untilBooted(provider, folder);
     await untilGuardUp(folder);
@@ -92,9 +92,12 @@ export function createHost(options: HostOptions): Host {
     writeJson(folder.manifest, { ...manifest, ready: true });
   }
 
-  /** False where what an earlier caller left half-made had to go first, and the lock with it. */
+  /**
+   * Returns false if it had to remove an expired or half-made sandbox. That removes the lock too, so the caller must
+   * try again.
+   */
   async function tryOpen(folder: Folder, manifest: Manifest, files: WorkFile[]): Promise<boolean> {
-    if (readManifest(folder)?.ready && !hasLapsed(folder)) {
+    if (readManifest(folder)?.ready && !hasLeaseExpired(folder)) {
       extendLease(folder, firstLease);
       return true;
     }
@@ -116,11 +119,11 @@ export function createHost(options: HostOptions): Host {
 
   const sweeping = new Set<string>();
   async function sweep(): Promise<void> {
-    const lapsed = folders().filter((folder) => hasLapsed(folder) && !sweeping.has(folder.path));
+    const lapsed = folders().filter((folder) => hasLeaseExpired(folder) && !sweeping.has(folder.path));
     await Promise.all(
       lapsed.map(async (folder) => {
         sweeping.add(folder.path);
-        await withLock(folder.path, async () => hasLapsed(folder) && tearDown(folder)).finally(() =>
+        await withLock(folder.path, async () => hasLeaseExpired(folder) && tearDown(folder)).finally(() =>
           sweeping.delete(folder.path),
         );
       }),

@@ -2,14 +2,14 @@ import { z } from "zod";
 import { readJson, writeUnsyncedJson } from "./disk.js";
 import type { Folder } from "./folder.js";
 
-/** By the wall clock, which unlike a timer goes on through a restart and a suspend. */
+/** The deadlines are wall-clock times, since a timer does not keep running through a restart or a suspend. */
 const Lease = z.object({ actUntil: z.number(), liveUntil: z.number() });
 
 export const readLease = (folder: Folder) => readJson(folder.lease, Lease) ?? { actUntil: 0, liveUntil: 0 };
 
-export const hasLapsed = (folder: Folder) => readLease(folder).liveUntil <= Date.now();
+export const hasLeaseExpired = (folder: Folder) => readLease(folder).liveUntil <= Date.now();
 
-export function requireLeaveToAct(folder: Folder): void {
+export function requireLeaseToAct(folder: Folder): void {
   if (readLease(folder).actUntil <= Date.now()) {
     throw new Error("The sandbox's lease to act has run out; renew it first.");
   }

@@ -5,8 +5,8 @@ import { inheritedEnvironment } from "../settings/inherited.js";
 import { hasCode } from "./disk.js";
 
 /**
- * Does `work` while no other caller, in any process, holds the folder, which is made if it is missing.
- * The lock is the kernel's, so it ends with its holder: no time-out, and nothing stale after a kill -9.
+ * Runs `work` under an exclusive lock on the folder, which is created if it is missing. The lock is the kernel's, so it
+ * works across processes and ends with its holder. It needs no timeout, and a kill -9 leaves nothing stale.
  */
 export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
   for (;;) {
@@ -20,7 +20,7 @@ export async function withLock<T>(folder: string, work: () => Promise<T>): Promi
       });
       const [code] = await once(flock, "exit");
       if (code !== 0) throw new Error(`${folder} cannot be locked; it must be on a local disk.`);
-      // The holder before us may have removed the folder that we waited for.
+      // The previous holder may have removed the folder while we waited for its lock.
       if (statSync(folder, { throwIfNoEntry: false })?.ino === fstatSync(handle).ino) return await work();
     } finally {
       closeSync(handle);

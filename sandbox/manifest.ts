@@ -5,14 +5,16 @@ import { readJson } from "./disk.js";
 import type { Folder } from "./folder.js";
 import { SandboxLost } from "./sandbox.js";
 
-/** What a sandbox is. It exists for as long as this file does. Workers of every version read it. */
+/**
+ * Describes a sandbox, which exists for as long as this file does. Workers of every version must be able to read it.
+ */
 const Manifest = z.object({
-  /** That of the guard's protocol, as of the sandbox's opening. */
+  /** The version of the guard's protocol when the sandbox was opened. */
   version: z.int(),
   name: z.string(),
   kind: z.enum(["bubblewrap", "docker", "podman"]),
   fleet: z.string().optional(),
-  /** The `bootId` of the machine as it was opened. */
+  /** The machine's `bootId` when the sandbox was opened. */
   boot: z.string().optional(),
   setup: z.object({
     owner: z.string(),
@@ -42,12 +44,15 @@ export function secretsOf({ setup }: Manifest): string[] {
   return [...new Set([...setup.secrets, ...passwordsOf(setup.apps)])];
 }
 
-/** The remote apps of a sandbox. Two desktops in one remote session would type into each other's forms. */
+/**
+ * The remote apps that a sandbox has exclusive use of. Two desktops in one remote session would type into each other's
+ * forms.
+ */
 export function lockedApps({ setup }: Manifest): string[] {
   return (setup.apps ?? []).filter(isRemote).map(({ name }) => name);
 }
 
-/** The profile that a sandbox has for itself. */
+/** The profile that a sandbox has exclusive use of, if any. */
 export function lockedProfile({ setup: { profile } }: Manifest): string | undefined {
   return profile?.disposable ? undefined : profile?.name;
 }

@@ -10,7 +10,7 @@ export interface Mount {
   writable?: boolean;
 }
 
-/** What a desktop gets of its folder, under any provider. */
+/** The parts of a sandbox's folder that are mounted into its desktop, under any provider. */
 export function desktopMounts(folder: Folder): Mount[] {
   const profile = existsSync(folder.profile) && realpathSync(folder.profile);
   return [
@@ -49,7 +49,10 @@ export function systemMounts(): Mount[] {
   return [...PROGRAMS, "/var/cache/fontconfig", ...nodeFiles()].filter((path) => existsSync(path)).map(same);
 }
 
-/** Node from nvm is one file in a home folder; from conda or Homebrew it has libraries there too. */
+/**
+ * The files that this Node needs. From nvm it is one file in a home folder, and from conda or Homebrew it has libraries
+ * there too.
+ */
 function nodeFiles(): string[] {
   if (isAmongPrograms(process.execPath)) return [];
   const libraries = execFileSync("/usr/bin/ldd", [process.execPath], {
@@ -61,8 +64,8 @@ function nodeFiles(): string[] {
 }
 
 /**
- * The host's share of /etc with the files under `ours` laid over it. Nothing can be added to a read-only
- * mount, so a folder that both sides have is mounted entry by entry.
+ * The mounts for the shared part of the host's /etc, with the files under `ours` on top. Nothing can be added to a
+ * read-only mount, so a folder that both sides have is mounted entry by entry.
  */
 export function etcMounts(ours?: string, path = ""): Mount[] {
   const [host, own] = [join("/etc", path), ours && join(ours, path)];

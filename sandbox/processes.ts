@@ -11,10 +11,10 @@ import { hasCode, readJson, writeUnsyncedJson } from "./disk.js";
 /** A program and its arguments. */
 export type Command = [string, ...string[]];
 
-/** A pid is used again, above all after a reboot. With its moment of birth it names one process for ever. */
+/** Pids are reused, especially after a reboot. Together with its start time, a pid identifies one process. */
 const Recorded = z.object({ pid: z.int().positive(), birth: z.string().optional() });
 
-/** The pid of the recorded process, as long as that very process runs. */
+/** The pid in a pid file, if that same process is still running. */
 export function livePid(file: string): number | undefined {
   const recorded = readJson(file, Recorded);
   return recorded?.birth && recorded.birth === identify(recorded.pid)?.birth ? recorded.pid : undefined;
@@ -28,7 +28,7 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** Only a process stuck in the kernel, on a dead disk for one, outlasts SIGKILL by this long. */
+/** Only a process that is stuck in the kernel, as on a dead disk, survives SIGKILL for this long. */
 const DEATH_MS = 30_000;
 
 export async function killProcess(file: string): Promise<void> {
@@ -39,13 +39,15 @@ export async function killProcess(file: string): Promise<void> {
 }
 
 interface Launch {
-  /** The file that takes its output. */
+  /** The file that receives the program's output. */
   log: string;
-  /** The file that takes its pid. */
+  /** The file in which the program's pid is recorded. */
   record: string;
-  /** Sent once the pid is on record. The program does nothing before, so a killed starter leaves no orphan. */
+  /**
+   * Sent once the pid is recorded. The program must do nothing before that, so that a killed parent leaves no orphan.
+   */
   input: string | Uint8Array;
-  /** Where the process to record is another one, which the program names on descriptor 3. */
+  /** For a program that starts the process to record, and reports that process's pid on descriptor 3. */
   readPid?: (report: Readable) => Promise<number | undefined>;
 }
 

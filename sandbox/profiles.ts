@@ -4,10 +4,13 @@ import { listFiles, placeFiles } from "./files.js";
 import { type Folder, makeDesktopFolder } from "./folder.js";
 import type { Setup } from "./sandbox.js";
 
-/** Most of a profile's bytes and none of its logins. */
+/** Caches and crash reports, which make up most of a profile's size and hold none of its logins. */
 const NOT_WORTH_COPYING = /Cache$|^BrowserMetrics|^Crash/;
 
-/** Makes a sandbox's `profile`: a copy of the kept one, or a link to it. The caller has made sure that no other has it. */
+/**
+ * Creates a sandbox's `profile` as a copy of the saved profile, or as a symlink to it. The caller ensures that no other
+ * sandbox is linked to it.
+ */
 export async function prepareProfile(
   home: string,
   folder: Folder,
@@ -19,7 +22,7 @@ export async function prepareProfile(
   if (disposable) {
     makeDesktopFolder(folder.profile);
     const files = existsSync(saved) ? listFiles(saved, NOT_WORTH_COPYING).files : [];
-    // A task that has the profile meanwhile may delete a file, such as a database's journal.
+    // A task that is using the profile may delete a file during the copy, such as a database's journal.
     const emptyIfGone = files.map((file) => ({
       path: file.path,
       read: () => file.read().catch(() => new Uint8Array()),

@@ -10,10 +10,13 @@ import type { Command } from "./processes.js";
 
 /** One way to isolate a desktop. It keeps no state outside the folder, so any process can take over. */
 export interface Provider {
-  /** Starts the executor on a furnished folder, to outlive the caller. */
+  /** Starts the executor on a folder that `prepareFolder` has set up. The executor outlives the caller. */
   start(folder: Folder, boot: Boot): Promise<void>;
   isRunning(folder: Folder): Promise<boolean>;
-  /** The desktop's root folder as the host reaches it, where the provider cannot limit its memory as a whole. */
+  /**
+   * The host's path to the desktop's root folder, by which the guard measures memory. Undefined if the provider limits
+   * memory itself.
+   */
   rootOf(folder: Folder): string | undefined;
   /** Gives the executor `graceMs` to close the browser, and returns once no process of the desktop is left. */
   stop(folder: Folder, graceMs: number): Promise<void>;
@@ -39,7 +42,7 @@ export const LIMITS = {
 /** The writable folders that live in memory, with their sizes. */
 export const SCRATCH = { "/tmp": GIB, "/dev/shm": GIB, [INSIDE.home]: GIB, [INSIDE.browser]: GIB };
 
-/** Nothing where a trial sandbox runs; otherwise why it does not. */
+/** Runs a test sandbox. Returns why it failed, or undefined if it worked. */
 export async function probe([program, ...args]: Command): Promise<string | undefined> {
   try {
     await promisify(execFile)(program, args, { env: inheritedEnvironment() });

@@ -18,19 +18,19 @@ import type { Frame, Window } from "../task/screen.js";
 import type { Secret } from "../task/secret.js";
 import type { Takeover } from "../task/takeover.js";
 
-/** The desktop is gone for good: it died, went over its quota, lost its lease or was closed. */
+/** The desktop is gone permanently: it died, exceeded its quota, lost its lease or was closed. */
 export class SandboxLost extends Error {
   override name = "SandboxLost";
 }
 
-/** The host has no room for another sandbox, or another task has the profile. Trying later will do. */
+/** The host has no capacity for another sandbox, or another task has the profile. The caller should retry later. */
 export class HostBusy extends Error {
   override name = "HostBusy";
 }
 
 /** What a sandbox may do. It is fixed when the sandbox opens. */
 export interface Setup {
-  /** The id of the workflow that uses it. */
+  /** The id of the workflow that uses the sandbox. */
   owner: string;
   display: Size;
   allow: string[];
@@ -40,7 +40,7 @@ export interface Setup {
   except?: string[] | undefined;
   /** Names only: the host looks their values up whenever it starts a guard. */
   secrets: string[];
-  /** Those that the task has beside the built-in ones. */
+  /** The apps that the task has in addition to the built-in ones. */
   apps?: App[] | undefined;
   /** A `disposable` profile is a copy that is thrown away, and takes no lock. */
   profile?: { name: string; disposable: boolean };
@@ -51,20 +51,20 @@ export interface WorkFile {
   read(): Promise<Uint8Array>;
 }
 
-/** A request that the guard keeps back until a person decides. */
+/** A request that the guard holds until a person decides. */
 export interface HeldRequest {
   id: string;
   method: string;
-  /** With secrets masked, as are the fields. */
+  /** Secrets are masked in the URL and in the fields. */
   url: string;
   fields: { name: string; value: string }[];
-  /** Those of the fields that the form shows, by their labels. */
+  /** The fields that the form shows, under their labels. */
   labelled?: { name: string; value: string }[] | undefined;
-  /** What was last used in the page, and so has likely sent it. */
+  /** The control that was last used in the page, and so probably sent the request. */
   control?: Omit<NonNullable<Form["control"]>, "name"> | undefined;
-  /** Why the table's approval does not cover it. */
+  /** Why the table's approval does not cover the request. */
   why?: string | undefined;
-  /** What a person can allow for good along with it. A save has none. */
+  /** The kind of request that a person can allow permanently along with this one. A save has none. */
   allowance?: Allowance | undefined;
 }
 
@@ -72,22 +72,22 @@ export interface HeldRequest {
 export type Release =
   | { fate: "answered"; status: number }
   | { fate: "denied" }
-  /** It went on as one that needs no approval. */
+  /** The request was forwarded as one that needs no approval. */
   | { fate: "allowed" }
   /** Nothing was sent: the page had given up, or the server was down. The approval passes to one identical resend. */
   | { fate: "abandoned" }
   /** Nothing was sent, since a person who had the desktop sent a request of their own. */
   | { fate: "withdrawn" }
-  /** It was being sent when the guard or the connection died. */
+  /** The request was being sent when the guard or the connection died. */
   | { fate: "unknown" };
 
-/** A host that the sandbox asked for and did not get. */
+/** A host that the sandbox tried to reach and was refused. */
 export interface Refusal {
   /** `host:port`. */
   host: string;
   /** When it was last refused. */
   at: number;
-  /** The values of `--allow` that would let it through. None where nothing can. */
+  /** The values of `--allow` that would let it through. Empty if no value can. */
   allow: string[];
   /** One sentence that names the host and the cause. */
   why: string;
@@ -97,24 +97,24 @@ export interface Refusal {
 export interface Traffic {
   /** The task's undecided requests, oldest first. A person's own are never among them. */
   held: HeldRequest[];
-  /** The latest refusal of each host, oldest first, without the browser's own chatter. */
+  /** The latest refusal of each host, oldest first, without the browser's own background requests. */
   refused: Refusal[];
 }
 
 export type Outcome =
   /** `frame` is there for `screenshot`, `zoom` and an `open` that worked; it is always the whole display. */
   | ({ kind: "done"; frame?: Frame } & Performed)
-  /** Begun and never finished. It may be partly done, and is never run again. */
+  /** The call began and never finished. It may be partly done, and is never run again. */
   | { kind: "in_doubt" }
-  /** Not begun, since the epoch was raised. The same key can run under the new epoch. */
+  /** The call did not begin, since the epoch was raised. The same key can run under the new epoch. */
   | { kind: "halted" }
-  /** Not begun, since a request is held. The same key can run once that is decided. */
+  /** The call did not begin, since a request is held. The same key can run once that is decided. */
   | { kind: "blocked" };
 
 /**
- * One desktop, reached through its guard. A guard that has died is started again unnoticed. Methods that
- * need the desktop throw `SandboxLost` when it is gone; the journal, the files and `traffic` outlast it.
- * Once the sandbox is closed, every method throws `SandboxLost`.
+ * One desktop, reached through its guard. A dead guard is restarted transparently. Methods that need the desktop throw
+ * `SandboxLost` when it is gone, but the journal, the files and `traffic` remain available. Once the sandbox is closed,
+ * every method throws `SandboxLost`.
  */
 export interface Sandbox {
   /**
@@ -142,9 +142,9 @@ export interface Sandbox {
   snapshot(): Promise<Snapshot>;
   /** Waits a few seconds for the browser's downloads to end. Each lost file is reported once. */
   downloads(signal?: AbortSignal): Promise<DownloadReport>;
-  /** Has Calc calculate a copy of these workbooks. Gives the reason for each that it must not work on. */
+  /** Has Calc recalculate a copy of each workbook. Returns a reason for each one that Calc must not edit. */
   tryWorkbooks(paths: string[]): Promise<string[]>;
-  /** Puts back what Calc has dropped from the workbooks that it has saved. Lists those that are still not whole. */
+  /** Restores what Calc dropped from the workbooks that it saved. Returns those that still lack something. */
   restoreWorkbooks(): Promise<WorkbookLoss[]>;
   focus(): Promise<Pick<Focus, "window" | "pointer">>;
   /** A new connection to the desktop's VNC server. It takes input, so no viewer may have it unfiltered. */
@@ -158,31 +158,43 @@ export interface Sandbox {
    */
   renew(lease: { actMs: number; liveMs: number; since?: number }): Promise<void>;
   traffic(): Promise<Traffic>;
-  /** Waits up to a minute for the server. Idempotent: deciding again returns the first fate. */
+  /**
+   * Approves or denies a held request, and waits up to a minute for the server. Deciding again returns the first
+   * result.
+   */
   decide(request: string, approved: boolean): Promise<Release>;
   /** Approves a held request, and from now on all that have the id `kind`. It does not wait for the server. */
   allowAlways(request: string, kind: string): Promise<Release>;
-  /** From now until the task next acts, the browser's requests are a person's own. This outlasts the guard. */
+  /**
+   * From now until the task next acts, the browser's requests belong to the person. This survives a restart of the
+   * guard.
+   */
   takeOver(takeover: Takeover): Promise<void>;
-  /** Lasts until the signal aborts. A person's own requests are held only meanwhile, and so die with the caller. */
+  /**
+   * Marks the person as present until the signal aborts. Their requests are held only meanwhile, and are dropped if the
+   * caller dies.
+   */
   attend(left: AbortSignal): Promise<void>;
-  /** Those that are held. Approving one withdraws all of the task's. */
+  /** The held requests of the person who has taken over. Approving one withdraws all of the task's held requests. */
   ownRequests(): Promise<HeldRequest[]>;
   /** Replaces the ids of the requests that are always allowed. */
   setAlways(kinds: string[]): Promise<void>;
   /** What has passed under the grants of a row's task. */
   passed(row: string): Promise<Passed>;
-  /** Replaces the grant in force, which outlasts the guard; null withdraws it. */
+  /** Replaces the current grant, or withdraws it for null. A grant survives a restart of the guard. */
   grant(grant: Grant | null): Promise<void>;
   /** Has the executor note the browser's writes from now on, and sets or lifts its fence. `key` identifies the row. */
   watch(key: string[], fence: Fence | null): Promise<void>;
-  /** Has the guard put on record whether a write leaves the sandbox before the next mark. With `reads`, any request. */
+  /** Has the guard record whether a write leaves the sandbox before the next mark. With `reads`, any request counts. */
   mark(name: string, reads: boolean): Promise<void>;
-  /** Whether one has. This outlasts the desktop, as the journal does. */
+  /** Whether a request has left since this mark. Like the journal, the answer survives the desktop's death. */
   hasSent(mark: string): Promise<boolean>;
   /** Adds files to ~/work. */
   place(files: WorkFile[]): Promise<void>;
-  /** Readies the desktop for another row: removes these files from ~/work, and all tabs but one. Returns the windows. */
+  /**
+   * Prepares the desktop for another row: removes these files from ~/work, and closes all tabs but one. Returns the
+   * windows.
+   */
   tidy(files: string[]): Promise<Window[]>;
   /** A GET with the browser's cookies. All that comes back is masked. */
   fetch(url: string, signal?: AbortSignal): Promise<Fetched>;
@@ -223,7 +235,7 @@ export interface HostOptions {
   ownPorts(): number[];
   /** The company's proxies, through which guards connect. */
   proxies?: Proxies;
-  /** What a desktop's browser trusts besides the public authorities. */
+  /** The certificate authorities that a desktop's browser trusts besides the public ones. */
   authorities?: X509Certificate[];
   /** What isolates new desktops. The default is bubblewrap. */
   kind?: "bubblewrap" | "docker" | "podman";
@@ -231,7 +243,7 @@ export interface HostOptions {
   quota?: { memoryBytes?: number; diskBytes?: number };
   /** How long a sandbox lasts before its first renewal. The default is two minutes. */
   firstLeaseMs?: number;
-  /** How long it may act before that. The default is all of that time. */
+  /** How long a sandbox may begin calls before its first renewal. The default is `firstLeaseMs`. */
   firstActMs?: number;
   /** Tells apart the deployments that share a state folder: `list` leaves out the sandboxes of any other. */
   fleet?: string;

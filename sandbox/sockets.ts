@@ -3,12 +3,12 @@ import { closeSync, constants, fstatSync, openSync } from "node:fs";
 import { createConnection, type Socket } from "node:net";
 import { type Caller, connect, type Protocol } from "../sandbox-image/rpc.js";
 
-/** Linux's flag for a handle that only names a file. Node has no constant for it. */
+/** Linux's flag for a descriptor that only refers to a file, without opening it. Node has no constant for it. */
 const O_PATH = 0o10000000;
 
 /**
- * Lends a short name for the socket at `path`. It fits the 107 bytes of a socket address however long
- * `path` is, and it stays that socket even if the sandbox swaps in a link to one of the host's.
+ * Calls `use` with a short path to the socket at `path`. It fits the 107 bytes of a socket address however long `path`
+ * is, and it keeps referring to that socket even if the sandbox swaps in a symlink to one of the host's.
  */
 async function withSocket<T>(path: string, use: (address: string) => Promise<T>): Promise<T> {
   const handle = openSync(path, O_PATH | constants.O_NOFOLLOW);

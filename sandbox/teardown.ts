@@ -17,7 +17,8 @@ export async function tearDown(folder: Folder): Promise<void> {
       lockedProfile(manifest) === undefined ? 0 : PROFILE_GRACE_MS,
     );
   }
-  // First, so that a removal that is cut short leaves debris, and not a sandbox with half a journal.
+  // The manifest goes first, so that an interrupted removal leaves only leftover files, and not a sandbox with half a
+  // journal.
   rmSync(folder.manifest, { force: true });
   await removeTree(folder.path);
 }

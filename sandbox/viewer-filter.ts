@@ -6,7 +6,10 @@ const KEY = 4;
 const POINTER = 5;
 const CUT_TEXT = 6;
 
-/** The version, the security type None, and a wish to share the desktop with other viewers. */
+/**
+ * What a viewer must send first: the version, the security type None, and the flag that shares the desktop with other
+ * viewers.
+ */
 const GREETING = [Buffer.from("RFB 003.008\n"), Buffer.of(1), Buffer.of(1)];
 
 /** Raw, CopyRect, Tight, Hextile, ZRLE, LastRect and Cursor. Any other could bring messages that we cannot read. */
@@ -17,13 +20,13 @@ const MAX_CUT_TEXT_BYTES = 2 ** 20;
 
 export interface ViewerMessage {
   bytes: Buffer;
-  /** It presses, lets go or moves something. */
+  /** The message is a key or pointer event. */
   isInput: boolean;
 }
 
 /**
- * Cuts what a viewer sends into whole messages, so that input can be told from looking. It drops the
- * clipboard, and throws on anything that it does not know.
+ * Splits a viewer's stream into messages, so that input can be told from requests to see the screen. It drops clipboard
+ * messages, and throws on any that it does not know.
  */
 export class ViewerFilter {
   private unread = Buffer.alloc(0);
@@ -45,7 +48,7 @@ export class ViewerFilter {
     return messages;
   }
 
-  /** Infinity until enough has come to tell. */
+  /** The length of the next message, or Infinity until enough bytes have arrived to tell. */
   private nextLength(): number {
     const { unread } = this;
     if (this.greeting[0]) return this.greeting[0].length;
@@ -94,7 +97,7 @@ export class HeldInput {
     else this.releases.set(what, Buffer.from(bytes).fill(0, 1, 2));
   }
 
-  /** The messages that let go of it all. */
+  /** The messages that release all of those keys and buttons. */
   release(): Buffer {
     return Buffer.concat([...this.releases.values()]);
   }

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { ValueType } from "./values.js";
 
-/** Records that a field of a request held one of the row's values, and in which format. */
+/** Records that a field of a request held one of the row's values, and in which format. A sample stores these as `ties`. */
 export const FieldBinding = z.object({
   field: z.string(),
   /** The name of a `RowValue`. */

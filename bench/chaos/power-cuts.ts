@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, Connection } from "@temporalio/client";
 import { connect } from "../../client/index.js";
-import { hasDeparted } from "../../sandbox/guard/departures.js";
+import { hasSentSince } from "../../sandbox/guard/departures.js";
 import { sendSignal } from "../../sandbox/processes.js";
 import { until } from "../../sandbox-image/waiting.js";
 import { readSettings } from "../../settings/read.js";
@@ -54,7 +54,7 @@ export async function runPowerCuts(cuts: number, random: Random) {
     const calls = isSaving ? latestSaves(home) : [];
     await disk.cutPower(() => kill(frozen));
     lost.calls.push(
-      ...calls.filter(({ folder, mark }) => !hasDeparted(folder, mark)).map(({ mark }) => mark),
+      ...calls.filter(({ folder, mark }) => !hasSentSince(folder, mark)).map(({ mark }) => mark),
     );
     await stack.close();
     stack = await boot();

@@ -3,17 +3,17 @@ import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 import { isAddress, isLocalhost, spellHost, unbracket } from "../../task/hosts.js";
 
-/** Every address of a name. */
+/** Resolves a host name to all of its addresses. */
 export type Resolver = (name: string) => Promise<string[]>;
 
 export const systemResolver: Resolver = async (name) =>
   (await lookup(name, { all: true })).map(({ address }) => address);
 
-/** Azure's agent on each virtual machine, which has an address from public space. */
+/** The address of Azure's agent on each virtual machine. It is internal, although it lies in a public range. */
 const AZURE_AGENT = "168.63.129.16";
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR("2000::/3");
 
-/** The addresses of a host, as `spellHost` spells them. */
+/** The addresses of a host, normalised by `spellHost`. */
 export async function addressesOf(host: string, resolve: Resolver): Promise<string[]> {
   if (isAddress(host)) return [host];
   if (isLocalhost(host)) return ["127.0.0.1", "[::1]"];
@@ -27,7 +27,7 @@ export function isThisMachine(address: string): boolean {
   );
 }
 
-/** Whether an address is someone else's, on the internet. */
+/** Whether an address is on the public internet and does not belong to this machine. */
 export function isPublic(address: string): boolean {
   const parsed = ipaddr.parse(unbracket(address));
   // On an IPv6-only network, NAT64 wraps the address of every IPv4 host.

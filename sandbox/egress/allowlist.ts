@@ -4,13 +4,13 @@ import type { Refusal } from "../sandbox.js";
 import { addressesOf, isPublic, isThisMachine, type Resolver } from "./addresses.js";
 import { isBrowserServiceHost } from "./browser-services.js";
 
-/** A host as `spellHost` spells it, and a port. */
+/** A host, normalised by `spellHost`, and a port. */
 export interface Endpoint {
   host: string;
   port: number;
 }
 
-/** An allowed endpoint. A direct connection goes to these addresses, never to those of a second lookup. */
+/** An allowed endpoint. A direct connection goes to these checked addresses, and the name is never resolved again. */
 export interface Destination extends Endpoint {
   /** Empty where only the company's proxy can resolve the name. */
   addresses: string[];
@@ -25,7 +25,10 @@ export interface Allowlist {
   proxies?: Proxies;
 }
 
-/** Decides whether the sandbox may reach an endpoint, and opens no connection. Throws where there is no way to it. */
+/**
+ * Decides whether the sandbox may reach an endpoint, without opening a connection. Throws if the name cannot be
+ * resolved.
+ */
 export async function destinationOf(
   list: Allowlist,
   { host, port }: Endpoint,
@@ -39,14 +42,15 @@ export async function destinationOf(
     : entries(host).length > 0;
   const unlisted = { allow: [allowEntryFor(host, port)], why: `${where} is not among the allowed hosts.` };
 
-  // A lookup would itself carry data out, in the name.
-  const speaksForItself = isAddress(host) || isLocalhost(host);
-  if (!isListed && !speaksForItself) return unlisted;
+  // An unlisted name is not resolved, since the DNS query itself could carry data out.
+  const needsNoDns = isAddress(host) || isLocalhost(host);
+  if (!isListed && !needsNoDns) return unlisted;
 
   const addresses = await addressesOf(host, list.resolve);
   const proxy = proxyFor(list.proxies, { host, port, secure });
   if (addresses.length === 0 && !proxy) throw new Error(`${host} has no address`);
-  // A proxy looks the name up again, and one that runs here could be led to this machine by that.
+  // A company's proxy resolves the name again. If it runs on this machine, a changed answer could lead it to our own
+  // ports.
   if (list.ownPorts().includes(port) && (addresses.some(isThisMachine) || (proxy && runsHere(proxy)))) {
     return { allow: [], why: `${where} is a part of Deskhand itself, which no task may reach.` };
   }
@@ -58,11 +62,11 @@ export async function destinationOf(
     const why = `${where} may be private, since only the company's proxy knows its address, so "*" does not cover it.`;
     return { ...unlisted, why };
   }
-  const unnamed = (speaksForItself ? [host] : addresses).filter(
+  const unnamed = (needsNoDns ? [host] : addresses).filter(
     (name) => (isLocalhost(name) || !isPublic(name)) && !isNamed(name),
   );
   if (unnamed.length === 0) return { host, port, addresses };
-  const cause = speaksForItself ? "is" : `resolves to ${unnamed.join(" and ")},`;
+  const cause = needsNoDns ? "is" : `resolves to ${unnamed.join(" and ")},`;
   return {
     allow: unnamed.map((name) => `${name}:${port}`),
     why: `${where} ${cause} a private address, which is reached only when it is allowed itself.`,

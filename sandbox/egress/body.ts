@@ -4,7 +4,7 @@ import { decodeText } from "../../requests/encoding.js";
 import { type Field, formFields, jsonFields, multipartParts, partField } from "../../requests/fields.js";
 import type { Mask } from "./mask.js";
 
-/** Parsing and masking block the guard, and nobody reads more than this. Files do not count. */
+/** Parsing and masking block the guard, and nobody reads more text than this. Uploaded files do not count toward it. */
 const MAX_TEXT_BYTES = 1024 * 1024;
 
 const MULTIPART = /^multipart\/form-data; ?boundary=("?)([\w'()+./:=?-]+)\1$/i;
@@ -14,35 +14,35 @@ const FORM = /^application\/x-www-form-urlencoded(; ?charset=[\w-]+)?$/i;
 const LOOKS_LIKE_FORM = /^&?[\w.%+~*[\]-]+=[^&\s]*(&[\w.%+~*[\]-]+=[^&\s]*)*$/;
 
 export interface Body {
-  /** Equal for bodies that differ only in their multipart boundary, which a browser picks anew each time. */
+  /** The same for bodies that differ only in their multipart boundary, which a browser picks anew each time. */
   hash: string;
   fields: Field[];
-  /** A server may find fields in it that we did not. */
+  /** We could not parse the body, so a server may find fields in it that we did not. */
   opaque: boolean;
 }
 
 /**
- * Takes a body apart. `mask` runs before a form is split, since a page that fails to encode a secret would
+ * Parses a request's body. `mask` runs before a form is split, since a page that fails to encode a secret would
  * otherwise spread it over several fields.
  */
 export function readBody(bytes: Buffer, type: string, encoding: string, mask: Mask = (text) => text): Body {
   const hash = digest([type, encoding, bytes]);
-  const unread = (remark: string): Body => ({
+  const opaqueBody = (remark: string): Body => ({
     hash,
     fields: [{ name: "(body)", value: "", remark }],
     opaque: true,
   });
   const size = `${type || "no type"}, ${bytes.length} bytes`;
   if (bytes.length === 0) return { hash, fields: [], opaque: false };
-  if (encoding !== "") return unread(`${size}, encoded as ${encoding}, not shown`);
+  if (encoding !== "") return opaqueBody(`${size}, encoded as ${encoding}, not shown`);
 
   const multipart = readMultipart(bytes, type);
   if (multipart) return multipart;
-  if (bytes.length > MAX_TEXT_BYTES) return unread(`${size}, too long to show`);
+  if (bytes.length > MAX_TEXT_BYTES) return opaqueBody(`${size}, too long to show`);
   const text = decodeText(bytes);
   if (FORM.test(type) || (!/form|multipart/i.test(type) && LOOKS_LIKE_FORM.test(text)))
     return { hash, fields: formFields(mask(text)), opaque: false };
-  if (!isUtf8(bytes) && !/text|xml|json|form/i.test(type)) return unread(`${size}, not text, not shown`);
+  if (!isUtf8(bytes) && !/text|xml|json|form/i.test(type)) return opaqueBody(`${size}, not text, not shown`);
   const fields = /form|multipart/i.test(type) ? undefined : jsonFields(text);
   return { hash, fields: fields ?? [{ name: "(body)", value: text }], opaque: fields === undefined };
 }
@@ -52,12 +52,12 @@ function readMultipart(bytes: Buffer, type: string): Body | undefined {
   const parts = boundary === undefined ? undefined : multipartParts(bytes, boundary);
   if (parts === undefined) return undefined;
   const fields: Field[] = [];
-  let room = MAX_TEXT_BYTES;
+  let bytesLeft = MAX_TEXT_BYTES;
   for (const part of parts) {
-    const field = partField(part, room);
+    const field = partField(part, bytesLeft);
     if (field === undefined) return undefined;
     fields.push(field);
-    room -= field.value.length;
+    bytesLeft -= field.value.length;
   }
   return { hash: digest(["multipart", "", "", ...parts]), fields, opaque: false };
 }

@@ -5,7 +5,7 @@ import { readJson, writeJson } from "../disk.js";
 
 const Stored = z.object({ key: z.string(), cert: z.string() });
 
-/** What the proxy shows the browser in place of a ruled host's own certificate. */
+/** The certificate that the proxy shows the browser for any host that has a request rule. */
 export interface Certificate {
   context: SecureContext;
   /** The base64 SHA-256 of its public key. */
@@ -13,8 +13,8 @@ export interface Certificate {
 }
 
 /**
- * Reads the sandbox's certificate, or makes it. One serves every host, since Chromium is told to trust its
- * key whatever the name. It is no authority, and nothing outside the sandbox trusts it.
+ * Reads the sandbox's certificate, or creates it. One certificate serves every host, since Chromium is told to trust
+ * its key whatever the name. It is not a CA, and nothing outside the sandbox trusts it.
  */
 export async function openCertificate(file: string): Promise<Certificate> {
   const stored = readJson(file, Stored) ?? (await selfSigned());

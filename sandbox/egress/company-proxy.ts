@@ -8,10 +8,10 @@ import { within } from "../../sandbox-image/waiting.js";
 import type { CompanyProxy } from "../../settings/proxies.js";
 import type { Resolver } from "./addresses.js";
 
-/** A firewall may drop a lookup, and the system's resolver then waits 10 s or more for each connection. */
+/** A firewall may drop a DNS query, and the system's resolver then waits 10 s or more for each connection. */
 const LOOKUP_MS = 3000;
-/** For so long, a name whose lookup got no answer is not asked for again. */
-const SILENCE_MS = 60_000;
+/** A name whose DNS query timed out is not queried again for this long. */
+const RETRY_LOOKUP_MS = 60_000;
 
 /** Makes TLS connections through the company's proxy. A request gets no socket until the tunnel is open. */
 export class Tunnels extends Agent {
@@ -28,24 +28,30 @@ export class Tunnels extends Agent {
   }
 }
 
-/** For names that the company's proxy resolves anyway. It finds no address where this machine cannot tell soon. */
-export function withoutWaiting(resolve: Resolver): Resolver {
-  const silent = new Set<string>();
+/**
+ * Wraps a resolver so that it returns no addresses if it fails or is slow. It is for names that the company's proxy
+ * resolves anyway.
+ */
+export function withTimeout(resolve: Resolver): Resolver {
+  const timedOut = new Set<string>();
   return async (name) => {
-    if (silent.has(name)) return [];
+    if (timedOut.has(name)) return [];
     const addresses = await within(
       LOOKUP_MS,
       resolve(name).catch(() => []),
     );
     if (addresses) return addresses;
-    silent.add(name);
-    setTimeout(() => silent.delete(name), SILENCE_MS).unref();
+    timedOut.add(name);
+    setTimeout(() => timedOut.delete(name), RETRY_LOOKUP_MS).unref();
     return [];
   };
 }
 
-/** A proxy's error page may quote the request that it got, as Squid's does in a link. The length stays as it is. */
-export function hidingPassword(proxy: CompanyProxy) {
+/**
+ * Masks the proxy's credentials in a response, without changing its length. A proxy's error page may quote the request
+ * that it got, as Squid's does in a link.
+ */
+export function maskProxyPassword(proxy: CompanyProxy) {
   const token = tokenOf(proxy)?.replace(/=+$/, "");
   const spellings = token ? [token, encodeURIComponent(token)] : [];
   const longest = Math.max(0, ...spellings.map(({ length }) => length));

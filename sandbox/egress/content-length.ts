@@ -5,8 +5,8 @@ const LENGTH = /^content-length:(.*)\r?\n/gim;
 const INTERIM = /^HTTP\/[\d.]+ 1\d\d/;
 
 /**
- * Leaves one `Content-Length` in the head of the next response on this socket, where it repeats the same value.
- * RFC 9110 allows that and browsers accept it, but Node's parser has no setting under which it does.
+ * Merges repeated, equal `Content-Length` headers in the next response on this socket. RFC 9110 allows the repetition
+ * and browsers accept it, but Node's parser has no setting under which it does.
  */
 export function mergeRepeatedLengths(socket: Socket, maxHeadBytes: number): void {
   const push = socket.push.bind(socket);

@@ -13,7 +13,7 @@ import { type Resolver, systemResolver } from "./addresses.js";
 import { destinationOf, type Endpoint } from "./allowlist.js";
 import { isBrowserServiceHost } from "./browser-services.js";
 import { openCertificate } from "./certificate.js";
-import { withoutWaiting } from "./company-proxy.js";
+import { withTimeout } from "./company-proxy.js";
 import { Exceptions } from "./exceptions.js";
 import { Gate } from "./gate.js";
 import { Grants } from "./grants.js";
@@ -30,39 +30,45 @@ import { Upstream } from "./upstream.js";
 export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except" | "apps"> {
   /** The unix socket to listen on. One that a dead guard left behind is replaced. */
   socket: string;
-  /** A folder of the proxy's own, out of the sandbox's reach, that survives a restart of the guard. */
+  /** The proxy's own state folder. The sandbox cannot reach it, and it survives a restart of the guard. */
   state: string;
-  /** Asked at every connection, since a part of the stack may have moved. */
+  /** The ports of Deskhand's own services. This is called for every connection, since a service may have moved. */
   ownPorts: () => number[];
-  /** The company's. Asked at every connection, since a password may have changed. */
+  /** The company's proxies. This is called for every connection, since a password may have changed. */
   proxies?: () => Proxies | undefined;
-  /** Masked in all that is reported. */
+  /** These are masked in everything that is reported. */
   secrets: Secret[];
-  /** Every address of a name. The default is the system's resolver. */
+  /** The default is the system's resolver. */
   resolve?: Resolver;
   /** Called whenever a request begins to wait for a person; `traffic` already lists it. */
   onHeld?: () => void;
   /** The form that the page showed at its latest input, masked. */
   lastForm?: () => Promise<Form | null>;
-  /** Called before anything goes to a server. What passes through a tunnel is not known to be a read. */
+  /** Called before anything is sent to a server. Data in a tunnel is opaque, so it never counts as a read. */
   onSending?: (isRead: boolean, takeover: Takeover | undefined) => void;
 }
 
 /** A sandbox's only way to the network. */
 export interface Egress {
-  /** For `Boot.trustedKey`. The same after a restart, and undefined where the task has no rule. */
+  /**
+   * The value for `Boot.trustedKey`. It stays the same after a restart, and is undefined if the task has no request
+   * rule.
+   */
   trustedKey: string | undefined;
   traffic(): Traffic;
-  /** Resolves once the server has answered, within a minute. Deciding again returns the first fate. */
+  /** Resolves once the server has answered, or after a minute. Deciding again returns the first result. */
   decide(id: string, approved: boolean): Promise<Release>;
   /** Approves a held request, and all of that kind from now on. */
   allowAlways(id: string, kind: string): Promise<Release>;
   grants: Pick<Grants, "set" | "setAlways" | "passed">;
-  /** Hears of each input of the task before it is given. */
+  /** Must be called before each input that the task gives. */
   noteInput: Grants["noteInput"];
-  /** Hears that a check is about to fetch a page. It may have begun before a takeover, which then goes on. */
+  /**
+   * Called before a check fetches a page. It ends a takeover only if nobody is attending, since the check may have
+   * begun before the takeover.
+   */
   noteFetch(): void;
-  /** These three are as in `Sandbox`. */
+  /** These three methods are documented in `Sandbox`. */
   takeOver(takeover: Takeover): void;
   attend(left: AbortSignal): Promise<void>;
   ownRequests(): HeldRequest[];
@@ -80,8 +86,8 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
   } = options;
   await mkdir(state, { recursive: true, mode: 0o700 });
   const allow = options.allow.map((entry) => HostPattern.parse(entry));
-  const resolveSoon = withoutWaiting(resolve);
-  const rules = new Rules(hold, (name) => (proxies() ? resolveSoon : resolve)(name));
+  const resolveWithTimeout = withTimeout(resolve);
+  const rules = new Rules(hold, (name) => (proxies() ? resolveWithTimeout : resolve)(name));
   const mask = createMask(options.secrets);
   const refusals = new Refusals(join(state, "refused.json"));
   const journal = new Journal(join(state, "requests"));
@@ -94,7 +100,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
 
   function findDestination(endpoint: Endpoint, allow: string[], secure = true) {
     const isProxied = proxyFor(proxies(), { ...endpoint, secure }) !== undefined;
-    const list = { allow, ownPorts, proxies: proxies(), resolve: isProxied ? resolveSoon : resolve };
+    const list = { allow, ownPorts, proxies: proxies(), resolve: isProxied ? resolveWithTimeout : resolve };
     return destinationOf(list, endpoint, secure);
   }
 
@@ -120,7 +126,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
     upstream,
     certificate: certificate?.context,
   });
-  // The server's own list leaves tunnels out.
+  // Connections are tracked here, because the server's own list leaves out tunnels.
   const clients = new Set<Socket>();
   server.on("connection", (client) => {
     clients.add(client.once("close", () => clients.delete(client)));
@@ -138,7 +144,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
     ),
   );
 
-  /** The task acts again, so what the page sends from now on is the task's. */
+  /** Called when the task acts again. From then on, the page's requests belong to the task. */
   function endTakeover(): void {
     if (!takeovers.current) return;
     holds.dropOwn();
@@ -166,7 +172,7 @@ export async function startEgress(options: EgressOptions): Promise<Egress> {
     },
     takeOver(takeover) {
       takeovers.begin(takeover);
-      // A person's keys and clicks do not pass through the guard.
+      // A person's keys and clicks do not pass through the guard, so the takeover itself counts as input.
       grants.noteInput("other");
     },
     async attend(left) {

@@ -5,10 +5,13 @@ import type { Body } from "./body.js";
 import { type Exchange, splitTarget } from "./exchange.js";
 import { claimedMethods, fieldsNamed, overridesOf, type Rule } from "./rules.js";
 
-/** What some server takes for another path than it seems to be. */
-const RESPELT = /\/\.|\/\/|[;\\]|%(2e|2f|5c|3b|3f|23|25|00|u)/i;
+/** Sequences that some servers decode or normalise into a different path. */
+const AMBIGUOUS_PATH = /\/\.|\/\/|[;\\]|%(2e|2f|5c|3b|3f|23|25|00|u)/i;
 
-/** A task's `approve.except`. Whereas a rule errs toward holding, an exception covers only what plainly fits it. */
+/**
+ * A task's `approve.except`. A rule holds a request when in doubt, but an exception covers only what clearly matches
+ * it.
+ */
 export class Exceptions {
   private readonly rules: Rule[];
 
@@ -19,7 +22,7 @@ export class Exceptions {
   cover(exchange: Exchange, body: Body): boolean {
     const { path, query } = splitTarget(exchange.target);
     const isPlain =
-      !RESPELT.test(path) &&
+      !AMBIGUOUS_PATH.test(path) &&
       overridesOf(exchange).length === 0 &&
       claimedMethods(exchange, body).length === 0;
     const { host, port } = exchange.destination;
@@ -41,7 +44,7 @@ export class Exceptions {
   }
 }
 
-/** A server may take the first or the last of several fields with one name. */
+/** Every field of that name must match, since a server may take either the first or the last. */
 function allFit({ name, value }: Field, fields: Field[]): boolean {
   const named = fieldsNamed(name, fields);
   return named.length > 0 && named.every((field) => matchesGlob(value || "*", field.value));

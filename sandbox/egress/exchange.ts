@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Destination } from "./allowlist.js";
 
-/** One request of the sandbox that the allowlist has passed, and the way to answer it. */
+/** A request from the sandbox that the allowlist has passed, with its response. */
 export interface Exchange {
   request: IncomingMessage;
   response: ServerResponse;
   destination: Destination;
   secure: boolean;
-  /** The path and the query as the page spelt them, which is also how they are forwarded. */
+  /** The path and the query exactly as the page sent them. They are forwarded unchanged. */
   target: string;
 }
 
@@ -29,6 +29,6 @@ export function hasBody({ request: { headers } }: Exchange): boolean {
   return "transfer-encoding" in headers || Number(headers["content-length"] ?? 0) > 0;
 }
 
-export function hasLeft({ request: { socket } }: Exchange): boolean {
+export function hasClientLeft({ request: { socket } }: Exchange): boolean {
   return !socket.writable || socket.readableEnded;
 }

@@ -12,11 +12,11 @@ import type { Form } from "../../task/form.js";
 import type { Allowance, Sample } from "../../task/grant.js";
 import { type Body, digest, readBody } from "./body.js";
 import type { Exceptions } from "./exceptions.js";
-import { type Exchange, hasLeft, headerOf, splitTarget, urlOf } from "./exchange.js";
+import { type Exchange, hasClientLeft, headerOf, splitTarget, urlOf } from "./exchange.js";
 import type { Grants } from "./grants.js";
 import type { Holds, Write } from "./holds.js";
 import type { Mask } from "./mask.js";
-import { showVerdict } from "./page.js";
+import { showPageWithCors } from "./page.js";
 import { maskPasswords } from "./passwords.js";
 import {
   claimedMethods,
@@ -30,15 +30,18 @@ import { unshownValues } from "./samples/compare.js";
 import { sampleOf } from "./samples/sample.js";
 import type { Takeovers } from "./takeovers.js";
 import type { Upstream } from "./upstream.js";
-import { viewOf, visible } from "./view.js";
+import { viewOf, escapeInvisible } from "./view.js";
 
-/** Bodies wait in memory, never on disk. This is for all of them together. */
+/** The limit for all buffered request bodies together. They are kept in memory, never on disk. */
 const MAX_MEGABYTES = 64;
 
-/** Whoever decided is waiting too. The page still gets an answer that comes later. */
+/**
+ * How long `decide` waits for the server, since the person who decided is waiting too. A later answer still reaches the
+ * page.
+ */
 const ANSWER_MS = 60_000;
 
-export interface GateParts {
+export interface GateDependencies {
   holds: Holds;
   grants: Grants;
   exceptions: Exceptions;
@@ -51,51 +54,51 @@ export interface GateParts {
   lastForm: () => Promise<Form | null>;
 }
 
-/** Sorts the requests to a ruled host into those that pass and those that need a person. */
+/** Sorts the requests to a host that has a rule into those that pass and those that need a person. */
 export class Gate {
-  private room = MAX_MEGABYTES * 1024 * 1024;
-  /** Those of the latest form that had any. */
+  private bufferBytesLeft = MAX_MEGABYTES * 1024 * 1024;
+  /** The names of the password fields of the latest form that had any. */
   private passwordNames: string[] = [];
 
-  constructor(private readonly parts: GateParts) {}
+  constructor(private readonly dependencies: GateDependencies) {}
 
   async pass(exchange: Exchange, rules: Rule[]): Promise<void> {
-    const aimedAt = rules.filter((rule) => matchesTarget(rule, exchange));
-    if (aimedAt.length === 0) return this.parts.upstream.forward(exchange);
-    if (hasLeft(exchange)) return;
+    const matchingRules = rules.filter((rule) => matchesTarget(rule, exchange));
+    if (matchingRules.length === 0) return this.dependencies.upstream.forward(exchange);
+    if (hasClientLeft(exchange)) return;
 
-    const over = once(exchange.response, "close").catch(() => {});
+    const responseClosed = once(exchange.response, "close").catch(() => {});
     const chunks: Buffer[] = [];
     let taken = 0;
     let fits = true;
     try {
       // A body that does not fit is still read to its end, or the browser would not look at our answer.
       for await (const chunk of exchange.request as AsyncIterable<Buffer>) {
-        fits &&= chunk.length <= this.room;
+        fits &&= chunk.length <= this.bufferBytesLeft;
         if (!fits) continue;
-        this.room -= chunk.length;
+        this.bufferBytesLeft -= chunk.length;
         taken += chunk.length;
         chunks.push(chunk);
       }
-      if (fits) return await this.sort(exchange, aimedAt, Buffer.concat(chunks.splice(0)), over);
-      showVerdict(
+      if (fits) return await this.forwardOrHold(exchange, matchingRules, Buffer.concat(chunks.splice(0)), responseClosed);
+      showPageWithCors(
         exchange.response,
         413,
         `Only ${MAX_MEGABYTES} MB can wait for a person. Nothing was sent.`,
       );
     } finally {
-      this.room += taken;
+      this.bufferBytesLeft += taken;
     }
   }
 
-  /** Resolves when `bytes` is no longer needed. */
-  private async sort(
+  /** Forwards or holds a request. Resolves when `bytes` is no longer needed. */
+  private async forwardOrHold(
     exchange: Exchange,
     rules: Rule[],
     bytes: Buffer,
-    over: Promise<unknown>,
+    responseClosed: Promise<unknown>,
   ): Promise<void> {
-    const { holds, grants, exceptions, upstream, upstreamForReads } = this.parts;
+    const { holds, grants, exceptions, upstream, upstreamForReads } = this.dependencies;
     const body = readBody(bytes, headerOf(exchange, "content-type"), headerOf(exchange, "content-encoding"));
     if (!rules.some((rule) => matchesMethod(rule, exchange, body) && matchesField(rule, exchange, body)))
       return upstream.forward(exchange, bytes);
@@ -108,22 +111,22 @@ export class Gate {
       return upstreamForReads.forward(exchange, bytes);
 
     const write = await this.writeOf(exchange, bytes, body, kinds);
-    // A person may have allowed its kind while the form was fetched.
+    // Check again, since a person may have allowed this kind of request while the form was fetched.
     if (grants.passesAlways(kinds)) return upstreamForReads.forward(exchange, bytes);
     await holds.admit(write);
-    await over;
+    await responseClosed;
     holds.forget(write);
   }
 
   private async writeOf(exchange: Exchange, bytes: Buffer, body: Body, kinds: string[]): Promise<Write> {
-    const { grants, upstream, upstreamForReads, lastForm } = this.parts;
+    const { grants, upstream, upstreamForReads, lastForm } = this.dependencies;
     const form = await lastForm();
     const mask = this.maskFor(exchange, body, form);
     const request = parsed(exchange, body);
     const overrides = overridesOf(exchange).flatMap(({ name, value }) => [name, value]);
     const view = viewOf(exchange, bytes, mask, form);
     const grant = grants.current;
-    // Not even the hash of a secret is kept.
+    // Secrets are masked before the fields are hashed, so that not even a secret's hash is stored.
     const fields = request.fields?.map(({ name, value }) => ({ name: mask(name), value: mask(value) }));
     const sample: Sample | undefined = grant
       ? sampleOf({ ...request, url: mask(request.url), fields }, grant.values, form)
@@ -145,17 +148,20 @@ export class Gate {
       kinds,
       granted: grant && sample && !isSignIn ? { grant, sample } : undefined,
       objection: overrides.length > 0 ? "It has headers that change its meaning." : undefined,
-      hasLeft: () => hasLeft(exchange),
+      hasLeft: () => hasClientLeft(exchange),
       send: async () => (await within(ANSWER_MS, upstream.deliver(exchange, bytes))) ?? { fate: "unknown" },
       forward: () => void upstreamForReads.forward(exchange, bytes),
-      turnAway: (status, text) => showVerdict(exchange.response, status, text),
+      reject: (status, text) => showPageWithCors(exchange.response, status, text),
     };
   }
 
-  /** The model may send a password that a person has left in a form, or reload the page that sent it. */
+  /**
+   * After a takeover, passwords are masked too. The model may submit one that the person left in a form, or reload the
+   * page that sent it.
+   */
   private maskFor({ target }: Exchange, body: Body, form: Form | null): Mask {
-    const { mask, takeovers } = this.parts;
-    // A reload sends the same fields again, with no form on the screen.
+    const { mask, takeovers } = this.dependencies;
+    // The names are remembered, because a reload sends the same fields again with no form on the screen.
     if (form?.passwords?.length) this.passwordNames = form.passwords;
     if (!takeovers.hasBegunOne || takeovers.current) return mask;
     const fields = [...formFields(splitTarget(target).query), ...body.fields];
@@ -168,7 +174,10 @@ function parsed(exchange: Exchange, { opaque, fields }: Body): ParsedRequest {
   return { method: exchange.request.method ?? "", url: urlOf(exchange), fields: opaque ? undefined : fields };
 }
 
-/** The ids under which a request could be always allowed, the widest first. One that may hide its meaning has none. */
+/**
+ * The ids under which a request could be always allowed, the broadest first. A request with an unreadable text body or
+ * with override headers has none.
+ */
 function kindsOf(exchange: Exchange, request: ParsedRequest, body: Body): string[] {
   const isFile = body.opaque && !/text|xml|json|form/i.test(headerOf(exchange, "content-type"));
   if ((body.opaque && !isFile) || overridesOf(exchange).length > 0) return [];
@@ -183,5 +192,5 @@ function allowanceFor(request: ParsedRequest, id: string, mask: Mask): Allowance
     id === readingFamilyOf(request)
       ? `all calls to ${new URL(request.url).host} that are named with a reading verb, such as read, search or get`
       : `${call ? `the call ${call} of` : "requests like this one to"} ${address}, with any values`;
-  return { id, description: visible(mask(description)).slice(0, 500) };
+  return { id, description: escapeInvisible(mask(description)).slice(0, 500) };
 }

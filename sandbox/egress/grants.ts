@@ -6,17 +6,20 @@ import { objectionTo } from "./samples/compare.js";
 
 const Stored = z.object({
   grant: Grant.nullable(),
-  /** Nothing but a routine has given input since one opened its page. */
+  /** Since a routine last opened its page, all input has come from a routine. */
   isUndisturbed: z.boolean(),
   /** The ids of the requests that are always allowed. */
   always: z.array(z.string()),
-  /** The latest row that had a grant, with the parts that it had one for and what it used of `always`. */
+  /** The latest row that had a grant, with the parts that were granted and the entries of `always` that it used. */
   row: z.object({ id: z.string(), parts: z.array(z.string()), allowed: z.array(z.string()) }).optional(),
 });
 
-const USED = "This row has sent its save already.";
+const ALREADY_SENT = "This row has sent its save already.";
 
-/** Which writes pass without a person: those that are always allowed, and the saves of the one grant in force. */
+/**
+ * Decides which writes pass without a person: those that are always allowed, and the saves that the current grant
+ * covers.
+ */
 export class Grants {
   private state: z.infer<typeof Stored>;
 
@@ -37,7 +40,7 @@ export class Grants {
     this.change({ grant, row: { id: grant.row, parts: [...new Set([...parts, grant.part])], allowed } });
   }
 
-  /** Hears of each input before it is given. */
+  /** Must be called before each input is given. */
   noteInput(input: "routine_opens" | "routine" | "other"): void {
     const isUndisturbed = input === "routine" ? this.state.isUndisturbed : input === "routine_opens";
     if (isUndisturbed !== this.state.isUndisturbed) this.change({ isUndisturbed });
@@ -51,7 +54,7 @@ export class Grants {
     this.setAlways([...new Set([...this.state.always, id])]);
   }
 
-  /** Whether a write that has one of these ids is always allowed. It is then noted as used. */
+  /** Whether any of a write's ids is always allowed. If so, that id is recorded as used by the current row. */
   passesAlways(ids: string[]): boolean {
     const { always, grant, row } = this.state;
     const id = ids.find((one) => always.includes(one));
@@ -64,24 +67,24 @@ export class Grants {
     return this.current?.saves.flat().some((sample) => sample.shape === shape) ?? false;
   }
 
-  /** Why the grant in force does not cover a write. Undefined where it does. */
+  /** Why the current grant does not cover a write, or undefined if it does. */
   objectionTo(write: Sample, grant: Grant): string | undefined {
     if (grant.by !== "model" && !this.state.isUndisturbed)
       return "Something other than the routine has given input since it opened the page.";
     const sent = this.sentFor(grant.row)
       .filter(({ part, number }) => part === grant.part && number === grant.number)
       .map(({ sample }) => sample.shape);
-    if (grant.by === "person") return sent.includes(write.shape) ? USED : undefined;
+    if (grant.by === "person") return sent.includes(write.shape) ? ALREADY_SENT : undefined;
     if (grant.saves.length === 0) return "No save of this kind has been approved yet.";
     if (!this.hasSample(write.shape)) return "It is not the kind of request that the approved save was.";
 
-    // A write that a person has approved beside the save, such as a redraw, does not use the save up.
+    // Another write that a person has approved, such as a redraw, does not use up the save.
     const used = sent.filter((shape) => this.hasSample(shape));
     const objections = grant.saves
-      .flatMap((save) => without(save, used) ?? [])
+      .flatMap((save) => remainingSamples(save, used) ?? [])
       .filter(({ shape }) => shape === write.shape)
       .map((sample) => objectionTo(write, sample, grant));
-    return objections.includes(undefined) ? undefined : (objections[0] ?? USED);
+    return objections.includes(undefined) ? undefined : (objections[0] ?? ALREADY_SENT);
   }
 
   passed(row: string): Passed {
@@ -109,8 +112,10 @@ export class Grants {
   }
 }
 
-/** What is left of a save after writes of these shapes. Undefined where they were those of another save. */
-function without(save: Sample[], shapes: string[]): Sample[] | undefined {
+/**
+ * The samples of a save that remain after writes of these shapes. Undefined if those writes belong to a different save.
+ */
+function remainingSamples(save: Sample[], shapes: string[]): Sample[] | undefined {
   const left = [...save];
   for (const shape of shapes) {
     const at = left.findIndex((sample) => sample.shape === shape);

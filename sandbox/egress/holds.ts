@@ -5,7 +5,7 @@ import type { Grants } from "./grants.js";
 import { type Entry, type Journal, mayHaveArrived } from "./journal.js";
 import type { Takeovers } from "./takeovers.js";
 
-/** Nobody works through more, and a page that makes more is in a loop. */
+/** No person reviews more requests than this, and a page that makes more is stuck in a loop. */
 const MAX_HELD = 20;
 
 const FIELDS_LOST = {
@@ -20,27 +20,32 @@ const REPEATED = {
 const DROPPED = "The takeover ended before this request was decided. Nothing was sent.";
 const WITHDRAWN = "A person sent another request in place of this one, which was not sent.";
 
-/** A request that matched a rule, read to its end, with the client that waits for its answer. */
+/** A request that matched a rule, with its whole body and the client that waits for its answer. */
 export interface Write {
   fingerprint: string;
   view: Omit<HeldRequest, "id">;
-  /** The ids under which it could be always allowed. */
+  /** The ids under which the request could be always allowed. */
   kinds: string[];
-  /** The grant that was in force when it came, and where it has that row's values. */
+  /**
+   * The grant that was current when the request arrived, and a sample that shows which fields hold that row's values.
+   */
   granted: { grant: Grant; sample: Sample } | undefined;
-  /** Why no grant can cover it. */
+  /** Why no grant can cover the request, if that is so. */
   objection: string | undefined;
   hasLeft(): boolean;
-  /** Forwards it, unless its client leaves first. */
+  /** Sends the request as approved, unless its client disconnects first. */
   send(): Promise<Release>;
-  /** Forwards it as one that needs no approval. */
+  /** Forwards the request as one that needs no approval. */
   forward(): void;
-  turnAway(status: number, text: string): void;
+  reject(status: number, text: string): void;
 }
 
-/** Keeps writes back until a person decides, and lets one through for each approval. */
+/** Holds writes until a person decides, and lets one through for each approval. */
 export class Holds {
-  /** By id, and only in memory. Identical writes share an id, so that a page's retries ask a person once. */
+  /**
+   * The held writes by id, kept only in memory. Identical writes share an id, so that a page's retries ask a person
+   * only once.
+   */
   private readonly waiting = new Map<string, { view: Write["view"]; writes: Set<Write> }>();
   private readonly sending = new Map<string, Promise<Release>>();
 
@@ -50,11 +55,11 @@ export class Holds {
     private readonly takeovers: Takeovers,
     private readonly onHeld: () => void,
   ) {
-    // They died with the last guard, and the person cannot be shown them again.
+    // A person's held requests were lost with the previous guard, and cannot be shown again.
     this.dropOwn();
   }
 
-  /** The task's requests, or those of a person who has the desktop. */
+  /** The held requests of the task, or those of a person who has taken over the desktop. */
   list(whose: "task" | "person"): HeldRequest[] {
     return this.entriesOf(whose)
       .filter(({ stage }) => stage === "held")
@@ -67,31 +72,31 @@ export class Holds {
       }));
   }
 
-  /** Sends a write that has an approval or a grant to its name, and holds any other. */
+  /** Sends a write that an approval or a grant covers, and holds any other. */
   async admit(write: Write): Promise<void> {
     const { fingerprint, view } = write;
-    const twins = this.journal.entries.filter((entry) => entry.fingerprint === fingerprint);
+    const duplicates = this.journal.entries.filter((entry) => entry.fingerprint === fingerprint);
     const takenOver = this.takeovers.current?.task;
-    const twin = twins.findLast((entry) => entry.takenOver === takenOver);
+    const duplicate = duplicates.findLast((entry) => entry.takenOver === takenOver);
     const url = takenOver ? withoutQuery(view.url) : view.url;
     const add = (stage: Entry["stage"]) =>
       this.journal.add({ fingerprint, method: view.method, url, stage, takenOver });
 
-    // A person decides each request of their own, so that the task hears of it.
+    // No grant applies during a takeover. The person decides each of their requests, so that the task is told of it.
     const granted = takenOver ? undefined : write.granted;
     const why = granted && (write.objection ?? this.grants.objectionTo(granted.sample, granted.grant));
-    if (takenOver && !this.takeovers.isAttended) write.turnAway(403, DROPPED);
-    else if (twin?.stage === "approved") await this.send(twin, write, "approved");
-    else if (twin?.stage === "held") this.hold(twin, write, twins, why);
+    if (takenOver && !this.takeovers.isAttended) write.reject(403, DROPPED);
+    else if (duplicate?.stage === "approved") await this.send(duplicate, write, "approved");
+    else if (duplicate?.stage === "held") this.hold(duplicate, write, duplicates, why);
     else if (granted && !why) await this.send(add("dropped"), write, "dropped");
     else if (this.list(takenOver ? "person" : "task").length < MAX_HELD)
-      this.hold(add("held"), write, twins, why);
-    else write.turnAway(429, `${MAX_HELD} requests already wait for a person. This one was not sent.`);
+      this.hold(add("held"), write, duplicates, why);
+    else write.reject(429, `${MAX_HELD} requests already wait for a person. This one was not sent.`);
   }
 
-  private hold({ id }: Entry, write: Write, twins: Entry[], why: string | undefined): void {
+  private hold({ id }: Entry, write: Write, duplicates: Entry[], why: string | undefined): void {
     const { view } = write;
-    const isRepeated = twins.some(mayHaveArrived);
+    const isRepeated = duplicates.some(mayHaveArrived);
     this.waiting.set(id, {
       view: {
         ...view,
@@ -103,17 +108,17 @@ export class Holds {
     this.onHeld();
   }
 
-  /** Frees the body of a write whose client has left. The question to the person stays. */
+  /** Frees the body of a write whose client has disconnected. The request to the person stays open. */
   forget(write: Write): void {
     for (const { writes } of this.waiting.values()) writes.delete(write);
   }
 
-  /** What a person has left undecided is never sent. */
+  /** Denies the requests that a person left undecided in a takeover, so that they are never sent. */
   dropOwn(): void {
     this.drop("person", "denied", DROPPED);
   }
 
-  /** Lets through all that waits and is of a kind that a person has allowed for good, `id` among them. */
+  /** Allows a kind of request permanently, and releases `id` along with every other held request of that kind. */
   async allow(id: string, kind: string): Promise<Release> {
     this.grants.addAlways(kind);
     for (const entry of this.entriesOf("task").filter(({ stage }) => stage === "held")) {
@@ -138,20 +143,20 @@ export class Holds {
     if (entry === undefined) throw new Error(`No request ${id} was held in this sandbox.`);
     const earlier = entry.release ?? this.sending.get(id);
     if (earlier !== undefined) return earlier;
-    // It may be the corrected form of what the task wanted to send, and both together would be two records.
+    // The person's request may be a corrected version of the task's, and sending both would make two records.
     if (approved && entry.takenOver) this.drop("task", "withdrawn", WITHDRAWN);
 
     const writes = [...(this.waiting.get(id)?.writes ?? [])].filter((write) => !write.hasLeft());
     this.waiting.delete(id);
-    // A page that has retried listens to its last try.
+    // The latest copy is sent, since a page that has retried waits for the answer to its last try.
     const chosen = approved ? writes.pop() : undefined;
     if (chosen !== undefined) {
-      for (const write of writes) write.turnAway(409, "An identical request was sent in place of this one.");
+      for (const write of writes) write.reject(409, "An identical request was sent in place of this one.");
       return this.send(entry, chosen, "approved");
     }
     const release = { fate: approved ? "abandoned" : "denied" } as const;
     this.journal.update(entry, { stage: approved ? "approved" : "denied", release });
-    for (const write of writes) write.turnAway(403, "A person denied this request. Nothing was sent.");
+    for (const write of writes) write.reject(403, "A person denied this request. Nothing was sent.");
     return release;
   }
 
@@ -159,16 +164,19 @@ export class Holds {
     return this.journal.entries.filter(({ takenOver }) => (takenOver ? "person" : "task") === whose);
   }
 
-  /** Ends the requests that wait, and the approvals that wait for an identical request. */
+  /** Rejects the held requests, and cancels the approvals that still wait for an identical request. */
   private drop(whose: "task" | "person", fate: "denied" | "withdrawn", text: string): void {
     for (const entry of this.entriesOf(whose).filter(({ stage }) => ["held", "approved"].includes(stage))) {
       this.journal.update(entry, { stage: fate, release: { fate } });
-      for (const write of this.waiting.get(entry.id)?.writes ?? []) write.turnAway(403, text);
+      for (const write of this.waiting.get(entry.id)?.writes ?? []) write.reject(403, text);
       this.waiting.delete(entry.id);
     }
   }
 
-  /** Sending uses up the grant that covers a write even where a person approved it, or the row could go twice. */
+  /**
+   * Sends a write. This uses up the grant even if a person approved the write, since the row could otherwise be saved
+   * twice.
+   */
   private async send(entry: Entry, write: Write, ifUnsent: Entry["stage"]): Promise<Release> {
     const { grant, sample } = write.granted ?? {};
     const granted = grant &&

@@ -5,16 +5,19 @@ import { Passed } from "../../task/grant.js";
 import { readJson, writeJson } from "../disk.js";
 import { Release } from "../guard/protocol.js";
 
-/** All that is kept of a request that matched a rule: neither its body nor a secret. */
+/** What is stored about a request that matched a rule. It holds neither the body nor any secret. */
 const Entry = z.object({
   id: z.string(),
-  /** Its place in the order of arrival. */
+  /** The request's position in the order of arrival. */
   number: z.int(),
-  /** The hash of all that an approval binds. */
+  /** A hash of everything that an approval covers: the method, the URL, the body and any override headers. */
   fingerprint: z.string(),
   method: z.string(),
   url: z.string(),
-  /** `approved`: nothing was sent, and one identical request may pass. `dropped`: granted, but never sent. */
+  /**
+   * `approved`: nothing was sent yet, and one identical request may pass. `dropped`: a grant covered the request, but
+   * it was never sent.
+   */
   stage: z.enum([
     "held",
     "denied",
@@ -26,11 +29,11 @@ const Entry = z.object({
     "answered",
     "unknown",
   ]),
-  /** Where the request is a person's own, the task whose desktop they had taken over. */
+  /** If a person made the request during a takeover, the id of the task that they took over. */
   takenOver: z.string().optional(),
   /** What `decide` returned first. */
   release: Release.optional(),
-  /** The grant under which it was sent. */
+  /** The grant under which the request was sent. */
   granted: Passed.shape.writes.element.extend({ row: z.string() }).optional(),
 });
 export type Entry = z.infer<typeof Entry>;
@@ -39,7 +42,7 @@ export function mayHaveArrived({ stage }: Entry): boolean {
   return stage === "sending" || stage === "answered" || stage === "unknown";
 }
 
-/** One file a request. A change is on disk before `update` returns, and so before anything acts on it. */
+/** Stores one file for each request. A change is on disk before `update` returns, and so before anything acts on it. */
 export class Journal {
   /** Oldest first. */
   readonly entries: Entry[];

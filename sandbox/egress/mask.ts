@@ -2,7 +2,7 @@ import type { TOTP } from "otpauth";
 import type { Secret } from "../../task/secret.js";
 import { parseTotp } from "../guard/totp.js";
 
-/** What a character turns into in HTML, in JSON, in CSV or in a form, besides its number. */
+/** How a character may be escaped in HTML, JSON, CSV or a form, apart from numeric escapes. */
 const ESCAPES: Record<string, string[]> = {
   " ": ["+"],
   '"': ["&quot;", '\\"', '""'],
@@ -19,26 +19,29 @@ const ESCAPES: Record<string, string[]> = {
 /** A shorter piece of base64 or hex would turn up in ordinary text by chance. */
 const SHORTEST_ENCODING = 6;
 
-/** Servers accept a one-time code for a step or two after its own. An older one opens nothing. */
+/**
+ * The time steps, relative to now, whose one-time codes are masked. Servers accept a code for a step or two after its
+ * own, and an older one is useless.
+ */
 const CODE_STEPS = [-4, -3, -2, -1, 0, 1];
 
 export type Mask = (text: string) => string;
 
 /** Replaces each secret, raw or encoded, by its placeholder `{{secret:name}}`. Masking twice is harmless. */
 export function createMask(secrets: readonly Pick<Secret, "name" | "value" | "totp">[]): Mask {
-  const lasting = secrets.flatMap(({ name, value }) =>
-    [literal(placeholder(name)), anySpelling(value), ...encodings(value)].map((source) => ({
+  const fixedPatterns = secrets.flatMap(({ name, value }) =>
+    [literal(placeholder(name)), anyEscaping(value), ...encodings(value)].map((source) => ({
       name,
       pattern: new RegExp(source, "gi"),
     })),
   );
-  const passing = secrets.flatMap(({ name, value, totp }) => {
+  const codePatterns = secrets.flatMap(({ name, value, totp }) => {
     const generator = totp ? parseTotp(value) : undefined;
     return generator ? [{ name, pattern: recentCodes(generator) }] : [];
   });
   return (text) => {
-    const forms = [...lasting, ...passing.map(({ name, pattern }) => ({ name, pattern: pattern() }))];
-    // All are found before any is replaced, so that no part of two overlapping secrets is left over.
+    const forms = [...fixedPatterns, ...codePatterns.map(({ name, pattern }) => ({ name, pattern: pattern() }))];
+    // All matches are found before any is replaced, so that no part of two overlapping secrets is left visible.
     const found = forms
       .flatMap(({ name, pattern }) =>
         Array.from(text.matchAll(pattern), ({ index, 0: match }) => ({
@@ -63,7 +66,10 @@ function placeholder(name: string): string {
   return `{{secret:${name}}}`;
 }
 
-/** The codes of a TOTP seed that may still work, as whole numbers. They are worked out once a step. */
+/**
+ * Returns a function that gives a pattern for the codes of a TOTP seed that may still work. It is rebuilt once in each
+ * time step.
+ */
 function recentCodes(totp: TOTP): () => RegExp {
   let known: { step: number; pattern: RegExp } | undefined;
   return () => {
@@ -78,15 +84,18 @@ function recentCodes(totp: TOTP): () => RegExp {
   };
 }
 
-/** Encoders disagree on which characters they escape, so each character may be spelt in any way. */
-function anySpelling(value: string): string {
-  // JSON doubles a backslash. As one more spelling of each in a run, that would backtrack without end.
+/**
+ * A pattern that matches the value with each character escaped in any way, since encoders disagree on what they escape.
+ */
+function anyEscaping(value: string): string {
+  // JSON doubles a backslash. A run of them is matched by its length, since an alternative for each would backtrack
+  // exponentially.
   return value.replace(/\\+|./gsu, (piece) =>
-    piece.startsWith("\\") ? `${spellings("\\")}{${piece.length},${2 * piece.length}}` : spellings(piece),
+    piece.startsWith("\\") ? `${escapingsOf("\\")}{${piece.length},${2 * piece.length}}` : escapingsOf(piece),
   );
 }
 
-function spellings(character: string): string {
+function escapingsOf(character: string): string {
   const code = character.codePointAt(0) ?? 0;
   const units = Buffer.from(character, "utf16le").swap16().toString("hex");
   const escapes = (ESCAPES[character] ?? []).map((escape) => escape.replace(/\W/g, rawOrPercent));
@@ -114,7 +123,7 @@ function encodings(value: string): string[] {
     .map((piece) =>
       piece.replace(/[+/=]/g, (sign) => {
         const urlSafe = { "+": "|-", "/": "|_" }[sign] ?? "";
-        return `(?:${spellings(sign)}${urlSafe})`;
+        return `(?:${escapingsOf(sign)}${urlSafe})`;
       }),
     );
 }

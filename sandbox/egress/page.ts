@@ -1,7 +1,10 @@
 import { type ServerResponse, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 
-/** Answers in the server's place, in plain text, so that nothing in a host's name can become markup. */
+/**
+ * Answers a request instead of the server. The answer is plain text, so that nothing in a host's name can become
+ * markup.
+ */
 export function showPage(response: ServerResponse, status: number, text: string): void {
   if (response.headersSent) return void response.destroy();
   response.statusCode = status;
@@ -11,8 +14,8 @@ export function showPage(response: ServerResponse, status: number, text: string)
   response.end(`Deskhand: ${text}\n`);
 }
 
-/** The same, readable by a script on another origin, which would otherwise see a network error and retry. */
-export function showVerdict(response: ServerResponse, status: number, text: string): void {
+/** Like `showPage`, with CORS headers. Without them, a script on another origin would see a network error and retry. */
+export function showPageWithCors(response: ServerResponse, status: number, text: string): void {
   const { origin } = response.req.headers;
   if (origin !== undefined) {
     response.setHeader("access-control-allow-origin", origin);

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { percentDecode } from "../../requests/encoding.js";
 import { matchesGlob } from "../../task/text.js";
 
-/** What one server or another does to a path before it routes it. */
-const RESPELLINGS: ((path: string) => string)[] = [
+/** The ways in which different servers normalise a path before they route it. */
+const NORMALIZATIONS: ((path: string) => string)[] = [
   percentDecode,
   (path) =>
     path.replace(/%u([\da-f]{4})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16))),
@@ -15,24 +15,24 @@ const RESPELLINGS: ((path: string) => string)[] = [
   // A URL parser resolves dots without merging slashes, reads //a/b as a host and a path, and cuts at ? and #.
   (path) => (URL.canParse(path, "http://host") ? new URL(path, "http://host").pathname : path),
   (path) => path.split("\0")[0] ?? path,
-  // A last slash, dot or space, and a format such as Rails's `.json`.
+  // Drops a trailing slash, dot or space, or a format suffix such as Rails's `.json`.
   (path) => path.replace(/(?<=.)[/. ]$|\.\w+$/, ""),
 ];
 
-/** An honest path has a handful of readings. One with more than this is taken to match. */
-const MAX_READINGS = 200;
+/** A normal path has only a few variants. One with more than this is treated as a match. */
+const MAX_VARIANTS = 200;
 
 /**
- * Whether any server might take `path` for one that fits `glob`. Servers apply different respellings in
- * different orders, so no one normal form is safe: this tries them all, and errs toward holding.
+ * Whether any server might treat `path` as one that matches `glob`. Servers apply different normalisations in different
+ * orders, so no single normal form is safe. This tries every combination, and matches when in doubt.
  */
 export function matchesPath(glob: string, path: string): boolean {
   const wanted = posix.normalize(percentDecode(glob)).normalize("NFKC");
-  const readings = new Set([path]);
-  for (const reading of readings) {
-    if (matchesGlob(wanted, reading) || matchesGlob(wanted, `${reading}/`)) return true;
-    if (readings.size > MAX_READINGS) return true;
-    for (const respell of RESPELLINGS) readings.add(respell(reading));
+  const variants = new Set([path]);
+  for (const variant of variants) {
+    if (matchesGlob(wanted, variant) || matchesGlob(wanted, `${variant}/`)) return true;
+    if (variants.size > MAX_VARIANTS) return true;
+    for (const normalize of NORMALIZATIONS) variants.add(normalize(variant));
   }
   return false;
 }

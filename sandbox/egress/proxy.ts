@@ -11,7 +11,7 @@ import { refuseTunnel, showPage } from "./page.js";
 import type { Rule } from "./rules.js";
 import { MAX_HEADER_BYTES, type Upstream, unreachable } from "./upstream.js";
 
-/** More than Chromium opens, and with their far ends within the usual limit of 1,024 open files. */
+/** More than Chromium opens, and few enough that both sides of them fit the usual limit of 1,024 open files. */
 const MAX_CONNECTIONS = 400;
 const TLS_HANDSHAKE = 0x16;
 
@@ -21,18 +21,18 @@ export interface Route {
   rules: Rule[];
 }
 
-export interface ProxyParts {
+export interface ProxyDependencies {
   /** `secure` is false for plain HTTP, and true for a tunnel. */
   route: (endpoint: Endpoint, secure: boolean) => Promise<Route | Denial>;
   report: (endpoint: Endpoint, denial: Denial) => void;
   gate: Gate;
   upstream: Upstream;
-  /** Needed once there is a rule. */
+  /** Required if the task has any request rule. */
   certificate: SecureContext | undefined;
 }
 
-/** Thrown to answer a request, or a tunnel, in the server's place. */
-class TurnedAway extends Error {
+/** Thrown to answer a request or a CONNECT with an error instead of forwarding it. */
+class Rejection extends Error {
   constructor(
     readonly status: number,
     text: string,
@@ -41,26 +41,26 @@ class TurnedAway extends Error {
   }
 }
 
-/** An HTTP proxy that tunnels to hosts without a rule, and reads every request to the others. */
-export function createProxy({ route, report, gate, upstream, certificate }: ProxyParts): Server {
+/** An HTTP proxy. It tunnels to hosts that have no rule, and inspects every request to the others. */
+export function createProxy({ route, report, gate, upstream, certificate }: ProxyDependencies): Server {
   /** The tunnels whose TLS we terminate. Their requests come back to this same server. */
   const terminated = new WeakMap<Socket, Route>();
 
-  function refuse(endpoint: Endpoint, denial: Denial): TurnedAway {
+  function refuse(endpoint: Endpoint, denial: Denial): Rejection {
     report(endpoint, denial);
     const flags = denial.allow.map((entry) => `--allow ${entry}`).join(" ");
-    return new TurnedAway(403, flags === "" ? denial.why : `${denial.why} The task needs: ${flags}`);
+    return new Rejection(403, flags === "" ? denial.why : `${denial.why} The task needs: ${flags}`);
   }
 
-  function refuseOpaque({ host, port }: Endpoint): TurnedAway {
+  function refuseOpaque({ host, port }: Endpoint): Rejection {
     const why = `${host}:${port} has a request rule, so a WebSocket or another protocol than HTTP cannot reach it.`;
     return refuse({ host, port }, { allow: [], why });
   }
 
   async function routeTo(endpoint: Endpoint | undefined, secure: boolean): Promise<Route> {
-    if (endpoint === undefined) throw new TurnedAway(400, "The request names no valid host.");
+    if (endpoint === undefined) throw new Rejection(400, "The request names no valid host.");
     const found = await route(endpoint, secure).catch((error: unknown) => {
-      throw new TurnedAway(502, unreachable(endpoint, error));
+      throw new Rejection(502, unreachable(endpoint, error));
     });
     if ("why" in found) throw refuse(endpoint, found);
     return found;
@@ -72,15 +72,15 @@ export function createProxy({ route, report, gate, upstream, certificate }: Prox
     const [, authority, rest = ""] = /^(?:http:\/\/([^/?#]*))?(.*)$/is.exec(request.url ?? "") ?? [];
     const target = authority !== undefined && !rest.startsWith("/") ? `/${rest}` : rest;
     if (secure === (authority !== undefined) || !target.startsWith("/")) {
-      throw new TurnedAway(400, "A proxy takes an http:// URL, or a path inside a tunnel.");
+      throw new Rejection(400, "A proxy takes an http:// URL, or a path inside a tunnel.");
     }
     const { destination, rules } = tunnel ?? (await routeTo(endpointOf(authority ?? "", 80), false));
 
-    // A server that hosts several sites goes by this header, not by where the connection went.
+    // A server that hosts several sites picks one by the Host header, so the header must name the allowed destination.
     for (const claim of request.headersDistinct.host ?? []) {
       const claimed = endpointOf(claim, secure ? 443 : 80);
       if (claimed?.host !== destination.host || claimed.port !== destination.port) {
-        throw new TurnedAway(421, `The Host header does not name ${destination.host}:${destination.port}.`);
+        throw new Rejection(421, `The Host header does not name ${destination.host}:${destination.port}.`);
       }
     }
     if (rules.length > 0 && "upgrade" in request.headers) throw refuseOpaque(destination);
@@ -93,18 +93,18 @@ export function createProxy({ route, report, gate, upstream, certificate }: Prox
     const found = await routeTo(endpointOf(url, 443), true);
     if (found.rules.length > 0) return terminate(client, found);
 
-    const far = await upstream.dial(found.destination).catch((error: unknown) => {
+    const remote = await upstream.dial(found.destination).catch((error: unknown) => {
       const why = unreachable(found.destination, error);
-      // A browser shows nothing of why a tunnel failed, and this cause is not one that it could guess.
+      // This failure is reported, since a browser does not show why a tunnel failed and nobody would guess this cause.
       if (error instanceof ProxyFailure) report(found.destination, { allow: [], why });
-      throw new TurnedAway(502, why);
+      throw new Rejection(502, why);
     });
     client.write("HTTP/1.1 200 OK\r\n\r\n");
-    // Listeners are called in their order, so this one hears of each chunk before the pipeline passes it on.
+    // Listeners run in the order in which they were added, so this one sees each chunk before the pipeline sends it.
     client.pause().on("data", () => upstream.onSending(false));
     // Each direction ends by itself, and a failure in either destroys both sockets.
-    pipeline(client, far, () => {});
-    pipeline(far, client, () => {});
+    pipeline(client, remote, () => {});
+    pipeline(remote, client, () => {});
     client.resume();
   }
 
@@ -134,7 +134,7 @@ export function createProxy({ route, report, gate, upstream, certificate }: Prox
 }
 
 function answerFor(error: unknown): [status: number, text: string] {
-  return error instanceof TurnedAway
+  return error instanceof Rejection
     ? [error.status, error.message]
     : [500, `The proxy failed: ${String(error)}`];
 }

@@ -2,7 +2,7 @@ import { readJson, writeUnsyncedJson } from "../disk.js";
 import { Traffic } from "../guard/protocol.js";
 import type { Refusal } from "../sandbox.js";
 
-/** A page can make up hosts without end. */
+/** The list is bounded, since a page can request any number of made-up hosts. */
 const MAX_REFUSALS = 100;
 
 /** The latest refusal of each host, oldest first, kept in a file. */

@@ -12,20 +12,20 @@ import { type Upstream, unreachable } from "./upstream.js";
 /** An admin has named the host, so it may have any address, private or not. */
 const ANY_ADDRESS = ["0.0.0.0/0", "::/0"];
 
-/** So that a firewall does not forget a session while a person is asked. */
+/** Keep-alives stop a firewall from dropping an idle session while the task waits for a person. */
 const KEEP_ALIVE_MS = 30_000;
 
-interface Parts {
+interface RemoteDependencies {
   folder: string;
   resolve: (endpoint: Endpoint, allow: string[]) => Promise<Destination | Denial>;
   upstream: Upstream;
 }
 
 /**
- * Listens on a socket that leads to a remote app's host and nowhere else. The browser's proxy does not lead there.
- * A connection first gets one line, which is empty or says why the host cannot be reached.
+ * Listens on a socket that leads only to a remote app's host, which the browser's proxy does not reach. A connection
+ * first receives one line, which is empty on success and otherwise says why the host cannot be reached.
  */
-export async function serveRemote(app: RemoteApp, { folder, resolve, upstream }: Parts): Promise<Server> {
+export async function serveRemote(app: RemoteApp, { folder, resolve, upstream }: RemoteDependencies): Promise<Server> {
   async function dial(): Promise<Socket | Denial> {
     const verdict = await resolve(app, [`${app.host}:${app.port}`, ...ANY_ADDRESS]);
     return "why" in verdict ? verdict : upstream.dial(verdict);
@@ -33,16 +33,17 @@ export async function serveRemote(app: RemoteApp, { folder, resolve, upstream }:
 
   async function passOn(viewer: Socket): Promise<void> {
     viewer.on("error", () => viewer.destroy());
-    const far = await dial().catch((error: unknown) => ({ why: unreachable(app, error) }));
-    if ("why" in far) return void viewer.end(`${far.why.replaceAll("\n", " ")}\n`);
+    const remote = await dial().catch((error: unknown) => ({ why: unreachable(app, error) }));
+    if ("why" in remote) return void viewer.end(`${remote.why.replaceAll("\n", " ")}\n`);
     viewer.write("\n");
-    // Listeners are called in their order, so this one hears of each chunk before the pipeline passes it on.
+    // Listeners run in the order in which they were added, so this one sees each chunk before the pipeline sends it.
     viewer.pause().on("data", () => upstream.onSending(false));
-    // What a frozen connection has not delivered must not arrive later, in the middle of other work.
+    // The connection is reset, so that input stuck in a frozen connection cannot arrive later, in the middle of other
+    // work.
     viewer.prependListener("end", () =>
-      far instanceof TLSSocket || far.destroyed ? far.destroy() : far.resetAndDestroy(),
+      remote instanceof TLSSocket || remote.destroyed ? remote.destroy() : remote.resetAndDestroy(),
     );
-    pipeline(viewer, far.setKeepAlive(true, KEEP_ALIVE_MS), viewer, () => {});
+    pipeline(viewer, remote.setKeepAlive(true, KEEP_ALIVE_MS), viewer, () => {});
     viewer.resume();
   }
 
@@ -50,7 +51,7 @@ export async function serveRemote(app: RemoteApp, { folder, resolve, upstream }:
   const server = createServer((viewer) => void passOn(viewer));
   await rm(path, { force: true });
   await once(server.listen(path), "listening");
-  // The desktop may be another user. No one else can enter the sandbox's folder.
+  // The desktop may run as another user. This is safe, since nobody else can enter the sandbox's folder.
   await chmod(path, 0o666);
   return server;
 }

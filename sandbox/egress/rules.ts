@@ -23,7 +23,7 @@ const METHOD_OVERRIDE =
   /^([_.]method|_httpmethod|x[-_]http[-_]method([-_]override)?|x[-_]method[-_]override)$/i;
 const PATH_OVERRIDE = /^x[-_](original|rewrite)[-_]url$/;
 
-/** A task's `approve.requests`, by the server that they are about. */
+/** A task's `approve.requests`, grouped by host. */
 export class Rules {
   /** For each host pattern, its rules and every address that it has been seen to have. */
   private readonly hosts = new Map<string, { rules: Rule[]; addresses: Set<string> }>();
@@ -39,7 +39,7 @@ export class Rules {
     }
   }
 
-  /** The rules that name a destination, or name the same server in another way. */
+  /** The rules for a destination, including those that name the same server by another name or address. */
   async at({ host, port, addresses }: Destination): Promise<Rule[]> {
     const found = await Promise.all(
       Array.from(this.hosts, async ([pattern, { rules, addresses: seen }]) => {
@@ -56,7 +56,7 @@ export class Rules {
           ? []
           : await addressesOf(wanted.host, this.resolve).catch(() => []);
         for (const address of own) seen.add(machineOf(address));
-        // Where the rule's addresses cannot be looked up, any bare address may be one of them.
+        // If the rule's host cannot be resolved, any IP address or localhost may be that host.
         const mayBeIt = own.length === 0 && (isAddress(host) || isLocalhost(host));
         return mayBeIt || addresses.some((address) => seen.has(machineOf(address))) ? rules : [];
       }),
@@ -65,19 +65,19 @@ export class Rules {
   }
 }
 
-/** A server on this machine may listen on all of its addresses. */
+/** Maps all addresses of this machine to "localhost", since a local server may listen on all of them. */
 function machineOf(address: string): string {
   return isThisMachine(address) ? "localhost" : address;
 }
 
-/** The headers that change which method or path a server takes a request for. */
+/** The headers that override a request's method or path. */
 export function overridesOf(exchange: Exchange): Field[] {
   return Object.keys(exchange.request.headers)
     .filter((name) => METHOD_OVERRIDE.test(name) || PATH_OVERRIDE.test(name))
     .map((name) => ({ name, value: headerOf(exchange, name) }));
 }
 
-/** Whether a request goes where a rule points, whatever its method. */
+/** Whether a request's path and query match a rule, whatever its method. */
 export function matchesTarget(rule: Rule, exchange: Exchange): boolean {
   const wanted = splitTarget(rule.path);
   const claimed = overridesOf(exchange).filter(({ name }) => PATH_OVERRIDE.test(name));
@@ -90,11 +90,11 @@ export function matchesTarget(rule: Rule, exchange: Exchange): boolean {
   });
 }
 
-/** Whether a server might take a request for one with a rule's method. */
+/** Whether a server might treat a request as having the rule's method. */
 export function matchesMethod(rule: Rule, exchange: Exchange, body: Body): boolean {
   const { method = "" } = exchange.request;
   if (rule.method === "*") return true;
-  // An override that we cannot see may hide in the body. Frameworks look for one in a POST alone.
+  // A body that we cannot parse may hide a method override. Frameworks look for one only in a POST.
   if (body.opaque && method === "POST") return true;
   // Servers answer HEAD by running their GET handler.
   return [method, ...claimedMethods(exchange, body), ...(method === "HEAD" ? ["GET"] : [])].some((one) =>
@@ -102,7 +102,7 @@ export function matchesMethod(rule: Rule, exchange: Exchange, body: Body): boole
   );
 }
 
-/** The methods that a request names besides its own. */
+/** The methods that a request names through overrides in its headers, query or body. */
 export function claimedMethods(exchange: Exchange, body: Body): string[] {
   return [...overridesOf(exchange), ...formFields(splitTarget(exchange.target).query), ...body.fields]
     .filter(({ name }) => METHOD_OVERRIDE.test(name.trim()))
@@ -116,7 +116,9 @@ export function matchesField({ field }: Rule, exchange: Exchange, body: Body): b
   return fieldsNamed(field.name, fields).some(({ value }) => matchesGlob(field.value || "*", value.trim()));
 }
 
-/** In a JSON array of several calls, each call has the field. */
+/**
+ * The fields whose name matches a glob. A leading array index is ignored, so that each call in a JSON batch matches.
+ */
 export function fieldsNamed(glob: string, fields: Field[]): Field[] {
   return fields.filter(({ name }) => matchesGlob(glob, name.replace(/^\[\d+\]\./, "").trim()));
 }

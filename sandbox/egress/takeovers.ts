@@ -5,31 +5,34 @@ import { readJson, writeJson } from "../disk.js";
 const Stored = z.object({ current: Takeover.nullable() });
 
 /**
- * Knows whether the browser's requests are a person's own. That is on disk, so that no crash can make a person's
- * password pass for a request of the task, which is shown to every viewer and logged.
+ * Tracks whether the browser's requests come from a person who has taken over. This is stored on disk, so that after a
+ * crash a request with their password is not mistaken for the task's, which would be logged and shown to every viewer.
  */
 export class Takeovers {
   /** Undefined until a person has had the desktop. */
   private state: z.infer<typeof Stored> | undefined;
-  private drivers = 0;
+  private attendees = 0;
 
   constructor(private readonly file: string) {
     this.state = readJson(file, Stored);
   }
 
-  /** It outlasts the hand-back, since a page may send late or try again. It ends when the task next acts. */
+  /**
+   * A takeover continues after the person hands the desktop back, since a page may send late or retry. It ends when the
+   * task next acts.
+   */
   get current(): Takeover | undefined {
     return this.state?.current ?? undefined;
   }
 
-  /** A page may still hold what a person has typed. */
+  /** Whether there has ever been a takeover. If so, a page may still hold what the person typed. */
   get hasBegunOne(): boolean {
     return this.state !== undefined;
   }
 
-  /** Somebody is there to decide a request. */
+  /** Whether a person is connected who can decide a request. */
   get isAttended(): boolean {
-    return this.drivers > 0;
+    return this.attendees > 0;
   }
 
   begin(takeover: Takeover): void {
@@ -43,9 +46,9 @@ export class Takeovers {
   /** Counts a person as present until the signal aborts. */
   async attend(left: AbortSignal): Promise<void> {
     if (left.aborted) return;
-    this.drivers++;
+    this.attendees++;
     await new Promise((resolve) => left.addEventListener("abort", resolve));
-    this.drivers--;
+    this.attendees--;
   }
 
   private store(current: Takeover | null): void {

@@ -10,31 +10,34 @@ import { type CompanyProxy, type Proxies, proxyFor, targetOf } from "../../setti
 import { unbracket } from "../../task/hosts.js";
 import type { Release } from "../sandbox.js";
 import type { Destination } from "./allowlist.js";
-import { hidingPassword, Tunnels } from "./company-proxy.js";
+import { maskProxyPassword, Tunnels } from "./company-proxy.js";
 import { mergeRepeatedLengths } from "./content-length.js";
-import { type Exchange, hasBody, hasLeft, urlOf } from "./exchange.js";
+import { type Exchange, hasBody, hasClientLeft, urlOf } from "./exchange.js";
 import { showPage } from "./page.js";
 
-/** Chromium's own limit. Node's default is less than the cookies of some single sign-ons. */
+/** Chromium's own limit. Node's default is too small for the cookies of some single sign-on systems. */
 export const MAX_HEADER_BYTES = 256 * 1024;
 
-/** Well under the kernel's two minutes, and under the wait for an approved request's answer. */
+/** Well under the kernel's two minutes, and shorter than the wait for an approved request's answer. */
 const CONNECT_MS = 20_000;
-/** Node gives up on an address when it tries the next, by default too soon for another continent. */
+/** How long Node tries one address before it moves to the next. Its default is too short for another continent. */
 const ADDRESS_MS = 2000;
-/** A firewall may forget an idle connection without a word. */
-const SHARED = { keepAlive: true, timeout: 30_000 };
+/** Idle connections are closed early, since a firewall may drop them silently. */
+const KEEP_ALIVE = { keepAlive: true, timeout: 30_000 };
 
-/** Headers about the connection to us. Those that frame a request's body stay, so that Node frames it alike. */
+/**
+ * Hop-by-hop headers, which are not forwarded. Those that frame a request's body are kept, so that Node frames it the
+ * same way.
+ */
 const REQUEST_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect|host)$/i;
 const RESPONSE_HOP = /^(connection|keep-alive|proxy-.*|trailer|transfer-encoding|upgrade)$/i;
 
-/** The proxy's side toward servers. It connects to checked addresses or the company's proxy, and verifies certificates. */
+/** The proxy's outgoing side. It connects to checked addresses or to the company's proxy, and verifies certificates. */
 export class Upstream {
   private readonly open = new Set<{ destroy(): void }>();
-  private readonly plain = new http.Agent(SHARED);
-  private readonly secure = new https.Agent(SHARED);
-  private readonly tunnels = new Tunnels((authority) => this.tunnel(authority), SHARED);
+  private readonly plain = new http.Agent(KEEP_ALIVE);
+  private readonly secure = new https.Agent(KEEP_ALIVE);
+  private readonly tunnels = new Tunnels((authority) => this.tunnel(authority), KEEP_ALIVE);
 
   constructor(
     private readonly proxies: () => Proxies | undefined,
@@ -47,29 +50,29 @@ export class Upstream {
         allowHalfOpen: true,
       });
     }
-    const socket = this.track(connect({ ...routeTo(destination), allowHalfOpen: true }));
+    const socket = this.track(connect({ ...connectOptions(destination), allowHalfOpen: true }));
     await connection(socket, "connect");
     return socket;
   }
 
-  /** Passes on a request that needs no approval. Only a read shares a connection, since only it can be retried. */
+  /** Forwards a request that needs no approval. Only reads reuse connections, since only they can be retried safely. */
   async forward(exchange: Exchange, body?: Buffer): Promise<void> {
     const isRead = ["GET", "HEAD"].includes(exchange.request.method ?? "") && !hasBody(exchange);
-    const { outgoing, handedTo } = this.request(exchange, isRead);
+    const { outgoing, viaProxy } = this.request(exchange, isRead);
     const abandon = () => outgoing.destroy();
     exchange.response.once("close", abandon);
     try {
-      const answer = answerTo(outgoing, handedTo);
+      const answer = answerTo(outgoing, viaProxy);
       await Promise.race([connected(outgoing), answer]);
       this.onSending(isRead);
-      if (hasLeft(exchange)) outgoing.destroy();
+      if (hasClientLeft(exchange)) outgoing.destroy();
       else if (body === undefined && hasBody(exchange)) exchange.request.pipe(outgoing);
       else outgoing.end(body);
-      relay(await answer, exchange, handedTo);
+      relay(await answer, exchange, viaProxy);
     } catch (error) {
       exchange.response.off("close", abandon);
       outgoing.destroy();
-      if (outgoing.reusedSocket && !hasLeft(exchange)) return this.forward(exchange);
+      if (outgoing.reusedSocket && !hasClientLeft(exchange)) return this.forward(exchange);
       // A browser looks at no answer until its upload has been read.
       exchange.request.unpipe().resume();
       showPage(exchange.response, 502, unreachable(exchange.destination, error));
@@ -77,21 +80,21 @@ export class Upstream {
   }
 
   /**
-   * Sends an approved request, once, on a new connection: a reused one may be dead, which would leave the
-   * outcome unknown. A failure gets a page, because Chromium answers a dropped connection with a resend.
+   * Sends an approved request exactly once. It uses a new connection, since a reused one may be dead, which would leave
+   * the outcome unknown. A failure is answered with an error page, because Chromium resends after a dropped connection.
    */
   async deliver(exchange: Exchange, body: Buffer): Promise<Release> {
-    const { outgoing, handedTo } = this.request(exchange, false);
+    const { outgoing, viaProxy } = this.request(exchange, false);
     let release: Release = { fate: "abandoned" };
     try {
-      const answer = answerTo(outgoing, handedTo);
+      const answer = answerTo(outgoing, viaProxy);
       await Promise.race([connected(outgoing), answer]);
-      if (hasLeft(exchange)) throw new Error("the page has left");
+      if (hasClientLeft(exchange)) throw new Error("the page has left");
       this.onSending(false);
       release = { fate: "unknown" };
       outgoing.end(body);
       release = { fate: "answered", status: (await answer).statusCode ?? 0 };
-      relay(await answer, exchange, handedTo);
+      relay(await answer, exchange, viaProxy);
     } catch (error) {
       outgoing.destroy();
       if (error instanceof ProxyFailure) release = { fate: "abandoned" };
@@ -106,23 +109,26 @@ export class Upstream {
     for (const one of [...this.open, this.plain, this.secure, this.tunnels]) one.destroy();
   }
 
-  /** `handedTo` is the company's proxy where it reads the request, as it does plain HTTP. */
+  /**
+   * Starts the outgoing request. `viaProxy` is the company's proxy if that sees the request itself, as it does for
+   * plain HTTP.
+   */
   private request(exchange: Exchange, isShared: boolean) {
     const { request, destination, secure, target } = exchange;
     const proxy = this.proxyTo(destination, secure);
-    const handedTo = secure ? undefined : proxy;
+    const viaProxy = secure ? undefined : proxy;
     const host = new URL(urlOf({ ...exchange, target: "" })).host;
-    const signIn = Object.entries(handedTo ? proxyHeaders(handedTo) : {}).flat();
-    const usesTls = handedTo ? targetOf(handedTo.origin).secure : secure;
+    const proxyAuthorization = Object.entries(viaProxy ? proxyHeaders(viaProxy) : {}).flat();
+    const usesTls = viaProxy ? targetOf(viaProxy.origin).secure : secure;
     const outgoing = (usesTls ? https : http).request({
-      ...(handedTo ? optionsFor(handedTo.origin) : routeTo(destination)),
+      ...(viaProxy ? optionsFor(viaProxy.origin) : connectOptions(destination)),
       agent: proxy && secure ? this.tunnelAgent(isShared) : isShared && (usesTls ? this.secure : this.plain),
       method: request.method,
-      path: handedTo ? urlOf(exchange) : target,
-      headers: ["Host", host, ...signIn, ...without(REQUEST_HOP, request.rawHeaders)],
+      path: viaProxy ? urlOf(exchange) : target,
+      headers: ["Host", host, ...proxyAuthorization, ...withoutHeaders(REQUEST_HOP, request.rawHeaders)],
       maxHeaderSize: MAX_HEADER_BYTES,
     });
-    return { outgoing: this.track(outgoing), handedTo };
+    return { outgoing: this.track(outgoing), viaProxy };
   }
 
   private proxyTo({ host, port }: Destination, secure: boolean): CompanyProxy | undefined {
@@ -150,8 +156,8 @@ export function unreachable({ host, port }: Pick<Destination, "host" | "port">, 
   return `${host}:${port} gave no answer: ${rootCause(error)}.`;
 }
 
-/** The name is still given, for TLS to verify, but it resolves to the checked addresses and no others. */
-function routeTo({ host, port, addresses }: Destination) {
+/** Connection options that keep the host's name for TLS to verify, but resolve it only to the checked addresses. */
+function connectOptions({ host, port, addresses }: Destination) {
   const checked = addresses.map(unbracket).map((address) => ({ address, family: isIP(address) }));
   return {
     host: unbracket(host),
@@ -171,19 +177,19 @@ async function connection(socket: Socket, event: "connect" | "secureConnect"): P
   clearTimeout(timer);
 }
 
-/** Until this resolves, the server has none of the request. */
+/** Resolves once the connection is up. Until then, the server has received none of the request. */
 async function connected(outgoing: ClientRequest): Promise<void> {
   const socket = await new Promise<Socket>((resolve) => outgoing.once("socket", resolve));
   if (!outgoing.reusedSocket)
     await connection(socket, socket instanceof TLSSocket ? "secureConnect" : "connect");
 }
 
-function answerTo(outgoing: ClientRequest, handedTo: CompanyProxy | undefined): Promise<IncomingMessage> {
+function answerTo(outgoing: ClientRequest, viaProxy: CompanyProxy | undefined): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     outgoing.once("socket", (socket) => mergeRepeatedLengths(socket, MAX_HEADER_BYTES));
     outgoing.on("error", reject).once("response", (answer) => {
-      // Passed on, this would have the browser ask for the proxy's password.
-      if (handedTo && answer.statusCode === 407) reject(new ProxyFailure(handedTo, 407));
+      // If a 407 were passed on, the browser would ask for the proxy's password.
+      if (viaProxy && answer.statusCode === 407) reject(new ProxyFailure(viaProxy, 407));
       else resolve(answer);
     });
     outgoing.once("close", () => reject(new Error("the connection closed")));
@@ -193,15 +199,15 @@ function answerTo(outgoing: ClientRequest, handedTo: CompanyProxy | undefined): 
 function relay(
   answer: IncomingMessage,
   { request, response }: Exchange,
-  handedTo: CompanyProxy | undefined,
+  viaProxy: CompanyProxy | undefined,
 ): void {
-  response.writeHead(answer.statusCode ?? 502, without(RESPONSE_HOP, answer.rawHeaders)).flushHeaders();
+  response.writeHead(answer.statusCode ?? 502, withoutHeaders(RESPONSE_HOP, answer.rawHeaders)).flushHeaders();
   const mayQuoteRequest = (answer.statusCode ?? 0) >= 400 || request.method === "TRACE";
   // A failure on either side destroys both, which is all there is to do.
-  if (handedTo && mayQuoteRequest) pipeline(answer, hidingPassword(handedTo), response, () => {});
+  if (viaProxy && mayQuoteRequest) pipeline(answer, maskProxyPassword(viaProxy), response, () => {});
   else pipeline(answer, response, () => {});
 }
 
-function without(names: RegExp, rawHeaders: string[]): string[] {
+function withoutHeaders(names: RegExp, rawHeaders: string[]): string[] {
   return rawHeaders.filter((_, index) => !names.test(rawHeaders[index - (index % 2)] ?? ""));
 }

@@ -8,16 +8,19 @@ import { type Exchange, headerOf, splitTarget, urlOf } from "./exchange.js";
 import type { Mask } from "./mask.js";
 import { overridesOf } from "./rules.js";
 
-/** What a person sees passes through Temporal's history, and is read on a terminal or in a chat message. */
+/**
+ * The view is limited in size, since it passes through Temporal's history and is read on a terminal or in a chat
+ * message.
+ */
 const MAX_VALUE = 4000;
 const MAX_TOTAL = 30_000;
 const MAX_FIELDS = 500;
 
-/** Headers that the browser sets itself and that say nothing about the deed. */
-const ROUTINE_HEADER =
+/** Headers that the browser sets itself, and that say nothing about what the request does. */
+const STANDARD_HEADER =
   /^(accept(-.*)?|cache-control|(proxy-)?connection|content-(length|type)|host|origin|pragma|priority|referer|sec-.*|transfer-encoding|upgrade-insecure-requests|user-agent)$/;
 
-/** A request as a person is shown it: secrets masked, and a word on all that is left out. */
+/** A request as it is shown to a person. Secrets are masked, and anything that is left out is mentioned. */
 export function viewOf(
   exchange: Exchange,
   bytes: Buffer,
@@ -37,22 +40,22 @@ export function viewOf(
     ...query.map(({ name, value }) => ({ name: `?${name}`, value })),
     ...body.fields,
   ];
-  const show = (text: string) => shorten(visible(mask(text)));
+  const show = (text: string) => shorten(escapeInvisible(mask(text)));
 
   const fields: HeldRequest["fields"] = [];
-  let room = MAX_TOTAL;
+  let charactersLeft = MAX_TOTAL;
   for (const { name, value, remark } of all.slice(0, MAX_FIELDS)) {
     const field = { name: show(name), value: show(remark ? `${value} (${remark})`.trimStart() : value) };
-    room -= field.name.length + field.value.length;
-    if (room < 0) break;
+    charactersLeft -= field.name.length + field.value.length;
+    if (charactersLeft < 0) break;
     fields.push(field);
   }
   if (fields.length < all.length) {
     fields.push({ name: "(not shown)", value: `${all.length - fields.length} more fields` });
   }
-  // Their values are cookies and tokens, which must stay out of the log.
+  // Only the names of other headers are shown. Their values are cookies and tokens, which must stay out of the log.
   const headers = Object.keys(exchange.request.headers).filter(
-    (name) => !ROUTINE_HEADER.test(name) && !overrides.some((override) => override.name === name),
+    (name) => !STANDARD_HEADER.test(name) && !overrides.some((override) => override.name === name),
   );
   if (headers.length > 0) fields.push({ name: "(headers not shown)", value: show(headers.join(", ")) });
   return {
@@ -79,15 +82,19 @@ function labelled(fields: Field[], form: Form | null): Field[] {
     const holds = ({ shown, sent }: FormField) => (sent ?? plainText(shown)) === plainText(value);
     const field =
       take((one) => one.name === name && holds(one)) ??
-      // A script may send a field under another name. A short value may be any field's.
+      // A script may send a field under another name, so we also match by value, unless the value is short enough to
+      // fit any field.
       take((one) => !names.has(one.name) && holds(one) && value.length > 2) ??
       take((one) => one.name === name && one.sent === undefined && value !== "");
     return field ? { name: field.label, value: holds(field) ? field.shown : value } : [];
   });
 }
 
-/** Spells out what would be invisible, reverse the text, steer a terminal or pass for the next field. */
-export function visible(text: string): string {
+/**
+ * Escapes characters that would be invisible, reverse the text, control a terminal or look like the start of the next
+ * field.
+ */
+export function escapeInvisible(text: string): string {
   return text
     .replace(/\r?\n/g, "\\n")
     .replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`);

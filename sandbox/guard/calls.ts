@@ -8,17 +8,20 @@ import type { Secret } from "../../task/secret.js";
 import { readJson, writeJson } from "../disk.js";
 import type { Grants } from "../egress/grants.js";
 import type { Folder } from "../folder.js";
-import { requireLeaveToAct } from "../lease.js";
+import { requireLeaseToAct } from "../lease.js";
 import { SandboxLost } from "../sandbox.js";
 import type { Executor } from "./executor.js";
 import { journalOf } from "./journal.js";
 import type { Outcome } from "./protocol.js";
 import { typeWithSecrets } from "./secrets.js";
 
-/** A frame is 3 MB and more. A retry that reaches further back gets a new look at the screen instead. */
+/** A frame takes 3 MB or more, so only the latest are kept. A retry of an older call gets a new screenshot instead. */
 const KEPT_FRAMES = 2;
 
-/** Word of a held request can reach the executor ahead of the call that it concerns, so it is repeated this often. */
+/**
+ * The executor may be told to ignore a held request before the call that waits for it has begun, so it is told again
+ * this often.
+ */
 const REMINDER_MS = 500;
 
 interface KeyedAction {
@@ -30,13 +33,13 @@ interface KeyedAction {
   byPerson?: boolean | undefined;
 }
 
-interface Parts {
+interface CallsDependencies {
   folder: Folder;
   executor: Executor;
   secrets: Secret[];
   usedCodes: string;
   isBlocked: () => boolean;
-  /** A request of a person who has the desktop is held. It stops only that person's calls. */
+  /** Whether a request made during a takeover is held. That blocks only the calls of the person who has the desktop. */
   holdsOwnRequest: () => boolean;
   onInput: Grants["noteInput"];
 }
@@ -46,54 +49,55 @@ export class Calls {
   private readonly journal;
   private readonly frames = new Map<string, Stamped>();
   private epoch: number;
-  private readonly inTurn = oneAtATime();
-  private running?: KeyedAction & { cut: AbortController };
+  private readonly serially = oneAtATime();
+  private running?: KeyedAction & { cancellation: AbortController };
 
-  constructor(private readonly parts: Parts) {
-    this.journal = journalOf(parts.folder);
-    this.epoch = readJson(parts.folder.epoch, z.int()) ?? 0;
+  constructor(private readonly dependencies: CallsDependencies) {
+    this.journal = journalOf(dependencies.folder);
+    this.epoch = readJson(dependencies.folder.epoch, z.int()) ?? 0;
   }
 
-  /** A retry queues behind the call itself, and so finds its result in the journal. */
+  /** A retry queues behind the original call, and so finds that call's result in the journal. */
   run(call: KeyedAction): Promise<Outcome> {
-    return this.inTurn(() => this.answer(call));
+    return this.serially(() => this.runOnce(call));
   }
 
   async halt(epoch: number): Promise<void> {
     if (epoch < this.epoch) return;
     this.epoch = epoch;
-    writeJson(this.parts.folder.epoch, epoch);
+    writeJson(this.dependencies.folder.epoch, epoch);
     const { running } = this;
-    if (running && running.epoch < epoch && "duration" in running.action) running.cut.abort();
-    // Letting go of Shift in the middle of `type` would garble it. A shell command holds no key, and can be long.
-    const release = () => this.parts.executor.tell("release");
-    await (running?.action.action === "bash" ? release() : this.inTurn(release));
+    if (running && running.epoch < epoch && "duration" in running.action) running.cancellation.abort();
+    // Keys are released only after the running call, since releasing Shift in the middle of `type` would garble it. A
+    // shell command holds no key and can take long, so it is not waited for.
+    const release = () => this.dependencies.executor.tell("release");
+    await (running?.action.action === "bash" ? release() : this.serially(release));
   }
 
-  private async answer(call: KeyedAction): Promise<Outcome> {
+  private async runOnce(call: KeyedAction): Promise<Outcome> {
     const { key, action } = call;
     const recorded = this.journal.resultOf(key);
     if (recorded) return this.withFrame(call, recorded);
-    // Before the journal, so that a call that never reached a dead desktop does not count as begun.
-    await this.parts.executor.ensureAlive();
+    // This comes before journaling, so that a call to a dead desktop does not count as begun.
+    await this.dependencies.executor.ensureAlive();
     if (this.journal.hasBegun(key) && !onlyLooks(action)) return { kind: "in_doubt" };
     if (call.epoch < this.epoch) return { kind: "halted" };
-    if (this.parts.isBlocked() || (call.byPerson && this.parts.holdsOwnRequest())) return { kind: "blocked" };
-    requireLeaveToAct(this.parts.folder);
+    if (this.dependencies.isBlocked() || (call.byPerson && this.dependencies.holdsOwnRequest())) return { kind: "blocked" };
+    requireLeaseToAct(this.dependencies.folder);
 
     const opens = action.action === "step" && action.step.do === "open";
     if (!onlyLooks(action) && !call.byPerson)
-      this.parts.onInput(call.byRoutine ? (opens ? "routine_opens" : "routine") : "other");
+      this.dependencies.onInput(call.byRoutine ? (opens ? "routine_opens" : "routine") : "other");
     this.journal.begin(key);
     if (!onlyLooks(action)) this.journal.flush();
-    const cut = new AbortController();
-    this.running = { ...call, cut };
+    const cancellation = new AbortController();
+    this.running = { ...call, cancellation };
     const reminder = setInterval(() => this.remindOfHolds(), REMINDER_MS);
     let performed: Performed;
     try {
-      performed = await this.perform(action, cut.signal);
+      performed = await this.perform(action, cancellation.signal);
     } catch (error) {
-      if (cut.signal.aborted)
+      if (cancellation.signal.aborted)
         performed = { failed: false, text: "It was cut short, since the task was halted." };
       else if (error instanceof SandboxLost || onlyLooks(action)) throw error;
       else {
@@ -104,19 +108,19 @@ export class Calls {
       this.running = undefined;
       clearInterval(reminder);
     }
-    // What a step has read while a request was held is not what the page will show, so it reads again.
-    if (action.action === "step" && onlyLooks(action) && this.parts.isBlocked()) return { kind: "blocked" };
+    // What a step read while a request was held is out of date, so the result is dropped and the step runs again later.
+    if (action.action === "step" && onlyLooks(action) && this.dependencies.isBlocked()) return { kind: "blocked" };
     this.journal.finish(key, performed);
     return this.withFrame(call, performed);
   }
 
   private remindOfHolds(): void {
-    if (this.parts.isBlocked() || this.parts.holdsOwnRequest())
-      this.parts.executor.tell("disregardRequests").catch(console.error);
+    if (this.dependencies.isBlocked() || this.dependencies.holdsOwnRequest())
+      this.dependencies.executor.tell("disregardRequests").catch(console.error);
   }
 
   private async perform(action: Action, signal: AbortSignal): Promise<Performed> {
-    const { executor, secrets, usedCodes } = this.parts;
+    const { executor, secrets, usedCodes } = this.dependencies;
     switch (action.action) {
       case "screenshot":
       case "zoom":
@@ -132,7 +136,7 @@ export class Calls {
     if (performed.failed || frameless || !["screenshot", "zoom", "open"].includes(action.action)) {
       return { kind: "done", ...performed };
     }
-    const frame = this.frames.get(key) ?? (await this.parts.executor.wholeFrame());
+    const frame = this.frames.get(key) ?? (await this.dependencies.executor.wholeFrame());
     this.frames.set(key, frame);
     for (const old of [...this.frames.keys()].slice(0, -KEPT_FRAMES)) this.frames.delete(old);
     return { kind: "done", ...performed, frame };

@@ -9,10 +9,10 @@ const Mark = z.object({ name: z.string(), reads: z.boolean() });
 const keyOf = (mark: string) => `departed:${mark}`;
 
 /**
- * Puts on record that something has left the sandbox after a mark, before it leaves. Where a desktop dies in the
- * middle of a save, this tells a save that was never sent from one that may have arrived.
+ * Records that a request leaves the sandbox after a named mark, before the request is sent. If a desktop dies in the
+ * middle of a save, this record tells a save that was never sent from one that may have arrived.
  */
-export class Departures {
+export class SendRecorder {
   private current: z.infer<typeof Mark> | undefined;
 
   constructor(private readonly folder: Folder) {
@@ -25,7 +25,7 @@ export class Departures {
   }
 
   note(isRead: boolean, takeover: Takeover | undefined): void {
-    if (takeover && !isRead && !hasDeparted(this.folder, markOf(takeover))) this.record(markOf(takeover));
+    if (takeover && !isRead && !hasSentSince(this.folder, markOf(takeover))) this.record(markOf(takeover));
     if (!this.current || (isRead && !this.current.reads)) return;
     this.record(this.current.name);
     this.current = undefined;
@@ -38,6 +38,6 @@ export class Departures {
   }
 }
 
-export function hasDeparted(folder: Folder, mark: string): boolean {
+export function hasSentSince(folder: Folder, mark: string): boolean {
   return journalOf(folder).hasBegun(keyOf(mark));
 }

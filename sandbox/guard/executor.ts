@@ -27,17 +27,20 @@ import { SandboxLost } from "../sandbox.js";
 import { dial, isListening } from "../sockets.js";
 import { DESKTOP_GONE } from "./protocol.js";
 
-/** Above the longest `wait`, and on a busy host the longest `type` and the calculation of a large workbook. */
+/** Longer than the longest `wait`, and than the longest `type` or a large workbook's calculation on a busy host. */
 const PERFORM_MS = 15 * 60_000;
 const LONG_CALLS: (keyof typeof EXECUTOR)[] = ["perform", "tryWorkbooks", "restoreWorkbooks"];
 
-/** The executor caps its own waits far below this, so one that takes longer is frozen. */
+/** The executor's own timeouts are far shorter, so an executor that takes longer than this is frozen. */
 const ANSWER_MS = 2 * 60_000;
 
-/** The executor has the form in memory, and a page waits meanwhile. */
+/** This is short because the executor has the form in memory, and a page's request waits meanwhile. */
 const FORM_MS = 5000;
 
-/** The guard's line to its executor. All that comes back is masked, and a dead desktop is a `SandboxLost`. */
+/**
+ * The guard's client for its executor. It masks secrets in every answer, and throws `SandboxLost` if the desktop is
+ * dead.
+ */
 export class Executor {
   private lastFrame?: Stamped;
 
@@ -45,7 +48,7 @@ export class Executor {
     private readonly provider: Provider,
     private readonly folder: Folder,
     private readonly mask: (text: string) => string,
-    /** Those of the remote apps, until the executor has them. */
+    /** The passwords of the remote apps, kept here until they have been sent to the executor. */
     private passwords: Record<string, string> = {},
   ) {}
 
@@ -65,7 +68,7 @@ export class Executor {
     return this.call("watch", order);
   }
 
-  /** The bands of the screen that are not `held`. */
+  /** Takes a frame, leaving out the bands of the screen that the caller already has. `held` has their stamps. */
   async look(wait: "glance" | "settled", held: Stamps | undefined, signal?: AbortSignal): Promise<Stamped> {
     const frame = await this.call("look", { wait, held }, signal);
     return { ...frame, window: this.masked(frame.window) };
@@ -110,7 +113,7 @@ export class Executor {
     };
   }
 
-  /** A desktop that does not answer has no form, and its request is judged without one. */
+  /** Returns null if the desktop does not answer. The request is then judged without its form. */
   lastForm(): Promise<Form | null> {
     return dial(EXECUTOR, executorSocket(this.folder))("lastForm", null, AbortSignal.timeout(FORM_MS))
       .then((form) => form && this.maskedIn(Form, form))
@@ -121,14 +124,14 @@ export class Executor {
     return (await this.call("tidy", files)).map((window) => this.masked(window));
   }
 
-  /** For what a dead desktop no longer needs. */
+  /** Sends a command that does not matter to a dead desktop, and so ignores `SandboxLost`. */
   async tell(method: "release" | "disregardRequests"): Promise<void> {
     await this.call(method, null).catch((error: unknown) => {
       if (!(error instanceof SandboxLost)) throw error;
     });
   }
 
-  /** Ends the desktop, for a reason that every later call reports. */
+  /** Stops the desktop, and stores the reason so that every later call can report it. */
   async end(why: string): Promise<void> {
     writeJson(this.folder.desktopEnd, why);
     await this.provider.stop(this.folder, 0);
@@ -138,7 +141,7 @@ export class Executor {
     return { title: clip(this.mask(window.title), 1000), app: clip(this.mask(window.app), 100) };
   }
 
-  /** Every text of a report or a form is a page's, but for a cause. */
+  /** Masks every string in a report or a form, since they all come from the page. Only `cause` is our own. */
   private maskedIn<T>(schema: z.ZodType<T>, value: T): T {
     const masking = (name: string, inner: unknown) =>
       typeof inner === "string" && name !== "cause" ? this.mask(inner) : inner;
@@ -165,7 +168,7 @@ export class Executor {
       return await send(method, input, signal ? AbortSignal.any([signal, deadline]) : deadline);
     } catch (error) {
       signal?.throwIfAborted();
-      // An executor whose X server has died can still report that as an error, but cannot answer again.
+      // An executor whose X server has died can still return this one error, so we check whether it answers again.
       const answers = () =>
         send("focus", { field: false }, AbortSignal.timeout(ANSWER_MS)).then(Boolean, () => false);
       if (deadline.aborted || !(await answers())) throw await this.giveUp();
@@ -173,7 +176,10 @@ export class Executor {
     }
   };
 
-  /** What is reported lost must be unable to act, even if it was only frozen or had lost its socket. */
+  /**
+   * Stops the desktop before reporting it lost. One that was only frozen or had lost its socket could otherwise still
+   * act.
+   */
   private async giveUp(): Promise<SandboxLost> {
     await this.provider.stop(this.folder, 0);
     const why = readJson(this.folder.desktopEnd, z.string()) ?? "its X server or executor has ended";

@@ -5,11 +5,14 @@ import { syncPath } from "../../settings/durable.js";
 import { fileNameFor, readJson, writeUnsyncedJson } from "../disk.js";
 import type { Folder } from "../folder.js";
 
-/** One file a call: empty from its beginning, and holding its result from its end. It holds no action. */
+/**
+ * The journal has one file for each call. The file is created empty when the call begins, and gets the result when it
+ * ends. The action itself is not stored.
+ */
 export function journalOf(folder: Folder) {
   const file = (key: string) => join(folder.journal, fileNameFor(key));
   return {
-    /** Throws where the journal is gone or cannot be read, since only one that is there can say no. */
+    /** Throws if the journal is missing or unreadable, since a missing file then proves nothing. */
     hasBegun(key: string): boolean {
       if (statSync(file(key), { throwIfNoEntry: false })) return true;
       statSync(folder.journal);
@@ -19,7 +22,10 @@ export function journalOf(folder: Folder) {
     begin: (key: string) => closeSync(openSync(file(key), "w")),
     finish: (key: string, result: Performed) => writeUnsyncedJson(file(key), result),
 
-    /** Makes beginnings outlast a power cut. A result that is lost only puts its call in doubt. */
+    /**
+     * Syncs the folder, so that the record of begun calls survives a power cut. Results are not synced, since losing
+     * one only puts its call in doubt.
+     */
     flush: () => syncPath(folder.journal),
   };
 }

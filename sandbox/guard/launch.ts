@@ -14,7 +14,7 @@ import { GUARD, GUARD_SOCKET, type GuardConfig } from "./protocol.js";
 /** A guard starts in a tenth of a second, but twenty at once on a cold, busy host take far longer. */
 const START_MS = 60_000;
 
-/** The arguments of `env` that start Node for a guard, of which a host may have hundreds. */
+/** The arguments of `env` that start Node for a guard. They save memory, since a host may run hundreds of guards. */
 const GUARD_NODE = [
   // Otherwise malloc keeps the memory of frames that are long gone.
   `MALLOC_MMAP_THRESHOLD_=${2 ** 20}`,
@@ -29,7 +29,7 @@ export const guardOf = (folder: Folder) => dial(GUARD, socketOf(folder));
 
 export const isGuardUp = (folder: Folder) => isListening(socketOf(folder));
 
-/** Starts a sandbox's one guard, in place of any other. The caller holds the sandbox's lock. */
+/** Starts a sandbox's guard, after killing any earlier one. The caller must hold the sandbox's lock. */
 export async function launchGuard(folder: Folder, options: HostOptions, secrets: Secret[]): Promise<void> {
   const config: GuardConfig = {
     secrets,

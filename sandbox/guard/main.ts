@@ -1,4 +1,5 @@
-// One process a sandbox, outside it, that outlives the worker. Its one argument is the sandbox's folder.
+// The guard's entry point. Each sandbox has one guard process, which runs outside it and outlives the worker. Its only
+// argument is the sandbox's folder.
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
@@ -11,13 +12,13 @@ import { isRemote } from "../../task/apps.js";
 import { startEgress } from "../egress/egress.js";
 import { createMask } from "../egress/mask.js";
 import { folderAt } from "../folder.js";
-import { extendLease, hasLapsed, readLease, requireLeaveToAct } from "../lease.js";
+import { extendLease, hasLeaseExpired, readLease, requireLeaseToAct } from "../lease.js";
 import { withLock } from "../lock.js";
 import { readManifest } from "../manifest.js";
 import { providerOf } from "../providers.js";
 import { tearDown } from "../teardown.js";
 import { Calls } from "./calls.js";
-import { Departures } from "./departures.js";
+import { SendRecorder } from "./departures.js";
 import { Executor } from "./executor.js";
 import { GUARD, GUARD_SOCKET, GuardConfig } from "./protocol.js";
 import { untilOverDisk, untilOverMemory } from "./usage.js";
@@ -28,10 +29,14 @@ const PROXY_SOCKET = "egress/proxy.sock";
 /** A timer stands still while the machine is suspended, so the clock is read again this often. */
 const LEASE_CHECK_MS = 60_000;
 
-/** Longer than the gaps between the calls of a reply, and shorter than the model takes to answer. */
+/**
+ * A guard counts as idle after this long. It is longer than the gaps between a reply's calls, and shorter than the
+ * model takes to answer.
+ */
 const IDLE_MS = 1000;
 
-// The briefing comes once this process is on record. If its starter died first, there is none and we end here.
+// The parent sends the config once it has recorded this process's pid. If the parent died first, parsing fails and we
+// exit.
 const config = GuardConfig.parse(decode(await buffer(process.stdin)));
 const { secrets, usedCodes, quota } = config;
 let { ownPorts, proxies } = config;
@@ -48,7 +53,7 @@ const passwords = (manifest.setup.apps ?? [])
     secrets.filter(({ name }) => name === app.password).map(({ value }) => [app.name, value]),
   );
 const executor = new Executor(provider, folder, createMask(secrets), Object.fromEntries(passwords));
-const departures = new Departures(folder);
+const sendRecorder = new SendRecorder(folder);
 const egress = await startEgress({
   allow: manifest.setup.allow,
   hold: manifest.setup.hold,
@@ -60,10 +65,10 @@ const egress = await startEgress({
   ownPorts: () => ownPorts,
   proxies: () => proxies,
   secrets,
-  onSending: (isRead, takeover) => departures.note(isRead, takeover),
+  onSending: (isRead, takeover) => sendRecorder.note(isRead, takeover),
   onHeld: () => void executor.tell("disregardRequests").catch(console.error),
 });
-// The desktop may be another user. No one else can enter the sandbox's folder.
+// The desktop may run as another user. This is safe, since nobody else can enter the sandbox's folder.
 chmodSync(PROXY_SOCKET, 0o666);
 const calls = new Calls({
   folder,
@@ -100,7 +105,7 @@ const server = serve(GUARD, {
   },
   traffic: async () => egress.traffic(),
   async decide({ request, approved }) {
-    if (approved) requireLeaveToAct(folder);
+    if (approved) requireLeaseToAct(folder);
     return egress.decide(request, approved);
   },
   async takeOver(takeover) {
@@ -117,7 +122,7 @@ const server = serve(GUARD, {
     return null;
   },
   async allowAlways({ request, kind }) {
-    requireLeaveToAct(folder);
+    requireLeaseToAct(folder);
     return egress.allowAlways(request, kind);
   },
   async setAlways(kinds) {
@@ -127,7 +132,7 @@ const server = serve(GUARD, {
   passed: async (row) => egress.grants.passed(row),
   watch: (order) => executor.watch(order),
   async mark({ name, reads }) {
-    departures.mark(name, reads);
+    sendRecorder.mark(name, reads);
     return null;
   },
   tidy: (files) => executor.tidy(files),
@@ -136,9 +141,10 @@ const server = serve(GUARD, {
     return executor.fetch(url, signal);
   },
 });
-// Frames lie outside the heap, so the collector would let tens of megabytes of them pile up in an idle guard.
-const collecting = setTimeout(() => globalThis.gc?.(), IDLE_MS);
-server.on("connection", (socket) => socket.on("close", () => collecting.refresh()));
+// Frames are stored outside the heap, so without a forced collection tens of megabytes of them would pile up in an idle
+// guard.
+const idleCollection = setTimeout(() => globalThis.gc?.(), IDLE_MS);
+server.on("connection", (socket) => socket.on("close", () => idleCollection.refresh()));
 rmSync(GUARD_SOCKET, { force: true });
 await once(server.listen(GUARD_SOCKET), "listening");
 
@@ -147,7 +153,7 @@ void Promise.race([
   untilOverMemory(quota.memoryBytes, () =>
     readManifest(folder)?.ready ? provider.rootOf(folder) : undefined,
   ),
-  // The last slash leads through the link to a kept profile.
+  // The trailing slash makes du follow the symlink to a saved profile.
   untilOverDisk(quota.diskBytes, [folder.work, folder.run, folder.desktopLog, `${folder.profile}/`]),
 ])
   .then((why) => executor.end(why))
@@ -155,9 +161,9 @@ void Promise.race([
 
 for (;;) {
   await sleep(Math.min(Math.max(readLease(folder).liveUntil - Date.now(), 0), LEASE_CHECK_MS));
-  if (!hasLapsed(folder)) continue;
+  if (!hasLeaseExpired(folder)) continue;
   await withLock(folder.path, async () => {
-    if (!hasLapsed(folder)) return;
+    if (!hasLeaseExpired(folder)) return;
     server.close().closeAllConnections();
     await tearDown(folder);
     process.exit();

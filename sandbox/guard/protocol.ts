@@ -8,25 +8,29 @@ import { Allowance, Grant, Passed } from "../../task/grant.js";
 import { Secret } from "../../task/secret.js";
 import { Takeover } from "../../task/takeover.js";
 
-/** Raise it when this protocol or the executor's changes: a worker may meet a sandbox from before an upgrade. */
+/**
+ * Raise this when this protocol or the executor's changes, since a worker may meet a sandbox from before an upgrade.
+ */
 export const VERSION = 5;
 
-/** In the sandbox's folder. With the version in its name, two versions never talk to each other. */
+/**
+ * The socket's name in the sandbox's folder. It contains the version, so that two versions never talk to each other.
+ */
 export const GUARD_SOCKET = `guard-${VERSION}.sock`;
 
-/** How the message of the guard's `SandboxLost` begins, by which the worker knows it. */
+/** The message of the guard's `SandboxLost` begins with this, which is how the worker recognises it. */
 export const DESKTOP_GONE = "The desktop is gone: ";
 
-/** A guard outlives its worker, and so hears these again with each renewal of its lease. */
-const surroundings = { ownPorts: z.array(z.int()), proxies: Proxies.optional() };
+/** A guard outlives its worker and these settings may change, so they are sent again with each renewal of the lease. */
+const networkSettings = { ownPorts: z.array(z.int()), proxies: Proxies.optional() };
 
-/** What a guard reads from standard input, the one way in that leaves no trace on disk or in /proc. */
+/** What a guard reads from standard input, which is the only channel that leaves no trace on disk or in /proc. */
 export const GuardConfig = z.object({
-  /** The task's own, and the passwords of its remote apps. */
+  /** The task's own secrets, and the passwords of its remote apps. */
   secrets: z.array(Secret),
   /** The folder in which the guards of a host note the one-time codes that they have typed. */
   usedCodes: z.string(),
-  ...surroundings,
+  ...networkSettings,
   quota: z.object({ memoryBytes: z.number(), diskBytes: z.number() }),
 });
 export type GuardConfig = z.infer<typeof GuardConfig>;
@@ -85,7 +89,7 @@ export const GUARD = {
   focus: { input: z.null(), output: Focus.pick({ window: true, pointer: true }) },
   halt: { input: z.int(), output: z.null() },
   renew: {
-    input: z.object({ actMs: z.number(), liveMs: z.number(), since: z.number().optional(), ...surroundings }),
+    input: z.object({ actMs: z.number(), liveMs: z.number(), since: z.number().optional(), ...networkSettings }),
     output: z.null(),
   },
   traffic: { input: z.null(), output: Traffic },

@@ -28,8 +28,8 @@ export function checkSecret({ name, value, app, totp }: Secret, apps: App[] = []
   }
 }
 
-/** Why a secret may not be typed where the keys would go now, or nothing if it may. */
-export function objection(secret: Secret, { window, origin, field }: Focus): string | undefined {
+/** Why a secret may not be typed at the current keyboard focus, or undefined if it may. */
+export function whyNotTypable(secret: Secret, { window, origin, field }: Focus): string | undefined {
   if (secret.app === window.app) return undefined;
   const page =
     origin !== undefined && /^https?:/.test(origin) && URL.canParse(origin) ? new URL(origin) : undefined;
@@ -42,7 +42,10 @@ export function objection(secret: Secret, { window, origin, field }: Focus): str
   return `no ${secret.totp ? "" : "password "}field has the keyboard; click into it first`;
 }
 
-/** The fields that must never show this secret. A code is soon worthless, and often spread over several boxes. */
+/**
+ * The kinds of field that must never display this secret. A one-time code is not concealed, since it soon expires and
+ * is often spread over several boxes.
+ */
 function concealedFor({ totp, app }: Secret): FieldKind[] {
   if (totp) return [];
   return app === "browser" ? ["password", "text"] : ["password"];
@@ -73,12 +76,14 @@ export async function typeWithSecrets(
     const secret = index % 2 === 1 ? secretNamed(piece) : undefined;
     if (secret) {
       const totp = secret.totp ? parseTotp(secret.value) : undefined;
-      const objectionNow = async () => objection(secret, await executor.focus(true, concealedFor(secret)));
-      // A code that is refused must not be used up, or the next try would have to wait.
-      const early = totp && (await objectionNow());
-      const value = totp && !early ? await freshCode(totp, usedCodes) : secret.value;
-      // Asked last, since the text before may have held a Tab, and the page may have moved on during the wait.
-      const why = early ?? (await objectionNow());
+      const checkFocus = async () => whyNotTypable(secret, await executor.focus(true, concealedFor(secret)));
+      // The focus is checked before a one-time code is taken. Otherwise a refusal would use the code up, and the next
+      // try would have to wait.
+      const earlyRefusal = totp && (await checkFocus());
+      const value = totp && !earlyRefusal ? await freshCode(totp, usedCodes) : secret.value;
+      // The focus is checked again just before typing, since the preceding text may have held a Tab, or the page may
+      // have changed during the wait.
+      const why = earlyRefusal ?? (await checkFocus());
       const typed = performed ? "Only the text before it was typed." : "Nothing was typed.";
       if (why) return { failed: true, text: `{{secret:${secret.name}}} was refused: ${why}. ${typed}` };
       performed = await type(value);

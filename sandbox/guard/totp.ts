@@ -16,14 +16,14 @@ export function parseTotp(seed: string): TOTP | undefined {
       : new TOTP({ secret: Secret.fromBase32(seed.replace(/[\s=-]/g, "")) });
     return totp instanceof TOTP && totp.secret.bytes.length > 0 ? totp : undefined;
   } catch {
-    // The library's message quotes the seed.
+    // The error is dropped, because the library's message quotes the seed.
     return undefined;
   }
 }
 
 /**
- * A code that has some seconds left and that no desktop of this host has had, since a server takes each only once.
- * It waits for a later one if need be. The folder `used` is the host's record of them.
+ * Returns a code that is valid for some more seconds and that no desktop of this host has used, since a server accepts
+ * each code only once. It waits for the next code if necessary. The folder `used` records the codes that were used.
  */
 export async function freshCode(totp: TOTP, used: string): Promise<string> {
   const marginMs = Math.min(MARGIN_MS, (totp.period * 1000) / 2);
@@ -36,7 +36,9 @@ export async function freshCode(totp: TOTP, used: string): Promise<string> {
   }
 }
 
-/** True for the first of all guards that asks for this period of this seed. Only a hash of the seed is written. */
+/**
+ * Claims the code of this seed and period. Only the first guard to ask gets true. Only a hash of the seed is written.
+ */
 function claim(totp: TOTP, timestamp: number, used: string): boolean {
   const seed = createHash("sha256").update(`${totp.period} ${totp.secret.hex}`).digest("hex").slice(0, 16);
   const folder = join(used, seed);

@@ -4,20 +4,24 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, readText } from "../disk.js";
 import { SCRATCH } from "../provider.js";
 
-// Only root or a service manager can have the kernel enforce a quota on a group of processes, so the guard measures.
+// The guard enforces quotas by measuring, since only root or a service manager can have the kernel limit a group of
+// processes.
 
-/** A desktop gets past its quota by what it can take in this time. */
+/** How often usage is measured. A desktop can exceed its quota by whatever it allocates in this time. */
 const SAMPLE_MS = 1000;
-/** Counting files takes a process. It is done when the disk has filled up enough to matter, and this often. */
+/**
+ * Measuring the folders spawns du. So that is done only this often, or sooner if the disk's free space has dropped
+ * enough to matter.
+ */
 const RECOUNT_MS = 10_000;
 
-/** Resolves, with what it did, once the desktop whose files lie under `root` has taken too much memory. */
+/** Resolves with the reason once the desktop whose root folder is `root` uses more memory than the limit. */
 export async function untilOverMemory(limit: number, root: () => string | undefined): Promise<string> {
   while (memoryBytes(root()) <= limit) await sleep(SAMPLE_MS);
   return `it took more than ${size(limit)} of memory`;
 }
 
-/** The same for the folders that it can write. */
+/** Resolves with the reason once the desktop's writable folders take more disk space than the limit. */
 export async function untilOverDisk(limit: number, folders: [string, ...string[]]): Promise<string> {
   for (let bytes = 0; bytes <= limit; bytes = await diskBytes(folders)) {
     const free = freeBytes(folders[0]);
@@ -35,7 +39,7 @@ function freeBytes(path: string): number {
   return bfree * bsize;
 }
 
-/** du fails where a file goes while it counts, and gives the total all the same. */
+/** The error is ignored: du fails if a file is deleted while it counts, but it still prints the total. */
 function diskBytes(folders: string[]): Promise<number> {
   return new Promise((resolve) =>
     execFile("du", ["--summarize", "--total", "--block-size=1", "--", ...folders], (_error, output) =>
@@ -44,7 +48,9 @@ function diskBytes(folders: string[]): Promise<number> {
   );
 }
 
-/** What the kernel cannot drop: the processes' own and shared pages, swapped ones too, and the folders in memory. */
+/**
+ * The memory that the kernel cannot reclaim: the processes' anonymous, shared and swapped pages, and the tmpfs folders.
+ */
 function memoryBytes(root: string | undefined): number {
   if (root === undefined) return 0;
   try {

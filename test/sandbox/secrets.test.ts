@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
 import { TOTP } from "otpauth";
-import { objection, typeWithSecrets } from "../../sandbox/guard/secrets.js";
+import { whyNotTypable, typeWithSecrets } from "../../sandbox/guard/secrets.js";
 import { freshCode, parseTotp } from "../../sandbox/guard/totp.js";
 import type { Focus } from "../../sandbox-image/protocol.js";
 import type { Secret } from "../../task/secret.js";
@@ -176,7 +176,7 @@ describe("where a secret may go", () => {
   test.each(["https://erp.example.com.evil.test", "https://example.com", "null", "file://", undefined])(
     "not to the origin %s, whatever the title says",
     (origin) => {
-      expect(objection(bound, at(origin, "password", "https://erp.example.com"))).toContain(
+      expect(whyNotTypable(bound, at(origin, "password", "https://erp.example.com"))).toContain(
         "only for erp.example.com",
       );
     },

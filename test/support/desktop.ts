@@ -6,7 +6,7 @@ import { executorSocket, untilBooted } from "../../sandbox/desktop.js";
 import {
   type Folder,
   folderAt,
-  furnish,
+  prepareFolder,
   giveToDesktop,
   makeDesktopFolder,
   removeTree,
@@ -28,7 +28,7 @@ interface Options extends Partial<Boot> {
  */
 export async function bootDesktop({ files = {}, profile, ...boot }: Options = {}) {
   const folder = folderAt(mkdtempSync(join(tmpdir(), "desktop-")));
-  furnish(folder);
+  prepareFolder(folder);
   for (const [name, content] of Object.entries(files)) {
     writeFileSync(join(folder.work, name), content);
     giveToDesktop(join(folder.work, name));

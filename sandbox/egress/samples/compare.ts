@@ -1,47 +1,50 @@
-// Sets a row's write beside the sample of its kind.
+// Compares a row's write with the approved sample of the same shape.
 
 import { blankNumbers } from "../../../requests/shape.js";
 import type { Grant, RowValue, Sample, Saves, FieldBinding } from "../../../task/grant.js";
 
-/** A part that is saved in ever new ways must not make its record grow without end. */
+/** Bounds the stored record of a part that is saved in a new way each time. */
 const MAX_SAVES = 50;
 
 const quoted = (names: string[]) => [...new Set(names)].map((name) => JSON.stringify(name)).join(", ");
 
-/** Why a write may not pass on the strength of a sample of the same shape. Undefined where it may. */
+/** Why a sample of the same shape does not cover a write, or undefined if it does. */
 export function objectionTo(
   write: Sample,
   sample: Sample,
   { by, values }: Pick<Grant, "by" | "values">,
 ): string | undefined {
-  // A field that stands for an empty cell may hold anything that the form puts there.
-  const expected = likelyTies(sample.ties).filter(({ value }) => write.seen.includes(value));
-  const holding = expected.filter((tie) => write.ties.some((other) => isSame(tie, other)));
+  // Values that are empty in this row are not checked, since the form may put anything in their fields.
+  const expected = likelyBindings(sample.ties).filter(({ value }) => write.seen.includes(value));
+  const matched = expected.filter((binding) => write.ties.some((other) => isSame(binding, other)));
   const misplaced =
-    by === "model" ? lacking(expected, holding) : lackingBeyondChance(write, sample, expected, holding);
+    by === "model" ? missingBindings(expected, matched) : missingBeyondChance(write, sample, expected, matched);
   if (misplaced.length > 0)
     return `It does not have this row's ${quoted(misplaced.map(({ value }) => value))} where the approved save had its own.`;
-  const miscounted = expected.filter((tie) => hasOtherLines(write, sample, tie, values));
+  const miscounted = expected.filter((binding) => hasOtherLines(write, sample, binding, values));
   if (miscounted.length > 0)
     return `It has another number of lines than this row's ${quoted(miscounted.map(({ value }) => value))}.`;
   if (by === "routine") return undefined;
 
   if (!write.isReadable) return "Its body cannot be read.";
-  const unshown = by === "model" ? unshownValues(holding, values) : [];
+  const unshown = by === "model" ? unshownValues(matched, values) : [];
   if (unshown.length > 0)
     return `It does not show this row's ${quoted(unshown)}, and the model has filled the form.`;
-  const changed = changedFields(write, sample, holding);
+  const changed = changedFields(write, sample, matched);
   return changed.length > 0 ? `It differs from the saves of earlier rows in ${quoted(changed)}.` : undefined;
 }
 
-/** The values that a write must show to count as the row's whole save. A file may be sent by itself. */
-export function unshownValues(ties: FieldBinding[], values: RowValue[]): string[] {
+/**
+ * The names of the row's values that a write lacks in order to be the row's whole save. Files are exempt, since they
+ * may be sent separately.
+ */
+export function unshownValues(bindings: FieldBinding[], values: RowValue[]): string[] {
   return values
     .filter(({ of, type, texts }) => of !== "shared" && type !== "file" && texts.some(Boolean))
-    .flatMap(({ name }) => (ties.some(({ value }) => value === name) ? [] : name));
+    .flatMap(({ name }) => (bindings.some(({ value }) => value === name) ? [] : name));
 }
 
-/** The saves of a part, after that of one more verified row. */
+/** Merges the save of one more verified row into a part's known saves. */
 export function withSave(saves: Saves, writes: Sample[]): Saves {
   const shapes = (save: Sample[]) => save.map(({ shape }) => shape).join();
   const known = saves.find((save) => shapes(save) === shapes(writes));
@@ -50,25 +53,25 @@ export function withSave(saves: Saves, writes: Sample[]): Saves {
   return saves.map((save) => (save === known ? refined : save));
 }
 
-/** Keeps what holds for both rows. What held for only one was chance. */
+/** Keeps the bindings that hold for both rows. One that held for only one row was a coincidence. */
 function refine(sample: Sample, write: Sample): Sample {
-  const ties = [...new Set([...sample.seen, ...write.seen])].flatMap((name) => {
-    const [before = [], now = []] = [sample, write].map(({ ties }) =>
-      ties.filter(({ value }) => value === name),
+  const bindings = [...new Set([...sample.seen, ...write.seen])].flatMap((name) => {
+    const [before = [], now = []] = [sample, write].map(({ ties: bindings }) =>
+      bindings.filter(({ value }) => value === name),
     );
     if (!sample.seen.includes(name)) return now;
     if (!write.seen.includes(name)) return before;
-    const both = before.filter((tie) => now.some((other) => isSame(tie, other)));
+    const both = before.filter((binding) => now.some((other) => isSame(binding, other)));
     if (both.length > 0) return both;
-    // A value that this row has not sent at all may be one that a person has corrected.
+    // If this row did not send the value at all, a person may have corrected it, so the earlier bindings stay.
     return now.length > 0 && before.length > 0 ? now : before.filter(({ isShort }) => !isShort);
   });
   const hasNewValues = write.seen.some((name) => !sample.seen.includes(name));
-  const tied = [...ties, ...(hasNewValues ? write.ties : [])];
+  const bound = [...bindings, ...(hasNewValues ? write.ties : [])];
   return {
     ...sample,
-    ties,
-    varying: [...new Set([...sample.varying, ...changedFields(write, sample, tied, ties)])],
+    ties: bindings,
+    varying: [...new Set([...sample.varying, ...changedFields(write, sample, bound, bindings)])],
     seen: [...new Set([...sample.seen, ...write.seen])],
   };
 }
@@ -77,39 +80,42 @@ function isSame(one: FieldBinding, other: FieldBinding): boolean {
   return one.field === other.field && one.value === other.value && one.spelling === other.spelling;
 }
 
-/** Where a field is named like a value, the two belong together, and their other ties are likely chance. */
-function likelyTies(ties: FieldBinding[]): FieldBinding[] {
-  const named = ties.filter(({ isNamed }) => isNamed);
-  return ties.filter(
-    (tie) =>
-      tie.isNamed ||
-      !named.some(({ field, value }) => field === tie.field || (value === tie.value && tie.isShort)),
+/**
+ * Drops the bindings that are probably coincidences. If a field is named like a value, the two belong together, so the
+ * field's other bindings and the value's short ones are dropped.
+ */
+function likelyBindings(bindings: FieldBinding[]): FieldBinding[] {
+  const named = bindings.filter(({ isNamed }) => isNamed);
+  return bindings.filter(
+    (binding) =>
+      binding.isNamed ||
+      !named.some(({ field, value }) => field === binding.field || (value === binding.value && binding.isShort)),
   );
 }
 
-/** The ties that hold in none of their spellings. */
-function lacking(expected: FieldBinding[], holding: FieldBinding[]): FieldBinding[] {
+/** The expected bindings that the write has in none of their formats. */
+function missingBindings(expected: FieldBinding[], matched: FieldBinding[]): FieldBinding[] {
   return expected.filter(
-    (tie) => !holding.some(({ field, value }) => field === tie.field && value === tie.value),
+    (binding) => !matched.some(({ field, value }) => field === binding.field && value === binding.value),
   );
 }
 
 /**
- * The same without those that may have been chance, as where an invoice was dated today or had a single line. As many
- * values as before must still have a field of their own.
+ * Like `missingBindings`, but forgives those that may have been coincidences in the sample, as when an invoice was
+ * dated today or had a single line. As many values as before must still have a field of their own.
  */
-function lackingBeyondChance(write: Sample, sample: Sample, expected: FieldBinding[], holding: FieldBinding[]): FieldBinding[] {
-  const missing = lacking(expected, holding);
-  if (countPairs(holding) < countPairs(expected)) return missing;
+function missingBeyondChance(write: Sample, sample: Sample, expected: FieldBinding[], matched: FieldBinding[]): FieldBinding[] {
+  const missing = missingBindings(expected, matched);
+  if (maxMatchingSize(matched) < maxMatchingSize(expected)) return missing;
   const [now, before] = [new Map(write.fields), new Map(sample.fields)];
   const isUnchanged = (field: string) => before.has(field) && before.get(field) === now.get(field);
   return missing.filter(
     ({ field, isShort }) =>
-      !isShort && !isUnchanged(field) && !holding.some((tie) => groupOf(tie.field) === groupOf(field)),
+      !isShort && !isUnchanged(field) && !matched.some((binding) => groupOf(binding.field) === groupOf(field)),
   );
 }
 
-/** Whether a list that held the sample's lines has grown or shrunk to a length that is not this row's. */
+/** Whether the number of lines in the write differs both from the sample's and from the number that this row has. */
 function hasOtherLines(write: Sample, sample: Sample, { field, value }: FieldBinding, values: RowValue[]): boolean {
   if (!field.startsWith("each ")) return false;
   const [now, before] = [write, sample].map(
@@ -118,45 +124,45 @@ function hasOtherLines(write: Sample, sample: Sample, { field, value }: FieldBin
   return now !== before && now !== values.find(({ name }) => name === value)?.texts.filter(Boolean).length;
 }
 
-/** The fields of all lines that a tie's field is one of. */
+/** A binding's field name without its line numbers, which is the same for that field in every line. */
 function groupOf(field: string): string {
   return blankNumbers(field.replace(/^each /, ""));
 }
 
-/** How many values can each be given a field of their own: the size of a largest matching. */
-function countPairs(ties: FieldBinding[]): number {
-  const lines = new Set(ties.flatMap(({ field }) => (field.startsWith("each ") ? groupOf(field) : [])));
+/** How many values can each be assigned a field of their own: the size of a maximum bipartite matching. */
+function maxMatchingSize(bindings: FieldBinding[]): number {
+  const lines = new Set(bindings.flatMap(({ field }) => (field.startsWith("each ") ? groupOf(field) : [])));
   const placeOf = ({ field }: FieldBinding) => (lines.has(groupOf(field)) ? groupOf(field) : field);
   const owners = new Map<string, string>();
   const place = (value: string, tried: Set<string>): boolean =>
-    ties
-      .filter((tie) => tie.value === value)
+    bindings
+      .filter((binding) => binding.value === value)
       .map(placeOf)
       .some((field) => {
         if (tried.has(field)) return false;
         const owner = owners.get(field);
         return (owner === undefined || place(owner, tried.add(field))) && Boolean(owners.set(field, value));
       });
-  return [...new Set(ties.map(({ value }) => value))].filter((value) => place(value, new Set())).length;
+  return [...new Set(bindings.map(({ value }) => value))].filter((value) => place(value, new Set())).length;
 }
 
-/** The fields that stand for none of the row's values and are not as in the sample, by their names without numbers. */
+/** The fields that hold none of the row's values and differ from the sample. Numbers are left out of their names. */
 function changedFields(
   write: Sample,
   sample: Sample,
-  tiedNow: FieldBinding[],
-  tiedBefore = likelyTies(sample.ties),
+  boundNow: FieldBinding[],
+  boundBefore = likelyBindings(sample.ties),
 ): string[] {
   const varying = new Set([...sample.varying, ...write.varying]);
-  const untied = ({ fields }: Sample, ties: FieldBinding[]) => {
-    const tied = new Set(ties.map(({ field }) => field));
+  const unbound = ({ fields }: Sample, bindings: FieldBinding[]) => {
+    const bound = new Set(bindings.map(({ field }) => field));
     return new Map(
       fields
-        .filter(([name]) => !tied.has(name) && !tied.has(`each ${blankNumbers(name)}`))
+        .filter(([name]) => !bound.has(name) && !bound.has(`each ${blankNumbers(name)}`))
         .map(([name, hash]) => [`${hash} ${blankNumbers(name)}`, blankNumbers(name)]),
     );
   };
-  const [now, before] = [untied(write, tiedNow), untied(sample, tiedBefore)];
+  const [now, before] = [unbound(write, boundNow), unbound(sample, boundBefore)];
   const differing = [...now, ...before].filter(([key]) => now.has(key) !== before.has(key));
   return [...new Set(differing.map(([, name]) => name))].filter((name) => !varying.has(name));
 }

@@ -1,4 +1,4 @@
-// Finds a row's values in a write.
+// Builds the sample of a write, by finding which of its fields hold the row's values.
 
 import { percentDecode } from "../../../requests/encoding.js";
 import { type Field, formFields } from "../../../requests/fields.js";
@@ -8,26 +8,26 @@ import type { RowValue, Sample, FieldBinding } from "../../../task/grant.js";
 import { matchOptions, plainText } from "../../../task/values.js";
 import { spellingsOf } from "./spellings.js";
 
-/** A field may hold a value of fewer characters by chance, as a counter or a flag does. */
-const SHORT = 4;
+/** A value with fewer characters than this may match a field by chance, such as a counter or a flag. */
+const MIN_DISTINCTIVE_LENGTH = 4;
 
 /** A longer text is prose or a file, and is not searched for values within it. */
 const MAX_COMPOSITE = 1000;
 
 /** Fields that differ from one request to the next, whatever the form holds. */
-const TOKEN = /token|csrf|xsrf|nonce|viewstate|eventvalidation|timestamp|signature|^(id|\??_)$/i;
+const VOLATILE_FIELD = /token|csrf|xsrf|nonce|viewstate|eventvalidation|timestamp|signature|^(id|\??_)$/i;
 
 interface SentField {
   name: string;
   text: string;
 }
 
-/** `form` is what the page showed, which gives the labels of fields and of the options that ids stand for. */
+/** `form` is what the page showed. It supplies the labels of fields, and of the options that are sent as ids. */
 export function sampleOf(request: ParsedRequest, values: RowValue[], form: Form | null): Sample {
   const present = values.filter(({ texts }) => texts.some(Boolean));
-  // A button that is alone under its name sends only its caption, which may be changed.
+  // The clicked button's field is left out if no other button has its name. It holds only a caption, which may change.
   const fields = fieldsOf(request).filter(({ name, text }) => text !== "" && name !== form?.control?.name);
-  const finder = new TieFinder(form);
+  const finder = new BindingFinder(form);
   const single = present.filter(({ of }) => of !== "lines");
   const ties = [
     ...fields.flatMap((field) => finder.inField(field, single)),
@@ -39,14 +39,14 @@ export function sampleOf(request: ParsedRequest, values: RowValue[], form: Form 
       single.flatMap(({ texts }) => texts),
     ),
     isReadable: request.fields !== undefined,
-    ties: ties.filter(({ field, isNamed }) => isNamed || !TOKEN.test(field)),
+    ties: ties.filter(({ field, isNamed }) => isNamed || !VOLATILE_FIELD.test(field)),
     fields: fields.map(({ name, text }) => [name, shortHash(text)]),
-    varying: fields.flatMap(({ name }) => (TOKEN.test(name) ? blankNumbers(name) : [])),
+    varying: fields.flatMap(({ name }) => (VOLATILE_FIELD.test(name) ? blankNumbers(name) : [])),
     seen: present.map(({ name }) => name),
   };
 }
 
-/** Those of the path, the query and the body. A name that comes again gets a number. */
+/** The fields of the path, the query and the body. A repeated name gets a number. */
 function fieldsOf({ url, fields = [] }: ParsedRequest): SentField[] {
   const { pathname, search } = new URL(url);
   const all: Field[] = [
@@ -62,13 +62,13 @@ function fieldsOf({ url, fields = [] }: ParsedRequest): SentField[] {
   });
 }
 
-/** `Unit price`, `unitPrice` and `invoice[unit_price]` are one name. */
+/** Normalises a name, so that `Unit price`, `unitPrice` and `invoice[unit_price]` are equal. */
 function bareName(name: string): string {
   const last = name.split(/[.[#]/).findLast((part) => /\p{L}/u.test(part)) ?? name;
   return last.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 }
 
-class TieFinder {
+class BindingFinder {
   private readonly shown: Form["fields"];
 
   constructor(form: Form | null) {
@@ -77,12 +77,14 @@ class TieFinder {
 
   inField(field: SentField, values: RowValue[]): FieldBinding[] {
     const whole = values.flatMap((value) =>
-      this.spellings(field, value.texts[0] ?? "", value).map((one) => this.tie(field, value, one)),
+      this.spellings(field, value.texts[0] ?? "", value).map((one) => this.binding(field, value, one)),
     );
     return whole.length > 0 ? whole : this.inComposite(field, values);
   }
 
-  /** The fields that differ only in their numbers hold the column's values, all of them and in their order. */
+  /**
+   * Finds groups of fields whose names differ only in their numbers, and that hold all of a column's values in order.
+   */
   inLines(fields: SentField[], value: RowValue): FieldBinding[] {
     const texts = value.texts.filter(Boolean);
     const groups = new Map<string, SentField[]>();
@@ -96,7 +98,7 @@ class TieFinder {
       const field = group[0];
       return first
         .filter((spelling) => others.every((some) => some.includes(spelling)))
-        .map((spelling) => ({ ...this.tie(field, value, spelling), field: `each ${name}` }));
+        .map((spelling) => ({ ...this.binding(field, value, spelling), field: `each ${name}` }));
     });
   }
 
@@ -111,7 +113,9 @@ class TieFinder {
     return [...spellingsOf(field, text, type), ...(isId ? ["id"] : [])];
   }
 
-  /** A field may be made up of values and fixed words, as a subject is of a reference and a title. */
+  /**
+   * Finds values inside a field that mixes them with fixed words, such as a subject made of a reference and a title.
+   */
   private inComposite(field: SentField, values: RowValue[]): FieldBinding[] {
     if (field.text.length > MAX_COMPOSITE) return [];
     const textOf = ({ texts }: RowValue) => plainText(texts[0] ?? "");
@@ -126,19 +130,19 @@ class TieFinder {
         pattern = pattern.replace(whole, `\0${shortHash(value.name)}\0`);
         return pattern !== before;
       });
-    return found.some((value) => textOf(value).length >= SHORT)
-      ? found.map((value) => this.tie(field, value, `in ${shortHash(pattern)}`))
+    return found.some((value) => textOf(value).length >= MIN_DISTINCTIVE_LENGTH)
+      ? found.map((value) => this.binding(field, value, `in ${shortHash(pattern)}`))
       : [];
   }
 
-  private tie(field: SentField, { name }: RowValue, spelling: string): FieldBinding {
+  private binding(field: SentField, { name }: RowValue, spelling: string): FieldBinding {
     const label = this.shown.find((one) => one.name === field.name)?.label ?? "";
     return {
       field: field.name,
       value: name,
       spelling,
       isNamed: [field.name, label].some((one) => bareName(one) === bareName(name)) || undefined,
-      isShort: field.text.length < SHORT || undefined,
+      isShort: field.text.length < MIN_DISTINCTIVE_LENGTH || undefined,
     };
   }
 }

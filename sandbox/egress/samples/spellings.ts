@@ -21,16 +21,16 @@ const DATE_FORMATS = [
   ),
 ];
 
-/** A date that is sent as an object has a field for each of these. */
+/** A date that is sent as an object has a field for each of these parts. */
 const DATE_PARTS: Record<string, string> = { year: "YYYY", month: "M", day: "D" };
 
-/** How a number may be written, by its decimal sign. `1.250` is another number in each. */
+/** The number formats, named by their decimal separator. `1.250` means a different number in each. */
 const NUMBER_FORMATS = {
   point: /^(-?(?:0|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d*))(?:\.(\d+))?$/,
   comma: /^(-?(?:0|[1-9]\d{0,2}(?:[.' ]\d{3})+|[1-9]\d*))(?:,(\d+))?$/,
 };
 
-/** The names of all the spellings in which a field's text is this value. */
+/** The names of all the formats in which a field's text equals this value. */
 export function spellingsOf(
   field: { name: string; text: string },
   value: string,
@@ -54,7 +54,10 @@ function split(number: string): [whole: string, fraction: string | undefined] {
   return [whole, fraction];
 }
 
-/** A number times ten to a power, without needless zeros. It is text, since a double would round a long one. */
+/**
+ * Multiplies a number by a power of ten and trims its zeros. It works on text, since a double would round a long
+ * number.
+ */
 function scaled(whole: string, fraction = "", power: number): string {
   const digits = fraction.padEnd(power, "0");
   const before = (whole.replace(/[^\d-]/g, "") + digits.slice(0, power)).replace(/^(-?)0+(?=\d)/, "$1");
@@ -76,7 +79,7 @@ function dateSpellings(name: string, text: string, date: string): string[] {
   };
   const part = DATE_PARTS[/(year|month|day)\W*$/i.exec(name)?.[1]?.toLowerCase() ?? ""];
   const shown = part ? text.replace(/^0/, "") : text.replace(/[ T]\d\d:\d\d[\d:.+Z-]*$/, "");
-  // Most fields are no date, and there are dozens of formats.
+  // A quick way out: most fields are not dates, and there are dozens of formats to try.
   if (!part && !shown.includes(year.slice(2))) return [];
   return (part ? [part] : DATE_FORMATS).filter(
     (format) => format.replace(/Y+|M+|D+/g, (token) => tokens[token] ?? token) === shown,
