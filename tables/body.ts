@@ -4,62 +4,62 @@ import type { Header } from "./header.js";
 import { refuseProblems } from "./problems.js";
 import { isNumber, isTotalLabel, Totals } from "./totals.js";
 
-/** A row below the header that is no record. */
+/** A row below the header that is not a record. */
 export interface LeftOut {
   row: number;
   kind: "total" | "note";
-  /** Its cells, in brief. */
+  /** A short summary of the row's cells. */
   text: string;
 }
 
-/** A table with subtotals may have hundreds. */
+/** Only this many are named, since a table with subtotals may have hundreds. */
 const LEFT_OUT_NAMED = 5;
 
-/** What a user is told of them, in sentences. */
+/** Describes the rows that were left out, in sentences for the user. */
 export function describeLeftOut(leftOut: LeftOut[]): string[] {
-  const named = leftOut
+  const describeRow = leftOut
     .slice(-LEFT_OUT_NAMED)
     .map(({ row, kind, text }) => `Row ${row} (${text}) is a ${kind}, and is left out.`);
-  const more = leftOut.length - named.length;
-  return more > 0 ? [...named, `So are ${more} more above them.`] : named;
+  const more = leftOut.length - describeRow.length;
+  return more > 0 ? [...describeRow, `So are ${more} more above them.`] : describeRow;
 }
 
-const CURE = "Delete it, or if it is a record, move it up among the others";
+const ADVICE = "Delete it, or if it is a record, move it up among the others";
 
 /**
- * The rows below the header that are records, with only their cells in the table's columns. A row is left out only
- * where it can be no record. Throws an `InputError` that names each row that may or may not be one.
+ * The rows below the header that are records, cut down to the table's columns. A row is left out only if it cannot be a
+ * record. Throws an `InputError` that names each row that is ambiguous.
  */
 export function bodyOf(grid: Grid, header: Header, needed: number): { records: Row[]; leftOut: LeftOut[] } {
   const below = grid.rows.filter(({ number }) => number > header.bottom);
-  const problems = below.flatMap((row) => overlong(row, header) ?? []);
-  const rows = below.map((row) => within(row, header)).filter(({ cells }) => !cells.every(isBlank));
+  const problems = below.flatMap((row) => extraCellProblem(row, header) ?? []);
+  const rows = below.map((row) => cropToTable(row, header)).filter(({ cells }) => !cells.every(isBlank));
   const table = grid.tables.find((each) => contains(each, header.row.number, header.left));
   const notes = rows.splice(startOfNotes(rows, header, needed));
   const records: Row[] = [];
   const leftOut: LeftOut[] = [];
   const totals = new Totals(header.left);
-  // Records that follow a total are a further group only if that has a total too.
-  let unclosed: Row | undefined;
+  // The first record after the latest total. It is accepted only if another total follows it.
+  let firstAfterTotal: Row | undefined;
 
   for (const [index, row] of rows.entries()) {
     const isMarked = table?.hasTotals && row.number === table.bottom;
     const verdict = isMarked ? "total" : totals.judge(row, rows.length - 1 - index);
     if (verdict === "total") {
       leftOut.push({ row: row.number, kind: "total", text: summary(row) });
-      unclosed = undefined;
+      firstAfterTotal = undefined;
     } else if (verdict === "doubtful") {
-      problems.push(`${named(row)} looks like a total. ${CURE}.`);
+      problems.push(`${describeRow(row)} looks like a total. ${ADVICE}.`);
     } else {
       const above = rows[index - 1];
-      const foreign = above && foreignRow(row, above, records, table);
-      if (foreign) problems.push(`${named(row)} ${foreign}. ${CURE}.`);
-      if (leftOut.length > 0) unclosed ??= row;
+      const foreign = above && whyNotInTable(row, above, records, table);
+      if (foreign) problems.push(`${describeRow(row)} ${foreign}. ${ADVICE}.`);
+      if (leftOut.length > 0) firstAfterTotal ??= row;
       records.push(row);
     }
   }
-  if (unclosed && problems.length === 0)
-    problems.push(`${named(unclosed)} stands below the total in row ${leftOut.at(-1)?.row}. ${CURE}.`);
+  if (firstAfterTotal && problems.length === 0)
+    problems.push(`${describeRow(firstAfterTotal)} stands below the total in row ${leftOut.at(-1)?.row}. ${ADVICE}.`);
   refuseProblems(problems);
   for (const row of notes) leftOut.push({ row: row.number, kind: "note", text: summary(row) });
   return { records, leftOut };
@@ -75,12 +75,14 @@ export function summary({ cells }: Row): string {
   );
 }
 
-function named(row: Row): string {
+function describeRow(row: Row): string {
   return `Row ${row.number} (${summary(row)})`;
 }
 
-/** In a CSV file, a cell beyond the header may be the end of a value with a separator, which has shifted the row. */
-function overlong(row: Row, { row: header, left, right }: Header): string | undefined {
+/**
+ * In a CSV file, a cell beyond the header may come from an unquoted separator in a value, which has shifted the row.
+ */
+function extraCellProblem(row: Row, { row: header, left, right }: Header): string | undefined {
   if ((row.fields ?? 0) <= (header.fields ?? 0)) return undefined;
   const last = header.columns.findLast((column) => !isBlank(cellAt(header, column))) ?? right;
   const extra = row.cells.find((cell, index) => (row.columns[index] ?? 0) > last && !isBlank(cell));
@@ -90,16 +92,16 @@ function overlong(row: Row, { row: header, left, right }: Header): string | unde
     : `Row ${row.number} has more cells than the header, with "${brief(textOf(extra))}" (a note needs a title above it, and a value with a separator needs quotation marks).`;
 }
 
-function within(row: Row, { left, right }: Header): Row {
+function cropToTable(row: Row, { left, right }: Header): Row {
   const isInside = (column: number) => left <= column && column <= right;
   if (row.columns.every(isInside)) return row;
-  // The label of a total may stand in the margin.
+  // The label of a total may be in the column to the left of the table.
   const isLabel = (column: number) => column === left - 1 && isTotalLabel(cellAt(row, column));
   const columns = row.columns.filter((column) => isInside(column) || isLabel(column));
   return { ...row, columns, cells: columns.map((column) => cellAt(row, column)) };
 }
 
-/** Notes end the sheet, and are set off by an empty row or by the total above them. */
+/** The index of the first note. Notes come at the end of the sheet, after an empty row or a total. */
 function startOfNotes(rows: Row[], { positions }: Header, needed: number): number {
   const isNote = (row: Row) => {
     const filled = positions.filter((column) => column !== undefined && !isBlank(cellAt(row, column)));
@@ -113,7 +115,7 @@ function startOfNotes(rows: Row[], { positions }: Header, needed: number): numbe
   return start < 0 ? rows.length : start;
 }
 
-/** Words in a single cell, or a label with a colon and one value. */
+/** Whether a row is words in a single cell, or a label with a colon and one value. */
 function readsAsNote(row: Row): boolean {
   const [first = "", ...others] = row.cells.filter((cell) => !isBlank(cell));
   const text = textOf(first).trim();
@@ -122,7 +124,7 @@ function readsAsNote(row: Row): boolean {
 }
 
 /** Why a row after an empty one seems not to belong to the table. */
-function foreignRow(row: Row, above: Row, records: Row[], table?: ExcelTable): string | undefined {
+function whyNotInTable(row: Row, above: Row, records: Row[], table?: ExcelTable): string | undefined {
   if (above.number === row.number - 1) return undefined;
   if (table && row.number > table.bottom) return `stands apart below the table "${table.name}"`;
   if (records.length === 0) return undefined;

@@ -10,21 +10,21 @@ import { parseType, readColumn, type TypedColumn } from "./types.js";
 /** A column that a template of a routine or of a look-up names. */
 export interface ColumnUse {
   name: string;
-  /** Whether it is written `line.NAME`. */
+  /** Whether the template writes it as `line.NAME`. */
   inLine: boolean;
-  /** Such as `r.yaml:12`. */
+  /** Where the template is, such as `r.yaml:12`. */
   place: string;
 }
 
 export interface Column extends TypedColumn {
-  /** Each way in which the task writes its name. A row has its value under all of them. */
+  /** Each way in which the task writes the column's name. A row has its value under all of them. */
   names: string[];
   inLine: boolean;
-  /** Whether its cells may be empty. */
+  /** Whether the column's cells may be empty. */
   optional: boolean;
-  /** Where a routine or a look-up first names it. */
+  /** Where a routine or a look-up first names the column. */
   place?: string;
-  /** What `--input` gives for a column of the key, which the table then need not have. */
+  /** The value that `--input` gives for a key column. The table then need not have that column. */
   given?: string;
 }
 
@@ -34,7 +34,7 @@ export interface Wanted {
   key: Column[];
   /** The names that the task's templates and commands take from a row. */
   inputs: string[];
-  /** Those of them that identify a row where there is no key. */
+  /** The inputs that identify a row if there is no key. */
   naming: string[];
   /** The values of `--input`, read by their types. */
   shared: Record<string, string>;
@@ -64,7 +64,7 @@ export function wantedBy(spec: Spec, options: TableOptions, uses: ColumnUse[]): 
 
   const named = namedBy(spec, given, isLine).filter(isColumn);
   refuseMisplacedLines(lines, { key: keyNames, named, given: Object.keys(given), uses });
-  // A routine and the table's layout name a column in any case and spacing.
+  // A routine and the table's layout may write a column's name in any case and spacing.
   const inLayout = [...uses.map(({ name }) => name), ...keyNames, ...Object.keys(types)];
   const alike = Object.keys(given).filter((name) => inLayout.some(sameName(name)));
   refuseUnusedInputs(spec, Object.keys(given), [...inLayout, ...alike]);
@@ -108,7 +108,7 @@ export function wantedBy(spec: Spec, options: TableOptions, uses: ColumnUse[]): 
     columns,
     key: [...new Set(keyNames.flatMap((name) => columns.filter((column) => sameName(name)(column.name))))],
     inputs,
-    // A row must keep its id when the task gains a routine or a type.
+    // The task's own placeholders come first, so that a row keeps its id when the task gains a routine or a type.
     naming: named.length > 0 ? named : columns.map(({ name }) => name),
     shared: Object.fromEntries(shared.map(({ name, type, value }) => [name, inputValue(type, value)])),
     sharedFiles: shared.filter(({ type, value }) => type === "file" && value).map(({ value }) => value),
@@ -121,7 +121,10 @@ export function inputValue(type: Column["type"], value: string): string {
   return type === "file" ? posix.basename(value) : value;
 }
 
-/** A default in the task file never stands in for a column: it is often an example, and would go into every row. */
+/**
+ * The columns that the task names. A default in the task file never replaces a column, since it is often an example and
+ * would go into every row.
+ */
 function namedBy(spec: Spec, given: Record<string, string>, isLine: (name: string) => boolean): string[] {
   // A line's column has a default only to say that its cells may be empty.
   const named = [...placeholders(spec).inputs, ...Object.keys(spec.inputs).filter((name) => !isLine(name))];

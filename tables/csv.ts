@@ -7,16 +7,16 @@ import { findHeader } from "./header.js";
 const SEPARATORS = [",", ";", "\t", "|"];
 const BYTE_ORDER_MARKS = { efbbbf: "utf-8", fffe: "utf-16le", feff: "utf-16be" };
 
-/** The parser holds a whole line's fields at once, the empty ones too. */
+/** Lines are limited, since the parser holds all of a line's fields in memory, including the empty ones. */
 const LINE_CHARACTERS = 500_000;
 
-/** Enough for the rows above the header and the first below it. */
+/** Enough for the rows above the header and the first rows below it. */
 const SAMPLE_CHARACTERS = 300_000;
 
-/** So many separators at the end of a line are Excel's padding up to a cell that was once formatted. */
+/** This many separators at the end of a line are Excel's padding, up to a cell that was once formatted. */
 const PADDING = 64;
 
-/** How an export keeps Excel from dropping the zeros of 007. */
+/** Exports write `="007"` to keep Excel from dropping the leading zeros. */
 const TEXT_FORMULA = /^="([^"]*)"$/;
 
 const LENIENT = {
@@ -28,7 +28,7 @@ const LENIENT = {
 
 type Dialect = Options & { delimiter: string };
 
-/** The separator is the one under which a header with the wanted `names` appears. */
+/** Reads a CSV file, using the separator that yields a header with the most of the wanted `names`. */
 export function readCsv(bytes: Uint8Array, names: string[], encoding = "utf-8"): Grid {
   const text = decode(bytes, encoding);
   const start = text.replace(/^[\s,;|]*[\r\n]/, "").slice(0, SAMPLE_CHARACTERS);
@@ -81,12 +81,13 @@ function cellOf(field: string): Cell {
   return text === undefined ? field : { text, formerText: field };
 }
 
-/** Empties the lines that have only separators, and shortens padding, both of which the parser is slow to pass. */
+/** Empties the lines that have only separators, and shortens padding, since the parser is slow on both. */
 function withoutPadding(text: string, { delimiter, trim }: Dialect): string {
   const quoted = `(?<![^${delimiter}\\r\\n])${trim ? "[ ]*" : ""}"[^"]*(?:""[^"]*)*"`;
   const kept: string[] = [];
   let from = 0;
-  // A quoted field is matched only so that nothing inside it is. The rest finds the end of a line that ends blank.
+  // Quoted fields are matched only to skip them. The second alternative finds a line that ends in a separator or a
+  // space.
   for (const { 0: field, index: end } of text.matchAll(
     new RegExp(`${quoted}|(?<=[${delimiter} ])(?![^\\r\\n])`, "g"),
   )) {
@@ -101,7 +102,10 @@ function withoutPadding(text: string, { delimiter, trim }: Dialect): string {
   return kept.join("") + text.slice(from);
 }
 
-/** A regular expression would keep a place to go back to for each character, and overflow its stack on a long run. */
+/**
+ * This is a loop because a regular expression keeps a backtracking point for each character, and overflows its stack on
+ * a long run.
+ */
 function startOfRun(text: string, end: number, one: string, other = one): number {
   let start = end;
   while (start > 0 && (text[start - 1] === one || text[start - 1] === other)) start--;

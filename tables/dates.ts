@@ -1,8 +1,8 @@
-// numfmt's parseDate does not serve here: it fills in a missing year, and takes 31 for 1931. Its month names do.
+// We use numfmt's month names but not its parseDate, which fills in a missing year and reads 31 as 1931.
 import { getLocale } from "numfmt";
 import type { Spelling } from "./spelling.js";
 
-/** A two-digit year below this is of this century, as in Windows. It is fixed, so that a row's id never moves. */
+/** A two-digit year below this is in the 2000s, as in Windows. The limit is fixed, so that a row's id never changes. */
 const FIRST_YEAR_OF_1900S = 50;
 
 const MIDNIGHT = /(?:T|,? )(?:0?0:00(?::00(?:[.,]0+)?)?|12:00(?::00)? ?AM) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;
@@ -33,8 +33,8 @@ const DOTS = /^(\d\d?)\. ?(\d\d?)\. ?(\d\d|\d{4})$/;
 const SLASHES = /^(\d\d?)\/(\d\d?)\/(\d\d|\d{4})$/;
 const DASHES = /^(\d\d?)-(\d\d?)-(\d\d|\d{4})$/;
 
-/** These can be read in one way only, so they hold whatever order a column's type names. */
-const PLAIN = [
+/** These formats are unambiguous, so they are accepted whatever order a column's type names. */
+const UNAMBIGUOUS = [
   spelling("YYYY-MM-DD", "YMD", /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/),
   spelling("YYYYMMDD", "YMD", /^((?:19|20)\d\d)(\d\d)(\d\d)$/),
   spelling(
@@ -46,7 +46,7 @@ const PLAIN = [
   spelling("YYYY-MMM-DD", "YMD", /^(\d{4})[-/ ](\p{L}{3,})\.?[-/ ](\d\d?)$/u),
 ];
 
-const USUAL = [
+const COMMON = [
   spelling("DD.MM.YYYY", "DMY", DOTS),
   spelling("DD/MM/YYYY", "DMY", SLASHES),
   spelling("MM/DD/YYYY", "MDY", SLASHES),
@@ -63,15 +63,15 @@ const RARE = [
   spelling("MMDDYYYY", "MDY", /^(\d\d)(\d\d)(\d\d|\d{4})$/),
 ];
 
-/** The spellings that a format such as `DD.MM.YYYY` allows, or the usual ones without it. Only its order counts. */
+/** The date formats that have the same order of day, month and year as `format`. Without `format`, the common ones. */
 export function dateSpellings(format?: string): Spelling[] {
-  if (format === undefined) return [...PLAIN, ...USUAL];
+  if (format === undefined) return [...UNAMBIGUOUS, ...COMMON];
   const named = format
     .toUpperCase()
     .replace(/[^A-Z]/g, "")
     .replace(/(.)\1+/g, "$1");
-  const fitting = [...USUAL, ...RARE].filter(({ order }) => order === named);
-  return fitting.length > 0 ? [...PLAIN, ...fitting] : [];
+  const fitting = [...COMMON, ...RARE].filter(({ order }) => order === named);
+  return fitting.length > 0 ? [...UNAMBIGUOUS, ...fitting] : [];
 }
 
 function monthOf(text: string): number {
@@ -91,7 +91,7 @@ function isoDate(yearText: string, monthText: string, dayText: string): string |
   return exists ? date.toISOString().slice(0, 10) : undefined;
 }
 
-/** The date that a text of no known type spells, with the day first wherever it can be. */
+/** Parses a text of unknown type as a date, taking the day to come first if it can. */
 export function guessDate(text: string): string | undefined {
   for (const { read } of dateSpellings()) {
     const date = read(text);

@@ -11,14 +11,14 @@ const AT_ONCE = { concurrency: 16 };
 
 /** A file that a `file` cell names. */
 export interface RowFile {
-  /** On this machine. */
+  /** The file's path on this machine. */
   source: string;
-  /** Under ~/work. */
+  /** The file's path under ~/work. */
   path: string;
   bytes: number;
 }
 
-/** The files of each record that has any. Adds to `problems` each row whose file cannot go in. */
+/** Finds the files that each record names. Adds to `problems` each row whose file cannot be copied into the sandbox. */
 export async function findRowFiles(
   records: TableRecord[],
   { columns, sharedFiles }: Wanted,
@@ -36,9 +36,9 @@ export async function findRowFiles(
   const found = new Map<string, RowFile | string>();
   const paths = new Set(records.flatMap((record) => namedBy(record).map(({ path }) => path)));
   const root = await realpath(folder);
-  // What --input names is the user's own choice, while a table may be somebody else's work.
+  // A path from --input is trusted, since it is the user's own choice. A table may come from somebody else.
   const find = async (path: string) =>
-    (sharedFiles.includes(path) ? undefined : await offLimits(root, path)) ?? inspect(resolve(root, path));
+    (sharedFiles.includes(path) ? undefined : await whyOffLimits(root, path)) ?? inspect(resolve(root, path));
   await pMap(paths, async (path) => found.set(path, await find(path)), AT_ONCE);
 
   const taken = new Set(taskFiles.map((path) => basename(resolve(path))));
@@ -48,7 +48,7 @@ export async function findRowFiles(
     const own = new Map<string, RowFile>();
     for (const { row, path } of namedBy(record)) {
       const file = found.get(path) ?? "";
-      const fault = typeof file === "string" ? file : clash(file, own.get(file.path), taken);
+      const fault = typeof file === "string" ? file : nameClash(file, own.get(file.path), taken);
       if (fault) faults.add(`Row ${row} names the file "${brief(path, 200)}", which ${fault}.`);
       else if (typeof file !== "string") own.set(file.path, file);
     }
@@ -58,8 +58,8 @@ export async function findRowFiles(
   return files;
 }
 
-/** Why a cell may not name this path. Keys and settings are kept in hidden folders, and a link may lead anywhere. */
-async function offLimits(root: string, path: string): Promise<string | undefined> {
+/** Why a cell may not name this path, if so. Hidden folders hold keys and settings, and a symlink may lead anywhere. */
+async function whyOffLimits(root: string, path: string): Promise<string | undefined> {
   const source = resolve(root, path);
   const names = relative(root, await realpath(source).catch(() => source)).split(sep);
   if (names[0] === "..")
@@ -67,7 +67,7 @@ async function offLimits(root: string, path: string): Promise<string | undefined
   return names.some((name) => name.startsWith(".")) ? "is hidden, or in a hidden folder" : undefined;
 }
 
-/** The file, or why it cannot go in. */
+/** Returns the file, or why it cannot be used. */
 async function inspect(source: string): Promise<RowFile | string> {
   const stats = await access(source, constants.R_OK)
     .then(() => stat(source))
@@ -79,7 +79,7 @@ async function inspect(source: string): Promise<RowFile | string> {
 }
 
 /** Two files of one name would be one file in ~/work. */
-function clash(file: RowFile, namesake: RowFile | undefined, taken: Set<string>): string | undefined {
+function nameClash(file: RowFile, namesake: RowFile | undefined, taken: Set<string>): string | undefined {
   if (taken.has(file.path)) return `has the same name as one of the task's "files" (rename one)`;
   return namesake && namesake.source !== file.source
     ? "has the same name as another file of that row (rename one)"

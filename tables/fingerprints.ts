@@ -5,15 +5,15 @@ import type { Table, TableRow } from "../task/batch.js";
 import { guessDate } from "./dates.js";
 import { plainName } from "./grid.js";
 import { guessNumber, spellNumber } from "./numbers.js";
-import { sameness } from "./rows.js";
+import { normalizeText } from "./rows.js";
 
-/** 48 bits, so that two of 200,000 values are hardly ever taken for one. */
+/** 48 bits, so that a collision among 200,000 values is very unlikely. */
 const SHORT_HASH = 8;
 
-/** A longer text is no amount and no date, and is not worth respelling. */
+/** A longer text is neither an amount nor a date, and is not parsed as one. */
 const MAX_NUMBER_LENGTH = 40;
 
-/** A whole amount looks like an invoice number, so only its column's name tells them apart. */
+/** An amount without decimals looks like an invoice number, so only its column's name tells them apart. */
 const AMOUNT_NAME =
   /amount|total|price|cost|quantity|qty|hours|betrag|preis|menge|^(sum|net|gross|tax|vat|rent|fee)$/;
 const DOCUMENT_NAME =
@@ -23,12 +23,15 @@ const sha256 = (text: string) => createHash("sha256").update(text).digest("hex")
 
 export function hashValues({ values, lines }: TableRow): Record<string, string> {
   const hashes = Object.fromEntries(
-    Object.entries(values).map(([name, value]) => [name, sha256(sameness(value))]),
+    Object.entries(values).map(([name, value]) => [name, sha256(normalizeText(value))]),
   );
   return lines ? { ...hashes, lines: sha256(linesText(lines, (value) => amountOf(value) ?? value)) } : hashes;
 }
 
-/** The columns whose value is not the one that was hashed, in any usual spelling. One without a hash has not changed. */
+/**
+ * The columns whose value does not match its stored hash in any common format. A column without a hash counts as
+ * unchanged.
+ */
 export function changedColumns(
   { values, written = {}, lines }: TableRow,
   hashes: Record<string, string>,
@@ -49,13 +52,16 @@ export function changedColumns(
 }
 
 function* spellingsOf(value: string, written = value): Generator<string> {
-  yield sameness(value);
-  yield sameness(written);
-  const amount = amountOf(sameness(value));
+  yield normalizeText(value);
+  yield normalizeText(written);
+  const amount = amountOf(normalizeText(value));
   if (amount) yield* spellNumber(amount);
 }
 
-/** Lines keep no written cells, so their dates are also tried as they may have been before they had a type. */
+/**
+ * Lines do not keep their cells as written, so their dates are also tried in the formats that they may have had before
+ * the column got a type.
+ */
 function* spellingsOfLines(lines: Record<string, string>[]): Generator<string> {
   for (const date of ["$&", "$3.$2.$1", "$3/$2/$1", "$2/$3/$1", "$3-$2-$1"]) {
     for (const iso of [/^(\d{4})-(\d\d)-(\d\d)$/, /^(\d{4})-0?(\d\d?)-0?(\d\d?)$/]) {
@@ -64,30 +70,35 @@ function* spellingsOfLines(lines: Record<string, string>[]): Generator<string> {
   }
 }
 
-/** Leading zeros make a text a code, in which they count. */
+/** Parses a text as an amount. A text with leading zeros is a code, in which the zeros matter. */
 function amountOf(text: string): string | undefined {
   return text.length > MAX_NUMBER_LENGTH || /^\D*0\d/.test(text) ? undefined : guessNumber(text);
 }
 
-/** It is the same in whatever order the lines and their columns come, and however the task writes a column's name. */
+/**
+ * A canonical text for a row's lines. It does not depend on the order of lines or columns, or on how the task writes a
+ * column's name.
+ */
 function linesText(lines: Record<string, string>[], plain: (value: string) => string): string {
   const texts = lines.map((line) => {
     const cells = Object.entries(line).map(([name, value]) =>
-      JSON.stringify([plainName(name), plain(sameness(value))]),
+      JSON.stringify([plainName(name), plain(normalizeText(value))]),
     );
     return [...new Set(cells)].sort().join();
   });
   return texts.sort().join("\n");
 }
 
-/** Its columns go by their plain names, such as `netamount`. */
+/**
+ * Hashes of a row by which a likely duplicate is recognised. Columns have their normalised names, such as `netamount`.
+ */
 export const Fingerprint = z.object({
   id: z.string(),
-  /** A short hash of each value in its loose form. */
+  /** A short hash of each value, after `loose` has normalised it. */
   values: z.record(z.string(), z.string()),
-  /** The columns of its key. */
+  /** The columns of the row's key. */
   key: z.array(z.string()),
-  /** Where it had no key: the columns whose values look like a document's number, the likeliest first. */
+  /** If the row had no key, the columns whose values look like a document number, the likeliest first. */
   identifiers: z.array(z.string()),
 });
 export type Fingerprint = z.infer<typeof Fingerprint>;
@@ -100,7 +111,7 @@ export function fingerprintOf(
     .filter(([name]) => !Object.hasOwn(types, name) || types[name] === "file")
     .map(([name, value]) => ({
       name: plainName(name),
-      rank: identifierRank(plainName(name), sameness(value)),
+      rank: identifierRank(plainName(name), normalizeText(value)),
     }))
     .filter(({ rank }) => rank > 0)
     .sort((a, b) => b.rank - a.rank);
@@ -133,7 +144,7 @@ function looseHashes({ values, lines }: TableRow): Record<string, string> {
 
 /** A value without its leading zeros, trailing decimal zeros, case and separators. */
 function loose(value: string): string {
-  const text = sameness(value).normalize("NFKC");
+  const text = normalizeText(value).normalize("NFKC");
   const spelled =
     text.length > MAX_NUMBER_LENGTH || !/\d/.test(text) ? undefined : (guessNumber(text) ?? guessDate(text));
   return (
@@ -153,10 +164,12 @@ export interface Twin {
   differs?: string;
 }
 
-/** The rows with a new id that are likely rows which were entered earlier. All `rows` are of one table. */
+/**
+ * Finds the rows that have a new id but are probably duplicates of rows entered earlier. All `rows` are from one table.
+ */
 export function findTwins(rows: TableRow[], earlier: Fingerprint[], keyed: boolean): Twin[] {
   const [ids, earlierIds] = [new Set(rows.map(({ id }) => id)), new Set(earlier.map(({ id }) => id))];
-  // An earlier row that is in this table is accounted for.
+  // An earlier row that is still in this table under its own id cannot be the twin of a new row.
   const absent = earlier.filter(({ id }) => !ids.has(id));
   const added = absent.length > 0 ? rows.filter(({ id }) => !earlierIds.has(id)) : [];
   const [sample] = added;
@@ -170,7 +183,7 @@ export function findTwins(rows: TableRow[], earlier: Fingerprint[], keyed: boole
   const found = new Map<TableRow, Twin>();
 
   for (const { shared, candidates } of groupsOf(absent, [...names.keys()], identifierFinder(earlier))) {
-    // Leaving out one column after another finds the rows that differ in just that one, in a pass for each.
+    // Each pass leaves out one column, and so finds the rows that differ in only that column.
     for (const left of [undefined, ...shared]) {
       const compared = shared.filter((name) => name !== left);
       const joined = (values: Record<string, string>) => compared.map((name) => values[name]).join("");
@@ -192,37 +205,38 @@ export function findTwins(rows: TableRow[], earlier: Fingerprint[], keyed: boole
   return added.flatMap((row) => found.get(row) ?? []);
 }
 
-/** A key says that rows which differ in it are two. */
+/** Whether a column is part of the row's key. Rows that differ in such a column are different rows. */
 function isInKey({ key, values }: TableRow, name: string): boolean {
-  return ` | ${key} | `.includes(` | ${sameness(values[name] ?? "")} | `);
+  return ` | ${key} | `.includes(` | ${normalizeText(values[name] ?? "")} | `);
 }
 
 /** Groups earlier rows by the columns that they share with the table. */
-function groupsOf(earlier: Fingerprint[], columns: string[], identifierOf: (print: Fingerprint) => string[]) {
+function groupsOf(earlier: Fingerprint[], columns: string[], identifierOf: (fingerprint: Fingerprint) => string[]) {
   const groups = new Map<
     string,
     { shared: string[]; candidates: (Fingerprint & { identifier: string[] })[] }
   >();
-  for (const print of earlier) {
-    const shared = columns.filter((name) => Object.hasOwn(print.values, name));
-    const identifier = identifierOf(print);
+  for (const fingerprint of earlier) {
+    const shared = columns.filter((name) => Object.hasOwn(fingerprint.values, name));
+    const identifier = identifierOf(fingerprint);
     // Rows of two unrelated tables may well share a column such as the supplier, and nothing else.
     const related =
-      shared.length >= Math.min(columns.length, Object.keys(print.values).length) ||
+      shared.length >= Math.min(columns.length, Object.keys(fingerprint.values).length) ||
       identifier.some((name) => shared.includes(name));
     if (shared.length === 0 || !related) continue;
     const group = groups.get(shared.join()) ?? { shared, candidates: [] };
-    group.candidates.push({ ...print, identifier });
+    group.candidates.push({ ...fingerprint, identifier });
     groups.set(shared.join(), group);
   }
   return groups.values();
 }
 
 /**
- * Gives the columns that identify an earlier row: its key, or else its likeliest identifier that no other row has.
- * Only one counts, since next month's rent has a new invoice number but the same contract number.
+ * Returns a function that gives the columns that identify an earlier row: its key, or else its likeliest identifier
+ * that no other row has. Only one identifier counts, since next month's rent has a new invoice number but the same
+ * contract number.
  */
-function identifierFinder(earlier: Fingerprint[]): (print: Fingerprint) => string[] {
+function identifierFinder(earlier: Fingerprint[]): (fingerprint: Fingerprint) => string[] {
   const firsts = new Map<string, Fingerprint["values"]>();
   const repeated = new Set<string>();
   for (const { values, identifiers } of earlier) {

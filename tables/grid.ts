@@ -10,30 +10,30 @@ export const HEADER_ROWS = 50;
 export interface ValueCell {
   text: string;
   number?: number;
-  /** How many decimals the number's format shows at least. */
+  /** The least number of decimals that the cell's format shows. */
   decimals?: number;
   date?: string;
-  /** What version 0.1 read here, where that differs. The ids of stored rows were made from it. */
+  /** The text that version 0.1 read from this cell, if it differs. The ids of stored rows were made from that text. */
   formerText?: string;
 }
 
-/** A cell, or why it has nothing that could be entered. */
+/** A cell's content, or the reason why it has no usable value. */
 export type Cell = string | ValueCell | { fault: string };
 
 /** A row with content. It keeps no empty cells, so that one cell far to the right costs no more than any other. */
 export interface Row {
-  /** As a spreadsheet shows it. */
+  /** The row number that a spreadsheet shows. */
   number: number;
   /** The column of each of `cells`, counted from 0. */
   columns: number[];
   cells: Cell[];
-  /** How many fields it has in a CSV file, empty ones too. */
+  /** How many fields the row has in a CSV file, including empty ones. */
   fields?: number;
   /** Whether one of its cells is a formula that adds up cells right above it. */
   hasSumFormula?: boolean;
 }
 
-/** Rows are given by their numbers, and columns are counted from 0. Both ends belong to it. */
+/** An inclusive range of cells. Rows are given by their numbers, and columns are counted from 0. */
 export interface Range {
   top: number;
   bottom: number;
@@ -54,7 +54,7 @@ export interface Grid {
   tables: ExcelTable[];
 }
 
-/** Collects the cells that have content, in the order in which they stand. */
+/** Collects the cells that have content. They must be added row by row, from left to right. */
 export class GridBuilder {
   readonly grid: Grid = { rows: [], merges: [], tables: [] };
   private size = 0;
@@ -112,7 +112,7 @@ export function isBlank(cell: Cell): boolean {
   return !isFault(cell) && textOf(cell).trim() === "";
 }
 
-/** `Due date`, `due_date` and ` DUE-DATE ` are one name. */
+/** Normalises a column's name, so that `Due date`, `due_date` and ` DUE-DATE ` are equal. */
 export function plainName(cell: Cell): string {
   return textOf(cell)
     .normalize("NFKC")

@@ -17,7 +17,7 @@ import { withCell } from "./merges.js";
 export class UnknownColumn extends InputError {
   constructor(
     message: string,
-    /** Where a routine or a look-up names it. */
+    /** Where a routine or a look-up names the column. */
     readonly place?: string,
   ) {
     super(message);
@@ -26,11 +26,11 @@ export class UnknownColumn extends InputError {
 
 export interface Header {
   row: Row;
-  /** Its last row, which is a later one where its cells are merged downwards. */
+  /** The header's last row. It is below `row` if the header's cells are merged downwards. */
   bottom: number;
-  /** The column of each wanted one. It has none only if `--input` gives it. */
+  /** The position of each wanted column. It is undefined only if `--input` gives the column's value. */
   positions: (number | undefined)[];
-  /** The table's first and last column. What stands beyond an untitled column is a note or another table. */
+  /** The table's first and last column. Anything beyond a column without a title is a note or another table. */
   left: number;
   right: number;
 }
@@ -43,7 +43,7 @@ export function findHeader({ rows, merges }: Grid, names: string[]): { row?: Row
     .filter((range) => range.top < Math.min(range.bottom, end))
     .map((range) => withCell(top, range));
   const candidates = top.map((row) => {
-    // In a header of two tiers, a title without subtitles is merged over both.
+    // In a header of two rows, a title without subtitles is merged over both.
     const titles = new Map(row.columns.map((column, index) => [column, row.cells[index] ?? ""]));
     for (const merge of tall) if (contains(merge, row.number, merge.left)) titles.set(merge.left, merge.cell);
     const columns = [...titles.keys()].sort((a, b) => a - b);
@@ -63,7 +63,7 @@ export function headerOf(grid: Grid, wanted: Wanted): Header {
   const names = headerNames(wanted);
   const { row, found } = findHeader(grid, names);
   if (!row) throw new InputError("It is empty.");
-  if (found < names.length) refuseSideways(grid, names);
+  if (found < names.length) refuseTransposed(grid, names);
   const positions = wanted.columns.map((column) => positionOf(row, column, wanted));
   const used = positions.filter((position) => position !== undefined);
 
@@ -87,7 +87,7 @@ export function headerOf(grid: Grid, wanted: Wanted): Header {
   return { row, bottom, positions, left, right };
 }
 
-function refuseSideways({ rows }: Grid, names: string[]): void {
+function refuseTransposed({ rows }: Grid, names: string[]): void {
   const firsts = rows.slice(0, HEADER_ROWS).map(({ cells }) => cells[0] ?? "");
   if (names.length > 1 && countNames(firsts, names) === names.length) {
     throw new InputError(
@@ -108,7 +108,8 @@ function positionOf(header: Row, column: Column, wanted: Wanted): number | undef
   const titles = header.cells.map(textOf).filter((title) => !isBlank(title));
   const taken = wanted.columns.map((other) => plainName(other.name));
   const spare = titles.filter((title) => !taken.includes(plainName(title)));
-  // The goal and a routine often name the same columns, so there a misspelling is near one that is taken.
+  // For a name from the goal, only unused titles are suggested. A routine often repeats the goal's columns, so for its
+  // names all titles are.
   const near = place === undefined && wanted.inputs.includes(name) ? spare : titles;
   throw new UnknownColumn(
     `Its header in row ${header.number} (${brief(titles.join(", "), 200)}) has no column "${name}".${didYouMean(name, near)} ${adviceFor(column, wanted)}`,

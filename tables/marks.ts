@@ -7,12 +7,13 @@ import type { Wanted } from "./columns.js";
 const MAX_MARK_LENGTH = 100;
 
 /**
- * Gives the inputs by which a check could tell a row from all others: its key or, where the task uses too little of
- * that, any column that never repeats. A check that searches text finds A-1 in A-17, so there such a value is none.
+ * Returns a function that gives the inputs by which a check could tell a row from all others. These are the row's key
+ * or, if the task uses too little of the key, any column that never repeats. A value that is part of another is left
+ * out if a check searches text, since that would find A-1 in A-17.
  */
-export function marker(rows: TableRow[], { inputs, key }: Wanted, spec: Spec): (row: TableRow) => string[] {
-  const isAlone = uniqueness(rows);
-  const neverRepeat = (names: string[]) => rows.every((row) => isAlone(row, names));
+export function markFinder(rows: TableRow[], { inputs, key }: Wanted, spec: Spec): (row: TableRow) => string[] {
+  const isUnique = uniqueness(rows);
+  const neverRepeat = (names: string[]) => rows.every((row) => isUnique(row, names));
   const keyed = inputs.filter((name) => key.some(({ names }) => names.includes(name)));
   const candidates =
     keyed.length > 0 && neverRepeat(keyed) ? keyed : inputs.filter((name) => neverRepeat([name]));
@@ -21,14 +22,15 @@ export function marker(rows: TableRow[], { inputs, key }: Wanted, spec: Spec): (
   const columns = candidates.flatMap((name) => {
     const values = new Set(rows.map(({ values }) => values[name] ?? ""));
     if ([...values].some(({ length }) => length > MAX_MARK_LENGTH)) return [];
-    return [{ name, vague: exact.includes(name) ? new Set<string>() : partsOfOthers(values) }];
+    return [{ name, vague: exact.includes(name) ? new Set<string>() : substringsOfOthers(values) }];
   });
   return (row) => {
     const marks = columns
-      .filter(({ name, vague }) => row.values[name] && !vague.has(row.values[name]))
+      .filter(({ name, vague: ambiguous }) => row.values[name] && !ambiguous.has(row.values[name]))
       .map(({ name }) => name);
-    // What is left of a key may be just the supplier, by which a check would find another of its invoices.
-    return candidates !== keyed || isAlone(row, marks) ? marks : [];
+    // The rest of the key must still be unique. If only the supplier is left, a check would find another of its
+    // invoices.
+    return candidates !== keyed || isUnique(row, marks) ? marks : [];
   };
 }
 
@@ -42,7 +44,7 @@ function matchedWhole(spec: Spec): string[] {
   return placeholders({ ...spec, goal: templates.join(" "), open: undefined, checks: [] }).inputs;
 }
 
-/** Tells whether no other row has a row's values in all of some columns. */
+/** Returns a function that tells whether a row's values in the given columns are unique in the table. */
 function uniqueness(rows: TableRow[]): (row: TableRow, names: string[]) => boolean {
   const repeats = new Map<string, Set<TableRow>>();
   function repeating(names: string[]): Set<TableRow> {
@@ -60,7 +62,7 @@ function uniqueness(rows: TableRow[]): (row: TableRow, names: string[]) => boole
   return (row, names) => !(repeats.get(names.join("\0")) ?? repeating(names)).has(row);
 }
 
-function partsOfOthers(values: Set<string>): Set<string> {
+function substringsOfOthers(values: Set<string>): Set<string> {
   const lengths = new Set([...values].map(({ length }) => length));
   const parts = new Set<string>();
   for (const value of values) {

@@ -5,7 +5,7 @@ export interface Merge extends Range {
   cell: Cell;
 }
 
-/** Gives the merged range that a row has in this column, if it has one. */
+/** Returns a function that gives the merged range, if any, that covers a row in this column. */
 export function mergesIn(grid: Grid, column: number): (row: number) => Merge | undefined {
   const ranges = grid.merges
     .filter(({ left, right }) => left <= column && column <= right)

@@ -12,13 +12,13 @@ const SIGNED = /^(?:\+? ?([\d.,' ]+)|- ?([\d.,' ]+)|([\d.,' ]+)-|\(([\d.,' ]+)\)
 const WITH_POINT = /^(\d*|[1-9]\d{0,2}([, '])\d{3}(?:\2\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/;
 const WITH_COMMA = /^(\d*|[1-9]\d{0,2}([. '])\d{3}(?:\2\d{3})*)(?:,(\d+))?$/;
 
-/** A workbook keeps 15 digits, and any further ones are the noise of binary fractions. */
+/** A workbook keeps 15 digits. Any further ones are floating-point noise. */
 const WORKBOOK_NUMBER = new Intl.NumberFormat("en-US", { useGrouping: false, maximumSignificantDigits: 15 });
 
 const POINT: Spelling = { name: "1,234.56", read: (text) => readNumber(text, WITH_POINT) };
 const COMMA: Spelling = { name: "1.234,56", read: (text) => readNumber(text, WITH_COMMA) };
 
-/** The spellings that an example such as `1.234,56` allows, or all without one. */
+/** The number format that an example such as `1.234,56` shows. Without an example, all formats. */
 export function numberSpellings(example?: string): Spelling[] {
   if (example === undefined) return [POINT, COMMA];
   const fitting = [POINT, COMMA].filter(({ read }) => read(example) !== undefined);
@@ -64,8 +64,8 @@ export function withDecimals(number: string, least: number): string {
 }
 
 /**
- * The shortest form of the number that a text of no known type spells. A point is taken for the decimal sign wherever
- * it can be, and letters make a text no number, since PEN-100 is more likely an article than a debt in Peru.
+ * Parses a text of unknown type as a number, in its shortest form. A point is read as the decimal separator if it can
+ * be. A text with letters is not a number, since PEN-100 is more likely an article code than -100 Peruvian soles.
  */
 export function guessNumber(text: string): string | undefined {
   if (/\p{L}/u.test(text)) return undefined;

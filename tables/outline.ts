@@ -9,13 +9,15 @@ import { findHeader } from "./header.js";
 /** A column of a table's file, and what a task makes of it. */
 export interface ColumnOutline {
   title: string;
-  /** Its first cell. */
+  /** The column's first cell. */
   example: string;
-  /** Undefined where the task does not read it. */
+  /** How the task uses the column. Undefined if it does not. */
   use?: { name: string; type: ValueType; isKey: boolean; inLine: boolean } | undefined;
 }
 
-/** The titled columns of a file, whatever is wrong with its rows. Without `wanted`, its first row is the header. */
+/**
+ * Lists the titled columns of a file, even if its rows have mistakes. Without `wanted`, the first row is the header.
+ */
 export async function outlineOf(
   path: string,
   wanted: Wanted | undefined,

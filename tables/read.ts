@@ -12,7 +12,7 @@ import { type ColumnUse, headerNames, type Wanted, wantedBy } from "./columns.js
 import { findRowFiles, type RowFile } from "./files.js";
 import { readGrid } from "./formats.js";
 import { UnknownColumn } from "./header.js";
-import { marker } from "./marks.js";
+import { markFinder } from "./marks.js";
 import { BadRows, refuseProblems } from "./problems.js";
 import { contentOf, recordsOf } from "./records.js";
 import { sheetRowsOf } from "./rows.js";
@@ -24,7 +24,10 @@ export interface CheckedTable extends Pick<Table, "spec" | "rules" | "columns" |
   /** Those of `columns` that identify a row. */
   key: string[];
   rows: TableRow[];
-  /** By a row's id. They are kept apart from the rows, since their paths on this machine must not be stored. */
+  /**
+   * Each row's files, by its id. They are kept apart from the rows, since their paths on this machine must not be
+   * stored.
+   */
   rowFiles: Map<string, RowFile[]>;
   /** The totals and notes among the file's rows. */
   leftOut: LeftOut[];
@@ -66,10 +69,10 @@ export async function readTable(
   });
   const spec = { ...checkedSpec(fields, wanted, rows), name };
   const keys = new Set(rows.map((row) => row.key));
-  const stray = rules.redo.find((each) => !keys.has(each));
-  if (stray !== undefined) throw new InputError(`--redo: no row of ${path} has the key "${brief(stray)}".`);
+  const unknownKey = rules.redo.find((each) => !keys.has(each));
+  if (unknownKey !== undefined) throw new InputError(`--redo: no row of ${path} has the key "${brief(unknownKey)}".`);
 
-  const marksOf = marker(rows, wanted, spec);
+  const marksOf = markFinder(rows, wanted, spec);
   for (const row of rows) row.marks = marksOf(row);
   const columns = wanted.columns.flatMap(({ names, inLine }) => (inLine ? [] : names));
   return {
@@ -100,7 +103,7 @@ function parseRules(options: TableOptions, { open, files, apps }: Spec): BatchRu
 }
 
 async function readRecords(path: string, wanted: Wanted, options: TableOptions, { files }: Spec) {
-  // Each stage goes on after a bad row, so that a person can mend them all at once.
+  // Each stage continues after a bad row, so that a person can fix them all at once.
   const problems: string[] = [];
   const { rows, leftOut } = sheetRowsOf(await readGrid(path, headerNames(wanted), options), wanted, problems);
   const records = recordsOf(rows, wanted, problems);
@@ -109,15 +112,16 @@ async function readRecords(path: string, wanted: Wanted, options: TableOptions, 
   return { records, leftOut, files: found };
 }
 
-/** The task with the inputs that all rows share, once it is known to hold for each row. */
+/** Checks that the task is valid for every row, and returns it with the inputs that all rows share. */
 function checkedSpec(fields: Spec, { shared }: Wanted, rows: TableRow[]): Spec {
   const parse = (row: TableRow | undefined) =>
     parseSpec({ ...fields, inputs: {} }, { ...(row?.lines && { lines: "" }), ...shared, ...row?.values });
   const spec = parse(rows[0]);
-  // A value can spoil a task only where it is part of an address or of a file's name.
+  // A value can make the task invalid only if it is part of a host or of a file's name. Otherwise one row is enough to
+  // check.
   const targets = [spec.open ?? "", ...spec.checks.map((check) => ("http" in check ? check.http : ""))];
-  const rest = targets.some((target) => target.replace(/^(https?:\/\/[^/]*)\/.*/is, "$1").includes("{{"));
-  for (const row of rest ? rows : []) {
+  const mustCheckEveryRow = targets.some((target) => target.replace(/^(https?:\/\/[^/]*)\/.*/is, "$1").includes("{{"));
+  for (const row of mustCheckEveryRow ? rows : []) {
     try {
       parse(row);
     } catch (error) {

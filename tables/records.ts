@@ -3,16 +3,16 @@ import { brief } from "../task/text.js";
 import { type Column, inputValue, type Wanted } from "./columns.js";
 import { isBlank, LIMITS, plainName, textOf, valueCell } from "./grid.js";
 import { withoutTrailingZeros } from "./numbers.js";
-import { lengthOf, type SheetRow, sameness } from "./rows.js";
+import { lengthOf, type SheetRow, normalizeText } from "./rows.js";
 import { isTotalLabel } from "./totals.js";
 
-/** The rows of the file that become one row of a batch. Without `table.lines` that is a single one. */
+/** The rows of the file that become one row of a batch. Without `table.lines`, that is a single row. */
 export interface TableRecord {
   key: string;
-  /** What makes it the same record in another table. */
+  /** The text that identifies the record across tables. */
   identity: string;
   first: SheetRow;
-  /** The first and all later ones. */
+  /** All of the record's rows, including `first`. */
   rows: SheetRow[];
 }
 
@@ -59,17 +59,17 @@ export function recordsOf(rows: SheetRow[], wanted: Wanted, problems: string[]):
       first: row,
       rows: [row],
     };
-    // Two rows that lack their key are not each other's duplicates.
+    // A row that lacks its key is not indexed, so that two such rows are not reported as duplicates.
     if (!record && !key.some((field) => isEmpty(row, field))) records.set(identity, above);
   }
   for (const record of records.values()) {
-    const problem = overlong(record, inLine);
+    const problem = lengthProblem(record, inLine);
     if (problem) problems.push(problem);
   }
   return [...records.values()];
 }
 
-/** A row keeps the id under which version 0.1 has stored it, although a cell of it is now read more exactly. */
+/** The row as version 0.1 read it. It keeps its stored id that way, although some cells are now read more exactly. */
 function asFormerlyRead(row: SheetRow, fields: Field[]): SheetRow {
   if (!row.cells.some((cell) => valueCell(cell)?.formerText)) return row;
   const cells = row.cells.map((cell) => valueCell(cell)?.formerText ?? cell);
@@ -79,15 +79,19 @@ function asFormerlyRead(row: SheetRow, fields: Field[]): SheetRow {
   return { ...row, cells, values };
 }
 
-/** Stored records are found by their id, so with no key or a single text column a cell counts as it is written. */
+/**
+ * One cell's share of a record's identity. Stored ids must not change, so without a key the cell is taken as written,
+ * and whitespace is collapsed only in a key of several columns.
+ */
 function identityPart(row: SheetRow, field: Field, keyLength: number): string {
-  const part = sameness(keyLength > 0 && field.type !== "file" ? valueIn(row, field) : textIn(row, field));
+  const part = normalizeText(keyLength > 0 && field.type !== "file" ? valueIn(row, field) : textIn(row, field));
   return keyLength > 1 ? part.replace(/\s+/g, " ") : part;
 }
 
 /**
- * Whether a row that lacks its key, or a part of it, is a line of the record right above. One that has a date or a
- * total of its own may be a new record whose key was forgotten, and one after an empty row is often a sum.
+ * Whether a row that lacks all or part of its key is a further line of the record right above. It is not if it has a
+ * date or a total of its own, since it may be a new record whose key was forgotten. Nor is it after an empty row, where
+ * it is often a sum.
  */
 function continues(row: SheetRow, { first, rows }: TableRecord, key: Field[], inHead: Field[]): boolean {
   return (
@@ -99,7 +103,7 @@ function continues(row: SheetRow, { first, rows }: TableRecord, key: Field[], in
 }
 
 function agree(one: SheetRow, other: SheetRow, field: Field): boolean {
-  const plain = field.type === "number" ? withoutTrailingZeros : sameness;
+  const plain = field.type === "number" ? withoutTrailingZeros : normalizeText;
   return plain(valueIn(one, field)) === plain(valueIn(other, field));
 }
 
@@ -117,7 +121,7 @@ function duplicate({ row }: SheetRow, record: TableRecord, key: Field[]): string
     : `Row ${row} has the duplicate key "${brief(record.key)}", as row ${record.first.row} has.`;
 }
 
-function overlong({ first, rows }: TableRecord, inLine: Field[]): string | undefined {
+function lengthProblem({ first, rows }: TableRecord, inLine: Field[]): string | undefined {
   const length = rows.reduce((sum, row) => sum + lengthOf(inLine.map((field) => valueIn(row, field))), 0);
   return length > LIMITS.rowCharacters
     ? `Row ${first.row} has ${rows.length} lines, which are over the limit of ${LIMITS.rowCharacters} characters.`

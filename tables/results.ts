@@ -1,20 +1,20 @@
 import { stringify } from "csv-stringify/sync";
 import type { Row } from "../task/batch.js";
 
-const OURS = ["row", "key", "state", "by", "reason", "output", "usd", "task"];
+const RESULT_COLUMNS = ["row", "key", "state", "by", "reason", "output", "usd", "task"];
 
-/** It begins like a formula, but a spreadsheet can only take it for a number. */
+/** A negative number begins like a formula, but needs no escaping. */
 const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
 
 /**
- * The text of results.csv, piece by piece. No cell of it is a formula to a spreadsheet. `columns` are the names of the
- * rows' values, and `outputs` those of their output's fields.
+ * Streams the text of results.csv, escaped so that a spreadsheet runs no cell as a formula. `columns` are the names of
+ * the rows' values, and `outputs` those of their output's fields.
  */
 export async function* resultsCsv(
   { columns, outputs }: { columns: string[]; outputs: string[] },
   rows: AsyncIterable<Row>,
 ): AsyncGenerator<string> {
-  const header = [...OURS, ...columns.map((name) => (OURS.includes(name) ? `input ${name}` : name))];
+  const header = [...RESULT_COLUMNS, ...columns.map((name) => (RESULT_COLUMNS.includes(name) ? `input ${name}` : name))];
   // Without a byte order mark, Excel reads UTF-8 as Windows-1252.
   yield `\ufeff${line([...header, ...outputs.map((name) => (header.includes(name) ? `output ${name}` : name))])}`;
   for await (const { row, key, state, by, reason, output, usd, task, values } of rows) {
@@ -43,7 +43,8 @@ function fieldOf(output: Row["output"], name: string): string {
 
 function line(cells: unknown[]): string {
   const string = (text: string) => ({
-    // In much of Europe a spreadsheet splits at semicolons, and so begins a cell in the middle of one of ours.
+    // In much of Europe a spreadsheet splits at semicolons, so a formula could also begin in the middle of one of our
+    // cells.
     value: text.replace(/[;\t\r\n](?=[ "]*[=+@-])/g, "$&'"),
     escape_formulas: !NEGATIVE_NUMBER.test(text),
   });

@@ -30,11 +30,11 @@ const ROUNDED_TEXT = /^\d([.,]\d{1,5})?E\+[1-9]\d$/;
 export interface SheetRow {
   row: number;
   cells: Cell[];
-  /** The cells as their columns' types read them. */
+  /** The cells' values, parsed by their columns' types. */
   values: string[];
 }
 
-/** The rows below the header, and those that are no records. What is wrong with any is added to `problems`. */
+/** The records below the header, and the rows that were left out. Any mistakes are added to `problems`. */
 export function sheetRowsOf(
   grid: Grid,
   wanted: Wanted,
@@ -56,19 +56,20 @@ export function sheetRowsOf(
       const [position, merge] = [header.positions[at], merged[at]];
       if (position === undefined) return column.given ?? "";
       if (!merge || (merge.top === row.number && merge.left === position)) return cellAt(row, position);
-      // The lines of a record share its other cells, and rows with the same key are refused in any case.
+      // A merged amount is safe in a cell that a record's lines share. It is also safe in a key, since duplicate keys
+      // are refused anyway.
       const isShared = hasLines ? !column.inLine : wanted.key.includes(column);
       return merge.left === position
         ? mergedFromAbove(merge, column, isShared)
         : mergedFromLeft(merge, column);
     });
-    // A record may be two rows high for the sake of a column that the task does not read.
+    // A record may be two rows high because of a column that the task does not read. Its lower row is skipped.
     const isLowerHalf = columns.every(({ optional }, at) => {
       const merge = merged[at];
       return merge ? merge.top < row.number : !merges[at] || (optional && isBlank(cells[at] ?? ""));
     });
     if (isLowerHalf && merged.some(Boolean)) continue;
-    const problem = (!hasLines && needed > 1 && loneCell(row, merged)) || problemIn(cells, columns);
+    const problem = (!hasLines && needed > 1 && loneCellProblem(row, merged)) || problemIn(cells, columns);
     if (problem) problems.push(`Row ${row.number} ${problem}.`);
     else rows.push({ row: row.number, cells, values: cells.map(textOf) });
   }
@@ -85,14 +86,14 @@ export function sheetRowsOf(
       for (const [index, row] of rows.entries()) row.values[at] = values[index] ?? "";
     } catch (error) {
       for (const problem of problemsOf(error)) problems.push(problem);
-      // A path that was refused must not be looked for.
+      // Stop here, since the next stage would look for the refused path on disk.
       if (column.type === "file") refuseProblems(problems);
     }
   }
   return { rows, leftOut };
 }
 
-/** A name or a date holds for each row that it is merged over, but an amount may be for all of them together. */
+/** A merged name or date applies to each of its rows, but a merged amount may be the total for all of them. */
 function mergedFromAbove({ cell, top }: Merge, { type }: Column, isShared: boolean): Cell {
   const isAmount = !isBlank(cell) && (type === "number" || valueCell(cell)?.number !== undefined);
   return isAmount && !isShared
@@ -108,7 +109,7 @@ function mergedFromLeft({ top, left }: Merge, { optional }: Column): Cell {
     : { fault: `is merged into ${columnLetters(left)}${top}, and so has no value of its own` };
 }
 
-function loneCell(row: Row, merged: (Merge | undefined)[]): string | undefined {
+function loneCellProblem(row: Row, merged: (Merge | undefined)[]): string | undefined {
   const isAlone =
     row.cells.filter((cell) => valueCell(cell) ?? !isBlank(cell)).length === 1 &&
     !row.cells.some(isFault) &&
@@ -129,7 +130,7 @@ function problemIn(cells: Cell[], columns: Column[]): string | undefined {
     if (ERROR_TEXT.test(text)) return `has a cell "${name}" that shows the error ${brief(text)}`;
     if (typeof cell === "string" && ROUNDED_TEXT.test(text))
       return `has ${text} in "${name}", which has lost digits in a spreadsheet (export it again, as text)`;
-    // The desktop would type the secret in its place.
+    // The guard would type the real secret in place of this placeholder.
     if (/\{\{\s*secret:/.test(text)) return `names a secret in "${name}"`;
   }
   return lengthOf(cells) > LIMITS.rowCharacters
@@ -141,7 +142,9 @@ export function lengthOf(cells: Cell[]): number {
   return cells.reduce((sum, cell) => sum + textOf(cell).length, 0);
 }
 
-/** A value without what changes when a file is saved on another system. */
-export function sameness(value: string): string {
+/**
+ * Normalises what may change when a file is saved on another system: Unicode form, line endings and outer whitespace.
+ */
+export function normalizeText(value: string): string {
   return value.normalize("NFC").replaceAll("\r\n", "\n").trim();
 }

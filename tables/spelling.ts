@@ -1,7 +1,7 @@
-/** A way to write the values of a column. */
+/** A format in which the dates or numbers of a column are written. */
 export interface Spelling {
-  /** As it follows `date` or `number` in a column's type. */
+  /** The format as it is written after `date` or `number` in a column's type. */
   name: string;
-  /** Gives the value in its plain form, or nothing if the text is not spelled this way. */
+  /** Returns the value in canonical form, or undefined if the text is not in this format. */
   read: (text: string) => string | undefined;
 }

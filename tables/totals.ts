@@ -6,10 +6,10 @@ const WORD = [
   "(?:gesamt|zwischen|end)?summe|(?:ins)?gesamt|gesamtbetrag|(?:gesamt|teil)?ergebnis|итого|合計|合计|总计",
 ].join("|");
 const LABEL = new RegExp(`^(?:${WORD}) ?:?$`, "iu");
-/** As in `Total EUR` and `Acme Total`, but also in the name `Total Fitness`. */
+/** Matches labels such as `Total EUR` and `Acme Total`, but also names such as `Total Fitness`. */
 const IN_LABEL = new RegExp(`^(?:${WORD})(?![\\p{L}\\d])|\\s(?:${WORD}) ?:?$`, "iu");
 
-/** A sum is rounded to cents, or adds up amounts that were. */
+/** A sum may be off by a cent, since it or its amounts were rounded. */
 const TOLERANCE = 0.0101;
 
 /** A total may have its tax, a gross amount or an average below it. */
@@ -21,7 +21,7 @@ export function isTotalLabel(cell: Cell): boolean {
   return LABEL.test(textOf(cell).trim());
 }
 
-/** The cell's number under each spelling, since that of its column is not known yet. NaN where it has none. */
+/** The cell's number in each format, since the column's format is not known yet. NaN for a format that does not fit. */
 function readings(cell: Cell): number[] {
   const stored = valueCell(cell)?.number;
   return SPELLINGS.map(({ read }) => stored ?? Number(read(textOf(cell))));
@@ -31,15 +31,15 @@ export function isNumber(cell: Cell): boolean {
   return !readings(cell).every(Number.isNaN);
 }
 
-/** `total` is a row that can be nothing else. `doubtful` looks like one, but may be a record. */
+/** `total`: the row is certainly a total. `doubtful`: it looks like one, but may be a record. */
 export type Verdict = "total" | "doubtful" | "record";
 
-/** Is given the rows of a table in their order, and tells its totals from its records. */
+/** Tells a table's totals from its records. It must be given the rows in order. */
 export class Totals {
   private readonly records: Row[] = [];
-  /** How many records stand above the latest total. */
-  private closed = 0;
-  /** By column, and under each spelling, the sum of the first 0, 1, 2… records. Only those that were asked for. */
+  /** How many records there are above the latest total. */
+  private recordsAboveTotal = 0;
+  /** Prefix sums of the records, by column and for each number format. They are computed on demand. */
   private readonly sums = new Map<number, number[][]>();
 
   /** `left` is the table's first column. */
@@ -48,7 +48,7 @@ export class Totals {
   judge(row: Row, rowsBelow: number): Verdict {
     const verdict = this.records.length > 0 ? this.verdictOn(row, rowsBelow) : "record";
     if (verdict === "record") this.records.push(row);
-    else this.closed = this.records.length;
+    else this.recordsAboveTotal = this.records.length;
     return verdict;
   }
 
@@ -84,7 +84,7 @@ export class Totals {
     }
     return readings(cell).some((number, at) => {
       const all = sums.at(-1)?.[at] ?? 0;
-      const latest = all - (sums[this.closed]?.[at] ?? 0);
+      const latest = all - (sums[this.recordsAboveTotal]?.[at] ?? 0);
       return [all, latest].some((sum) => Math.abs(sum - number) < TOLERANCE);
     });
   }

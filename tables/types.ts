@@ -44,9 +44,9 @@ export function readColumn(column: TypedColumn, cells: Cell[], place: Place): st
     case "file":
       return readPaths(column, cells, place);
     case "date":
-      return readSpelled(column, cells, place);
+      return readFormatted(column, cells, place);
     case "number": {
-      const values = readSpelled(column, cells, place);
+      const values = readFormatted(column, cells, place);
       if (column.format === undefined) refuseMixedCurrencies(column, cells, place);
       return values;
     }
@@ -65,7 +65,7 @@ function readPaths({ name }: TypedColumn, cells: Cell[], place: Place): string[]
   return paths.map((path) => path && posix.normalize(path.replaceAll("\\", "/")));
 }
 
-/** The value of a cell that needs no spelling, since it is empty or a workbook holds it as a date or a number. */
+/** The value of a cell that needs no parsing, since it is empty or a workbook stores it as a date or a number. */
 function storedValue(cell: Cell, type: ValueType): string | undefined {
   const { date, number, decimals = 0 } = valueCell(cell) ?? {};
   if (type === "date" && date !== undefined) return date;
@@ -73,8 +73,11 @@ function storedValue(cell: Cell, type: ValueType): string | undefined {
   return isBlank(cell) ? "" : undefined;
 }
 
-/** Each cell rules out the spellings that it does not fit, and those that are left must agree on every cell. */
-function readSpelled(column: TypedColumn, cells: Cell[], place: Place): string[] {
+/**
+ * Parses a column of dates or numbers. Each cell rules out the formats that it does not fit, and the remaining formats
+ * must agree on every cell.
+ */
+function readFormatted(column: TypedColumn, cells: Cell[], place: Place): string[] {
   const { name, type, format } = column;
   const all = spellingsOf(column);
   const stored = cells.map((cell) => storedValue(cell, type));
@@ -87,7 +90,7 @@ function readSpelled(column: TypedColumn, cells: Cell[], place: Place): string[]
 
   for (const [index, cell] of cells.entries()) {
     const text = textOf(cell);
-    // Where a spreadsheet took 1.5 for the first of May, the cell may still look like a number.
+    // If a spreadsheet turned 1.5 into the first of May, the cell may still look like a number.
     if (type === "number" && valueCell(cell)?.date !== undefined) {
       problems.push(`${has(index)}, which the workbook holds as a date.`);
       continue;
@@ -113,10 +116,10 @@ function readSpelled(column: TypedColumn, cells: Cell[], place: Place): string[]
     const readings = left.map(({ read }) => read(text));
     const distinct = [...new Set(readings)];
     if (distinct.length > 1) {
-      const cures = left.map((spelling) => `"${type} ${spelling.name}"`).join(" or ");
+      const suggestions = left.map((spelling) => `"${type} ${spelling.name}"`).join(" or ");
       const index = texts.findIndex((each, at) => each === text && stored[at] === undefined);
       throw new InputError(
-        `${has(index)}, which is ambiguous: it may be ${distinct.join(" or ")}. Under table.types, give it the type ${cures}.`,
+        `${has(index)}, which is ambiguous: it may be ${distinct.join(" or ")}. Under table.types, give it the type ${suggestions}.`,
       );
     }
     values.set(text, distinct[0] ?? "");
@@ -124,7 +127,7 @@ function readSpelled(column: TypedColumn, cells: Cell[], place: Place): string[]
   return texts.map((text, index) => stored[index] ?? values.get(text) ?? "");
 }
 
-/** A number loses its currency, so dollars among euros would be entered as euros. */
+/** Parsing drops the currency, so an amount in dollars among euros would be entered as euros. */
 function refuseMixedCurrencies({ name }: TypedColumn, cells: Cell[], place: Place): void {
   const currencies = cells.map((cell) => currencyOf(textOf(cell)));
   const first = currencies.findIndex(Boolean);

@@ -8,8 +8,8 @@ import { InputError } from "../../task/errors.js";
 const PART_MEGABYTES = 1024;
 
 /**
- * A cell that has only a format, where no later cell counts its place from it. A sheet may have millions, and to
- * drop them here is many times faster than to parse them.
+ * Matches an empty cell that has only a style, if the next cell has its own address. A sheet may have millions, and
+ * removing them here is many times faster than parsing them.
  */
 const FORMAT_ONLY = /<c r="\w+" s="\d+"(?: t="n")? ?\/>(?=<c r=|<\/row>)/g;
 
@@ -80,7 +80,7 @@ export class Archive {
     parser.close();
   }
 
-  /** Those of a part, or of the whole archive for the path "". */
+  /** The relationships of a part, or those of the whole archive for the path "". */
   async relationships(path: string): Promise<Relationship[]> {
     const folder = posix.dirname(path);
     const list = posix.join(folder, "_rels", `${posix.basename(path)}.rels`);
@@ -94,7 +94,7 @@ export class Archive {
   }
 }
 
-/** XML has two ways to write it. */
+/** XML writes true as either `1` or `true`. */
 export function isTrue(attribute: string | undefined): boolean {
   return attribute === "1" || attribute === "true";
 }

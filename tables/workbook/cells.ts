@@ -2,16 +2,18 @@ import { format, getFormatDateInfo, getFormatInfo, isDateFormat } from "numfmt";
 import type { Cell, Range } from "../grid.js";
 import { workbookNumber } from "../numbers.js";
 
-/** The default date format shows whatever the reader's computer prefers, so we put one that cannot be misread. */
+/** Excel's default date format depends on the reader's computer, so we replace it with ISO, which cannot be misread. */
 const LOCAL_DATE = /^m\/d\/yy(?=$| h:mm$)/;
 
 /** Workbooks from older Macs count their days from 1904. */
 const DAYS_TO_1904 = 1462;
 
-/** Below this are days that never were, such as the 1900-01-00 of a formula that refers to an empty cell. */
+/**
+ * Smaller serial numbers are not reliable dates. A formula that refers to an empty cell shows 1900-01-00, for example.
+ */
 const FIRST_REAL_DAY = 61;
 
-/** These formats leave it to the column's width how many digits show. */
+/** In these formats, the column's width decides how many digits are shown. */
 const GENERAL = /^(general|@)$/i;
 
 const SUM_OF_RANGE = /^\+?(?:SUM\(|AVERAGE\(|SUBTOTAL\((?:10)?[19],)([$\w]+:[$\w]+)\)$/i;
@@ -45,7 +47,7 @@ function unrounded(number: number): Cell {
 }
 
 function formatted(value: number, pattern: string, from1904: boolean): Cell {
-  // A time or a duration counts from no day.
+  // A time or a duration has no epoch, so the 1904 offset applies only to dates.
   const isDate = isDateFormat(pattern) && /[dy]/i.test(pattern);
   const serial = value + (from1904 && isDate ? DAYS_TO_1904 : 0);
   // Spaces around a number only align it.

@@ -35,7 +35,7 @@ async function fittingGrid(sheets: Sheet[], names: string[]): Promise<Grid> {
     const grid = await sheet.read(rows);
     return { sheet, grid, found: findHeader(grid, names).found };
   };
-  // Only the likeliest are read to their end, since a workbook may have large sheets that are of no concern.
+  // Only the likeliest sheets are read in full, since a workbook may have large sheets that do not matter.
   const tops = await Promise.all(sheets.map((sheet) => read(sheet, HEADER_ROWS)));
   const visible = tops.filter(({ sheet }) => !sheet.hidden);
   const most = Math.max(0, ...visible.map(({ found }) => found));

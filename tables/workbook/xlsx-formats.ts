@@ -28,7 +28,7 @@ const BUILT_IN: Record<string, string> = {
   46: "[h]:mm:ss",
   47: "mmss.0",
   48: "##0.0E+0",
-  // East Asia has more dates, which like 14 differ from computer to computer.
+  // These East Asian date formats depend on the computer, as format 14 does.
   ...Object.fromEntries([27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58].map((id) => [id, "m/d/yy"])),
 };
 

@@ -9,7 +9,10 @@ interface Book {
   strings: string[];
   formats: string[];
   from1904: boolean;
-  /** Whether it asks to be calculated when it is opened. A program that cannot calculate stores 0 meanwhile. */
+  /**
+   * Whether the workbook asks to be recalculated on opening. A program that cannot calculate stores 0 for each formula
+   * until then.
+   */
   awaitsCalculation: boolean;
 }
 
@@ -29,7 +32,7 @@ export async function readSheet(book: Book, path: string, rows = Number.POSITIVE
   const builder = new GridBuilder();
   const { grid } = builder;
   const rich = new RichText();
-  // An array formula stands only in the first of the cells that it fills.
+  // An array formula is stored only in the first of the cells that it fills.
   let arrays: Range[] = [];
   let stored: StoredCell = { type: "n", style: 0 };
   // A row or a cell without an address follows the one before it.
@@ -98,7 +101,7 @@ function cellOf({ type, style, value }: StoredCell, { strings, formats, from1904
   }
 }
 
-/** Of an ISO date, a time of day, or both. */
+/** The serial number of an ISO date, a time of day, or both. */
 function serialOf(iso: string): number {
   const [, day = "1899-12-30", time = "00:00"] = /^(\d{4}-\d\d-\d\d)?T?([\d:.]+)?Z?$/.exec(iso) ?? ["", iso];
   return Date.parse(`${day}T${time}Z`) / DAY_MS + DAYS_TO_1970;

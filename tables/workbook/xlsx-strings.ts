@@ -1,6 +1,6 @@
 import type { Archive } from "./archive.js";
 
-/** Joins the runs of a text, and leaves out the pronunciation that Japanese text keeps beside them. */
+/** Joins the runs of a rich text, and leaves out the phonetic guides that Japanese text stores beside them. */
 export class RichText {
   private runs: string[] = [];
   private inPronunciation = false;
@@ -20,7 +20,7 @@ export class RichText {
   }
 }
 
-/** A workbook writes a character that XML cannot hold as in `_x000D_`. */
+/** Decodes the characters that XML cannot hold, which a workbook writes as in `_x000D_`. */
 export function unescaped(text: string): string {
   return text.replace(/_x([\da-fA-F]{4})_/g, (_, code: string) =>
     String.fromCharCode(Number.parseInt(code, 16)),

@@ -1,5 +1,5 @@
-// SheetJS does not serve here: it holds every sheet in memory with all its empty cells, and tells neither a table's
-// totals nor that the results of formulas are placeholders.
+// We do not use SheetJS for XLSX. It holds every sheet in memory with all its empty cells, and reports neither a
+// table's totals row nor that the results of formulas are placeholders.
 import { type Archive, type Attributes, isTrue } from "./archive.js";
 import type { Sheet } from "./sheet.js";
 import { readFormats } from "./xlsx-formats.js";
