@@ -13,7 +13,7 @@ export const CustomModels = z.record(
     like: z.string().refine((name) => MODELS.has(name), {
       error: ({ input }) => `must be a listed model.${didYouMean(String(input), [...MODELS.keys()])}`,
     }),
-    /** What the platform calls it, where that is not its name: an inference profile, say, or a deployment. */
+    /** The platform's id for the model, if that is not its name, such as an inference profile or a deployment. */
     id: z.string().min(1).optional(),
     requestBytes: z.int().min(1_000_000).optional(),
   }),
@@ -27,7 +27,7 @@ export interface Catalog {
 
 interface Platform {
   requestBytes: number;
-  /** Of one image, in base64. */
+  /** The largest size of one image, in base64. */
   encodedImageBytes: number;
   id(name: string, snapshot?: string): string;
 }
@@ -51,9 +51,9 @@ const PLATFORMS: Record<Provider, Platform> = {
 };
 
 /** A model as one platform offers it. */
-export type Offer = Model & Omit<Platform, "id"> & { id: string; version?: string };
+export type PlatformModel = Model & Omit<Platform, "id"> & { id: string; version?: string };
 
-export function findModel(name: string, { provider, custom }: Catalog): Offer {
+export function findModel(name: string, { provider, custom }: Catalog): PlatformModel {
   const own = Object.hasOwn(custom, name) ? custom[name] : undefined;
   const listedName = own?.like ?? withoutSnapshot(name);
   const listed = MODELS.get(listedName);

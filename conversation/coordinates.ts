@@ -4,17 +4,17 @@ import type { Model } from "./models.js";
 
 type Spaces = Pick<SessionConfig, "display" | "view">;
 
-/** In a request with more than 20 images, the API takes none with a longer side. */
+/** In a request with more than 20 images, the API rejects any image with a side longer than this. */
 const MANY_IMAGES_EDGE = 2000;
 
-/** A model sees an image as squares of this many pixels a side, one token each. */
+/** A model sees an image as square patches with this many pixels on a side. Each patch is one token. */
 const PATCH = 28;
 
 export function imageTokens({ width, height }: Size): number {
   return Math.ceil(width / PATCH) * Math.ceil(height / PATCH);
 }
 
-/** The largest size of the display's shape that the model takes. The API rejects a larger screenshot. */
+/** The largest size with the display's aspect ratio that the model accepts. The API rejects a larger screenshot. */
 export function fitView(display: Size, model: Pick<Model, "imageEdge" | "imageTokens">): Size {
   const long = Math.max(display.width, display.height);
   for (let edge = Math.min(long, model.imageEdge, MANY_IMAGES_EDGE); ; edge--) {
@@ -47,7 +47,7 @@ export function toView(point: Point, { display, view }: Spaces): Point {
   return scalePoint(point, display, view);
 }
 
-/** Maps the pixel's centre, so that a point comes back unchanged from the larger space. */
+/** Scales the pixel's centre, so that a point survives a round trip through the larger space. */
 function scalePoint([x, y]: Point, from: Size, to: Size): Point {
   return [Math.floor(((x + 0.5) * to.width) / from.width), Math.floor(((y + 0.5) * to.height) / from.height)];
 }

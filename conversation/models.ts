@@ -6,13 +6,13 @@ const count = z.int().positive();
 
 /** What a request to a model must respect, and what it costs. */
 export const Model = z.strictObject({
-  /** The tool versions that it takes, the default first. */
+  /** The versions of the computer tool that the model accepts, the default first. */
   computers: z.array(z.enum(COMPUTERS)).min(1),
-  /** Whether it rejects a conversation in which anything before a thinking block has changed. */
+  /** Whether the model rejects a conversation in which anything before a thinking block has changed. */
   bindsThinking: z.boolean(),
-  /** Whether it has adaptive thinking. The others run without thinking. */
+  /** Whether the model has adaptive thinking. The others run without thinking. */
   thinks: z.boolean(),
-  /** Empty where it has no such parameter. */
+  /** Empty if the model has no effort parameter. */
   efforts: z.array(z.enum(EFFORTS)),
   /** The effort of a task that names none. */
   effort: z.enum(EFFORTS),
@@ -38,7 +38,7 @@ function usd(input: number, output: number, cacheRead: number): Rates {
 
 const BOTH: Model["computers"] = ["computer_toolset_20260801", "computer_20251124"];
 
-// Each generation is the one after it, less what it lacks.
+// The newest generation. Each older one below is defined by how it differs from its successor.
 const V5_6: Omit<Listed, "prices"> = {
   computers: ["computer_toolset_20260801"],
   bindsThinking: true,
@@ -56,7 +56,7 @@ const V5_5: Generation = { ...V5_6, bedrock: { computers: BOTH } };
 const V5_1: Generation = { ...V5_6, computers: BOTH, effort: "high" };
 const V5: Generation = { ...V5_1, bindsThinking: false };
 const V4_7: Generation = { ...V5, computers: ["computer_20251124"] };
-/** Bedrock takes the SDK's own version of the API only from 4.7 on. */
+/** Bedrock accepts the SDK's default API version only for models from 4.7 on. */
 const OLD_BEDROCK = { version: "bedrock-2023-05-31" };
 const V4_6: Generation = {
   ...V4_7,
@@ -75,7 +75,7 @@ const V4_5: Generation = {
   images: 100,
 };
 
-/** By the Claude API's ids. A new model is one row. */
+/** The known models, by their ids in the Claude API. A new model is one row. */
 export const MODELS: ReadonlyMap<string, Listed> = new Map(
   Object.entries<Listed>({
     "claude-opus-5-6": { ...V5_6, prices: usd(4, 20, 0.2) },

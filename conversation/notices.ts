@@ -11,7 +11,10 @@ gets the goal, what people said, your notes and a new screenshot, but nothing el
 what is done and how you know, what is left, any write whose outcome is uncertain, and the values and ways of \
 working that you will need again.`;
 
-/** The reply may have been a question about something that a page asked for, so this must not read as a yes. */
+/**
+ * Sent after a reply without calls. That reply may have asked whether to do what a page demanded, so this must not read
+ * as a yes.
+ */
 export const REMINDER = `This is an automatic message: no person has read your reply, and nothing has been approved or \
 answered. Only tool calls have an effect. To ask a person, call ask_human or request_approval. To end the task, \
 call finish.`;
@@ -22,16 +25,22 @@ seen that it did not take effect.`;
 const DERIVED = "No notes were saved on the turns below, which are taken from the log:";
 const DERIVED_LENGTH = 10_000;
 
-/** The first message is paid for on every turn, and the rest of the files are one look away. */
+/**
+ * Only this many files are listed, since the first message is paid for on every turn and the model can look up the
+ * rest.
+ */
 const LISTED_FILES = 100;
 
 export interface Opening {
   goal: string;
-  /** The desktop shows no clock, and a goal may say "last month". Read in the host's time zone, as the desktop does. */
+  /**
+   * The model needs the date, since the desktop shows no clock and a goal may say "last month". It is given in the
+   * host's time zone, which the desktop uses too.
+   */
   now: Date;
   /** Paths under ~/work. */
   files: readonly string[];
-  /** Counts from 1. */
+  /** The session's number, counted from 1. */
   session: number;
   /** All that people have said so far. */
   words: readonly string[];
@@ -67,7 +76,10 @@ export function lookText(claim: string): string {
   return `Does the screen show that this statement holds?\n${quoted(claim)}`;
 }
 
-/** The screen hardly shows that a save worked, and cuts a download's name short. */
+/**
+ * Tells the model which files changed, since the screen hardly shows that a save worked, and truncates a download's
+ * name.
+ */
 export function savedText(files: readonly string[]): string {
   return `New or changed in ~/work: ${fileNames(files).join(", ")}`;
 }
@@ -93,15 +105,15 @@ export function deriveNotes({ start, events }: Session): string {
       const steps = calls
         .filter(({ intent }) => intent.kind !== "save_progress" && intent.kind !== "invalid")
         .map((call) => `${brief(describeCall(call), 120)}${outcomeOf(results.get(call.id))}`);
-      // The last of many calls say where the work stands.
+      // Of a turn with many calls, the last ones are kept, since they show how far the work has come.
       return `Turn ${turn}: ${[brief(narration, 240), ...steps.slice(-12)].filter(Boolean).join("; ")}`;
     });
-  // Where the notes before were derived too, their turns compete with these for the room.
+  // If the previous notes were derived too, their turns share the length limit with these.
   const [own = "", earlier = ""] = (start.notes ?? "").split(DERIVED);
   const lines = [...earlier.split("\n").filter(Boolean), ...turns];
   const head = paragraphs(clip(own.trim(), NOTES_LENGTH), DERIVED);
-  let room = DERIVED_LENGTH;
-  return [head, ...lines.slice(lines.findLastIndex((line) => (room -= line.length + 1) < 0) + 1)].join("\n");
+  let charactersLeft = DERIVED_LENGTH;
+  return [head, ...lines.slice(lines.findLastIndex((line) => (charactersLeft -= line.length + 1) < 0) + 1)].join("\n");
 }
 
 function outcomeOf(result: Result | undefined): string {
@@ -124,7 +136,7 @@ function list(title: string, items: readonly string[]): string | false {
   return items.length > 0 && [title, ...items.map((item) => `- ${item}`)].join("\n");
 }
 
-/** Marks every line, so that no text can end its own quotation. */
+/** Quotes every line, so that the text cannot break out of its quotation. */
 function quoted(text: string): string {
   return text.replace(/^/gm, "> ");
 }

@@ -3,19 +3,19 @@ import { InputError, messageOf } from "../task/errors.js";
 import type { JsonObject } from "../task/session-config.js";
 import { brief } from "../task/text.js";
 
-/** The output is part of a task's status, which travels through Temporal. */
+/** The output is limited because it is part of a task's status, which travels through Temporal. */
 const OUTPUT_BYTES = 256 * 1024;
-/** The schema is part of every request. */
+/** The schema is limited because it is part of every request. */
 const SCHEMA_BYTES = 64 * 1024;
-/** Validators and parsers recurse. */
+/** Nesting is limited because validators and parsers recurse. */
 const DEPTH = 64;
 
 /** Throws an `InputError` unless the task's `output` is a schema that both we and the API can use. */
 export function checkSchema(schema: JsonObject): void {
-  const excess = excessOf(schema, SCHEMA_BYTES);
+  const excess = sizeProblem(schema, SCHEMA_BYTES);
   if (excess) throw new InputError(`The output schema ${excess}.`);
   try {
-    // A reference that leads straight back to itself compiles, and fails only when it is used.
+    // The schema is run once, since a reference to itself compiles and fails only when it is used.
     compile(schema)(null);
   } catch (error) {
     const why = brief(messageOf(error).replace(/^(strict mode|schema is invalid): /, ""), 200);
@@ -25,7 +25,7 @@ export function checkSchema(schema: JsonObject): void {
 
 /** What is wrong with the `output` of a `finish`, if anything. */
 export function outputProblem(output: unknown, schema: JsonObject | undefined): string | undefined {
-  const excess = excessOf(output, OUTPUT_BYTES);
+  const excess = sizeProblem(output, OUTPUT_BYTES);
   if (excess) return `output ${excess}. Save a large result as a file in ~/work`;
   const validate = schema && compile(schema);
   if (!validate || validate(output)) return undefined;
@@ -35,7 +35,10 @@ export function outputProblem(output: unknown, schema: JsonObject | undefined): 
   return `output does not meet its schema: ${brief(problems.join("; "), 2000)}`;
 }
 
-/** The schema as the `output` property of a tool's input, where references start from the tool's own schema. */
+/**
+ * Rewrites the schema for use as the `output` property of a tool's input, where references start from the tool's own
+ * schema.
+ */
 export function asProperty(schema: JsonObject): unknown {
   return JSON.parse(JSON.stringify(withoutIdentity(schema)), (key, value: unknown) =>
     key === "$ref" && typeof value === "string" ? value.replace(/^#(?=\/|$)/, "#/properties/output") : value,
@@ -44,7 +47,7 @@ export function asProperty(schema: JsonObject): unknown {
 
 /** Unknown keywords are errors: a misspelt `required` would check nothing, and the newest models reject them. */
 function compile(schema: JsonObject) {
-  // Loaded here, or it would slow the start of every command for the few tasks that have a schema.
+  // Ajv is loaded lazily. Few tasks have a schema, and it would slow the start of every command.
   const require = createRequire(import.meta.url);
   const { Ajv2020 }: typeof import("ajv/dist/2020.js") = require("ajv/dist/2020.js");
   const formats: typeof import("ajv-formats") = require("ajv-formats");
@@ -54,12 +57,12 @@ function compile(schema: JsonObject) {
   return ajv.compile(withoutIdentity(schema));
 }
 
-/** Generators stamp an older draft on schemas that mean the same in this one. */
+/** Drops `$schema` and `$id`. Generators often declare an older draft for a schema that means the same in ours. */
 function withoutIdentity({ $schema: _draft, $id: _id, ...schema }: JsonObject): JsonObject {
   return schema;
 }
 
-export function excessOf(value: unknown, bytes: number): string | undefined {
+export function sizeProblem(value: unknown, bytes: number): string | undefined {
   if (isDeeper(value, DEPTH)) return `is nested more than ${DEPTH} levels deep`;
   return Buffer.byteLength(JSON.stringify(value)) > bytes ? `is larger than ${bytes / 1024} KB` : undefined;
 }

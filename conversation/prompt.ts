@@ -83,7 +83,7 @@ function listed(apps: App[]): string {
   return `This task also has these apps, which the open tool starts by their names: ${apps.map(describe).join(", ")}.`;
 }
 
-/** It holds nothing of the goal or the inputs, so that the rows of a table share one cached prefix. */
+/** The system prompt. It holds neither the goal nor the inputs, so that the rows of a table share one cached prefix. */
 export function taskPrompt(spec: Spec, members: string[], delegated: DelegatedTool[], apps: App[]): string {
   const writesRoutine = delegated.includes("try_routine");
   return paragraphs(
@@ -116,7 +116,7 @@ export function lookPrompt(members: string[]): string {
   return paragraphs(LOOK, members.includes("zoom") && ZOOM);
 }
 
-/** Joins those that are there. */
+/** Joins texts as paragraphs, and skips those that are false or undefined. */
 export function paragraphs(...texts: (string | false | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }

@@ -8,10 +8,10 @@ import { priceUsage } from "./usage.js";
 type Discarded = EventOf<"discarded">;
 export type Reading = Omit<EventOf<"reply">, "turn" | "requestBytes" | "ms"> | Discarded;
 
-/** A whole message as an event of the log. */
+/** Converts a complete message from the API into an event of the log. */
 export function readReply(message: BetaMessage, config: SessionConfig): Reading {
   const usage = priceUsage(message.usage, config.prices);
-  const flaw = flawOf(message);
+  const flaw = whyDiscarded(message);
   if (flaw) return { kind: "discarded", ...flaw, usage };
   return {
     kind: "reply",
@@ -29,8 +29,8 @@ export function readReply(message: BetaMessage, config: SessionConfig): Reading 
   };
 }
 
-/** Calls may run only from a reply that stopped in order to make them. */
-function flawOf(message: BetaMessage): Pick<Discarded, "cause" | "why"> | undefined {
+/** Why a reply must be discarded, if so. Its calls may run only if it stopped in order to make them. */
+function whyDiscarded(message: BetaMessage): Pick<Discarded, "cause" | "why"> | undefined {
   const { content, stop_reason: reason, stop_details: details } = message;
   const ids = content.filter((block) => block.type === "tool_use").map((block) => block.id);
   switch (reason) {
@@ -59,7 +59,7 @@ function flawOf(message: BetaMessage): Pick<Discarded, "cause" | "why"> | undefi
       return { cause: "refused", why: brief(["The model refused to go on", ...given].join(": "), 500) };
     }
     default:
-      // We use no stop sequence, server tool or compaction, so the other known reasons are as strange as a new one.
+      // We use no stop sequence, server tool or compaction, so the other known reasons are as unexpected as a new one.
       return { cause: "refused", why: `The model stopped for an unexpected reason: ${brief(reason)}.` };
   }
 }

@@ -8,31 +8,36 @@ import { z } from "zod";
 import type { EventOf, Image, Part, Session } from "../task/log.js";
 import { type Exchange, transcribe } from "./transcript.js";
 
-/** Marks go on blocks, which every platform takes. Bedrock refuses the request-level kind. */
-export const CACHE_MARK = { type: "ephemeral" } as const;
+/** Cache breakpoints are set on blocks, which every platform accepts. Bedrock rejects the request-level kind. */
+export const CACHE_BREAKPOINT = { type: "ephemeral" } as const;
 
-// The log keeps params and replies as plain JSON. They had the SDK's types when written, and go back unread.
+// The log keeps params and replies as plain JSON. They had the SDK's types when they were written, so they are not
+// validated again.
 const Request = z.custom<MessageCreateParamsBase>();
 
-/** The next request of a session. `data` gives what is to stand in each image's place. */
+/** The next request of a session. `data` returns the string to send as each image's data. */
 export function buildRequest(session: Session, data: (image: Image) => string): MessageCreateParamsBase {
   const { params, limits } = session.start.terms;
   const wasCutOff = session.events.some((event) => event.kind === "discarded" && event.cause === "cut_off");
   const exchanges = transcribe(session);
   const request = {
     ...params,
-    // Half is far more than a turn needs. It bounds what a runaway reply costs, and leaves a second try more.
+    // Half of the limit is far more than a turn needs. It bounds the cost of a runaway reply, and leaves room for a
+    // longer retry.
     max_tokens: wasCutOff ? limits.outputTokens : Math.ceil(limits.outputTokens / 2),
     messages: exchanges.flatMap((exchange, index) => [
       ...(exchange.reply ? [{ role: "assistant", content: replyBlocks(exchange.reply) }] : []),
-      // The newest mark writes the cache. The one before reads it, however many blocks a long reply put between.
+      // The last breakpoint writes the cache. The one before it reads the cache, however many blocks a long reply put
+      // between them.
       { role: "user", content: userBlocks(exchange, data, index >= exchanges.length - 2) },
     ]),
   };
   return Request.parse(wellFormed(request));
 }
 
-/** The API refuses half of a surrogate pair, wherever it stands. JSON spells out only those halves as `\udXXX`. */
+/**
+ * Replaces lone surrogates, which the API rejects anywhere. They are the only characters that JSON escapes as `\udXXX`.
+ */
 function wellFormed(value: object): unknown {
   const json = JSON.stringify(value).replace(/\\(\\|ud[89a-f]..)/g, (escape) =>
     escape === "\\\\" ? escape : "\ufffd",
@@ -40,14 +45,16 @@ function wellFormed(value: object): unknown {
   return JSON.parse(json);
 }
 
-/** The API gives blank text, and replies with nothing but thinking or nothing at all, and refuses to take them back. */
+/**
+ * The API may return blank text, or a reply with nothing but thinking or nothing at all, but it rejects those as input.
+ */
 function replyBlocks({ content }: EventOf<"reply">) {
   const blocks = content.filter((block) => block.type !== "text" || String(block.text).trim() !== "");
   const silent = blocks.every((block) => block.type !== "text" && block.type !== "tool_use");
   return silent ? [...blocks, { type: "text", text: "(No reply.)" }] : blocks;
 }
 
-function userBlocks({ answers, parts }: Exchange, data: (image: Image) => string, marked: boolean) {
+function userBlocks({ answers, parts }: Exchange, data: (image: Image) => string, hasBreakpoint: boolean) {
   const toBlock = (part: Part): BetaTextBlockParam | BetaImageBlockParam =>
     part.type === "text"
       ? { type: "text", text: part.text }
@@ -63,6 +70,6 @@ function userBlocks({ answers, parts }: Exchange, data: (image: Image) => string
   );
   const blocks = [...results, ...parts.map(toBlock)];
   const last = blocks.at(-1);
-  if (marked && last) last.cache_control = CACHE_MARK;
+  if (hasBreakpoint && last) last.cache_control = CACHE_BREAKPOINT;
   return blocks;
 }

@@ -7,16 +7,16 @@ import type { DelegatedTool } from "../task/call.js";
 import { InputError } from "../task/errors.js";
 import { SessionConfig } from "../task/session-config.js";
 import { displaySize, type Spec } from "../task/spec.js";
-import { type Catalog, findModel, type Offer } from "./catalog.js";
+import { type Catalog, findModel, type PlatformModel } from "./catalog.js";
 import { fitView } from "./coordinates.js";
 import { checkSchema } from "./output.js";
 import { lookPrompt, taskPrompt } from "./prompt.js";
-import { CACHE_MARK } from "./request.js";
+import { CACHE_BREAKPOINT } from "./request.js";
 import { DIALECTS, lookTools, taskTools } from "./tools.js";
 
 /**
- * Each clearing breaks the cache, so it is rare and large. `keep` counts calls, not turns, and must outlast
- * a reply of many calls. What people said is never cleared.
+ * Each clearing invalidates the cache, so it is rare and large. `keep` counts calls, not turns, and must cover a reply
+ * with many calls. What people said is never cleared.
  */
 const CLEARING: BetaContextManagementConfig = {
   edits: [
@@ -37,7 +37,7 @@ interface Role {
   tools: ReturnType<typeof taskTools>;
 }
 
-/** The terms of a task's session. Throws an `InputError` for whatever the model would reject. */
+/** The config of a task's session. Throws an `InputError` for whatever the model would reject. */
 export function createSessionConfig(
   spec: Spec,
   catalog: Catalog,
@@ -45,23 +45,23 @@ export function createSessionConfig(
   apps: App[] = [],
 ): SessionConfig {
   if (spec.output) checkSchema(spec.output);
-  return freeze(spec, catalog, {
+  return buildConfig(spec, catalog, {
     may: (member) => !spec.disable.includes(member),
     prompt: (members) => taskPrompt(spec, members, delegated, apps),
     tools: taskTools(spec, delegated),
   });
 }
 
-/** The terms of a `look` check: the task's model, able only to look and to give a verdict. */
+/** The config of a `look` check: the task's model, able only to look and to give a verdict. */
 export function createJudgeConfig(spec: Spec, catalog: Catalog): SessionConfig {
-  return freeze({ ...spec, context: "append", output: undefined }, catalog, {
+  return buildConfig({ ...spec, context: "append", output: undefined }, catalog, {
     may: (member) => member === "screenshot" || member === "zoom",
     prompt: lookPrompt,
     tools: lookTools(),
   });
 }
 
-function freeze(spec: Spec, catalog: Catalog, role: Role): SessionConfig {
+function buildConfig(spec: Spec, catalog: Catalog, role: Role): SessionConfig {
   const model = findModel(spec.model, catalog);
   const computer = chooseComputer(spec, model, catalog);
   const context = chooseContext(spec, model);
@@ -79,7 +79,7 @@ function freeze(spec: Spec, catalog: Catalog, role: Role): SessionConfig {
     ...(model.version && { anthropic_version: model.version }),
     ...(betas.length > 0 && { betas }),
     tools: [dialect.entry(members, view), ...role.tools],
-    system: [{ type: "text", text: role.prompt(members), cache_control: CACHE_MARK }],
+    system: [{ type: "text", text: role.prompt(members), cache_control: CACHE_BREAKPOINT }],
     // Newer models narrate inside their thinking, which is blank unless a summary is asked for.
     ...(model.thinks && { thinking: { type: "adaptive", display: "summarized" } }),
     ...(effort && { output_config: { effort } }),
@@ -108,7 +108,7 @@ function freeze(spec: Spec, catalog: Catalog, role: Role): SessionConfig {
   });
 }
 
-function chooseComputer(spec: Spec, { computers }: Offer, { provider }: Catalog): SessionConfig["computer"] {
+function chooseComputer(spec: Spec, { computers }: PlatformModel, { provider }: Catalog): SessionConfig["computer"] {
   const computer = computers.find((version) => version === (spec.computer ?? version));
   if (computer) return computer;
   throw new InputError(
@@ -116,7 +116,7 @@ function chooseComputer(spec: Spec, { computers }: Offer, { provider }: Catalog)
   );
 }
 
-function chooseContext(spec: Spec, { bindsThinking }: Offer): SessionConfig["context"] {
+function chooseContext(spec: Spec, { bindsThinking }: PlatformModel): SessionConfig["context"] {
   if (spec.context === "prune" && bindsThinking) {
     throw new InputError(
       `${spec.model} rejects a conversation whose screenshots were pruned; use context append or clear.`,
@@ -125,10 +125,10 @@ function chooseContext(spec: Spec, { bindsThinking }: Offer): SessionConfig["con
   return spec.context ?? (bindsThinking ? "append" : "prune");
 }
 
-function chooseEffort(spec: Spec, { efforts, effort }: Offer): Spec["effort"] {
+function chooseEffort(spec: Spec, { efforts, effort }: PlatformModel): Spec["effort"] {
   if (spec.effort && !efforts.includes(spec.effort)) {
-    const way = efforts.length > 0 ? `use one of ${efforts.join(", ")}` : "leave effort out";
-    throw new InputError(`${spec.model} does not take effort ${spec.effort}; ${way}.`);
+    const advice = efforts.length > 0 ? `use one of ${efforts.join(", ")}` : "leave effort out";
+    throw new InputError(`${spec.model} does not take effort ${spec.effort}; ${advice}.`);
   }
   return spec.effort ?? efforts.find((level) => level === effort);
 }

@@ -20,7 +20,7 @@ function oneTool({ width, height }: Size) {
   return { name: "computer", display_width_px: width, display_height_px: height } as const;
 }
 
-/** The older versions cannot switch a member off, zoom aside, so for them reading a call enforces `disable`. */
+/** The older versions cannot disable any member except zoom, so for them `disable` is enforced when a call is read. */
 export const DIALECTS: Record<SessionConfig["computer"], Dialect> = {
   [TOOLSET]: {
     members: MEMBERS,
@@ -47,7 +47,10 @@ export const DIALECTS: Record<SessionConfig["computer"], Dialect> = {
   },
 };
 
-/** What a person reads travels through Temporal, and notes are paid for on every turn of a session. */
+/**
+ * Messages are limited because they travel through Temporal, and notes because they are paid for on every turn of a
+ * session.
+ */
 const MESSAGE_LENGTH = 10_000;
 export const NOTES_LENGTH = 20_000;
 

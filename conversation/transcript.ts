@@ -2,7 +2,7 @@ import type { Call } from "../task/call.js";
 import { type EventOf, type Part, type Result, type Session, textPart } from "../task/log.js";
 import { ownWriteText, REMINDER, tellText } from "./notices.js";
 
-/** Pruning breaks the cache, so it comes in blocks. */
+/** Pruning invalidates the cache, so it is done only once in many turns. */
 const PRUNE = { everyTurns: 25, keep: 3 };
 
 export interface Answer {
@@ -20,8 +20,8 @@ export interface Exchange {
 }
 
 /**
- * What the model is shown of a session. Whatever the log holds, every call gets one answer, no message or
- * text is empty, and a longer log gives the same exchanges and more, except where a block is pruned.
+ * What the model is shown of a session. Whatever the log holds, every call gets one answer and no message or text is
+ * empty. A longer log gives the same exchanges followed by new ones, except for pruned screenshots.
  */
 export function transcribe({ start, events }: Session): Exchange[] {
   let last: Exchange = { answers: [], parts: sendable(start.parts) };
@@ -29,8 +29,8 @@ export function transcribe({ start, events }: Session): Exchange[] {
   let turns = 0;
   let prunedAt = 0;
 
-  // Runs wherever a request was made, so that every later request has what that one had.
-  const send = () => {
+  // Runs at each point of the log where a request was sent, so that later requests repeat that one's content exactly.
+  const closeRequest = () => {
     if (partsOf(last).length === 0) last.parts.push(textPart(REMINDER));
     if (start.terms.context === "prune" && turns - prunedAt >= PRUNE.everyTurns) {
       prune(exchanges);
@@ -41,13 +41,13 @@ export function transcribe({ start, events }: Session): Exchange[] {
   for (const event of events) {
     switch (event.kind) {
       case "reply":
-        send();
+        closeRequest();
         turns++;
         last = { reply: event, answers: event.calls.map(unanswered), parts: [] };
         exchanges.push(last);
         break;
       case "discarded":
-        send();
+        closeRequest();
         break;
       case "results":
         for (const result of event.results) record(last, result);
@@ -64,7 +64,7 @@ export function transcribe({ start, events }: Session): Exchange[] {
       default:
     }
   }
-  send();
+  closeRequest();
   return exchanges;
 }
 

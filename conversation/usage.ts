@@ -11,7 +11,7 @@ type Reported = Pick<
   | "inference_geo"
 >;
 
-/** A workspace can keep inference in the US, which no request shows and which costs a tenth more. */
+/** A workspace can restrict inference to the US, which costs a tenth more. Only the response shows that. */
 const US_ONLY = 1.1;
 
 export function priceUsage(reported: Reported, prices: Prices): Usage {
