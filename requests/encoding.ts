@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 
-/** Bytes as UTF-8, or else as Latin-1, which older pages send and which loses no byte. */
+/**
+ * Decodes bytes as UTF-8 if they are valid, and otherwise as Latin-1, which older pages send and which loses no byte.
+ */
 export function decodeText(bytes: Buffer): string {
   return bytes.toString(isUtf8(bytes) ? "utf8" : "latin1");
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { isJson } from "../task/text.js";
 import { decodeText, percentDecode } from "./encoding.js";
 
-/** `remark` tells what more there is to a field than its value, which for a file is its name. */
+/** A field of a request. For a file, `value` is its name and `remark` gives its type and size. */
 export interface Field {
   name: string;
   value: string;
@@ -24,8 +24,8 @@ const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],]|[^\s{}[\],
 const MAX_JSON_DEPTH = 64;
 
 /**
- * The leaves of a JSON text, named like `lines[0].amount`, or nothing where it is not JSON. It reads tokens,
- * since `JSON.parse` would hide a repeated key and round a long number.
+ * The leaves of a JSON text, named like `lines[0].amount`, or undefined if it is not JSON. It reads tokens, since
+ * `JSON.parse` would hide a repeated key and round a long number.
  */
 export function jsonFields(text: string): Field[] | undefined {
   if (!isJson(text)) return undefined;
@@ -58,8 +58,8 @@ const PART_HEAD =
   /^\r\ncontent-disposition: form-data; name="([^"\\\r\n]*)"(?:; filename="([^"\r\n]*)")?\r\n(?:content-type: ([^\r\n]*)\r\n)?\r\n/i;
 
 /**
- * What lies between the boundaries, or nothing unless the body is laid out exactly as a browser does it.
- * Parsers disagree about any other layout, and a lenient one skips bytes that the server may read.
+ * The parts of a multipart body, or undefined unless the body is laid out exactly as a browser does it. Parsers
+ * disagree about any other layout, and a lenient one skips bytes that the server may read.
  */
 export function multipartParts(body: Buffer, boundary: string): Buffer[] | undefined {
   const delimiter = `--${boundary}`;
@@ -74,7 +74,7 @@ export function multipartParts(body: Buffer, boundary: string): Buffer[] | undef
   return /^--(\r\n)?$/.test(body.toString("latin1", start, start + 5)) ? parts : undefined;
 }
 
-/** Nothing where the part has headers that a browser does not send. */
+/** Returns undefined if the part has headers that a browser does not send. */
 export function partField(part: Buffer, maxText: number): Field | undefined {
   const headEnd = part.indexOf("\r\n\r\n") + 4;
   const [, name, file, type] = PART_HEAD.exec(decodeText(part.subarray(0, headEnd))) ?? [];
