@@ -1,10 +1,10 @@
 import { type Exchange, isIncidental, troubleWith } from "./exchange.js";
 import { LongPolls } from "./polls.js";
 
-/** A request that has failed or hung on this many pages, and has never worked, does so in healthy runs too. */
+/** If a request has failed or hung on this many pages and has never worked, its failure is normal for the app. */
 const USUAL_AFTER_PAGES = 3;
 
-/** Learns, by their shapes, which requests an app makes beside its work: long polls, and those that always fail. */
+/** Learns the shapes of the requests that an app makes in the background: long polls, and requests that always fail. */
 export class BackgroundRequests {
   readonly polls = new LongPolls();
   private readonly worked = new Set<string>();
@@ -15,7 +15,7 @@ export class BackgroundRequests {
     if (!isOverdue) this.worked.add(shape);
   }
 
-  /** A page is left, which has made these requests. */
+  /** Called when a page is left, with the requests that it made. */
   notePage(exchanges: Exchange[]): void {
     const failing = exchanges.filter((exchange) => troubleWith(exchange));
     for (const shape of new Set(failing.map(({ shape }) => shape)))
@@ -26,12 +26,12 @@ export class BackgroundRequests {
     return isIncidental(exchange) && this.polls.isLikely(exchange.shape);
   }
 
-  /** It says nothing about a save, although it may be sent beside one. */
+  /** Whether a request is a background request, which says nothing about a save even if it is sent at the same time. */
   includes(exchange: Exchange): boolean {
     return this.isPoll(exchange) || (isIncidental(exchange) && this.hasNeverWorked(exchange, 1));
   }
 
-  /** Its failure says nothing about its page. Where that `mayLackData`, this holds only for a poll. */
+  /** Whether a request's failure can be ignored. If the page `mayLackData`, only a long poll's can. */
   mayFail(exchange: Exchange, mayLackData: boolean): boolean {
     const isUsual =
       this.polls.isCertain(exchange.shape) ||

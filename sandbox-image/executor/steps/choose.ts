@@ -4,96 +4,97 @@ import { describeTarget, type Target } from "../../../task/routine.js";
 import { matchOptions, extractMatch, plainText } from "../../../task/values.js";
 import { blur, selectAll, selectOption } from "./dom/elements.js";
 import { findOffers, offerAt, scrollOffers } from "./dom/offers.js";
-import { click, enter, insert, press } from "./input.js";
+import { click, focusAndSelect, insert, press } from "./input.js";
 import { Obstructed } from "./obstacle.js";
 import type { Match, StepPage } from "./step-page.js";
 
 const NEAREST_SHOWN = 5;
 
-/** Enough for some thousand options. */
+/** Enough for a few thousand options. */
 const MAX_SCROLLS = 300;
 
-/** Where the whole text finds nothing, searches for its first few characters show what there is. */
-const STEM_LENGTHS = [3, 1];
+/** If the whole text finds nothing, searches for prefixes of these lengths show which options exist. */
+const PREFIX_LENGTHS = [3, 1];
 
-/** Added to an option, this gives a text that no real option has. */
+/** Appending this to an option gives a text that no real option has. */
 const NONSENSE = "qzx";
 
 /** Chooses in a select, an autocomplete or a dropdown that opens on a click. Returns the option's label. */
 export async function choose(
-  scene: StepPage,
+  stepPage: StepPage,
   { target, option, match }: Extract<PageStep, { do: "choose" }>,
   offersAnyText: Map<string, boolean>,
 ): Promise<string> {
-  const field = await scene.one(target);
-  const choice = new Choice(scene, field, target, option, match, offersAnyText);
+  const field = await stepPage.one(target);
+  const choice = new Choice(stepPage, field, target, option, match, offersAnyText);
   return field.options ? choice.fromOwnOptions(field.options) : choice.fromOffers();
 }
 
 class Choice {
-  /** Every label that was on offer. */
+  /** Every option label that the field has shown. */
   private readonly offered = new Set<string>();
   private readonly searched: string[] = [];
 
   constructor(
-    private readonly scene: StepPage,
+    private readonly stepPage: StepPage,
     private readonly field: Match,
     private readonly target: Target,
     private readonly option: string,
     private readonly match: string | undefined,
-    /** For each field that was tried, whether it offers whatever is typed, as a record to create. */
+    /** For each field that was tested, whether it offers any typed text as a new record to create. */
     private readonly offersAnyText: Map<string, boolean>,
   ) {}
 
   async fromOwnOptions(labels: string[]): Promise<string> {
-    const { scene, field } = this;
+    const { stepPage, field } = this;
     const index = this.indexIn(labels);
     const label = labels[index];
     if (label === undefined) throw this.notOnOffer();
     if (field.kind !== "select") return this.typeIn(label);
-    scene.signal.throwIfAborted();
+    stepPage.signal.throwIfAborted();
     if (!(await field.locator.evaluateAll(selectOption, index)))
       throw new Obstructed(
         "no_option",
         `${JSON.stringify(label)} is disabled in ${describeTarget(this.target)}.`,
       );
-    await scene.settle(0);
+    await stepPage.settle(0);
     return label;
   }
 
   async fromOffers(): Promise<string> {
-    const { scene, field, option } = this;
+    const { stepPage, field, option } = this;
     if (field.kind === "text" && plainText(option) === "") return this.typeIn("");
     await field.locator.evaluateAll(findOffers, true);
     if (field.kind === "text") {
-      await enter(scene, field, this.target);
+      await focusAndSelect(stepPage, field, this.target);
     } else {
-      // A dropdown may leave the keyboard where it is, and that field must not be taken for its search box.
+      // A dropdown may not take the focus. The field that had it must not be mistaken for the dropdown's search box.
       await field.frame.evaluate(blur);
       // A group of radio buttons shows its options already.
       const label =
-        (await this.takeOffer()) ?? (await click(scene, field.locator).then(() => this.takeOffer()));
+        (await this.takeOffer()) ?? (await click(stepPage, field.locator).then(() => this.takeOffer()));
       if (label !== undefined) return label;
     }
     // A dropdown that has opened may have a search box.
-    for (const text of new Set([option, ...STEM_LENGTHS.map((length) => option.slice(0, length))])) {
+    for (const text of new Set([option, ...PREFIX_LENGTHS.map((length) => option.slice(0, length))])) {
       if (!(await this.search(text))) break;
-      // An option that is real is also offered for a part of its label.
+      // If the field may only be echoing the typed text, search without the last character. A real option is still
+      // offered then.
       if (text === option && (await this.mayOnlyBeEchoed()) && !(await this.search(text.slice(0, -1)))) break;
       const label = await this.takeOffer();
       if (label !== undefined) return label;
     }
-    const late = await scene.patiently(async () => (this.offered.size > 0 ? null : this.takeOffer()));
+    const late = await stepPage.retryUntilFound(async () => (this.offered.size > 0 ? null : this.takeOffer()));
     if (typeof late === "string") return late;
     throw this.notOnOffer();
   }
 
-  /** False where no field has the keyboard. */
+  /** Types into the focused field. Returns false if no field has the focus. */
   private async search(text: string): Promise<boolean> {
     if (!(await this.field.frame.evaluate(selectAll))) return false;
     this.searched.push(plainText(text));
-    await insert(this.scene, text, { lastAsKey: true });
-    await this.scene.settle(2);
+    await insert(this.stepPage, text, { lastAsKey: true });
+    await this.stepPage.settle(2);
     return true;
   }
 
@@ -114,30 +115,30 @@ class Choice {
   }
 
   private async typeIn(text: string): Promise<string> {
-    await enter(this.scene, this.field, this.target);
-    await insert(this.scene, text);
-    await press(this.scene, "Tab");
+    await focusAndSelect(this.stepPage, this.field, this.target);
+    await insert(this.stepPage, text);
+    await press(this.stepPage, "Tab");
     return text;
   }
 
-  /** Clicks the option if it is among those that the field has brought up. */
+  /** Clicks the option if the field is showing it, scrolling the list as needed. */
   private async takeOffer(): Promise<string | undefined> {
-    const { scene, field } = this;
+    const { stepPage, field } = this;
     for (let scrolls = 0; scrolls < MAX_SCROLLS; scrolls++) {
       const labels = await field.locator.evaluateAll(findOffers, false);
       const index = this.indexIn(labels);
       const offer = index < 0 ? null : (await field.frame.evaluateHandle(offerAt, index)).asElement();
       if (offer) {
-        await click(scene, offer).finally(() => offer.dispose());
+        await click(stepPage, offer).finally(() => offer.dispose());
         return labels[index];
       }
       if (!(await field.frame.evaluate(scrollOffers))) break;
-      await scene.settle(2);
+      await stepPage.settle(2);
     }
     return undefined;
   }
 
-  /** -1 where none of them is the option. */
+  /** The option's index among the labels, or -1 if none matches. */
   private indexIn(labels: string[]): number {
     for (const label of labels) this.offered.add(plainText(label));
     const matches = matchOptions(
@@ -154,7 +155,7 @@ class Choice {
     );
   }
 
-  /** An entry such as "Create X" repeats whatever was typed, and is no option to suggest. */
+  /** Whether a label only repeats what was typed, as "Create X" does. Such a label is not worth suggesting. */
   private isEcho(label: string): boolean {
     const { searched, offered } = this;
     if (searched.includes(label) && searched.filter((text) => offered.has(text)).length > 1) return true;
@@ -167,8 +168,8 @@ class Choice {
 
   private notOnOffer(): Obstructed {
     const wanted = plainText(this.option).toLowerCase();
-    // A label may be near as a whole, by its code or by its name.
-    const away = (label: string) =>
+    // A label is compared as a whole, by its start (a code) and by its end (a name).
+    const editDistance = (label: string) =>
       Math.min(
         ...[label, label.slice(0, wanted.length), label.slice(-wanted.length)].map((piece) =>
           distance(piece.toLowerCase(), wanted),
@@ -176,8 +177,8 @@ class Choice {
       );
     const nearest = [...this.offered]
       .filter((label) => label !== "" && !this.isEcho(label))
-      .map((label) => ({ label, away: away(label) }))
-      .toSorted((a, b) => a.away - b.away)
+      .map((label) => ({ label, editDistance: editDistance(label) }))
+      .toSorted((a, b) => a.editDistance - b.editDistance)
       .slice(0, NEAREST_SHOWN)
       .map(({ label }) => JSON.stringify(label));
     const others = nearest.length > 0 ? `The nearest: ${nearest.join(", ")}.` : "It offers nothing.";

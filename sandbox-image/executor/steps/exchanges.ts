@@ -7,30 +7,30 @@ import { containsWholeWords } from "../../../task/values.js";
 import { within } from "../../waiting.js";
 import type { DevTools } from "../devtools.js";
 import { BackgroundRequests } from "./background.js";
-import { AWAITED, DATA, type Exchange, REMEMBERED, troubleWith } from "./exchange.js";
+import { AWAITED, DATA, type Exchange, MAX_TRACKED_REQUESTS, troubleWith } from "./exchange.js";
 import { Answered, Failed, Identified, Sent } from "./network-events.js";
 import { parseRequest, type SentRequest } from "./request.js";
 import { SaveRequests } from "./save-requests.js";
 
-/** A form's request follows its submission within this, unless the page has called it off. */
+/** A form's request follows its submission within this time, unless the page has cancelled it. */
 const NAVIGATION_MS = 1000;
 
-/** Pages fetch icons, styles and code by script too. No record is in those, so the cache may answer. */
+/** Pages also fetch icons, styles and code by script. Those hold no records, so they may come from the cache. */
 const ASSET = /^(image|font)\/|\/(css|javascript|wasm)$/;
 
 const RETURN_ADDRESS = /(?<=^|&)[\w.-]*(back|return|redirect|next)[\w.-]*=(https?%3A)?%2F[^&]*/gi;
 
-/** The browser's requests as a row sees them: which are open, and which went wrong. */
+/** Tracks the browser's requests for a row: which are open, and which have failed. */
 export class Exchanges {
   /** The values that identify the row. Nothing is recorded until they are set. */
   key: string[] | undefined;
   /** How many requests have begun. */
   count = 0;
-  /** The shapes of the requests other than GET that have worked, and were no part of a save or of the model's work. */
+  /** The shapes of the requests other than GET that have succeeded outside a save and outside the model's work. */
   readonly shapes = new Set<string>();
   /** The status of the last page that was loaded. */
   pageStatus: number | undefined;
-  /** The browser's cache has answered for that page. */
+  /** That page came from the browser's cache. */
   isPageCached = false;
   /** A step is opening a page or filling a field, which in a routine never counts as saving. */
   isFilling = false;
@@ -39,7 +39,7 @@ export class Exchanges {
   private readonly open = new Map<string, Exchange>();
   private readonly navigating = new Map<string, number>();
   private sincePage: Exchange[] = [];
-  /** While a request waits for a person: those that steps would otherwise wait for. */
+  /** While a request is held for a person, this has the requests that steps would otherwise wait for. */
   private held: Exchange[] | undefined;
   private readonly changes = new EventEmitter();
 
@@ -61,7 +61,7 @@ export class Exchanges {
         this.isPageCached = true;
         this.end(requestId, "stale");
       } else if (response.fromDiskCache && DATA.includes(exchange.type) && !ASSET.test(response.mimeType)) {
-        // A look-up is evidence only if the server answers it. Its next try will be, in any tab.
+        // A look-up is evidence only if the server answers it, so the cache is disabled in all tabs for the next try.
         bypassesCache = true;
         bypassCache(session);
         this.end(requestId, "stale");
@@ -78,15 +78,17 @@ export class Exchanges {
     devtools.on("Page.frameRequestedNavigation", z.object({ frameId: z.string(), url: z.string() }), (to) => {
       if (this.key && to.url.startsWith("http")) this.navigating.set(to.frameId, performance.now());
     });
-    // The requests of a document that is gone end without a word.
+    // Chromium reports no end for the requests of a document that is gone.
     const Navigated = z.object({ frame: z.object({ id: z.string(), loaderId: z.string() }) });
-    devtools.on("Page.frameNavigated", Navigated, ({ frame }) => this.orphan(frame.id, frame.loaderId));
+    devtools.on("Page.frameNavigated", Navigated, ({ frame }) => this.dropOldRequests(frame.id, frame.loaderId));
     devtools.on("Page.frameDetached", z.object({ frameId: z.string() }), ({ frameId }) =>
-      this.orphan(frameId),
+      this.dropOldRequests(frameId),
     );
   }
 
-  /** The address to which a sign-in form returns may have the key too, and says nothing of what the form does. */
+  /**
+   * Whether a request contains the row's key. A sign-in form's return URL is ignored, since it may contain the key too.
+   */
   hasKey({ url, postData = "" }: SentRequest): boolean {
     const raw = `${url.replace(/^\w+:\/\/[^/]*/, "")}\n${postData.replace(RETURN_ADDRESS, "")}`;
     const texts = [raw, unescape(raw.replaceAll("+", " "))];
@@ -100,27 +102,33 @@ export class Exchanges {
     this.save.noteFreshPage();
     this.pageStatus = undefined;
     this.isPageCached = false;
-    this.disregard();
+    this.stopWaiting();
   }
 
   get isHeld(): boolean {
     return this.held !== undefined;
   }
 
-  /** One of the open requests waits for a person, so no step must wait for them. */
+  /** Called when one of the open requests is held for a person. Steps then stop waiting for all of them. */
   noteHeld(): void {
     this.held = [...(this.held ?? []), ...[...this.open.values()].filter(({ isOverdue }) => !isOverdue)];
-    this.disregard();
+    this.stopWaiting();
   }
 
-  /** Nothing waits for a person any longer, so what is still open is on its way to the app. */
+  /**
+   * Called when no request is held any longer. Those that are still open are on their way to the app, so steps wait for
+   * them again.
+   */
   noteReleased(): void {
     for (const exchange of this.held ?? [])
       if (exchange.state === "open") Object.assign(exchange, { isOverdue: false, began: performance.now() });
     this.held = undefined;
   }
 
-  /** A frame whose navigation is held answers nothing, so this also ends, with undefined, once a request is held. */
+  /**
+   * Waits for `answer`, but returns undefined once a request is held, since a frame whose navigation is held never
+   * answers.
+   */
   async unlessHeld<T>(answer: Promise<T>, limitMs: number, signal: AbortSignal): Promise<T | undefined> {
     let result: { value: T } | undefined;
     const answered = answer.then((value) => (result = { value }));
@@ -160,8 +168,9 @@ export class Exchanges {
   }
 
   /**
-   * The first request since the page was opened whose failure may have left it stale. One that has never worked is
-   * overlooked, unless a list `isEmpty` without a search for the key, since it may then be the list's own.
+   * The first failed request since the page was opened that may have left it stale. One that has never worked is
+   * ignored, unless a list `isEmpty` without a search for the key, since the request may then be the one that fills the
+   * list.
    */
   trouble(isEmpty = false): FailedRequest | undefined {
     const mayLackData = isEmpty && !this.sincePage.some(({ hasKey }) => hasKey);
@@ -172,16 +181,16 @@ export class Exchanges {
     return undefined;
   }
 
-  /** Makes a function that tells how many requests for data the page has made from now on, and one that did not work. */
+  /** Returns a function that counts the page's requests for data from now on, and names the first that failed. */
   fromNow(): () => { count: number; failed: string | undefined } {
     const now = performance.now();
     return () => {
-      const sent = this.sincePage.filter((one) => one.began >= now && one.isOwn && DATA.includes(one.type));
+      const sent = this.sincePage.filter((one) => one.began >= now && one.isSameHost && DATA.includes(one.type));
       return { count: sent.length, failed: sent.find(({ status = 500 }) => status >= 400)?.name };
     };
   }
 
-  private disregard(): void {
+  private stopWaiting(): void {
     for (const exchange of this.open.values()) exchange.isOverdue = true;
     this.changes.emit("change");
   }
@@ -204,8 +213,8 @@ export class Exchanges {
       isRead,
       hasKey: this.hasKey(request),
       mayBeSave: this.save.isWatched,
-      isAside: this.isFilling || isReadingCall(parsed),
-      isOwn: URL.parse(documentURL)?.host === URL.parse(request.url)?.host,
+      seemsHarmless: this.isFilling || isReadingCall(parsed),
+      isSameHost: URL.parse(documentURL)?.host === URL.parse(request.url)?.host,
       began: performance.now(),
       redirects: 0,
       state: "open",
@@ -215,7 +224,7 @@ export class Exchanges {
     if (type === "Document") this.navigating.delete(frameId);
     if (!exchange.isOverdue) this.count++;
     this.open.set(requestId, exchange);
-    if (this.sincePage.length < REMEMBERED) this.sincePage.push(exchange);
+    if (this.sincePage.length < MAX_TRACKED_REQUESTS) this.sincePage.push(exchange);
     this.save.noteSent(exchange);
     this.changes.emit("change");
   }
@@ -240,8 +249,11 @@ export class Exchanges {
     this.changes.emit("change");
   }
 
-  /** A document's own request has the id of its loader. */
-  private orphan(frame: string, loader?: string): void {
+  /**
+   * Drops the open requests of a frame's old document. The new document's own request is kept: its id is that of the
+   * loader.
+   */
+  private dropOldRequests(frame: string, loader?: string): void {
     for (const [id, exchange] of this.open)
       if (exchange.frame === frame && id !== loader) this.end(id, "dropped");
   }

@@ -7,7 +7,7 @@ import type { DevTools } from "../devtools.js";
 import type { Exchanges } from "./exchanges.js";
 import { parseRequest, type SentRequest } from "./request.js";
 
-/** A search form may be sent by POST, and then has the key too. */
+/** Paths of search forms, which may be sent by POST and then contain the key too. */
 const SEARCH = /(search|query|find|list|filter|lookup|autocomplete)[\w.]*\/?$/i;
 
 const Paused = z.object({
@@ -15,10 +15,13 @@ const Paused = z.object({
   request: z.object({ method: z.string(), url: z.string(), postData: z.string().optional() }),
 });
 
-/** Keeps writes in the browser while a row must save nothing. It guards against mistakes; the proxy, against pages. */
+/**
+ * Blocks the browser's writes while a row must save nothing. It guards only against mistakes. Hostile pages are the
+ * proxy's job.
+ */
 export class WriteFence {
-  /** The first request that it has kept back since this was last cleared. */
-  kept: string | undefined;
+  /** The first request that was blocked since this was last cleared. */
+  firstBlocked: string | undefined;
   private fence: Fence | null = null;
   private listening: DevTools | undefined;
 
@@ -29,14 +32,14 @@ export class WriteFence {
 
   async set(fence: Fence | null): Promise<void> {
     const isSame = isDeepStrictEqual(fence, this.fence);
-    // A browser that has started anew knows of no fence.
+    // A restarted browser has no fence, so it must be set again there.
     if (isSame && (!fence || this.listening === (await this.browser.running()).devtools)) return;
-    // A page may save as it is left, or on a timer, so it goes before the fence does.
+    // A page may save when it is left, or on a timer, so the pages are left before the fence is lifted.
     if (!isSame && this.fence?.keeps === "unknown") await this.browser.leavePages();
     this.fence = fence;
     const { devtools: browser } = await this.browser.running();
     if (this.listening !== browser) this.listen(browser);
-    // Without a session this holds for the whole browser, service workers too.
+    // Sent without a session, this applies to the whole browser, including service workers.
     await browser.send(fence ? "Fetch.enable" : "Fetch.disable");
   }
 
@@ -45,11 +48,11 @@ export class WriteFence {
     devtools.on("Fetch.requestPaused", Paused, ({ requestId, request }, session) => {
       if (session !== undefined) return;
       const keeps = this.keeps(request);
-      if (keeps) this.kept ??= `${request.method} ${request.url.replace(/[?#].*/s, "")}`;
+      if (keeps) this.firstBlocked ??= `${request.method} ${request.url.replace(/[?#].*/s, "")}`;
       const reply = keeps
         ? devtools.send("Fetch.failRequest", { requestId, errorReason: "Aborted" })
         : devtools.send("Fetch.continueRequest", { requestId });
-      // The page may have given the request up meanwhile.
+      // The page may have cancelled the request meanwhile.
       reply.catch(() => {});
     });
   }

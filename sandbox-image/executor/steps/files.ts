@@ -4,11 +4,11 @@ import { describeTarget, type Target } from "../../../task/routine.js";
 import { within } from "../../waiting.js";
 import type { Running } from "../browser.js";
 import { inWork } from "../work.js";
-import { ACTION, click } from "./input.js";
+import { ACTION_OPTIONS, click } from "./input.js";
 import { Obstructed } from "./obstacle.js";
 import { PAGE_MS, type StepPage } from "./step-page.js";
 
-/** Within the time that the guard gives a call. */
+/** Shorter than the guard's timeout for a call. */
 const DOWNLOAD_MS = 10 * 60_000;
 
 const Progress = z.object({
@@ -19,7 +19,7 @@ const Progress = z.object({
 });
 
 export async function upload(
-  scene: StepPage,
+  stepPage: StepPage,
   { uploads }: Running,
   target: Target,
   file: string,
@@ -28,25 +28,25 @@ export async function upload(
   if (!(await stat(path).catch(() => undefined))?.isFile())
     throw new Obstructed("no_option", `There is no file ${file} in ~/work.`);
   // A file input is often hidden behind a button.
-  const isShown = (await scene.all(target)).length > 0;
-  const input = await scene.one(target, { hidden: !isShown, use: false });
-  scene.signal.throwIfAborted();
+  const isShown = (await stepPage.all(target)).length > 0;
+  const input = await stepPage.one(target, { hidden: !isShown, use: false });
+  stepPage.signal.throwIfAborted();
   if (input.kind === "file") {
-    await input.locator.setInputFiles(path, ACTION);
-  } else if (!(await uploads.answerNext(path, () => click(scene, input.locator)))) {
+    await input.locator.setInputFiles(path, ACTION_OPTIONS);
+  } else if (!(await uploads.answerNext(path, () => click(stepPage, input.locator)))) {
     throw new Obstructed("unusable", `A click on ${describeTarget(target)} did not ask for a file.`);
   }
-  await scene.settle(2);
+  await stepPage.settle(2);
 }
 
 export async function download(
-  scene: StepPage,
+  stepPage: StepPage,
   { devtools }: Running,
   target: Target,
   file: string,
 ): Promise<void> {
   const path = await inWork(file);
-  const link = await scene.one(target);
+  const link = await stepPage.one(target);
   const listeners: (() => void)[] = [];
   const next = <T>(event: string, schema: z.ZodType<T>, isWanted = (_: T) => true) =>
     new Promise<T>((resolve) =>
@@ -59,13 +59,14 @@ export async function download(
       received = receivedBytes;
       return state !== "inProgress";
     });
-    await click(scene, link.locator);
+    await click(stepPage, link.locator);
     if (!(await within(PAGE_MS, begun)))
       throw new Obstructed("unusable", `A click on ${describeTarget(target)} downloaded nothing.`);
     let end: z.infer<typeof Progress> | undefined;
-    // Chromium does not say that it is asking whether to keep a file, so a download must be seen to advance.
+    // Chromium does not report that it is asking whether to keep a file, so we wait only while the download makes
+    // progress.
     for (let [had, left] = [-1, DOWNLOAD_MS]; !end && received > had && left > 0; left -= PAGE_MS) {
-      scene.signal.throwIfAborted();
+      stepPage.signal.throwIfAborted();
       had = received;
       end = await within(PAGE_MS, ended);
     }

@@ -5,13 +5,13 @@ import { within } from "../../waiting.js";
 import { FIELD_PARTS } from "./dom/fields.js";
 import { onScreen } from "./dom/region.js";
 import { sourceOfCall } from "./dom/source.js";
-import { ACTION } from "./input.js";
+import { ACTION_OPTIONS } from "./input.js";
 import type { Match, StepPage } from "./step-page.js";
 
-/** A frame that does not answer has nothing to tell. */
+/** A frame that does not answer within this time is skipped. */
 const FRAME_MS = 2000;
 /** As many as the schema allows. */
-const MOST_FIELDS = 500;
+const MAX_FIELDS = 500;
 
 type Reader = (control?: Element) => Form;
 
@@ -22,19 +22,19 @@ const READER = sourceOfCall(
   FIELD_PARTS,
 );
 
-/** The fields of all frames that can be seen, with the target, brought into view, as their control. */
-export async function readForm(scene: StepPage, target: Target | undefined): Promise<Form> {
-  const { page } = scene;
-  const match = target && (await scene.one(target));
+/** Reads the fields of all visible frames. The target is scrolled into view and reported as the form's control. */
+export async function readForm(stepPage: StepPage, target: Target | undefined): Promise<Form> {
+  const { page } = stepPage;
+  const match = target && (await stepPage.one(target));
   const own = match?.frame ?? page.mainFrame();
   const others = page.frames().filter((frame) => frame !== own);
   const [{ fields, control }, ...rest] = await Promise.all([
     formIn(own, match),
     ...others.map((frame) => within(FRAME_MS, formIfShown(frame)).catch(() => undefined)),
   ]);
-  const box = await match?.locator.boundingBox(ACTION);
+  const box = await match?.locator.boundingBox(ACTION_OPTIONS);
   return Form.parse({
-    fields: [...fields, ...rest.flatMap((form) => form?.fields ?? [])].slice(0, MOST_FIELDS),
+    fields: [...fields, ...rest.flatMap((form) => form?.fields ?? [])].slice(0, MAX_FIELDS),
     control: control && { ...control, region: box ? await page.evaluate(onScreen, box) : undefined },
   });
 }

@@ -5,10 +5,10 @@ import { focus, selectAll } from "./dom/elements.js";
 import { Obstructed } from "./obstacle.js";
 import type { Match, StepPage } from "./step-page.js";
 
-/** An element that was just found usable is so at once, or has gone. This leaves room for a busy host. */
-export const ACTION = { timeout: 10_000 };
+/** An element that was just found usable responds at once, unless it has gone. This timeout allows for a busy host. */
+export const ACTION_OPTIONS = { timeout: 10_000 };
 
-/** Playwright's names for keys, where they are not X11's without the underscore. */
+/** Playwright's names for the keys whose name is not simply X11's without the underscore. */
 const KEYS: Record<string, string> = {
   Return: "Enter",
   KP_Enter: "NumpadEnter",
@@ -24,48 +24,48 @@ function playwrightKey(name: string): string {
   return KEYS[name] ?? (keysym < 0x100 ? String.fromCharCode(keysym) : name.replace("_", ""));
 }
 
-export async function press(scene: StepPage, chord: string): Promise<void> {
-  scene.signal.throwIfAborted();
-  await scene.page.keyboard.press(parseChord(chord).map(playwrightKey).join("+"));
-  // Other keys are meant to set something off, which a page may begin in its next frame.
-  await scene.settle(chord === "Tab" ? 0 : 2);
+export async function press(stepPage: StepPage, chord: string): Promise<void> {
+  stepPage.signal.throwIfAborted();
+  await stepPage.page.keyboard.press(parseChord(chord).map(playwrightKey).join("+"));
+  // Any key but Tab is meant to trigger something, which a page may start in its next animation frame.
+  await stepPage.settle(chord === "Tab" ? 0 : 2);
 }
 
 /** Types a text key by key, each once the page has answered the one before. */
-export async function type(scene: StepPage, text: string): Promise<void> {
-  const { page, keys, signal } = scene;
+export async function type(stepPage: StepPage, text: string): Promise<void> {
+  const { page, keys, signal } = stepPage;
   keys.beginText(text.length);
   for (const character of text.replace(/\r\n?/g, "\n")) {
     signal.throwIfAborted();
-    // Playwright returns once the page has the key.
+    // There is nothing more to wait for, since Playwright returns once the page has the key.
     await keys.send(
       () => (character === "\t" ? page.keyboard.press("Tab") : page.keyboard.type(character)),
       async () => {},
     );
-    if (/[\t\n]/.test(character)) await scene.settle(0);
+    if (/[\t\n]/.test(character)) await stepPage.settle(0);
   }
-  await scene.settle(2);
+  await stepPage.settle(2);
 }
 
-/** The page is at rest and the element is known to be uncovered, so Playwright need not wait to see that. */
-export async function click(scene: StepPage, element: Locator | ElementHandle): Promise<void> {
-  scene.signal.throwIfAborted();
-  await element.click({ ...ACTION, force: true, noWaitAfter: true });
-  await scene.settle(2);
+/** The page is idle and the element is known to be uncovered, so Playwright's own checks are skipped. */
+export async function click(stepPage: StepPage, element: Locator | ElementHandle): Promise<void> {
+  stepPage.signal.throwIfAborted();
+  await element.click({ ...ACTION_OPTIONS, force: true, noWaitAfter: true });
+  await stepPage.settle(2);
 }
 
-/** Gives a field the keyboard, with all its text selected. Some fields give way to another when they get it. */
-export async function enter(scene: StepPage, { locator, frame }: Match, target: Target): Promise<void> {
+/** Focuses a field and selects all of its text. Some fields hand the focus on to another when they get it. */
+export async function focusAndSelect(stepPage: StepPage, { locator, frame }: Match, target: Target): Promise<void> {
   if (await locator.evaluateAll(focus)) {
-    await scene.settle(0);
+    await stepPage.settle(0);
     if (await frame.evaluate(selectAll)) return;
   }
-  await click(scene, locator);
+  await click(stepPage, locator);
   if (!(await frame.evaluate(selectAll)))
     throw new Obstructed("unusable", `Could not type into ${describeTarget(target)}.`);
 }
 
-/** Replaces the selected text. Pages that search as one types listen for keys, so the last can be a real one. */
+/** Replaces the selected text. With `lastAsKey`, it ends with a real key press, for pages that search as one types. */
 export async function insert(
   { page, signal }: StepPage,
   text: string,
@@ -80,36 +80,36 @@ export async function insert(
 }
 
 export async function fill(
-  scene: StepPage,
+  stepPage: StepPage,
   target: Target,
   text: string,
   key: string | undefined,
 ): Promise<void> {
-  const field = await scene.one(target);
+  const field = await stepPage.one(target);
   if (field.kind === "select")
     throw new Obstructed(
       "unusable",
       `Could not type into ${describeTarget(target)}. It takes a "choose" step.`,
     );
   if (field.kind === "picker") {
-    await field.locator.fill(text, ACTION).catch(() => {
+    await field.locator.fill(text, ACTION_OPTIONS).catch(() => {
       throw new Obstructed("no_option", `${JSON.stringify(text)} does not fit ${describeTarget(target)}.`);
     });
-    // Tab would only move to the field's next part.
-    if (key === "Tab") return field.locator.blur(ACTION).then(() => scene.settle(0));
+    // The field is blurred instead, since Tab would only move to its next part.
+    if (key === "Tab") return field.locator.blur(ACTION_OPTIONS).then(() => stepPage.settle(0));
   } else {
-    await enter(scene, field, target);
-    // A field may format its text on a timer, and only while it has the keyboard.
-    scene.keys.beginText(1);
-    await scene.keys.send(
-      () => insert(scene, text),
+    await focusAndSelect(stepPage, field, target);
+    // A field may format its text on a timer, and only while it has the focus, so that timer is waited for.
+    stepPage.keys.beginText(1);
+    await stepPage.keys.send(
+      () => insert(stepPage, text),
       async () => {},
     );
   }
-  await (key === undefined ? scene.settle(0) : press(scene, key));
+  await (key === undefined ? stepPage.settle(0) : press(stepPage, key));
 }
 
-export async function tick(scene: StepPage, target: Target): Promise<void> {
-  const box = await scene.one(target);
-  if (!box.isTicked) await click(scene, box.locator);
+export async function tick(stepPage: StepPage, target: Target): Promise<void> {
+  const box = await stepPage.one(target);
+  if (!box.isTicked) await click(stepPage, box.locator);
 }

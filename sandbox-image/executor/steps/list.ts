@@ -4,7 +4,7 @@ import type { ListPage, PageStep } from "../../../task/page-step.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
 import { plainText } from "../../../task/values.js";
 import { inspect } from "./dom/elements.js";
-import { isLive, readGrid, scrollToLastRow } from "./dom/table.js";
+import { isEnabled, readGrid, scrollToLastRow } from "./dom/table.js";
 import { click } from "./input.js";
 import { Obstructed } from "./obstacle.js";
 import type { Match, StepPage } from "./step-page.js";
@@ -13,17 +13,17 @@ const SAYS_NEXT = String.raw`:text-matches("^\\W*next( page)?\\W*$", "i")`;
 
 const SAYS_MORE = String.raw`:text-matches("^\\W*(next( page)?|(load|show) more( results)?)\\W*$", "i")`;
 
-/** One in a row or in a dialog is about something else. */
+/** A "next" or "load more" button. One inside a row or a dialog is not the list's pager. */
 const BUTTON = `:is(button, [role=button]):is(${SAYS_MORE}, :has(${SAYS_MORE})):not(tbody *, dialog *)`;
 
-/** It is not pressed unasked, since it may save something. */
+/** A button that submits a POST form may save something, so it is pressed only if the look-up names it. */
 const POSTS = "form[method=post i] button:not([type=button])";
 
-/** Enough for some thousand rows. */
+/** Enough for a few thousand rows. */
 const MAX_SCROLLS = 200;
 
 /** A look-up that names no `next` still follows a pager's link, since a list is evidence only when read to its end. */
-const USUAL_NEXT: Target = {
+const DEFAULT_NEXT: Target = {
   css: `a[href]:is([rel~=next], ${SAYS_NEXT}, :has(${SAYS_NEXT})), :is(a, button):is([aria-label$="next page" i], [title$="next page" i])`,
 };
 
@@ -34,43 +34,44 @@ function headingOf(text: string): string {
 
 type ListStep = Extract<PageStep, { do: "list" }>;
 
-export async function readList(scene: StepPage, step: ListStep): Promise<ListPage> {
-  const link = step.turn ? await pagerOf(scene, step) : undefined;
-  if (!link || !(await leadsOn(link))) return readScrolling(scene, step);
-  const before = await readPage(scene, step);
-  const sent = scene.exchanges.fromNow();
-  await click(scene, link.locator);
-  const after = await readPage(scene, step);
+export async function readList(stepPage: StepPage, step: ListStep): Promise<ListPage> {
+  const link = step.turn ? await pagerOf(stepPage, step) : undefined;
+  if (!link || !(await isEnabledPager(link))) return readScrolling(stepPage, step);
+  const before = await readPage(stepPage, step);
+  const sent = stepPage.exchanges.fromNow();
+  await click(stepPage, link.locator);
+  const after = await readPage(stepPage, step);
   if (!isDeepStrictEqual(after.rows, before.rows)) return after;
 
-  // The same rows end the list, so the page must not merely have failed to turn, or be yet to do so.
+  // Unchanged rows would mean the end of the list, so first make sure that the page is not just late or has failed to
+  // turn.
   if (sent().count === 0) {
-    const turned = await scene.patiently(async () => {
-      const page = await readPage(scene, step);
+    const turned = await stepPage.retryUntilFound(async () => {
+      const page = await readPage(stepPage, step);
       return isDeepStrictEqual(page.rows, before.rows) ? undefined : page;
     });
     if (turned) return turned;
   }
   const { failed } = sent();
   if (failed) throw new Obstructed("timeout", `The list's next page did not come, as ${failed} failed.`);
-  const [{ hindrance } = { hindrance: undefined }] = await link.locator.evaluateAll(inspect, true);
-  if (hindrance && after.hasNext)
-    throw new Obstructed("unusable", `Could not use the list's pager, which ${hindrance}.`);
+  const [{ whyUnusable } = { whyUnusable: undefined }] = await link.locator.evaluateAll(inspect, true);
+  if (whyUnusable && after.hasNext)
+    throw new Obstructed("unusable", `Could not use the list's pager, which ${whyUnusable}.`);
   return after;
 }
 
-/** Reads a page, and where it has no pager, all that it adds or draws as it is scrolled. */
-async function readScrolling(scene: StepPage, step: ListStep): Promise<ListPage> {
-  let page = await readPage(scene, step);
+/** Reads a page of a list. If it has no pager, this also scrolls and reads all the rows that then appear. */
+async function readScrolling(stepPage: StepPage, step: ListStep): Promise<ListPage> {
+  let page = await readPage(stepPage, step);
   const rows = [...page.rows];
-  const sent = scene.exchanges.fromNow();
+  const sent = stepPage.exchanges.fromNow();
   for (let scrolls = 0; !page.hasNext && rows.length > 0; scrolls++) {
     if (scrolls === MAX_SCROLLS) return { rows, hasNext: false, isPartial: true };
-    const tables = await scene.all(step.table);
+    const tables = await stepPage.all(step.table);
     const moved = await Promise.all(tables.map(({ locator }) => locator.evaluateAll(scrollToLastRow)));
     if (!moved.includes(true)) break;
-    await scene.settle(2);
-    page = await readPage(scene, step);
+    await stepPage.settle(2);
+    page = await readPage(stepPage, step);
     const earlier = new Set(rows.map((cells) => JSON.stringify(cells)));
     const fresh = page.rows.filter((cells) => !earlier.has(JSON.stringify(cells)));
     rows.push(...fresh);
@@ -82,11 +83,11 @@ async function readScrolling(scene: StepPage, step: ListStep): Promise<ListPage>
   return { ...page, rows };
 }
 
-async function readPage(scene: StepPage, step: ListStep): Promise<ListPage> {
+async function readPage(stepPage: StepPage, step: ListStep): Promise<ListPage> {
   const { table, none, columns } = step;
-  const tables = await scene.patiently(async () => {
-    const found = await scene.all(table);
-    return found.length > 0 || (none && (await scene.all(none)).length > 0) ? found : undefined;
+  const tables = await stepPage.retryUntilFound(async () => {
+    const found = await stepPage.all(table);
+    return found.length > 0 || (none && (await stepPage.all(none)).length > 0) ? found : undefined;
   });
   const what = describeTarget(table);
   if (!tables) {
@@ -107,28 +108,28 @@ async function readPage(scene: StepPage, step: ListStep): Promise<ListPage> {
     throw new Obstructed("ambiguous", `The page shows ${what} more than once. Add "near" or "within".`);
   if (grid) {
     const rows = grid.rows.map((cells) => grid.places.map((place) => cells[place] ?? ""));
-    const link = await pagerOf(scene, step);
-    // A grid with pages counts the rows of them all.
-    const isPartial = !link && (grid.isPartial || (await hasPostingPager(scene, step)));
-    return { rows, hasNext: await leadsOn(link), isPartial };
+    const link = await pagerOf(stepPage, step);
+    // A grid with a pager declares the rows of all its pages, so it counts as partial only without one.
+    const isPartial = !link && (grid.isPartial || (await hasPostingPager(stepPage, step)));
+    return { rows, hasNext: await isEnabledPager(link), isPartial };
   }
-  if (none && (await scene.all(none)).length > 0) return { rows: [], hasNext: false };
+  if (none && (await stepPage.all(none)).length > 0) return { rows: [], hasNext: false };
   const lacking = columns[placed[0]?.places.indexOf(-1) ?? 0] ?? "";
   const headings = placed[0]?.headings.map(plainText).filter(Boolean) ?? [];
   throw new Obstructed("missing", `The list has no column "${lacking}".${didYouMean(lacking, headings)}`);
 }
 
-/** What turns the page, whether or not it leads anywhere. A list may have its pager both above and below. */
-async function pagerOf(scene: StepPage, { next }: ListStep): Promise<Match | undefined> {
-  const [link] = await scene.all(next ?? USUAL_NEXT);
-  return link ?? (next ? undefined : (await scene.all({ css: `${BUTTON}:not(${POSTS})` })).at(-1));
+/** The control that turns the page, enabled or not. A list may have its pager both above and below. */
+async function pagerOf(stepPage: StepPage, { next }: ListStep): Promise<Match | undefined> {
+  const [link] = await stepPage.all(next ?? DEFAULT_NEXT);
+  return link ?? (next ? undefined : (await stepPage.all({ css: `${BUTTON}:not(${POSTS})` })).at(-1));
 }
 
 /** Whether a button that we must not press may lead to more rows. */
-async function hasPostingPager(scene: StepPage, { next }: ListStep): Promise<boolean> {
-  return !next && leadsOn((await scene.all({ css: `${BUTTON}:is(${POSTS})` }))[0]);
+async function hasPostingPager(stepPage: StepPage, { next }: ListStep): Promise<boolean> {
+  return !next && isEnabledPager((await stepPage.all({ css: `${BUTTON}:is(${POSTS})` }))[0]);
 }
 
-async function leadsOn(link: Match | undefined): Promise<boolean> {
-  return link !== undefined && link.locator.evaluateAll(isLive);
+async function isEnabledPager(link: Match | undefined): Promise<boolean> {
+  return link !== undefined && link.locator.evaluateAll(isEnabled);
 }

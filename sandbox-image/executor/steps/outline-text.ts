@@ -1,4 +1,4 @@
-// How an outline is spelt, and what it leaves out when a page has more than fits.
+// Formats an outline as text, and decides what to leave out when a page has more than fits.
 import type { Target } from "../../../task/routine.js";
 import { brief, count } from "../../../task/text.js";
 import { plainText } from "../../../task/values.js";
@@ -6,11 +6,14 @@ import type { Content } from "./dom/contents.js";
 import type { Control } from "./dom/controls.js";
 
 /** About 3,000 tokens, which the model pays for after each call that runs steps. */
-const MOST_CHARACTERS = 10_000;
+const MAX_CHARACTERS = 10_000;
 /** Room for the line that says what was left out. */
 const LAST_LINE = 200;
 const LINKS_LINE = 300;
-/** So much of the text and of the links is kept before further ones of either, and before the rows' controls. */
+/**
+ * This many characters each of text and of links take priority over the rest of them, and over the links and texts
+ * inside tables.
+ */
 const FIRST_SHARE = 1500;
 
 /** A key in a link, such as a feed's, is of no use to the model and may be a secret. */
@@ -36,12 +39,12 @@ interface Outline {
 export function writeOutline({ title, url, isModal, items, omitted }: Outline): string {
   const lines = [`Page ${quoted(brief(title, 200))} at ${brief(url, 250)}`];
   if (isModal) lines.push("A dialog covers the page. Only the dialog is given.");
-  const spelt = items.map((item) => ({ item, line: lineOf(item, url) }));
-  const kept = fitting(spelt, MOST_CHARACTERS - LAST_LINE - lines.join("\n").length);
+  const formatted = items.map((item) => ({ item, line: lineOf(item, url) }));
+  const kept = fitting(formatted, MAX_CHARACTERS - LAST_LINE - lines.join("\n").length);
 
   const left = { ...omitted };
   let previous: Item | undefined;
-  for (const { item, line } of spelt) {
+  for (const { item, line } of formatted) {
     const { kind } = item.content;
     if (!kept.has(item)) {
       left[kind] = (left[kind] ?? 0) + 1;
@@ -60,7 +63,7 @@ export function writeOutline({ title, url, isModal, items, omitted }: Outline): 
 }
 
 /** The items that fit, the most needed first. */
-function fitting(spelt: { item: Item; line: string }[], room: number): Set<Item> {
+function fitting(formatted: { item: Item; line: string }[], room: number): Set<Item> {
   const spent = { text: 0, link: 0 };
   function rankOf({ content: { kind }, isInTable }: Item, length: number): number {
     if (kind === "alert") return 0;
@@ -71,7 +74,7 @@ function fitting(spelt: { item: Item; line: string }[], room: number): Set<Item>
     spent[share] += length;
     return spent[share] <= FIRST_SHARE ? 3 : 5;
   }
-  const ranked = spelt.map(({ item, line }) => ({
+  const ranked = formatted.map(({ item, line }) => ({
     item,
     length: line.length + 3,
     rank: rankOf(item, line.length),
@@ -127,11 +130,11 @@ function relative(href: string, url: string): string {
   return href.startsWith(`${origin}/`) ? href.slice(origin.length) : href;
 }
 
-/** Texts between bars. A wide table must not use up the outline. */
+/** Joins texts with bars. It truncates them, since a wide table must not use up the outline. */
 function listed(texts: string[]): string {
-  const spelt = texts.slice(0, 40).map((text) => brief(plainText(text), 80));
-  const line = spelt.map((text) => (/[|"{\p{C}]/u.test(text) ? quoted(text) : text)).join(" | ");
-  return texts.length > spelt.length ? `${line} | (${texts.length - spelt.length} more)` : line;
+  const formatted = texts.slice(0, 40).map((text) => brief(plainText(text), 80));
+  const line = formatted.map((text) => (/[|"{\p{C}]/u.test(text) ? quoted(text) : text)).join(" | ");
+  return texts.length > formatted.length ? `${line} | (${texts.length - formatted.length} more)` : line;
 }
 
 /** A target in YAML's flow form. */
@@ -146,7 +149,7 @@ function scalar(text: string): string {
   return isPlain ? text : quoted(text);
 }
 
-/** JSON's quoting, which YAML reads too. It also spells out what would break or reorder a line. */
+/** Quotes as JSON does, which YAML reads too. It also escapes the characters that would break or reorder a line. */
 function quoted(text: string): string {
   return JSON.stringify(text).replace(
     /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu,

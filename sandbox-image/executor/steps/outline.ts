@@ -17,16 +17,16 @@ interface Surveyed extends Described {
   handle: JSHandle<Survey>;
 }
 
-/** The page's text, controls and tables for the model, each with a target that matches it alone. */
-export async function outline(scene: StepPage): Promise<string> {
-  const { page } = scene;
+/** Describes the page's text, controls and tables for the model, each with a target that matches only it. */
+export async function outline(stepPage: StepPage): Promise<string> {
+  const { page } = stepPage;
   const frames = new Map<Frame, Surveyed>();
   const choices = page.frames().length > 1 ? CHOICES : 1;
   const add = async (frame: Frame) => void frames.set(frame, await survey(frame, choices));
   const inner = page.frames().filter((frame) => frame !== page.mainFrame());
   try {
-    // A page that navigates meanwhile gives no answer.
-    const main = add(page.mainFrame()).catch(() => scene.settle(1).then(() => add(page.mainFrame())));
+    // A page that navigates meanwhile gives no answer, so it is surveyed again once it has settled.
+    const main = add(page.mainFrame()).catch(() => stepPage.settle(1).then(() => add(page.mainFrame())));
     await Promise.all([main, within(FRAME_MS, Promise.allSettled(inner.map(add)))]);
     const omitted: Omitted = {};
     const items = await itemsIn(page.mainFrame(), undefined, frames, omitted);
@@ -39,7 +39,7 @@ export async function outline(scene: StepPage): Promise<string> {
 
 async function survey(frame: Frame, choices: number): Promise<Surveyed> {
   const handle = await frame.evaluateHandle<Survey>(SURVEY);
-  // Playwright takes far longer to carry many small objects than one text.
+  // Playwright transfers one string far faster than many small objects.
   const json = await handle.evaluate((own, count) => JSON.stringify(own.describe(count)), choices);
   const described: Described = JSON.parse(json);
   return { ...described, handle };
@@ -80,7 +80,7 @@ async function itemsIn(
   return items;
 }
 
-/** Gives a test for whether one of a frame's targets also matches in one of the other frames. */
+/** Returns a function that tells whether one of a frame's targets also matches in another frame. */
 async function takenIn(others: Surveyed[], { items }: Surveyed): Promise<(target: Target) => boolean> {
   const asked = items.flatMap(({ content, targets }) =>
     targets.map((target) => ({ target, hidden: "states" in content && content.states.includes("hidden") })),

@@ -8,7 +8,7 @@ export interface SentRequest {
   postData?: string | undefined;
 }
 
-/** The browser leaves the contents of files out of a multipart body, so of that only the names are taken. */
+/** The browser omits the contents of files from a multipart body, so only the field names of such a body are read. */
 export function parseRequest({ method, url, postData = "" }: SentRequest): ParsedRequest {
   const parts = [...postData.matchAll(/^content-disposition: form-data; name="([^"]*)"/gim)];
   const fields =

@@ -1,36 +1,36 @@
 import type { SaveAnswer, Write } from "../../../task/page-step.js";
 import type { BackgroundRequests } from "./background.js";
-import { DATA, type Exchange, REMEMBERED } from "./exchange.js";
+import { DATA, type Exchange, MAX_TRACKED_REQUESTS } from "./exchange.js";
 
-/** What the browser has sent since a save began, or since the model got the controls. */
+/** The requests that the browser has sent since a save began, or since the model began to work. */
 export class SaveRequests {
-  /** What is sent now may be a save. */
+  /** Whether a request that is sent now may be a save. */
   isWatched = false;
-  /** The model's work is watched, which goes on from page to page. */
-  private isModels = false;
+  /** Whether it is the model's work that is watched. That watch continues from page to page. */
+  private watchesModel = false;
   private all: Exchange[] = [];
-  private spokeOnSocket = false;
+  private sentOnSocket = false;
   private shownPage: Exchange | undefined;
 
   constructor(private readonly background: BackgroundRequests) {}
 
-  watch(isModels: boolean): void {
-    this.isModels = isModels;
+  watch(watchesModel: boolean): void {
+    this.watchesModel = watchesModel;
     this.all = [];
     this.isWatched = true;
-    this.spokeOnSocket = false;
+    this.sentOnSocket = false;
   }
 
   noteFreshPage(): void {
-    this.isWatched &&= this.isModels;
+    this.isWatched &&= this.watchesModel;
   }
 
   noteSent(exchange: Exchange): void {
-    if (this.isWatched && (!exchange.isRead || this.all.length < REMEMBERED)) this.all.push(exchange);
+    if (this.isWatched && (!exchange.isRead || this.all.length < MAX_TRACKED_REQUESTS)) this.all.push(exchange);
   }
 
   noteSocketMessage(): void {
-    this.spokeOnSocket = true;
+    this.sentOnSocket = true;
   }
 
   noteShown(page: Exchange): void {
@@ -44,9 +44,12 @@ export class SaveRequests {
     );
   }
 
-  /** With `reads`, all counts, even a GET where nothing else was sent, as some forms save so. */
+  /**
+   * The requests that may have saved. With `reads`, requests that seem harmless count too, and so does a GET if nothing
+   * else was sent, since some forms save by GET.
+   */
   writes(reads: boolean): Write[] {
-    const sent = this.sent.filter(({ isAside }) => reads || !isAside);
+    const sent = this.sent.filter(({ seemsHarmless }) => reads || !seemsHarmless);
     const others = sent.filter(({ isRead }) => !isRead);
     const writes = (
       others.length > 0 || !reads ? others : sent.filter(({ type }) => DATA.includes(type))
@@ -56,20 +59,20 @@ export class SaveRequests {
       hasKey: exchange.hasKey,
       isShown: exchange === this.shownPage && exchange.redirects <= 1,
     }));
-    return this.spokeOnSocket
+    return this.sentOnSocket
       ? [...writes, { status: 101, isOpen: false, hasKey: true, isShown: false }]
       : writes;
   }
 
-  /** See `SaveAnswer`. A new page, a GET with the key and a socket's message may all be saves. */
+  /** See `SaveAnswer`. A navigation, a GET with the key and a WebSocket message may all be saves. */
   only(): SaveAnswer["only"] {
     const { sent } = this;
     if (
-      this.spokeOnSocket ||
+      this.sentOnSocket ||
       sent.some(({ type, isRead, hasKey }) => type === "Document" || (isRead && hasKey))
     )
       return undefined;
-    return sent.every(({ isRead, isAside }) => isRead || isAside) ? "reads" : "calls";
+    return sent.every(({ isRead, seemsHarmless }) => isRead || seemsHarmless) ? "reads" : "calls";
   }
 
   private get sent(): Exchange[] {

@@ -1,7 +1,7 @@
 import type { Frame, Locator, Page } from "playwright-core";
 import { describeTarget, type Target } from "../../../task/routine.js";
 import type { KeyPacing } from "../key-pacing.js";
-import { comeToRest } from "./dom/activity.js";
+import { untilIdle } from "./dom/activity.js";
 import { distances, type Inspected, inspect } from "./dom/elements.js";
 import type { Exchanges } from "./exchanges.js";
 import { Obstructed } from "./obstacle.js";
@@ -9,7 +9,9 @@ import { Obstructed } from "./obstacle.js";
 /** As long as a person would wait for a page. */
 export const PAGE_MS = 30_000;
 
-/** A page that is at rest may still be waiting for what we cannot see, such as a worker. */
+/**
+ * How long an idle page is given to change, since it may be waiting for something that we cannot see, such as a worker.
+ */
 const LATE_MS = 3000;
 
 export interface Match extends Inspected {
@@ -18,14 +20,14 @@ export interface Match extends Inspected {
 }
 
 interface Search {
-  /** It is about to be used, so it is brought into view. */
+  /** The element is about to be used, so it is scrolled into view. */
   use?: boolean;
   hidden?: boolean;
 }
 
-/** A tab, for the length of one step: finds targets in it, and waits for it. */
+/** A browser tab during one step. It finds targets in the tab, and waits for the tab to settle. */
 export class StepPage {
-  /** The page was given time to change. */
+  /** Whether the step has waited for the page, which may therefore have changed. */
   hasWaited = false;
 
   constructor(
@@ -35,7 +37,10 @@ export class StepPage {
     readonly signal: AbortSignal,
   ) {}
 
-  /** Waits until no request is open and every frame has been at rest for this many frames, or more if it stirred. */
+  /**
+   * Waits until no request is open and every frame has been idle for `frames` animation frames, or longer if it was
+   * active.
+   */
   async settle(frames: number): Promise<void> {
     const { page, exchanges, signal } = this;
     this.hasWaited = true;
@@ -44,11 +49,11 @@ export class StepPage {
       const before = exchanges.count;
       await exchanges.untilAnswered(PAGE_MS, signal);
       const { count } = exchanges;
-      // The page gets a frame in which to act on the answers.
+      // The page gets one animation frame in which to act on the responses.
       if (count !== before) frames = Math.max(frames, 1);
       // A frame that navigates meanwhile gives no answer.
       const resting = page.frames().map((frame) =>
-        frame.evaluate(comeToRest, frames).then(
+        frame.evaluate(untilIdle, frames).then(
           () => true,
           () => frame.isDetached(),
         ),
@@ -61,8 +66,8 @@ export class StepPage {
     }
   }
 
-  /** Tries until `look` gives something, for as long as a page that is at rest may yet change. */
-  async patiently<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
+  /** Retries `look` until it returns something, for as long as an idle page may still change. */
+  async retryUntilFound<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
     for (const deadline = performance.now() + LATE_MS; ; await this.settle(2)) {
       const found = await look();
       const isOver = performance.now() > deadline || this.page.isClosed() || this.exchanges.isHeld;
@@ -73,14 +78,14 @@ export class StepPage {
   /** The one element that a target names, ready for use. */
   async one(target: Target, search: Search = {}): Promise<Match> {
     let matches: Match[] = [];
-    const match = await this.patiently(async () => {
+    const match = await this.retryUntilFound(async () => {
       matches = await this.all(target, { use: true, ...search });
-      return matches.length === 1 && !matches[0]?.hindrance ? matches[0] : undefined;
+      return matches.length === 1 && !matches[0]?.whyUnusable ? matches[0] : undefined;
     });
     if (match) return match;
     const what = describeTarget(target);
-    if (matches[0]?.hindrance)
-      throw new Obstructed("unusable", `Could not use ${what}, which ${matches[0].hindrance}.`);
+    if (matches[0]?.whyUnusable)
+      throw new Obstructed("unusable", `Could not use ${what}, which ${matches[0].whyUnusable}.`);
     if (matches.length === 0) throw new Obstructed("missing", `The page does not show ${what}.`);
     throw new Obstructed(
       "ambiguous",
@@ -119,7 +124,7 @@ async function matchesIn(
     const only = away && away.indexOf(Math.min(...away));
     const elements = await locator.evaluateAll(inspect, use);
     if (elements.length === 0 || !(hidden || (await isShown(frame)))) return [];
-    // Only an element that stands alone has been tested for use.
+    // `inspect` tests usability only for a single element, so the nearest match is inspected again by itself.
     if (use && only !== undefined && elements.length > 1)
       elements.splice(only, 1, ...(await locator.nth(only).evaluateAll(inspect, true)));
     return elements

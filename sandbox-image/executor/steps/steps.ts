@@ -30,12 +30,15 @@ import { Tabs } from "./tabs.js";
 /** An unanswered save is waited for this long, since leaving its page could cut it off. */
 const SAVE_MS = 120_000;
 
-/** A frame that does not answer has nothing to tell. */
+/** A frame that does not answer within this time is skipped. */
 const FRAME_MS = 2000;
 const DRAWING_MS = 500;
 
-/** On a host with memory to spare, Chromium keeps hundreds of megabytes of pages that have been left. */
-const OPENS_A_COLLECTION = 4;
+/**
+ * Garbage is collected once in this many opens. With memory to spare, Chromium would keep hundreds of megabytes of old
+ * pages.
+ */
+const OPENS_PER_GC = 4;
 
 const ERROR_WORDING = String.raw`\b(error|invalid|fail|cannot|can't|can not|could not|unable|must|required|not allowed|denied|already)`;
 
@@ -54,7 +57,7 @@ export class PageSteps {
   private readonly offersAnyText = new Map<string, boolean>();
   private opens = 0;
   private lastPage: Page | undefined;
-  /** A step that only looks at the page shares the wait for its drawing with the step before. */
+  /** The wait for the page to be painted. A step that only looks reuses the wait of the step before. */
   private drawing: Promise<unknown> | undefined;
   private hasOnlyLooked = false;
 
@@ -66,11 +69,11 @@ export class PageSteps {
     this.fence = new WriteFence(browser, exchanges);
   }
 
-  /** Readies the browser for a row with this key, or for the model's next turns in it. */
+  /** Prepares the browser for a row with this key, or for the model's next turns in it. */
   async watch(key: string[], fence: Fence | null): Promise<void> {
     this.exchanges.key = key;
     this.beginWatching(false, []);
-    this.fence.kept = undefined;
+    this.fence.firstBlocked = undefined;
     await this.fence.set(fence);
   }
 
@@ -83,12 +86,15 @@ export class PageSteps {
     if (!this.lastPage) return;
     if (!this.drawing || !this.hasOnlyLooked)
       this.drawing = within(DRAWING_MS, this.lastPage.evaluate(untilDrawn)).catch(() => {});
-    // Keys and buttons may change the page before the next step does.
+    // The wait is not reused again, since keys and clicks may change the page before the next step.
     this.hasOnlyLooked = false;
     await this.drawing;
   }
 
-  /** `typedRemotely` is given for input to a remote desktop, and is empty for keys and buttons. */
+  /**
+   * Records input outside the browser. `typedRemotely` is given for a remote desktop: the typed text, or "" for keys
+   * and clicks.
+   */
   noteInputOutside(typedRemotely?: string): void {
     const { watched, exchanges } = this;
     const lacksKey =
@@ -108,14 +114,14 @@ export class PageSteps {
     const { tabs, exchanges } = this;
     exchanges.key = key;
     exchanges.background.polls.noteStep();
-    let scene: StepPage | undefined;
+    let stepPage: StepPage | undefined;
     let report: StepReport;
     tabs.dialogs = this.watched.dialogs;
     try {
       // The guard lets no step begin while a request is held.
       const wasHeld = exchanges.isHeld;
       exchanges.noteReleased();
-      // The model's fence stays up while its writes are counted.
+      // The model's fence stays in place during its own steps, and while its writes are counted.
       if (fence || !(byModel || step.do === "answer")) await this.fence.set(fence ?? null);
       if (step.do === "answer") {
         await exchanges.untilWritesAnswered(SAVE_MS, signal);
@@ -124,99 +130,99 @@ export class PageSteps {
         if (!bySave && exchanges.save.writes(false).length === 0)
           return {
             answer: { writes: [], outside, lacksKey, showsSignIn: false, shapes: [] },
-            fenced: this.fence.kept,
+            fenced: this.fence.firstBlocked,
           };
       }
       this.lastPage = await tabs.front();
-      scene = new StepPage(this.lastPage, exchanges, this.browser.keys, signal);
-      // Playwright's input makes a page believe that it has the keyboard even while the address bar does. That
-      // belief is what lets a secret be typed, so it must be true.
-      if (!stepOnlyLooks(step) && step.do !== "open") await scene.page.bringToFront();
-      // The page has only now got the answer that a person kept it waiting for.
-      if (wasHeld) await scene.settle(2);
+      stepPage = new StepPage(this.lastPage, exchanges, this.browser.keys, signal);
+      // Playwright's input makes a page report that it has the focus even while the address bar does. That report is
+      // what lets a secret be typed, so we make it true.
+      if (!stepOnlyLooks(step) && step.do !== "open") await stepPage.page.bringToFront();
+      // The page has only now received the response to the request that was held.
+      if (wasHeld) await stepPage.settle(2);
       exchanges.isFilling = ["open", "fill", "choose"].includes(step.do);
-      report = await this.dispatch(scene, step);
+      report = await this.dispatch(stepPage, step);
     } catch (error) {
       signal.throwIfAborted();
-      const { errors, hasPassword } = await alertsIn(scene);
+      const { errors, hasPassword } = await alertsIn(stepPage);
       const shown = errors[0] ? ` The page says: ${brief(errors[0], 300)}` : "";
       report = { obstacle: obstacleOf(error, shown), showsSignIn: hasPassword };
     } finally {
       tabs.dialogs = undefined;
       exchanges.isFilling = false;
-      this.hasOnlyLooked = stepOnlyLooks(step) && !scene?.hasWaited;
+      this.hasOnlyLooked = stepOnlyLooks(step) && !stepPage?.hasWaited;
       if (!this.hasOnlyLooked) this.drawing = undefined;
     }
-    return { ...report, trouble: exchanges.trouble(report.list?.rows.length === 0), fenced: this.fence.kept };
+    return { ...report, trouble: exchanges.trouble(report.list?.rows.length === 0), fenced: this.fence.firstBlocked };
   }
 
-  private async dispatch(scene: StepPage, step: PageStep): Promise<StepReport> {
+  private async dispatch(stepPage: StepPage, step: PageStep): Promise<StepReport> {
     switch (step.do) {
       case "open":
-        await this.open(scene, step.url);
-        return { status: this.exchanges.pageStatus, shown: await read(scene, step.see) };
+        await this.open(stepPage, step.url);
+        return { status: this.exchanges.pageStatus, shown: await read(stepPage, step.see) };
       case "read":
-        if (step.any) await scene.patiently(async () => (await read(scene, step.targets)).flat()[0]);
-        return { shown: await read(scene, step.targets) };
+        if (step.any) await stepPage.retryUntilFound(async () => (await read(stepPage, step.targets)).flat()[0]);
+        return { shown: await read(stepPage, step.targets) };
       case "list":
-        return { list: await readList(scene, step) };
+        return { list: await readList(stepPage, step) };
       case "choose":
-        return { chosen: await choose(scene, step, this.offersAnyText) };
+        return { chosen: await choose(stepPage, step, this.offersAnyText) };
       case "outline":
-        return { outline: await outline(scene) };
+        return { outline: await outline(stepPage) };
       case "form":
-        return { form: await readForm(scene, step.target) };
+        return { form: await readForm(stepPage, step.target) };
       case "answer":
-        return { answer: await this.answer(scene, step.signIn) };
+        return { answer: await this.answer(stepPage, step.signIn) };
       default:
-        await this.act(scene, step);
+        await this.act(stepPage, step);
         return {};
     }
   }
 
   private async act(
-    scene: StepPage,
+    stepPage: StepPage,
     step: Exclude<PageStep, { do: "open" | "read" | "list" | "choose" | "answer" | "outline" | "form" }>,
   ) {
-    if ("saves" in step && step.saves) this.beginWatching(true, (await alertsIn(scene)).errors);
+    if ("saves" in step && step.saves) this.beginWatching(true, (await alertsIn(stepPage)).errors);
     switch (step.do) {
       case "fill":
-        return fill(scene, step.target, step.text, step.key);
+        return fill(stepPage, step.target, step.text, step.key);
       case "tick":
-        return tick(scene, step.target);
+        return tick(stepPage, step.target);
       case "upload":
-        return upload(scene, await this.browser.running(), step.target, step.file);
+        return upload(stepPage, await this.browser.running(), step.target, step.file);
       case "download":
-        return download(scene, await this.browser.running(), step.target, step.file);
+        return download(stepPage, await this.browser.running(), step.target, step.file);
       case "type":
-        return type(scene, step.text);
+        return type(stepPage, step.text);
       case "side_tab":
         return step.open ? this.tabs.openSide() : this.tabs.closeSide();
       case "press":
-        return press(scene, step.key);
+        return press(stepPage, step.key);
       case "click":
-        return click(scene, (await scene.one(step.target)).locator);
+        return click(stepPage, (await stepPage.one(step.target)).locator);
     }
   }
 
-  private async open(scene: StepPage, url: string): Promise<void> {
+  private async open(stepPage: StepPage, url: string): Promise<void> {
     if (!isWebUrl(url)) throw new Obstructed("unusable", `${brief(url, 200)} is not an http or https URL.`);
-    const { page } = scene;
-    // A URL with a fragment would only move within the page that is there.
+    const { page } = stepPage;
+    // Going to a URL with a fragment might only scroll the current page, so that page is left first.
     if (url.includes("#")) await page.goto("about:blank");
-    // The page has nothing else to do while the server prepares the next one.
-    if (++this.opens % OPENS_A_COLLECTION === 0) page.requestGC().catch(() => {});
+    // This is a good moment to collect, since the page is idle while the server prepares the next one.
+    if (++this.opens % OPENS_PER_GC === 0) page.requestGC().catch(() => {});
     await this.load(url, () => page.goto(url, { waitUntil: "commit", timeout: PAGE_MS }));
     // A look-up is evidence only if the server answers it. A reload asks the server, and leaves scripts to the cache.
     if (this.exchanges.isPageCached) await this.load(url, () => reload(page));
-    await scene.settle(1);
+    await stepPage.settle(1);
   }
 
   private async load(url: string, navigate: () => Promise<unknown>): Promise<void> {
     this.exchanges.newPage();
-    this.fence.kept = undefined;
+    this.fence.firstBlocked = undefined;
     await navigate().catch((error: unknown) => {
-      // Chromium shows a page of its own for an error without a body.
+      // An error status without a body makes the navigation throw, but the server did answer.
       if (this.exchanges.pageStatus === undefined)
         throw new Obstructed("timeout", `${url} did not load: ${causeOf(error)}`);
     });
@@ -229,12 +235,12 @@ export class PageSteps {
     exchanges.save.watch(!bySave);
   }
 
-  private async answer(scene: StepPage, signIn: Target[]): Promise<SaveAnswer> {
+  private async answer(stepPage: StepPage, signIn: Target[]): Promise<SaveAnswer> {
     const { bySave, outside, lacksKey, errorsBefore, dialogs, shapes } = this.watched;
-    await scene.settle(0);
-    // The guard has this step done again after the decision.
+    await stepPage.settle(0);
+    // The guard runs this step again after the person's decision.
     if (this.exchanges.isHeld) throw new Obstructed("timeout", "A request waits for a person.");
-    const [{ errors, hasPassword }, prompts] = await Promise.all([alertsIn(scene), read(scene, signIn)]);
+    const [{ errors, hasPassword }, prompts] = await Promise.all([alertsIn(stepPage), read(stepPage, signIn)]);
     const error =
       dialogs.find((text) => new RegExp(ERROR_WORDING, "i").test(text)) ??
       errors.find((text) => !errorsBefore.includes(text));
@@ -250,7 +256,9 @@ export class PageSteps {
   }
 }
 
-/** Just after a commit, the browser's own reload may still be of the page before. */
+/**
+ * The page reloads itself, since just after a navigation the browser's own reload may still apply to the previous page.
+ */
 async function reload(page: Page): Promise<void> {
   const isMain = (frame: Frame) => frame === page.mainFrame();
   await Promise.all([
@@ -260,15 +268,15 @@ async function reload(page: Page): Promise<void> {
   ]);
 }
 
-async function read(scene: StepPage, targets: Target[]) {
-  const matches = await Promise.all(targets.map((target) => scene.all(target)));
+async function read(stepPage: StepPage, targets: Target[]) {
+  const matches = await Promise.all(targets.map((target) => stepPage.all(target)));
   return matches.map((all) =>
     all.slice(0, 20).map(({ value, around, isTicked }) => ({ value, around, isTicked })),
   );
 }
 
-async function alertsIn(scene: StepPage | undefined): Promise<Alerts> {
-  const asking = (scene?.page.frames() ?? []).map((frame) =>
+async function alertsIn(stepPage: StepPage | undefined): Promise<Alerts> {
+  const asking = (stepPage?.page.frames() ?? []).map((frame) =>
     within(FRAME_MS, frame.evaluate(readAlerts, ERROR_WORDING)).catch(() => undefined),
   );
   const frames = await Promise.all(asking);

@@ -5,15 +5,20 @@ import { within } from "../../waiting.js";
 import type { Browser, Running } from "../browser.js";
 import { noteActivity } from "./dom/activity.js";
 
-/** A tab that shows an alert answers nothing. */
+/** A tab that shows an alert never answers, so it is waited for only this long. */
 const ANSWER_MS = 1000;
 
-/** Playwright makes much garbage, and by default V8 answers that with a heap several times the size of what is in use. */
+/** Playwright produces much garbage, and by default V8 responds by growing the heap to several times what is in use. */
 const SMALL_HEAP = ["--semi-space-growth-factor=1", "--heap-growing-percent=30"];
 
-/** Playwright on the desktop's own Chromium. It takes 70 MB, so it is loaded for the first step. */
+/**
+ * Connects Playwright to the desktop's own Chromium. Playwright takes 70 MB, so it is loaded only at the first step.
+ */
 export class Tabs {
-  /** While a step runs, the page's alerts and questions are accepted and noted here. Otherwise they are the model's. */
+  /**
+   * While a step runs, the page's dialogs are accepted and its alerts are recorded here. At other times they are left
+   * to the model.
+   */
   dialogs: string[] | undefined;
   private attached: { running: Running; context: Promise<BrowserContext> } | undefined;
   private unanswered: Dialog | undefined;
@@ -40,7 +45,7 @@ export class Tabs {
     return front ?? (await Promise.all([context.waitForEvent("page"), this.browser.openTab()]))[0];
   }
 
-  /** A tab that a page opens gets a copy of its sessionStorage, and so its login. */
+  /** The tab is opened by the page itself, since it then gets a copy of the page's sessionStorage, and so its login. */
   async openSide(): Promise<void> {
     await this.closeSide();
     const opener = await this.front();
@@ -77,7 +82,7 @@ export class Tabs {
     );
     // Playwright would keep every request of a tab in memory, and Exchanges follows them already.
     const transport = devtools.lend(sessionId, ["Network.enable"]);
-    // Its defaults would have each page believe that it has the keyboard, which is what lets a secret be typed.
+    // With Playwright's defaults each page would report that it has the focus, which is what lets a secret be typed.
     const [context] = (
       await chromium.connectOverCDP(transport, { noDefaults: true, isLocal: true })
     ).contexts();

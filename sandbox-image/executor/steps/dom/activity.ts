@@ -1,28 +1,31 @@
-// The functions in this folder are sent to a page as text, so each must stand alone.
+// The functions in this folder are sent to a page as source text, so each must be self-contained.
 
 declare global {
   interface Window {
-    /** Resolves once the page has been at rest for this many frames. */
+    /** Resolves once the page has been idle for this many animation frames. */
     deskhandRest?: (frames: number) => Promise<void>;
-    /** Resolves once what the page holds now is on its way to the screen. */
+    /** Resolves once the page's current content has been painted. */
     deskhandDrawn?: () => Promise<void>;
   }
 }
 
-/** Runs in each frame before the page's own scripts, and notes the work that the page has put off until later. */
+/** Runs in each frame before the page's own scripts, and tracks the work that the page has scheduled. */
 export function noteActivity(): void {
   if (window.deskhandRest) return;
-  /** A longer timer hides a toast or logs out. */
+  /** A longer timer is not waited for. It usually hides a toast or logs the user out. */
   const LONGEST_TIMER_MS = 1000;
-  /** A slow timer that fires more often than this in one step is a poll. Quick ones chain promises, and all count. */
+  /**
+   * A slow timer that fires more often than this in one step is a poll, and is ignored. Fast timers chain promises, so
+   * they always count.
+   */
   const POLL = { slowMs: 50, times: 3 };
-  /** More frames in a row than this are an animation. */
+  /** A chain of more animation frames than this is an animation, and is not waited for. */
   const LAYOUT_FRAMES = 4;
   /**
-   * A page that has not come to rest in this time never will, and only its slow timers are waited for from then on.
-   * On a busy host it must also have had this many frames.
+   * A page that is not idle after this time never will be, so from then on only its slow timers are waited for. It must
+   * also have drawn this many frames, since a busy host is slow.
    */
-  const RESTLESS = { ms: 10_000, frames: 100 };
+  const NEVER_IDLE = { ms: 10_000, frames: 100 };
 
   const later = window.setTimeout.bind(window);
   const nextFrame = window.requestAnimationFrame.bind(window);
@@ -31,7 +34,7 @@ export function noteActivity(): void {
   const polls = new Set<string>();
   let depth = 0;
   let changed = false;
-  let restless = false;
+  let isNeverIdle = false;
 
   function intercept<Owner extends object>(
     owner: Owner,
@@ -50,7 +53,7 @@ export function noteActivity(): void {
     cancel: "clearTimeout" | "cancelAnimationFrame",
   ) {
     intercept(window, start, (call, args) => {
-      const [callback, delay, ...rest] = args;
+      const [callback, delay, ...waitUntilIdle] = args;
       const ms = Number(delay) || 0;
       if (typeof callback !== "function" || ms > LONGEST_TIMER_MS) return call(...args);
       const kind = ms >= POLL.slowMs ? `${ms} ${String(callback).slice(0, 200)}` : "";
@@ -68,12 +71,12 @@ export function noteActivity(): void {
           }
         },
         delay,
-        ...rest,
+        ...waitUntilIdle,
       );
       const name = `${start} ${String(id)}`;
-      // What the page puts off in answer to a key, as a search box does, is no poll however often it comes.
-      const isAnswer = window.event instanceof UIEvent && window.event.isTrusted;
-      if (ownDepth <= LAYOUT_FRAMES && (isAnswer || (kind ? !polls.has(kind) : !restless))) pending.add(name);
+      // A timer that the page sets in response to a key, as a search box does, is never treated as a poll.
+      const respondsToInput = window.event instanceof UIEvent && window.event.isTrusted;
+      if (ownDepth <= LAYOUT_FRAMES && (respondsToInput || (kind ? !polls.has(kind) : !isNeverIdle))) pending.add(name);
       return id;
     });
     intercept(window, cancel, (call, [id]) => {
@@ -84,7 +87,7 @@ export function noteActivity(): void {
   track("setTimeout", "clearTimeout");
   track("requestAnimationFrame", "cancelAnimationFrame");
 
-  // Chromium does not report the end of every body.
+  // Reads of response bodies are tracked here, since Chromium does not report the end of every body.
   for (const read of ["arrayBuffer", "blob", "json", "text"] as const) {
     intercept(Response.prototype, read, (call) => {
       const body = Promise.resolve(call());
@@ -95,8 +98,8 @@ export function noteActivity(): void {
   new MutationObserver(() => (changed = true)).observe(document, { childList: true, subtree: true });
 
   /**
-   * Takes short animations to their end, and tells whether there were any. The page still hears of each end. It
-   * may begin to listen only from a timer, so this is for when it waits for nothing else.
+   * Skips short animations to their end, and returns whether there were any. The page still gets the end events. It may
+   * add its listeners from a timer, so this is called only when nothing else is pending.
    */
   function finishAnimations(): boolean {
     const short = document
@@ -125,7 +128,7 @@ export function noteActivity(): void {
   // A tab in the background draws no frames.
   const frame = () => new Promise((resolve) => [nextFrame(resolve), later(resolve, 50)]);
 
-  // A frame of another origin that is out of sight draws nothing, and its timers fire once a second.
+  // A cross-origin frame that is out of view draws nothing, and its timers fire only once a second.
   let isInSight = true;
   const noteSight = () =>
     new IntersectionObserver((entries) => (isInSight = entries.at(-1)?.isIntersecting ?? true)).observe(
@@ -133,17 +136,17 @@ export function noteActivity(): void {
     );
   if (window !== top) addEventListener("DOMContentLoaded", noteSight);
 
-  async function rest(frames: number): Promise<void> {
+  async function waitUntilIdle(frames: number): Promise<void> {
     if (window !== top && innerWidth * innerHeight === 0) return;
-    const deadline = performance.now() + RESTLESS.ms;
+    const deadline = performance.now() + NEVER_IDLE.ms;
     await nextTask();
     for (
       let wanted = frames, still = 0, seen = 0;
-      performance.now() < deadline || seen < RESTLESS.frames;
+      performance.now() < deadline || seen < NEVER_IDLE.frames;
       seen++
     ) {
       const isWaiting = pending.size > 0 || hasPendingWork() || document.readyState !== "complete";
-      const isBusy = isWaiting || (!restless && (changed || finishAnimations()));
+      const isBusy = isWaiting || (!isNeverIdle && (changed || finishAnimations()));
       changed = false;
       if (!isInSight && !isWaiting) return;
       if (isBusy) [wanted, still] = [Math.max(wanted, 1), 0];
@@ -151,14 +154,14 @@ export function noteActivity(): void {
       await frame();
     }
     fired.clear();
-    restless ||= document.readyState === "complete";
+    isNeverIdle ||= document.readyState === "complete";
   }
-  Object.defineProperty(window, "deskhandRest", { value: rest });
+  Object.defineProperty(window, "deskhandRest", { value: waitUntilIdle });
   // The second frame begins once the first has been drawn.
   Object.defineProperty(window, "deskhandDrawn", { value: () => frame().then(frame) });
 }
 
-export function comeToRest(frames: number): Promise<void> | undefined {
+export function untilIdle(frames: number): Promise<void> | undefined {
   return window.deskhandRest?.(frames);
 }
 

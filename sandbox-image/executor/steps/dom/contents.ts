@@ -10,9 +10,9 @@ export type Content =
   | { kind: "frame" };
 
 export interface Contents {
-  /** Those that have an `element` need a target. */
+  /** An item that has an `element` needs a target. */
   items: { content: Content; element?: Element; isInTable: boolean }[];
-  /** How many of each kind were beyond what any outline has room for. */
+  /** How many items of each kind were dropped because no outline has room for them. */
   omitted: Partial<Record<Content["kind"], number>>;
 }
 
@@ -27,7 +27,7 @@ interface Readers {
 /** What a person sees in these elements, in the order of the document. */
 export function listContents(starts: Element[], readers: Readers): Contents {
   const { names } = readers;
-  const MOST = {
+  const MAX_ITEMS = {
     text: 400,
     heading: 100,
     alert: 20,
@@ -43,9 +43,9 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     "[role=alert], [role=status], :is(div, p, span, ul):is([class*=error i], [id*=error i], [class*=flash i], [class~=alert])";
   const CONTROL =
     "a[href], button, input:not([type=hidden]), select, textarea, table, iframe, [role], [tabindex]";
-  const UNREAD = "script, style, noscript, template, select, textarea, svg, canvas, video, audio, object";
+  const SKIPPED = "script, style, noscript, template, select, textarea, svg, canvas, video, audio, object";
 
-  /** Inside a control or a row the text has been given already. */
+  /** Where the walk is. `given` means inside a control or a row, whose text has been listed already. */
   interface Place {
     block: Element;
     kind: "text" | "heading" | "given";
@@ -62,8 +62,8 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     const { kind } = content;
     counts[kind] = (counts[kind] ?? 0) + 1;
     const item = { content, element, isInTable };
-    if (counts[kind] <= MOST[kind]) return void contents.items.push(item);
-    // A form's buttons come last, however many fields it has.
+    if (counts[kind] <= MAX_ITEMS[kind]) return void contents.items.push(item);
+    // The last buttons are kept beyond the limit, since a form's buttons come after its fields, however many those are.
     if (kind === "control" && content.type === "button") {
       contents.items.push(item);
       const dropped = lateButtons.push(item) > LAST_BUTTONS && lateButtons.shift();
@@ -80,7 +80,7 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     const last = contents.items.at(-1)?.content;
     const caption =
       last?.kind === "text" && last.text.endsWith(":") && !text.endsWith(":") ? last.text : undefined;
-    // Such a text may be one to read or to expect, whatever it says for another row.
+    // Such a text may be a value for a step to read or expect, so it gets a target that does not depend on its content.
     const isValue = (caption !== undefined || readers.isStable(block.id)) && names.textOf(block) === text;
     add({ kind, text: text.slice(0, 1000), caption }, place, isValue ? block : undefined);
   }
@@ -92,7 +92,7 @@ export function listContents(starts: Element[], readers: Readers): Contents {
       cells.map((cell) => (secrets.some(({ value }) => value === cell) ? "" : cell.slice(0, 300)));
     for (const caption of table.querySelectorAll(":scope > caption")) visit(caption, outer);
     add({ kind: "table", headings: safe(headings), rowCount }, outer, table);
-    // The links among the headings only sort the list.
+    // Links among the headings are skipped, since they only sort the list.
     for (const control of headers.flatMap((row) => [...row.querySelectorAll("input, select, button")]))
       visit(control, place);
     for (const { element, number, cells } of rows) {
@@ -117,11 +117,11 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     const hasPointer = cursor === "pointer";
     const labelled = element instanceof HTMLLabelElement ? element.control : null;
     const isCaption = labelled !== null && names.isVisible(labelled);
-    const invitesClick = (hasPointer && !outer.hasPointer) || element.hasAttribute("onclick");
-    // Where all the cells of a row invite a click, the first stands for them.
+    const looksClickable = (hasPointer && !outer.hasPointer) || element.hasAttribute("onclick");
+    // If all the cells of a row are clickable, only the first is listed.
     const isRepeat = outer.isInTable && hasClickableCell && names.textOf(element) !== "";
     const isClickable =
-      invitesClick &&
+      looksClickable &&
       !isRepeat &&
       !isCaption &&
       !element.querySelector(CONTROL) &&
@@ -150,13 +150,13 @@ export function listContents(starts: Element[], readers: Readers): Contents {
     if (isFrame) return add({ kind: "frame" }, outer, element);
     if (control) add({ kind: control.type === "link" ? "link" : "control", ...control }, outer, element);
     if (control?.type === "clickable" && control.caption) hasClickableCell = true;
-    if (element.matches(UNREAD) || control?.type === "editor") return;
+    if (element.matches(SKIPPED) || control?.type === "editor") return;
 
     const isHeading = outer.kind === "text" && element.matches(HEADING);
     const place: Place = {
       block: isApart ? element : outer.block,
       kind: control || isCaption || isAlert ? "given" : isHeading ? "heading" : outer.kind,
-      // Where a box with a pointer is not given as a whole, its parts are.
+      // If a clickable box is not listed as a whole, its children are listed instead.
       hasPointer:
         Boolean(control) || isCaption || (outer.hasPointer && (hasPointer || outer.kind === "given")),
       isInTable: outer.isInTable,

@@ -14,7 +14,7 @@ export interface Control {
   caption: string;
 }
 
-/** Whether a field holds a password, or draws dots since a secret was typed into it. */
+/** Whether a field holds a password, or shows dots because a secret was typed into it. */
 export function isSecret(field: Element): boolean {
   return (
     field.matches("input[type=password], [autocomplete$=-password]") ||
@@ -22,12 +22,12 @@ export function isSecret(field: Element): boolean {
   );
 }
 
-/** Gives a function that describes an element, if a person can work it or read a value from it. */
+/** Returns a function that describes an element, if a person can operate it or read a value from it. */
 export function createControls(names: Names, holdsSecret: typeof isSecret) {
   const PRESSED = /^(button|link|tab|menuitem|option|treeitem)$/;
   const TICKED = /^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/;
   const VALUED = /^(textbox|searchbox|combobox|spinbutton|slider)$/;
-  const MOST_OPTIONS = 12;
+  const MAX_OPTIONS = 12;
   const LIST = "[role=listbox], [role=menu]";
 
   function statesOf(element: Element): string[] {
@@ -42,8 +42,10 @@ export function createControls(names: Names, holdsSecret: typeof isSecret) {
     return Object.entries(states).flatMap(([state, holds]) => (holds ? state : []));
   }
 
-  /** Older widgets say nothing of themselves, but have a telling class or keep their list beside them. */
-  const suggests = (field: Element) =>
+  /**
+   * Older autocomplete widgets have no ARIA attributes, so they are recognised by their class or by a list beside them.
+   */
+  const isAutocomplete = (field: Element) =>
     field.matches(
       "[list], [role=combobox], [aria-autocomplete]:not([aria-autocomplete=none]), [class*=autocomplete i], [class*=typeahead i]",
     ) ||
@@ -64,7 +66,7 @@ export function createControls(names: Names, holdsSecret: typeof isSecret) {
       const options = [...element.options].map(({ label }) => label).filter((label) => label.trim());
       const value = [...element.selectedOptions].map(({ label }) => label).join(", ");
       const type = element.multiple ? "multi-select" : "select";
-      return { type, value, options: options.slice(0, MOST_OPTIONS), optionCount: options.length };
+      return { type, value, options: options.slice(0, MAX_OPTIONS), optionCount: options.length };
     }
     if (element.matches("input[type=file]"))
       return { type: "file", states: names.isVisible(element) ? [] : ["hidden"] };
@@ -82,12 +84,12 @@ export function createControls(names: Names, holdsSecret: typeof isSecret) {
     if (!isInput && element.querySelector("input:not([type=hidden])") && role === "combobox")
       return undefined;
     if (holdsSecret(element)) return { type: "password" };
-    if (isInput) return { type: suggests(element) ? "autocomplete" : element.type, value: element.value };
+    if (isInput) return { type: isAutocomplete(element) ? "autocomplete" : element.type, value: element.value };
     const value = element.ariaValueNow ?? (element instanceof HTMLElement ? element.innerText : "");
     return { type: isEditor ? "editor" : role === "combobox" ? "dropdown" : role || "output", value };
   }
 
-  /** With `isClickable`, an element that is no control of a known kind counts too. */
+  /** With `isClickable`, an element that is not a known kind of control is described too. */
   return (element: Element, isClickable: boolean): Control | undefined => {
     const content = contentOf(element) ?? (isClickable ? {} : undefined);
     if (!content) return undefined;

@@ -16,7 +16,7 @@ export function readDataTable(element: Element, names: Names, read: typeof readG
   const HEADING = "thead *, th:not([scope=row]), [role=columnheader]";
   const FIELD = "select, textarea, input:not([type=hidden], [type=checkbox], [type=radio])";
   const FIRST_ROWS = 5;
-  /** The row in which a line is entered, and the pager, come last. */
+  /** The last rows are considered too, since the row for entering a new line and the pager come last. */
   const LAST_ROWS = 3;
   if (!element.matches(TABLE) || element.matches("[role=presentation], [role=none]")) return undefined;
 
@@ -36,7 +36,8 @@ export function readDataTable(element: Element, names: Names, read: typeof readG
   const width = headers.reduce((most, row) => Math.max(most, cellsOf(row).length), 0);
   if (width < 2 && !(stated.length > 0 && element.querySelector("thead") && !element.querySelector(FIELD)))
     return undefined;
-  // Without heading cells, only a first row of short texts above rows of the same width makes a list.
+  // A table without heading cells counts as a list only if its first row has short texts and most other rows have the
+  // same width.
   if (stated.length === 0) {
     const isPlain = (row: Element) =>
       !row.querySelector(`${FIELD}, table, button`) &&

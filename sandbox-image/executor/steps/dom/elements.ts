@@ -2,16 +2,16 @@ import type { Shown } from "../../../../task/page-step.js";
 
 export interface Inspected extends Shown {
   kind: "select" | "file" | "picker" | "text" | "other";
-  /** Of a select, or of an input with a datalist. */
+  /** The options of a select, or of an input with a datalist. */
   options?: string[];
-  /** Why a person could not use it now. */
-  hindrance?: string;
+  /** Why a person could not use the element now. */
+  whyUnusable?: string;
   isFrame: boolean;
 }
 
 /** What each element is and shows. With `use`, it is also scrolled into view and tested for what covers it. */
 export function inspect(elements: Element[], use: boolean): Inspected[] {
-  const TRIM_PX = 48;
+  const DECORATION_PX = 48;
   const textOf = (element: Element) =>
     element instanceof HTMLElement ? element.innerText : element.textContent;
 
@@ -25,7 +25,7 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
     return element.getAttribute("aria-checked") ?? choiceIn(element) ?? textOf(element) ?? "";
   }
 
-  /** A group of radio buttons has the text of all its options, whichever is chosen. */
+  /** The chosen option of a group of radio buttons. The group's own text would include all of its options. */
   function choiceIn(group: Element): string | undefined {
     const controls = [...group.querySelectorAll("input:not([type=hidden]), select, textarea, [role=radio]")];
     if (controls.length < 2 || !controls.every((one) => one.matches("[type=radio], [role=radio]")))
@@ -60,7 +60,7 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
     return /^(date|time|datetime-local|month|week|color|range)$/.test(element.type) ? "picker" : "text";
   }
 
-  function hindranceOf(element: Element): string | undefined {
+  function findWhyUnusable(element: Element): string | undefined {
     if (element.matches(":disabled") || element.closest("[aria-disabled=true]")) return "is disabled";
     if (element.closest("[inert]")) return "is behind a dialog";
     const root = element.getRootNode();
@@ -69,12 +69,13 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
       if (!box || !(root instanceof Document || root instanceof ShadowRoot)) return undefined;
       const top = root.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
       if (!top) return top;
-      // A label, a placeholder or an icon may lie on its own field. A veil over the form is far higher than those.
-      const isTrim =
-        element.parentElement?.contains(top) && top.getBoundingClientRect().height < box.height + TRIM_PX;
+      // A label, a placeholder or an icon may lie over its own field. An overlay that blocks the form is far taller
+      // than those.
+      const isDecoration =
+        element.parentElement?.contains(top) && top.getBoundingClientRect().height < box.height + DECORATION_PX;
       const isOwn =
         element.contains(top) || top === element.parentElement || top.closest("label")?.control === element;
-      return isOwn || isTrim ? undefined : top;
+      return isOwn || isDecoration ? undefined : top;
     };
     if (coverOf() === undefined) return undefined;
     element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
@@ -100,13 +101,13 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
           : list
             ? [...list.options].map((option) => option.value)
             : undefined,
-      hindrance: use && elements.length === 1 ? hindranceOf(element) : undefined,
+      whyUnusable: use && elements.length === 1 ? findWhyUnusable(element) : undefined,
       isFrame: element.matches("iframe, frame"),
     };
   });
 }
 
-/** For each element, how many levels above the nearest of `anchors` lies the first ancestor that holds both. */
+/** For each element, how many levels must be climbed from the nearest of `anchors` to reach a common ancestor. */
 export function distances(elements: Element[], anchors: Node[]): number[] {
   const ancestors = (node: Node | null): Node[] =>
     node ? [node, ...ancestors(node instanceof ShadowRoot ? node.host : node.parentNode)] : [];
@@ -117,19 +118,19 @@ export function distances(elements: Element[], anchors: Node[]): number[] {
   });
 }
 
-/** Gives a field the keyboard. False where it takes a click. */
+/** Focuses a field. Returns false if that fails and the field needs a click. */
 export function focus([element]: Element[]): boolean {
   if (!(element instanceof HTMLElement)) return false;
   element.focus();
   return document.hasFocus() && element.matches(":focus");
 }
 
-/** Takes the keyboard from whichever field has it. */
+/** Removes the focus from whichever field has it. */
 export function blur(): void {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 }
 
-/** Selects all that the field with the keyboard holds, which may not be the field that was given it. */
+/** Selects all text in the focused field, which may not be the field that we focused. */
 export function selectAll(): boolean {
   let field = document.activeElement;
   while (field?.shadowRoot?.activeElement) field = field.shadowRoot.activeElement;
@@ -142,7 +143,9 @@ export function selectAll(): boolean {
   return true;
 }
 
-/** Fires `change` even where the option is selected already, or one row could hide a request that others make. */
+/**
+ * Fires `change` even if the option is selected already. Otherwise one row could skip a request that other rows make.
+ */
 export function selectOption([element]: Element[], index: number): boolean {
   const option = element instanceof HTMLSelectElement ? element.options[index] : undefined;
   if (!(element instanceof HTMLSelectElement) || !option || option.matches(":disabled")) return false;

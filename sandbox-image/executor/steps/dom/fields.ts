@@ -2,10 +2,10 @@ import type { Form, FormField } from "../../../../task/form.js";
 import { createControls, isSecret } from "./controls.js";
 import { createNames } from "./names.js";
 
-/** What `readFields` takes, for `sourceOfCall`. */
+/** The functions that `readFields` needs in the page, for `sourceOfCall`. */
 export const FIELD_PARTS = { createControls, createNames, isSecret, readFields };
 
-/** The form in this frame as a person sees it, with `control` as its control but without that one's region. */
+/** The form in this frame as a person sees it. `control` is reported as its control, without a region. */
 export function readFields(
   parts: {
     createControls: typeof createControls;
@@ -18,11 +18,11 @@ export function readFields(
     "select, textarea, output, input:not([type=hidden], [type=submit], [type=button], [type=reset], [type=image]), [contenteditable]:not([contenteditable=false]), [role=textbox], [role=combobox], [role=spinbutton], [aria-checked=true]";
   const BUTTON = "button, input:is([type=submit], [type=button], [type=image])";
   /** The limits of the schema. */
-  const MOST = { fields: 500, characters: 2000 };
+  const MAX = { fields: 500, characters: 2000 };
   const names = parts.createNames();
   const controlOf = parts.createControls(names, parts.isSecret);
   const clip = (text: string) =>
-    text.length > MOST.characters ? `${text.slice(0, MOST.characters - 1).toWellFormed()}…` : text;
+    text.length > MAX.characters ? `${text.slice(0, MAX.characters - 1).toWellFormed()}…` : text;
   const tidy = (text: string) => clip(names.plain(text.replace(/[\p{Co}\0]/gu, "")));
   const nameOf = (element: Element) => clip(element.getAttribute("name") ?? "");
 
@@ -110,8 +110,8 @@ export function readFields(
   const form =
     control instanceof HTMLButtonElement || control instanceof HTMLInputElement ? control.form : null;
   const all = names.roots.flatMap((root) => [...root.querySelectorAll(FIELD)]);
-  // Where there may be too many, those that the control sends come first.
-  if (form && all.length > MOST.fields)
+  // If there may be too many fields, those of the control's own form come first.
+  if (form && all.length > MAX.fields)
     all.sort((a, b) => Number(form.contains(b)) - Number(form.contains(a)));
   const fields: FormField[] = [];
   for (const field of all) {
@@ -120,13 +120,13 @@ export function readFields(
     const { name = nameOf(field), label = labelOf(field), shown, sent } = content;
     const differs = sent !== undefined && sent !== shown;
     if (
-      fields.push({ name, label, shown: clip(shown), ...(differs && { sent: clip(sent) }) }) === MOST.fields
+      fields.push({ name, label, shown: clip(shown), ...(differs && { sent: clip(sent) }) }) === MAX.fields
     )
       break;
   }
   const passwords = all
     .filter((field) => field.matches("input[type=password][name]"))
-    .slice(0, MOST.fields)
+    .slice(0, MAX.fields)
     .map(nameOf);
   if (!control) return { fields, passwords };
 

@@ -3,9 +3,9 @@ import type { Names } from "./names.js";
 
 export type Finder = ReturnType<typeof createFinder>;
 
-/** Finds what `Scene.all` would find in this frame, by indexes, so that thousands of targets can be tried. */
+/** Finds what `StepPage.all` would find in this frame. It builds indexes, so that thousands of targets can be tried. */
 export function createFinder(names: Names) {
-  const { elements, roots, remembered, parentOf, isVisible, textOf } = names;
+  const { elements, roots, memoized, parentOf, isVisible, textOf } = names;
 
   function indexBy(keysOf: (element: Element) => string[], among = elements): Map<string, Element[]> {
     const index = new Map<string, Element[]>();
@@ -20,7 +20,7 @@ export function createFinder(names: Names) {
   const byRole = indexBy((element) => [names.roleOf(element)]);
   const withRole = (role: string) =>
     (byRole.get(role) ?? []).filter((one) => !names.isAriaHidden(one) && isVisible(one));
-  const byName = remembered((role: string) => indexBy((one) => [names.nameOf(one)], withRole(role)));
+  const byName = memoized((role: string) => indexBy((one) => [names.nameOf(one)], withRole(role)));
   let byText: Map<string, Element[]> | undefined;
 
   /** Only the innermost element that has a text matches it. */
@@ -45,8 +45,8 @@ export function createFinder(names: Names) {
   }
 
   const known = new Map<string, Element[]>();
-  /** For each element, those of the matches that it is or holds. */
-  const holdersOf = remembered((matches: Element[]) => {
+  /** Maps each element to the matches that it is or contains. */
+  const holdersOf = memoized((matches: Element[]) => {
     const holders = new Map<Element, Element[]>();
     for (const match of matches) {
       for (const holder of ancestorsOf(match)) {

@@ -3,18 +3,18 @@ import { FIELD_PARTS } from "./fields.js";
 import { onScreen } from "./region.js";
 import { sourceOfCall } from "./source.js";
 
-/** A function that DevTools gives to our own world alone. It takes a `Form` as JSON. */
+/** A binding that DevTools exposes only to our isolated world. It takes a `Form` as JSON. */
 declare const deskhandForm: (json: string) => void;
 export const FORM_BINDING = "deskhandForm";
 
 const PARTS = { ...FIELD_PARTS, onScreen };
 
-/** Reports the form at each event that may send it, before the page's own listeners hear of that. */
+/** Reports the form at each event that may submit it, before the page's own listeners get the event. */
 function reportForms(parts: typeof PARTS): void {
   const CONTROL =
     "button, a, input, select, textarea, summary, label, [role=button], [role=link], [role^=menuitem], [role=tab], [role=option], [onclick]";
   let used: Element | undefined;
-  /** Where this frame's view begins on the screen, as the pointer last told. */
+  /** The screen position of this frame's viewport, worked out from the last click. */
   let origin: [number, number] | undefined;
 
   function regionOf(control: Element): Region | undefined {
@@ -28,7 +28,7 @@ function reportForms(parts: typeof PARTS): void {
       y += frame.getBoundingClientRect().y + frame.clientTop;
     }
     if (view === top) return parts.onScreen({ x, y, width: box.width, height: box.height });
-    // A frame of another origin cannot ask where it lies.
+    // A cross-origin frame cannot read its own position, so we use the one from the last click.
     if (!origin) return undefined;
     const [left, upper] = origin;
     const at = (start: number, offset: number) => Math.round(start + offset * devicePixelRatio);
@@ -63,7 +63,7 @@ function reportForms(parts: typeof PARTS): void {
     const saves = event.key === "Enter" || (event.ctrlKey && event.key === "s");
     if (event.isTrusted && saves) report(controlOf(event));
   });
-  // A step chooses in a select by an event of its own making, having given it the keyboard.
+  // A step's choice in a select fires an untrusted event. It is recognised by the select having the focus.
   listen("change", (event) => {
     const field = controlOf(event);
     if (event.isTrusted || field?.matches(":focus, [type=file]")) report(field);

@@ -2,30 +2,33 @@ export const KEY_BINDING = "deskhandKeys";
 
 /** What a frame tells the executor about the input that it gets. */
 export interface KeyReport {
-  /** The frame has yet to do what it has put off. */
+  /** The frame still has scheduled work to do. */
   isBusy: boolean;
-  /** A key has come up since the last report, or text has come without a key. */
+  /** Since the last report, a key was released or text was inserted without a key. */
   gotKey: boolean;
-  /** Since the last report, work that was put off has set a field's text, its caret or the focus. */
+  /** Since the last report, scheduled work has changed a field's text, its caret or the focus. */
   editedLate: boolean;
-  /** Another field has got the keyboard. */
+  /** Another field has received the focus. */
   movedFocus?: boolean | undefined;
 }
 
 /**
- * Runs in each frame before the page's own scripts. A page may answer a key on a timer, in its next frame or
- * through a message, and a key that overtakes that answer lands in the wrong place. So this reports when input
- * arrives, and again when the work that it has caused is done.
+ * Runs in each frame before the page's own scripts. A page may react to a key on a timer, in its next animation frame
+ * or through a message, and a key that arrives before that reaction lands in the wrong place. So this reports when
+ * input arrives, and again when the work that it has caused is done.
  */
 function reportKeys(binding: string): void {
   /**
-   * The longest timers that count, in milliseconds. One that a person's next key would overtake waits for a pause
-   * in typing, and must not fire after each key. A full field takes no next key, so there any short timer counts.
+   * The longest timers that are waited for, in milliseconds. A longer one is a debounce that waits for a pause in
+   * typing, and must not fire after each key. A field at its maximum length takes no next key, so there any short timer
+   * counts.
    */
   const TIMER_MS = { always: 50, whileEditing: 150, inFullField: 1000 };
-  /** After this many keys in a field without a late edit, its slower timers are taken to do something else. */
+  /**
+   * After this many keys in a field without a delayed edit, its slower timers are assumed to be unrelated to typing.
+   */
   const TRIAL_KEYS = 3;
-  /** Work that puts off further work more often than this is an animation or a poll. */
+  /** Work that reschedules itself more often than this is an animation or a poll. */
   const ROUNDS = 4;
 
   const send: unknown = Reflect.get(window, binding);
@@ -37,7 +40,7 @@ function reportKeys(binding: string): void {
   const post = port2.postMessage.bind(port2);
 
   const state: KeyReport = { isBusy: false, gotKey: false, editedLate: false };
-  /** The timers and frames that input has caused, each with its end and the function that brings that about. */
+  /** The timers and animation frames that input has caused. `over` resolves when `end` is called. */
   const pending = new Map<string, { over: Promise<void>; end: () => void; ms: number }>();
   let field: EventTarget | undefined;
   let trialKeys = 0;
@@ -160,7 +163,7 @@ function reportKeys(binding: string): void {
       if (wantsFrame) work.push(new Promise((resolve) => nextFrame(() => resolve())));
       wantsFrame = false;
       if (work.length === 0 && events === seen) break;
-      // A frame that is out of sight draws nothing.
+      // The wait has a timeout, since a frame that is out of view runs no animation frames.
       await Promise.race([Promise.all(work), new Promise((resolve) => later(resolve, 2 * limit))]);
       if (events !== seen) [round, seen] = [-1, events];
     }
@@ -189,7 +192,7 @@ function reportKeys(binding: string): void {
     () => send(JSON.stringify({ ...state, gotKey: false, movedFocus: true })),
     true,
   );
-  // A page that is left or covered gets no more keys, and its timers may stand still.
+  // A hidden page gets no more keys and its timers may stop, so it is reported as idle.
   addEventListener("visibilitychange", () => state.isBusy && report(false), true);
 }
 

@@ -12,16 +12,16 @@ export function findModal({ elements, isVisible }: Names): Element[] {
     return element.contains((root instanceof ShadowRoot ? root : document).elementFromPoint(x, y));
   }
 
-  /** Many dialogs do not say that they are modal, but lie on a veil that reaches from corner to corner. */
-  function isVeiled(dialog: Element): boolean {
-    const veil = document.elementFromPoint(2, 2);
-    if (!veil || veil !== document.elementFromPoint(innerWidth - 30, innerHeight - 30)) return false;
-    const isOwn = veil.contains(dialog) || dialog.contains(veil) || veil.childElementCount === 0;
-    return isOwn && getComputedStyle(veil).position === "fixed";
+  /** Many dialogs do not declare that they are modal, but sit on a backdrop that covers the whole viewport. */
+  function hasBackdrop(dialog: Element): boolean {
+    const backdrop = document.elementFromPoint(2, 2);
+    if (!backdrop || backdrop !== document.elementFromPoint(innerWidth - 30, innerHeight - 30)) return false;
+    const isOwn = backdrop.contains(dialog) || dialog.contains(backdrop) || backdrop.childElementCount === 0;
+    return isOwn && getComputedStyle(backdrop).position === "fixed";
   }
 
   const modals = shown("dialog, [role=dialog], [role=alertdialog], [aria-modal=true]").filter(
-    (one) => one.matches(":modal, [aria-modal=true]") || isVeiled(one),
+    (one) => one.matches(":modal, [aria-modal=true]") || hasBackdrop(one),
   );
   const modal = modals.findLast(isOnTop) ?? modals.findLast((one) => one.matches(":modal"));
   if (!modal) return [];

@@ -1,8 +1,8 @@
 export type Names = ReturnType<typeof createNames>;
 
 /**
- * The roles, names, labels and texts of elements as Playwright's locators see them. Asking Playwright itself
- * would search the whole page once for each control. The answers are kept, so they hold for one moment only.
+ * The roles, names, labels and texts of elements as Playwright's locators see them. Asking Playwright itself would
+ * search the whole page once for each control. The answers are cached, so they are valid only until the page changes.
  */
 export function createNames() {
   const FROM_CONTENT = /^(button|checkbox|link|menuitem\w*|option|radio|switch|tab|treeitem)$/;
@@ -30,7 +30,7 @@ export function createNames() {
       .replace(/\s+/g, " ")
       .trim();
 
-  function remembered<Key, Value>(find: (key: Key) => Value): (key: Key) => Value {
+  function memoized<Key, Value>(find: (key: Key) => Value): (key: Key) => Value {
     const known = new Map<Key, Value>();
     return (key) => {
       const value = known.get(key) ?? find(key);
@@ -47,7 +47,7 @@ export function createNames() {
       if (element.shadowRoot) roots.push(element.shadowRoot);
     }
   }
-  // An element's own `labels` searches the whole page.
+  // Labels are indexed once, since an element's own `labels` property searches the whole page.
   const nativeLabels = new Map<Element | null, Element[]>();
   for (const label of elements.filter((one) => one instanceof HTMLLabelElement))
     nativeLabels.set(label.control, [...(nativeLabels.get(label.control) ?? []), label]);
@@ -61,7 +61,7 @@ export function createNames() {
     return assigned.length > 0 ? assigned : [...(element.shadowRoot ?? element).childNodes];
   }
 
-  const isVisible: (element: Element) => boolean = remembered((element: Element) => {
+  const isVisible: (element: Element) => boolean = memoized((element: Element) => {
     if (!element.checkVisibility({ visibilityProperty: true })) {
       const shows = (node: Node) =>
         node instanceof Element ? isVisible(node) : plain(node.nodeValue) !== "";
@@ -73,12 +73,12 @@ export function createNames() {
     return width > 0 && height > 0;
   });
 
-  const isAriaHidden: (element: Element) => boolean = remembered((element: Element) => {
+  const isAriaHidden: (element: Element) => boolean = memoized((element: Element) => {
     const parent = parentOf(element);
     return element.getAttribute("aria-hidden") === "true" || (parent !== null && isAriaHidden(parent));
   });
 
-  const fullText: (node: Node) => string = remembered((node: Node) => {
+  const fullText: (node: Node) => string = memoized((node: Node) => {
     if (node instanceof Text) return node.data;
     if (/^(SCRIPT|NOSCRIPT|STYLE|HEAD)$/.test(node.nodeName)) return "";
     if (node instanceof HTMLInputElement && /^(submit|button|reset)$/.test(node.type)) return node.value;
@@ -102,7 +102,7 @@ export function createNames() {
 
   function roleOf(element: Element): string {
     const [stated] = element.getAttribute("role")?.trim().split(/\s+/) ?? [];
-    // A role that takes meaning away does not count on what can take the keyboard.
+    // The roles `none` and `presentation` are ignored on a focusable element.
     const isVoid = /^(none|presentation)$/.test(stated ?? "") && element.matches("a[href], button, input");
     if (stated && !isVoid) return stated;
     if (element instanceof HTMLInputElement)
@@ -131,7 +131,7 @@ export function createNames() {
     return style.display === "inline" ? text : ` ${text} `;
   }
 
-  /** The computation of the standard "Accessible Name and Description", as far as controls need it. */
+  /** The standard "Accessible Name and Description Computation", as far as controls need it. */
   function spoken(element: Element, seen: Set<Element>, withHidden: boolean): string {
     if (seen.has(element) || element.matches("script, style, noscript, template")) return "";
     const isInner = seen.size > 0;
@@ -144,7 +144,7 @@ export function createNames() {
     const referred = join(labellersOf(element));
     if (referred.trim()) return referred;
     if (isInner && element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
-    // Playwright would put the field's value here, which may be a password and is no lasting name anyway.
+    // Playwright would put the field's value here, but that may be a password and is not a stable name anyway.
     if (isInner && roleOf(element) === "textbox") return "\0";
     if (attribute("aria-label")) return attribute("aria-label");
     if (element instanceof HTMLInputElement && /^(submit|reset|button)$/.test(element.type))
@@ -169,13 +169,13 @@ export function createNames() {
     const content = styledText(element, "::before") + inside.join("") + styledText(element, "::after");
     return (isInner ? content : content.trim()) ? content : attribute("title");
   }
-  const nameOf = remembered((element: Element) => plain(spoken(element, new Set(), false)));
+  const nameOf = memoized((element: Element) => plain(spoken(element, new Set(), false)));
 
   return {
     roots,
     elements,
     plain,
-    remembered,
+    memoized,
     parentOf,
     childrenOf,
     isVisible,

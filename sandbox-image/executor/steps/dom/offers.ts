@@ -7,13 +7,13 @@ declare global {
 }
 
 /**
- * With `before`, notes what the page shows. Afterwards, returns the labels of the options that `field` has
- * brought up: the items that are its own or are new beside it, or failing those any new line of text beside it.
+ * With `before`, records what the page shows. Without it, returns the labels of the options that `field` has opened:
+ * the list items that belong to it or are new beside it, or failing those any new line of text beside it.
  */
 export function findOffers([field]: Element[], before: boolean): string[] {
   const OPTION = "option, [role=option], [role^=menuitem], [role=treeitem], [role=radio]";
   const ITEM = `${OPTION}, li, label:has([type=radio]), [type=radio] + label`;
-  const NEWS =
+  const LIVE_REGION =
     "[role=status], [role=alert], [role=log], [role=timer], [role=marquee], [aria-live]:not([aria-live=off])";
   /** Room for a margin and a search box between a field and its list. */
   const GAP_PX = 80;
@@ -35,12 +35,12 @@ export function findOffers([field]: Element[], before: boolean): string[] {
   const isOwn = (one: Element) =>
     field?.contains(one) || owned.some((id) => id !== "" && one.closest(`#${CSS.escape(id)}`));
   const isNew = (one: Element) => window.deskhandBefore?.get(one) !== (one.textContent ?? "");
-  const isNews = (one: Element) => one.closest(NEWS)?.contains(field ?? null) === false;
+  const isInLiveRegion = (one: Element) => one.closest(LIVE_REGION)?.contains(field ?? null) === false;
 
-  /** Those that hang on the field, or on each other from there. A toast or a clock elsewhere does not. */
+  /** The elements that adjoin the field, directly or through each other. That excludes a toast or a clock elsewhere. */
   function beside(elements: Element[]): Element[] {
     if (!field) return [];
-    // A dropdown's own input may be a sliver of its box.
+    // A dropdown's own input may be much narrower than its box.
     const { left, right } = (
       field.parentElement?.children.length === 1 ? field.parentElement : field
     ).getBoundingClientRect();
@@ -48,7 +48,7 @@ export function findOffers([field]: Element[], before: boolean): string[] {
     const away = (box: DOMRect) => Math.max(box.top - bottom, top - box.bottom);
     const near = new Set<Element>();
     const boxes = elements
-      .filter((one) => !isNews(one))
+      .filter((one) => !isInLiveRegion(one))
       .map((one) => ({ one, box: one.getBoundingClientRect() }));
     for (const { one, box } of boxes.toSorted((a, b) => away(a.box) - away(b.box))) {
       if (away(box) > GAP_PX || box.left > right + GAP_PX || box.right < left - GAP_PX) continue;
@@ -74,7 +74,7 @@ export function findOffers([field]: Element[], before: boolean): string[] {
   const offers = items.filter((one) => isOwn(one) || one.matches(OPTION) || near.has(one));
   const lines = () => new Set(visible.filter((one) => isNew(one) && one !== field).map(lineOf));
   window.deskhandOffers = offers.length > 0 ? offers : beside([...lines()]);
-  // Not innerText, which CSS may have put into capitals.
+  // We use textContent, since CSS may have changed the case of innerText.
   return window.deskhandOffers.map(({ textContent }) => textContent ?? "");
 }
 
@@ -82,7 +82,9 @@ export function offerAt(index: number): Element | undefined {
   return window.deskhandOffers?.[index];
 }
 
-/** Scrolls the list of offers on by one view, since a long one may draw only what is in sight. False at its end. */
+/**
+ * Scrolls the list of options by one page, since a long one may render only what is in view. Returns false at its end.
+ */
 export function scrollOffers(): boolean {
   let list = window.deskhandOffers?.at(-1)?.parentElement;
   const scrolls = (one: Element) =>

@@ -1,6 +1,6 @@
 import type { Region } from "../../../../task/action.js";
 
-/** Where a box in the topmost frame's view lies on the screen. The browser's bars are all above that view. */
+/** Converts a box in the top frame's viewport to screen pixels. The browser's toolbars are all above that viewport. */
 export function onScreen({ x, y, width, height }: Record<"x" | "y" | "width" | "height", number>): Region {
   const {
     screenX,

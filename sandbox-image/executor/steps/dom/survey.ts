@@ -11,7 +11,7 @@ import { createTargeting } from "./targeting.js";
 
 /** What one frame shows, as an object that stays in the page. */
 export interface Survey {
-  /** Each item has up to `choices` targets, which match it alone in this frame. */
+  /** Each item has up to `choices` targets, each of which matches only that item in this frame. */
   describe(choices: number): {
     items: { content: Content; targets: Target[]; isInTable: boolean }[];
     omitted: Contents["omitted"];

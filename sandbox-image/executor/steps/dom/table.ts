@@ -1,7 +1,7 @@
 export interface Grid {
   headings: string[];
   rows: string[][];
-  /** It says that it has more rows than it has drawn. */
+  /** The grid declares more rows than it has rendered. */
   isPartial: boolean;
 }
 
@@ -53,13 +53,16 @@ export function readGrid([element]: Element[]): Grid {
   };
 }
 
-/** Whether a pager's control leads anywhere. */
-export function isLive([element]: Element[]): boolean {
+/** Whether a pager's control is enabled. */
+export function isEnabled([element]: Element[]): boolean {
   if (!element || element.closest(":disabled, [aria-disabled=true], .disabled")) return false;
   return getComputedStyle(element).pointerEvents !== "none";
 }
 
-/** Scrolls a list's last row to the top, which has an endless list fetch or draw more. False where nothing moved. */
+/**
+ * Scrolls a list's last row to the top, which makes an endless list fetch or render more. Returns false if nothing
+ * moved.
+ */
 export function scrollToLastRow([element]: Element[]): boolean {
   const last = [...(element?.querySelectorAll("tr, [role=row]") ?? [])].findLast((row) =>
     row.checkVisibility(),

@@ -2,9 +2,7 @@ import type { Target } from "../../../../task/routine.js";
 import type { Finder } from "./finder.js";
 import type { Names } from "./names.js";
 
-export type Targeting = ReturnType<typeof createTargeting>;
-
-/** Makes up targets for elements, beginning with those that are most likely to hold for other rows too. */
+/** Generates targets for elements, beginning with those that are most likely to work for other rows too. */
 export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: Finder) {
   const TABLE = "table, [role=table], [role=grid], [role=treegrid]";
   const FIELD =
@@ -14,14 +12,17 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
   const STATE =
     /(^|[-_])(active|selected|current|open|focus\w*|hover|odd|even|sort\w*|in|show|disabled)($|[-_])/;
   /** A longer name is a piece of content, and costs more tokens than a selector. */
-  const MOST_CHARACTERS = 100;
-  const ANCHORS_A_LEVEL = 4;
+  const MAX_CHARACTERS = 100;
+  const ANCHORS_PER_LEVEL = 4;
 
-  /** Frameworks number their ids, or hash them. */
+  /** An id or a class with digits is not stable, since frameworks number or hash them. */
   const isStable = (word: string) => /^[a-z][a-z_-]{0,40}$/i.test(word) && !/^(css|sc|jsx)-/.test(word);
-  /** A routine would read braces as a template, and nobody can read a character of an icon font. */
+  /**
+   * Texts with template braces or icon-font characters are unusable. A routine would read the first as a template, and
+   * nobody can read the second.
+   */
   const isUsable = (words: string) =>
-    words !== "" && words.length <= MOST_CHARACTERS && !/\{[{%]|[\p{Co}\p{Cc}]/u.test(words);
+    words !== "" && words.length <= MAX_CHARACTERS && !/\{[{%]|[\p{Co}\p{Cc}]/u.test(words);
 
   function selectorsOf(element: Element): string[] {
     const tag = CSS.escape(element.localName);
@@ -70,13 +71,13 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
     }
   }
 
-  /** The first texts in each ancestor that holds the element and none of its likes. */
-  function anchorsAround(element: Element, likes: Element[]): Element[] {
+  /** The first texts in each ancestor that contains the element but none of its lookalikes. */
+  function anchorsAround(element: Element, lookalikes: Element[]): Element[] {
     const anchors = new Set<Element>();
     for (const holder of ancestorsOf(element).slice(1)) {
-      if (holdersOf(likes).get(holder)?.length !== 1) break;
+      if (holdersOf(lookalikes).get(holder)?.length !== 1) break;
       const texts = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
-      for (let [found, tried] = [0, 0]; found < ANCHORS_A_LEVEL && tried < 200 && texts.nextNode(); tried++) {
+      for (let [found, tried] = [0, 0]; found < ANCHORS_PER_LEVEL && tried < 200 && texts.nextNode(); tried++) {
         const { parentElement: anchor, nodeValue } = texts.currentNode;
         if (!anchor || !/[\p{L}\d]/u.test(nodeValue ?? "") || anchor.contains(element)) continue;
         if (element.contains(anchor) || !names.isVisible(anchor) || !isUsable(names.textOf(anchor))) continue;
@@ -88,34 +89,34 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
   }
 
   function* narrowed(element: Element, way: Target, hidden: boolean): Generator<Target> {
-    const likes = all(way, hidden);
-    if (!likes.includes(element)) return;
-    const anchors = anchorsAround(element, likes);
+    const lookalikes = all(way, hidden);
+    if (!lookalikes.includes(element)) return;
+    const anchors = anchorsAround(element, lookalikes);
     const near = (anchor: Element) => ({ ...way, near: names.textOf(anchor) });
     // A text with digits is likely to be a count or a record's number.
-    const isLasting = (anchor: Element) => !/\d/.test(names.textOf(anchor));
+    const isStableText = (anchor: Element) => !/\d/.test(names.textOf(anchor));
     const cell = element.closest("td, [role$=cell]");
     const namesRow = (anchor: Element) => cell?.parentElement?.contains(anchor) && !cell.contains(anchor);
     const dialog = { role: "dialog" };
     if (element.closest("dialog, [role=dialog]") && all(dialog).length === 1)
       yield { ...way, within: dialog };
-    yield* anchors.filter((anchor) => anchor.closest(TITLE) && isLasting(anchor)).map(near);
+    yield* anchors.filter((anchor) => anchor.closest(TITLE) && isStableText(anchor)).map(near);
     const isTable = element.matches(TABLE);
     if (!isTable) yield* anchors.filter(namesRow).map(near);
     for (const within of scopesAround(element)) yield { ...way, within };
     // Any other text near a table may differ from one row's page to the next, unlike its own headings.
     const headings = isTable ? [...element.querySelectorAll("th, [role=columnheader]")].slice(0, 10) : [];
     yield* headings.filter((heading) => isUsable(names.textOf(heading))).map(near);
-    if (!isTable) yield* [...anchors.filter(isLasting), ...anchors].map(near);
+    if (!isTable) yield* [...anchors.filter(isStableText), ...anchors].map(near);
   }
 
-  /** The last resort: the element's place among its siblings, from as few ancestors down as will do. */
+  /** The last resort: a path of positions among siblings, starting from as near an ancestor as possible. */
   function* placesOf(element: Element): Generator<Target> {
     let css = "";
     for (let at: Element | null = element; at; at = at.parentElement) {
       const { localName, parentNode } = at;
-      const likes = [...(parentNode?.children ?? [])].filter((one) => one.localName === localName);
-      const place = likes.length > 1 ? `:nth-of-type(${likes.indexOf(at) + 1})` : "";
+      const lookalikes = [...(parentNode?.children ?? [])].filter((one) => one.localName === localName);
+      const place = lookalikes.length > 1 ? `:nth-of-type(${lookalikes.indexOf(at) + 1})` : "";
       if (css) yield* selectorsOf(at).map((selector) => ({ css: `${selector} > ${css}` }));
       css = CSS.escape(localName) + place + (css && ` > ${css}`);
       if (parentNode instanceof ShadowRoot) {
@@ -152,7 +153,7 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
     for (const target of candidatesFor(element, hidden)) {
       const [match, second] = all(target, hidden);
       if (!match || second) continue;
-      // A text matches the innermost element that has it, on which a click does the same.
+      // A text target matches the innermost element that has the text. Clicking that has the same effect.
       if (match === element || (target.text !== undefined && element.contains(match))) yield target;
     }
   }
