@@ -5,7 +5,10 @@ import { spellHost, splitPort } from "../task/hosts.js";
 import { Name } from "../task/spec.js";
 import { readYaml } from "./yaml.js";
 
-/** The executor has these for windows that belong to no app. */
+/**
+ * Names that a listed app cannot have: those of the built-in apps, and those that the executor gives to windows of no
+ * app.
+ */
 const RESERVED = [...appNames(), "other", "dialog", "files"];
 
 const COMMAND = "needs a command as a list, such as [homebank] or [/opt/erp/client, --no-splash]";
@@ -36,7 +39,10 @@ const Fingerprint = z
   .refine((digits) => /^[\da-f]{64}$/.test(digits), FINGERPRINT)
   .transform((digits) => digits.replace(/..(?!$)/g, "$&:"));
 
-/** Each kind of entry, by the key that tells it. No message quotes a value, which may be a misplaced password. */
+/**
+ * The schema of each kind of entry, by the key that identifies it. No message quotes a value, which may be a misplaced
+ * password.
+ */
 const ENTRIES = {
   command: z
     .strictObject(

@@ -5,7 +5,10 @@ import type { Environment } from "./settings.js";
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
 
-/** The certificates of `NODE_EXTRA_CA_CERTS`, without any key beside them. Node only warns of a file that it cannot use. */
+/**
+ * The certificates in `NODE_EXTRA_CA_CERTS`, without any private key in that file. Throws if the file is unusable, of
+ * which Node only warns.
+ */
 export function readAuthorities({ NODE_EXTRA_CA_CERTS: file }: Environment): X509Certificate[] {
   if (!file) return [];
   try {

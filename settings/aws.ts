@@ -1,4 +1,7 @@
-/** On Node 20 the AWS SDK prints eight lines about its later releases, which do not concern the one that we pin. */
+/**
+ * On Node 20 the AWS SDK prints a long warning about its future releases, which does not concern the version that we
+ * pin.
+ */
 export function quietenAwsSdk(): void {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 }

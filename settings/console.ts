@@ -7,7 +7,7 @@ export const CONSOLE_PORT = 7380;
 
 export interface ConsoleSettings {
   listen: Listen;
-  /** Where people reach it, if not at `listen` itself. */
+  /** The URL at which people reach the console, if that is not `listen` itself. */
   url?: string;
   token: string;
   /** The address of a namespace's workflows in Temporal's Web UI. */
@@ -37,8 +37,8 @@ export function signedLink({ listen, url = urlOf(listen), token }: ConsoleSettin
 }
 
 /**
- * The link to a page, where a console is known. Progress ends up in logs, so the token goes only into a link
- * that is of no use away from this machine.
+ * The link to a page, if a console is known. Links end up in logs, so the token is included only if the link works on
+ * this machine alone.
  */
 export function linkTo(settings: Settings, path: string): string | undefined {
   const { url } = settings.console;

@@ -1,7 +1,7 @@
 import { closeSync, fsyncSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
-/** Puts a file's contents, or a folder's names, on the disk itself. */
+/** Flushes a file's contents, or a folder's entries, to disk. */
 export function syncPath(path: string): void {
   const handle = openSync(path, "r");
   try {
@@ -11,7 +11,9 @@ export function syncPath(path: string): void {
   }
 }
 
-/** Replaces a private file whole. Once this has returned, the new text outlasts a power cut. */
+/**
+ * Atomically replaces a file that only its owner can read. Once this has returned, the new text survives a power cut.
+ */
 export function writeDurably(path: string, text: string): void {
   const draft = `${path}.${process.pid}`;
   writeFileSync(draft, text, { mode: 0o600, flush: true });

@@ -3,18 +3,24 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import { join } from "node:path";
 import { syncPath } from "./durable.js";
 
-/** The task queue that only the worker with this state folder serves. A restarted one thus finds its tasks again. */
+/**
+ * The task queue that only the worker with this state folder polls. Its name is stable, so a restarted worker finds its
+ * tasks again.
+ */
 export function hostQueueOf(queue: string, home: string): string {
-  return `${queue}@${madeOnce(home, "host-id", randomUUID)}`;
+  return `${queue}@${readOrCreate(home, "host-id", randomUUID)}`;
 }
 
-/** What signs people in to this state folder's console, unless a token is set. */
+/** The token that signs people in to this state folder's console, unless one is configured. */
 export function ownToken(home: string): string {
-  return madeOnce(home, "console-token", () => randomBytes(18).toString("base64url"));
+  return readOrCreate(home, "console-token", () => randomBytes(18).toString("base64url"));
 }
 
-/** The text of a file in the state folder. Of two processes that make it at once, both go on with the first one's. */
-function madeOnce(home: string, name: string, make: () => string): string {
+/**
+ * Reads a file in the state folder, and creates it if it is missing. If two processes create it at once, both use the
+ * first one's text.
+ */
+function readOrCreate(home: string, name: string, make: () => string): string {
   const file = join(home, name);
   if (!existsSync(file)) {
     const draft = `${file}.${process.pid}`;

@@ -1,4 +1,4 @@
-/** What it takes to find programs, to reach a container engine and to speak TLS as the worker does. */
+/** The variables needed to find programs, to reach a container engine and to use TLS as the worker does. */
 const NAMES = [
   "PATH",
   "HOME",
@@ -10,7 +10,10 @@ const NAMES = [
   "OPENSSL_CONF",
 ];
 
-/** The environment of the processes around a sandbox. No key or secret is in it, and none of it gets inside. */
+/**
+ * The environment of the host processes that run a sandbox. It holds no key or secret, and none of it gets inside the
+ * sandbox.
+ */
 export function inheritedEnvironment(): Record<string, string | undefined> {
   return Object.fromEntries(NAMES.map((name) => [name, process.env[name]]));
 }

@@ -17,7 +17,7 @@ export function hasOnlySnapChromium(root = "/"): boolean {
   return /^ID(_LIKE)?=.*\bubuntu\b/m.test(text) && !/^ID=.*\blinuxmint\b/m.test(text);
 }
 
-/** Bubblewrap, unless this machine's programs cannot make a desktop and an engine can. */
+/** Bubblewrap, unless this machine has Chromium only as a snap and has a container engine. */
 export function defaultSandbox(env: Environment, root?: string): Settings["sandbox"] {
   return (hasOnlySnapChromium(root) && ENGINES.find((engine) => onPath(engine, env))) || "bubblewrap";
 }

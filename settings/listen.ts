@@ -14,7 +14,7 @@ export const Listen = z
   .refine(({ port }) => port < 2 ** 16, FORM);
 export type Listen = z.output<typeof Listen>;
 
-/** Returns the port that it got. `variable` is the setting that an error points to. */
+/** Starts listening, and returns the port. `variable` is the setting that an error tells the user to change. */
 export async function listen(server: Server, { host, port }: Listen, variable: string): Promise<number> {
   await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening").catch((cause: unknown) => {
     throw new Error(`${messageOf(cause)}. Set ${variable} to another address.`, { cause });

@@ -2,11 +2,14 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { z } from "zod";
 import type { Environment } from "./settings.js";
 
-/** A pid is given out again, above all after a reboot. Together with its `birth` it names one process for good. */
+/**
+ * Pids are reused, especially after a reboot. Together with `birth`, its boot and start time, a pid identifies one
+ * process.
+ */
 export const ProcessId = z.object({ pid: z.int(), birth: z.string() });
 export type ProcessId = z.infer<typeof ProcessId>;
 
-/** Changes each time that the machine starts. */
+/** An id that changes each time the machine starts. */
 export function bootId(): string {
   return readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
 }
@@ -18,7 +21,8 @@ export function identify(pid: number): ProcessId | undefined {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     const [state, threads, started] = [fields[0], fields[17], fields[19]];
-    // The first thread is a zombie while the others still hold the process's ports and files.
+    // A zombie counts as ended only if it has no other threads, since those would still hold the process's ports and
+    // files.
     if (state === "Z" && Number(threads) <= 1) return undefined;
     return { pid, birth: `${bootId()}/${started}` };
   });
@@ -46,10 +50,10 @@ export function listeningPorts({ pid }: ProcessId): number[] {
     .map(([, local = ""]) => Number.parseInt(local.slice(-4), 16));
 }
 
-/** A process can end between any two looks at it, and its files in /proc go with it. */
-function unlessGone<T>(look: () => T): T | undefined {
+/** Returns undefined if the process has ended, which can happen between any two reads of its files in /proc. */
+function unlessGone<T>(read: () => T): T | undefined {
   try {
-    return look();
+    return read();
   } catch (error) {
     const code = z.object({ code: z.string() }).safeParse(error).data?.code ?? "";
     if (["ENOENT", "ESRCH", "EACCES"].includes(code)) return undefined;

@@ -18,7 +18,7 @@ export const Proxies = z.object({
 });
 export type Proxies = z.infer<typeof Proxies>;
 
-/** Where a connection is to go. `secure` is false for plain HTTP alone, and true for any tunnel. */
+/** The destination of a connection. `secure` is false only for plain HTTP, and true for any tunnel. */
 export interface Target {
   host: string;
   port: number;
@@ -27,7 +27,10 @@ export interface Target {
 
 type Variables = Record<string, string | undefined>;
 
-/** A proxy would take these for its own machine and its own link. */
+/**
+ * Loopback and link-local addresses are never proxied, since the proxy would take them to mean its own machine or
+ * network.
+ */
 const ALWAYS_DIRECT = ["localhost", "127.0.0.0/8", "0.0.0.0", "::1", "169.254.0.0/16", "fe80::/10"];
 
 /** Undefined where no proxy is set. Throws an `InputError` that names the variable at fault, and never its value. */
@@ -41,7 +44,10 @@ export function readProxies(env: Variables): Proxies | undefined {
   };
 }
 
-/** The variables that are set, in both cases and with whole URLs, since programs differ in what they read. */
+/**
+ * The proxy variables that are set, in both upper and lower case and as full URLs, since programs differ in what they
+ * read.
+ */
 export function proxyVariables(env: Variables): Record<string, string> {
   const http = urlIn(env, "http_proxy");
   const values = {
@@ -51,7 +57,7 @@ export function proxyVariables(env: Variables): Record<string, string> {
   };
   return Object.fromEntries(
     Object.entries(values).flatMap(([name, value]) =>
-      value ? [name, name.toUpperCase()].map((spelt) => [spelt, value]) : [],
+      value ? [name, name.toUpperCase()].map((variant) => [variant, value]) : [],
     ),
   );
 }
@@ -70,7 +76,7 @@ export function targetOf(address: string | URL): Target {
   return { host: url.hostname, port: portOf(url), secure: url.protocol === "https:" };
 }
 
-/** For what another program prints, which may quote the URL that it was given. */
+/** Removes credentials from the URLs in another program's output, which may quote the proxy URL that it was given. */
 export function withoutCredentials(text: string): string {
   return text.replaceAll(/(?<=:\/\/)[^\s/]*@/g, "");
 }
@@ -82,7 +88,7 @@ function urlIn(env: Variables, lower: string): string | undefined {
   if (!given) return undefined;
   const text = /^\w+:\/\//.test(given) ? given : `http://${given}`;
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  // A password with a bare slash would be read as a port and a path, and then be quoted as an address.
+  // A password with an unescaped slash would be parsed as a port and a path, and would then show up in messages.
   if (url && /^https?:$/.test(url.protocol) && url.pathname + url.search + url.hash === "/") return url.href;
   throw new InputError(
     `${name} must look like http://USER:PASSWORD@HOST:PORT, or the same with https. Percent-encode a /, ? or # in the password.`,
@@ -96,7 +102,10 @@ function proxyAt(address: string): CompanyProxy {
     : { origin };
 }
 
-/** A name covers the names under it. What is no host, such as Windows' `<local>`, matches nothing. */
+/**
+ * The host patterns for an entry of NO_PROXY. A name covers its subdomains. An entry that is not a host, such as
+ * Windows' `<local>`, matches nothing.
+ */
 function patternsOf(entry: string): string[] {
   const octets = /^((?:\d+\.){1,3})\*(?:\.\*)*$/.exec(entry)?.[1]?.match(/\d+/g);
   if (octets) return [`${[...octets, 0, 0, 0].slice(0, 4).join(".")}/${octets.length * 8}`];

@@ -15,7 +15,7 @@ import { readYaml } from "./yaml.js";
 
 const GIB = 2 ** 30;
 
-/** Files that a worker reads, in the background and so in another working folder. */
+/** Variables that name files. They are made absolute, since a background worker runs in another working folder. */
 const PATHS = [
   "DESKHAND_SECRETS",
   "DESKHAND_MODELS",

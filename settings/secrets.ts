@@ -6,7 +6,7 @@ import type { Secret } from "../task/secret.js";
 import type { Environment } from "./settings.js";
 import { readYaml } from "./yaml.js";
 
-/** Its messages are all our own, since zod's may quote what they refuse. */
+/** Every message here is our own, since zod's messages may quote the value that they reject. */
 const Binding = z
   .strictObject(
     {
@@ -27,7 +27,7 @@ const Binding = z
     "needs a host such as erp.example.com, *.example.com or 127.0.0.1:8080",
   );
 
-/** The secret is right, and this process was started without its variable. */
+/** The secret's entry is valid, but this process was started without the variable that it names. */
 export class UnsetSecret extends InputError {
   override name = "UnsetSecret";
 }
@@ -73,7 +73,7 @@ export function secretVariables(file: string): string[] {
 
 function readEntries(file: string): Map<string, unknown> {
   const content = existsSync(file) ? readYaml(file, "failsafe") : undefined;
-  // In a name with other characters, such as `password:abc`, a value has run into its key.
+  // A name with other characters, such as `password:abc`, is refused, since its value has run into the key.
   const parsed = z.record(z.string().regex(/^[\w.-]+$/), z.unknown()).safeParse(content || {});
   if (!parsed.success) throw new InputError(`${file} must hold lines such as name: { value: …, host: … }.`);
   return new Map(Object.entries(parsed.data));

@@ -3,12 +3,15 @@ import { listeningPorts } from "./processes.js";
 import type { Services, Settings, WorkerSettings } from "./settings.js";
 import { LOCAL_BUCKET, LOCAL_REGION, livePart, readStack, type Stack } from "./stack.js";
 
-/** Where workers serve their metrics unless told. Every guard refuses them all, and so those of a worker's neighbours too. */
+/**
+ * The default ports for workers' metrics. Every guard refuses all of them, which also protects the other workers on the
+ * machine.
+ */
 export const METRICS_PORTS = Array.from({ length: 10 }, (_, index) => 7390 + index);
 
 /**
- * The user's own services, or else the local stack's. Undefined while that is down: by then its ports may
- * be somebody else's.
+ * The user's own services, or else the local stack's. Undefined while the stack is down, since other programs may have
+ * its ports by then.
  */
 export function findServices(settings: Settings): Services | undefined {
   const { temporal, store, queue = "deskhand", encryptionKey } = settings;
@@ -47,7 +50,7 @@ export function workerSettings(settings: Settings, services: Services): WorkerSe
   return { ...settings, services, ownPorts };
 }
 
-/** The worker opens ports that are on no record, so the kernel is asked each time. */
+/** The worker opens ports that the stack's file does not list, so the kernel is asked each time. */
 function stackPorts(home: string): number[] {
   const stack = readStack(home);
   if (!stack) return [];

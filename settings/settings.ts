@@ -39,11 +39,11 @@ export interface ApiSettings {
   apiKey?: string;
   baseUrl?: string;
   region?: string;
-  /** On the Claude API, for a key that spans workspaces. */
+  /** The workspace on the Claude API, for a key that spans several. */
   workspace?: string;
-  /** On Vertex. */
+  /** The project on Vertex. */
   project?: string;
-  /** On Bedrock. */
+  /** The AWS credentials for Bedrock. */
   credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
   proxies?: Proxies;
 }
@@ -56,24 +56,26 @@ export interface Settings {
   home: string;
   /** Where downloaded programs go. */
   cache: string;
-  /** The user's own Temporal. It comes with `store`, and then no local stack is started. */
+  /** The user's own Temporal. It requires `store`, and no local stack is started then. */
   temporal?: TemporalSettings;
   /** The user's own bucket. */
   store?: StoreSettings;
   queue?: string;
   api: ApiSettings;
-  /** The company's, for all that leaves this machine. */
+  /** The company's proxies, for all traffic that leaves this machine. */
   proxies?: Proxies;
   catalog: Catalog;
   sandbox: "bubblewrap" | "docker" | "podman";
   /** The most sandboxes that a worker has at a time. */
   capacity: number;
   secretsFile: string;
-  /** Those that the admin lists, beside the four that every desktop has. */
+  /** The apps that the admin lists, in addition to the four that every desktop has. */
   apps: App[];
   /** How long a host may be silent before its tasks move on without it. */
   hostLostMs: number;
-  /** Where a worker shows its desktops. `url` is where consoles reach that, if not at `listen` itself. */
+  /**
+   * Where a worker serves the live view of its desktops. `url` is where consoles reach that, if not at `listen` itself.
+   */
   liveView: { listen: Listen; url?: string };
   /** Without `listen`, the local stack picks the console's port. */
   console: { listen?: Listen; url?: string; token?: string; temporalUi?: string };

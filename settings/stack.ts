@@ -9,11 +9,14 @@ export const LOCAL_BUCKET = "deskhand";
 export const LOCAL_REGION = "us-east-1";
 
 const Started = ProcessId.extend({
-  /** It has answered, and is set up. */
+  /** The service has answered, and is set up. */
   ready: z.boolean(),
-  /** A digest of what it was started for. Without one, a person runs it in the foreground. */
+  /**
+   * A digest of the settings that the service was started with. It is absent if a person runs the service in the
+   * foreground.
+   */
   stamp: z.string().optional(),
-  /** Its parent, which has its environment and brings it back after a crash. */
+  /** The parent process, which has the same environment and restarts the service after a crash. */
   watchdog: ProcessId.optional(),
 });
 export type Started = z.infer<typeof Started>;
@@ -51,13 +54,13 @@ export function writeStack(home: string, stack: Stack): void {
   writeDurably(stackPath(home, "stack.json"), JSON.stringify(stack, null, 2));
 }
 
-/** The process of a part, while it lives. */
+/** The process of one of the stack's services, while it is alive. */
 export function livePart(stack: Stack | undefined, name: string): Started | undefined {
   const started = stack?.parts[name];
   return started && isAlive(started) ? started : undefined;
 }
 
-/** The variables of a part that runs, or that has crashed and is about to come back. */
+/** The environment of a service that is running, or that has crashed and is about to be restarted. */
 export function partEnvironment(stack: Stack | undefined, name: string): Environment | undefined {
   const { ready, watchdog } = stack?.parts[name] ?? {};
   const holder = livePart(stack, name) ?? (ready && watchdog && isAlive(watchdog) ? watchdog : undefined);

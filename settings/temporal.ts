@@ -25,7 +25,7 @@ export function temporalOf(given: Variables, proxies: Proxies | undefined): Temp
     address: given.TEMPORAL_ADDRESS,
     namespace: given.TEMPORAL_NAMESPACE,
     apiKey: given.TEMPORAL_API_KEY,
-    // Left unsaid, the SDK would turn it on for an API key even against TEMPORAL_TLS=false.
+    // This is always set, since the SDK would otherwise turn TLS on for an API key even with TEMPORAL_TLS=false.
     tls: secure && (detailed ? details : true),
     proxy: proxyTo(given.TEMPORAL_ADDRESS, proxies),
   };
@@ -54,13 +54,16 @@ function pem(given: Variables, name: "SERVER_CA_CERT" | "CLIENT_CERT" | "CLIENT_
   }
 }
 
-/** For Temporal's client. Its gRPC would read the variables by rules of its own, and send even a call to this machine away. */
+/**
+ * The options for Temporal's client. gRPC's own proxy handling is off, since it reads the variables by its own rules
+ * and would proxy even a call to this machine.
+ */
 export function clientOptions(settings: TemporalSettings) {
   const options = { ...connectionOptions(settings), channelArgs: { "grpc.enable_http_proxy": 0 } };
   if (!settings.proxy) return options;
   const { origin, credentials } = settings.proxy;
   const server = authorityOf(endpointOf(settings.address));
-  // These are what gRPC itself makes of a proxy in the environment.
+  // These are the options that gRPC itself would derive from a proxy in the environment.
   const channelArgs = {
     ...options.channelArgs,
     "grpc.default_authority": server,
@@ -70,7 +73,7 @@ export function clientOptions(settings: TemporalSettings) {
   return { ...options, address: authorityOf(targetOf(origin)), channelArgs };
 }
 
-/** For Temporal's worker. */
+/** The connection options for Temporal's worker. */
 export function workerOptions(settings: TemporalSettings) {
   const proxy = settings.proxy && {
     type: "http-connect" as const,
@@ -80,7 +83,7 @@ export function workerOptions(settings: TemporalSettings) {
   return { ...connectionOptions(settings), proxy };
 }
 
-/** For a message. */
+/** Temporal's address as a message shows it. */
 export function describeAddress({ address, proxy }: TemporalSettings): string {
   return proxy ? `${address}, through the proxy at ${proxy.origin}` : address;
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { identify, isAlive, type ProcessId } from "./processes.js";
 
-/** What makes a worker drain. Node keeps SIGUSR1 for its debugger. */
+/** The signal that makes a worker drain. Node reserves SIGUSR1 for its debugger. */
 export const DRAIN_SIGNAL = "SIGUSR2";
 
 const folderOf = (home: string) => join(home, "workers");
@@ -12,17 +12,17 @@ const nameOf = ({ pid, birth }: ProcessId) => `${pid}@${encodeURIComponent(birth
 export function enlistWorker(home: string): void {
   const self = identify(process.pid);
   mkdirSync(folderOf(home), { recursive: true, mode: 0o700 });
-  for (const gone of enlisted(home).filter((id) => !isAlive(id))) {
+  for (const gone of registeredWorkers(home).filter((id) => !isAlive(id))) {
     rmSync(join(folderOf(home), nameOf(gone)), { force: true });
   }
   if (self) writeFileSync(join(folderOf(home), nameOf(self)), "");
 }
 
 export function liveWorkers(home: string): ProcessId[] {
-  return enlisted(home).filter(isAlive);
+  return registeredWorkers(home).filter(isAlive);
 }
 
-function enlisted(home: string): ProcessId[] {
+function registeredWorkers(home: string): ProcessId[] {
   const names = existsSync(folderOf(home)) ? readdirSync(folderOf(home)) : [];
   return names
     .map((name) => name.split("@"))

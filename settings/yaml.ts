@@ -21,7 +21,10 @@ const MAX_KILOBYTES = 768;
 const QUOTE = "Put a value with special characters in single quotes.";
 const INDENT = "Indent the entries of one list or block alike";
 
-/** The parser's own messages quote the file. A code that is missing here comes of a value that needs quotes. */
+/**
+ * Our own explanation for each error code, since the parser's messages quote the file. Any other code comes from a
+ * value that needs quotes.
+ */
 const CAUSES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: "It is indented with a tab. Use spaces.",
   BAD_INDENT: `${INDENT}, and close each bracket.`,
@@ -42,15 +45,18 @@ export function readYaml(file: string, schema: "core" | "failsafe", verbatim: st
   return read(file, schema, (keys) => verbatim.some((key) => keys.includes(key))).value;
 }
 
-/** Reads a file in which every scalar is text as it was written, with ways to find a line for an error. */
+/**
+ * Reads a file with every scalar kept as the text that was written. Also returns functions that find a line for an
+ * error.
+ */
 export function readYamlWithLines(file: string) {
   const { value, document, lineCounter } = read(file, "core", () => true);
   const lineOfNode = (node: unknown) => lineCounter.linePos(isNode(node) ? (node.range?.[0] ?? 0) : 0).line;
   return {
     value,
-    /** Of the value at a path, or of the nearest above it that exists. */
+    /** The line of the value at a path, or of its nearest ancestor that exists. */
     lineAt: (path: PropertyKey[]) => lineOfNode(nodeAt(document, document.contents, path)),
-    /** Of the first scalar with this text. */
+    /** The line of the first scalar with this text. */
     lineOf(text: string): number {
       let found: unknown;
       visit(document, {
@@ -84,7 +90,7 @@ function nodeAt(document: Document, node: unknown, [key, ...rest]: PropertyKey[]
 
 function read(file: string, schema: "core" | "failsafe", staysText: (keys: unknown[]) => boolean) {
   const lineCounter = new LineCounter();
-  // The parser's own search for a repeated key compares each key with every other.
+  // We check for repeated keys ourselves, since the parser's own check takes quadratic time.
   const options = {
     schema,
     logLevel: "error",
@@ -98,7 +104,7 @@ function read(file: string, schema: "core" | "failsafe", staysText: (keys: unkno
     new InputError(`${file} is not valid YAML${where}. ${cause}`);
   // A warning counts too: in `value: !abc` the password would be dropped as an unknown tag.
   const faults = [...document.errors, ...document.warnings];
-  // A tab also spoils the line above it.
+  // A tab is reported first, since it also causes an error on the line above it.
   const fault = faults.find(({ code }) => code === "TAB_AS_INDENT") ?? faults[0];
   if (fault) throw invalid(` at line ${lineAt(fault.pos[0])}`, CAUSES[fault.code]);
   visit(document, {
@@ -112,7 +118,7 @@ function read(file: string, schema: "core" | "failsafe", staysText: (keys: unkno
       }
     },
     Scalar(_, scalar, path) {
-      // Of the password `&abc d`, only `d` would be left.
+      // An anchor is refused, since the password `&abc d` would otherwise be read as `d`.
       if (schema === "failsafe" && scalar.anchor) throw invalid(": a value begins with &");
       const keys = path.filter(isPair).map(({ key }) => isScalar(key) && key.source);
       if (staysText(keys)) scalar.value = scalar.source;
