@@ -7,8 +7,8 @@ import { type CompanyProxy, type Proxies, proxyFor } from "../settings/proxies.j
 import { ProxyFailure, proxyHeaders } from "./proxy.js";
 
 /**
- * For the SDKs that use Node's own client. It chooses the way for each request, since they fetch their credentials
- * from other hosts than their endpoint. Only TLS is worth keeping a connection for.
+ * An agent for the SDKs that use Node's own HTTP client. It decides for each request whether to use the proxy, since
+ * the SDKs fetch their credentials from other hosts than their endpoint. Only TLS connections are kept alive.
  */
 export class ProxyingAgent extends Agent {
   private readonly direct: Agents = { http: new http.Agent(), https: new https.Agent({ keepAlive: true }) };
@@ -39,7 +39,10 @@ export class ProxyingAgent extends Agent {
 
 type Agents = Record<"http" | "https", http.Agent>;
 
-/** The library would hand the proxy's refusal of a tunnel to the SDK as the server's answer. */
+/**
+ * Turns a refused tunnel into an error. The library would pass the proxy's refusal to the SDK as if it were the
+ * server's answer.
+ */
 function failOnRefusal(request: ClientRequest, proxy: CompanyProxy): void {
   request.once("proxyConnect", ({ statusCode }: { statusCode: number }) => {
     if (statusCode !== 200) request.destroy(new ProxyFailure(proxy, statusCode));

@@ -3,18 +3,27 @@ import { ProxyFailure, proxyHeaders } from "./proxy.js";
 
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
 
-/** A `fetch` that goes through the company's proxy, where there is one. Its refusal is an error's `cause`. */
+/**
+ * A `fetch` that goes through the company's proxy, if there is one. A refusal by the proxy is the `cause` of the thrown
+ * error.
+ */
 export function createFetch(proxies: Proxies | undefined): Fetch {
   if (!proxies) return (url, init) => fetch(url, init);
-  let routing: ReturnType<typeof routeBy> | undefined;
-  return async (url, init) => fetch(url, { ...init, ...(await (routing ??= routeBy(proxies))) });
+  let routing: ReturnType<typeof createDispatcher> | undefined;
+  return async (url, init) => fetch(url, { ...init, ...(await (routing ??= createDispatcher(proxies))) });
 }
 
-/** Loaded only behind a proxy, since undici takes 20 MB. The way is chosen for each origin, and so for each redirect. */
-async function routeBy(proxies: Proxies): Promise<object> {
+/**
+ * undici takes 20 MB, so it is loaded only behind a proxy. The route is chosen for each origin, and so for each
+ * redirect.
+ */
+async function createDispatcher(proxies: Proxies): Promise<object> {
   const { Agent, Pool, ProxyAgent } = await import("undici");
 
-  /** undici gives a refusal's status only in a sentence, and does not say that a failure was the proxy's. */
+  /**
+   * We wrap `connect`, since undici reports a refusal's status only in its message and does not say that the proxy
+   * failed.
+   */
   const clientOf = (proxy: CompanyProxy) => (origin: URL, options: object) => {
     const pool = new Pool(origin, options);
     const connect = pool.connect.bind(pool);
@@ -38,11 +47,12 @@ async function routeBy(proxies: Proxies): Promise<object> {
         uri: proxy.origin,
         headers: proxyHeaders(proxy),
         clientFactory: clientOf(proxy),
-        // Most proxies tunnel to port 443 alone, so plain HTTP is handed to them as it is.
+        // Most proxies tunnel only to port 443, so plain HTTP is sent to them without a tunnel.
         proxyTunnel: false,
       });
     },
   });
-  // Node's types know only the dispatcher of the older undici inside it, which takes this one all the same.
+  // The return type is loose because Node's types know only its bundled, older undici. Node accepts this dispatcher
+  // anyway.
   return { dispatcher };
 }

@@ -2,10 +2,10 @@ import { STATUS_CODES } from "node:http";
 import type { CompanyProxy } from "../settings/proxies.js";
 import { messageOf } from "../task/errors.js";
 
-/** The company's proxy did not pass a request on, so the server has none of it. */
+/** The company's proxy did not pass a request on, so the server has received none of it. */
 export class ProxyFailure extends Error {
   override name = "ProxyFailure";
-  /** What the proxy answered, where it did. */
+  /** The status that the proxy answered with, if it answered. */
   readonly status: number | undefined;
 
   /** `why` is the proxy's status, or the error of the connection to it. */
@@ -15,22 +15,22 @@ export class ProxyFailure extends Error {
   }
 }
 
-/** The standard has 407, and tinyproxy answers a wrong password with 401. */
+/** The standard status is 407, but tinyproxy answers a wrong password with 401. */
 export function asksForPassword(status: number | undefined): boolean {
   return status === 407 || status === 401;
 }
 
-/** What signs us in to a proxy. */
+/** The headers that authenticate us to a proxy. */
 export function proxyHeaders(proxy: CompanyProxy): Record<string, string> {
-  const token = tokenOf(proxy);
+  const token = basicAuthToken(proxy);
   return token ? { "Proxy-Authorization": `Basic ${token}` } : {};
 }
 
-export function tokenOf({ credentials }: CompanyProxy): string | undefined {
+export function basicAuthToken({ credentials }: CompanyProxy): string | undefined {
   return credentials && Buffer.from(`${credentials.username}:${credentials.password}`).toString("base64");
 }
 
-/** What went wrong at the bottom of an error, which for `fetch` says only that it failed. */
+/** The message of an error's innermost cause. An error from `fetch` itself says only that it failed. */
 export function rootCause(error: unknown): string {
   if (typeof error !== "object" || error === null) return String(error);
   if ("cause" in error && error.cause) return rootCause(error.cause);

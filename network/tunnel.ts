@@ -8,7 +8,7 @@ import { ProxyFailure, proxyHeaders } from "./proxy.js";
 /** Opens a connection to `authority`, a host and a port, for any protocol. Throws a `ProxyFailure`. */
 export function openTunnel(proxy: CompanyProxy, authority: string, limitMs: number): Promise<Socket> {
   const request = (targetOf(proxy.origin).secure ? https : http).request({
-    ...optionsFor(proxy.origin),
+    ...connectOptionsFor(proxy.origin),
     method: "CONNECT",
     path: authority,
     headers: { Host: authority, Connection: "keep-alive", ...proxyHeaders(proxy) },
@@ -22,15 +22,18 @@ export function openTunnel(proxy: CompanyProxy, authority: string, limitMs: numb
         socket.destroy();
         return reject(new ProxyFailure(proxy, statusCode));
       }
-      // A server that speaks first, as in VNC, may have done so along with the proxy's answer.
+      // A server that speaks first, as in VNC, may have sent data along with the proxy's answer.
       socket.setNoDelay().unshift(head);
       resolve(socket);
     });
   }).finally(() => clearTimeout(timer));
 }
 
-/** Node would take the name to verify from the `Host` header. TLS has no place for an address in that role. */
-export function optionsFor(origin: string) {
+/**
+ * Sets the TLS server name explicitly, since Node would take it from the `Host` header. It must be empty for an IP
+ * address.
+ */
+export function connectOptionsFor(origin: string) {
   const { host, port } = targetOf(origin);
   const bare = unbracket(host);
   return { host: bare, port, servername: isIP(bare) ? "" : bare };

@@ -2,8 +2,8 @@ import type { ClientRequest } from "node:http";
 import type { Socket } from "node:net";
 import { connect, type TLSSocket } from "node:tls";
 import { Agent, type AgentConnectOpts } from "agent-base";
-import { tokenOf } from "../../network/proxy.js";
-import { optionsFor } from "../../network/tunnel.js";
+import { basicAuthToken } from "../../network/proxy.js";
+import { connectOptionsFor } from "../../network/tunnel.js";
 import { within } from "../../sandbox-image/waiting.js";
 import type { CompanyProxy } from "../../settings/proxies.js";
 import type { Resolver } from "./addresses.js";
@@ -24,7 +24,7 @@ export class Tunnels extends Agent {
 
   override async connect(_request: ClientRequest, { host = "", port }: AgentConnectOpts): Promise<TLSSocket> {
     const authority = `${host.includes(":") ? `[${host}]` : host}:${port}`;
-    return connect({ ...optionsFor(`https://${authority}`), socket: await this.open(authority) });
+    return connect({ ...connectOptionsFor(`https://${authority}`), socket: await this.open(authority) });
   }
 }
 
@@ -52,7 +52,7 @@ export function withTimeout(resolve: Resolver): Resolver {
  * that it got, as Squid's does in a link.
  */
 export function maskProxyPassword(proxy: CompanyProxy) {
-  const token = tokenOf(proxy)?.replace(/=+$/, "");
+  const token = basicAuthToken(proxy)?.replace(/=+$/, "");
   const spellings = token ? [token, encodeURIComponent(token)] : [];
   const longest = Math.max(0, ...spellings.map(({ length }) => length));
   return async function* (chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

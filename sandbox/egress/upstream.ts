@@ -5,7 +5,7 @@ import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
 import { pipeline } from "node:stream";
 import { TLSSocket } from "node:tls";
 import { ProxyFailure, proxyHeaders, rootCause } from "../../network/proxy.js";
-import { openTunnel, optionsFor } from "../../network/tunnel.js";
+import { openTunnel, connectOptionsFor } from "../../network/tunnel.js";
 import { type CompanyProxy, type Proxies, proxyFor, targetOf } from "../../settings/proxies.js";
 import { unbracket } from "../../task/hosts.js";
 import type { Release } from "../sandbox.js";
@@ -121,7 +121,7 @@ export class Upstream {
     const proxyAuthorization = Object.entries(viaProxy ? proxyHeaders(viaProxy) : {}).flat();
     const usesTls = viaProxy ? targetOf(viaProxy.origin).secure : secure;
     const outgoing = (usesTls ? https : http).request({
-      ...(viaProxy ? optionsFor(viaProxy.origin) : connectOptions(destination)),
+      ...(viaProxy ? connectOptionsFor(viaProxy.origin) : connectOptions(destination)),
       agent: proxy && secure ? this.tunnelAgent(isShared) : isShared && (usesTls ? this.secure : this.plain),
       method: request.method,
       path: viaProxy ? urlOf(exchange) : target,
