@@ -53,7 +53,7 @@ export function noteActivity(): void {
     cancel: "clearTimeout" | "cancelAnimationFrame",
   ) {
     intercept(window, start, (call, args) => {
-      const [callback, delay, ...waitUntilIdle] = args;
+      const [callback, delay, ...rest] = args;
       const ms = Number(delay) || 0;
       if (typeof callback !== "function" || ms > LONGEST_TIMER_MS) return call(...args);
       const kind = ms >= POLL.slowMs ? `${ms} ${String(callback).slice(0, 200)}` : "";
@@ -71,7 +71,7 @@ export function noteActivity(): void {
           }
         },
         delay,
-        ...waitUntilIdle,
+        ...rest,
       );
       const name = `${start} ${String(id)}`;
       // A timer that the page sets in response to a key, as a search box does, is never treated as a poll.
