@@ -12,6 +12,7 @@ import { plainText, sameValue } from "../task/values.js";
 import { describeMismatch, EnteredValues, showsChoice } from "./entered.js";
 import { CAUSES, type StepFailure, StepsStopped, stepsStoppedError } from "./failure.js";
 import { describeMissing, type Reading, readingValues } from "./reading.js";
+import { firstPrompt, signIn } from "./sign-in.js";
 import { type Surface, surfaceOfOpen, surfaceOfTarget } from "./surface.js";
 import {
   conditionTemplate,
@@ -225,46 +226,35 @@ export class Interpreter {
     const written = this.render(template, surface === "browser" ? "url" : undefined) || (home ?? "");
     const base = home !== undefined && URL.canParse(home) ? home : undefined;
     const url = surface === "browser" ? (URL.parse(written, base)?.href ?? written) : written;
-    const signIn = this.signInsOn(surface);
-    const see = signIn.map(({ when }) => this.target(when));
+    const signIns = this.signInsOn(surface);
+    const prompts = signIns.map(({ when }) => this.target(when));
     if (!afresh) await this.readBackImages();
-    const load = async (isFirst = false) => {
-      this.entered.clear();
-      const { shown = [], status } = await this.performAndNote({ do: "open", url, see, afresh: afresh && isFirst });
-      this.status = status;
-      return shown.findIndex(({ length }) => length > 0);
-    };
-    const first = await load(true);
+    const first = firstPrompt(await this.load({ do: "open", url, see: prompts, afresh }));
     if (first < 0) return;
 
-    for (const [index, { when, steps }] of signIn.entries()) {
-      const isAsked = async () =>
-        (await this.perform({ do: "read", targets: [this.target(when)] })).shown?.[0]?.[0];
-      if (index === first || (index > first && (await isAsked()))) await this.signInBy(steps);
-    }
-    const { shown = [] } = await this.perform({ do: "read", targets: see });
-    // A sign-in need not lead back to the page that was asked for.
-    if ((await load()) >= 0) {
-      const cause = this.latest.trouble?.cause === "unavailable" ? "unavailable" : "sign_in_refused";
-      const advice =
-        shown.flat().length > 0
-          ? "Check the user and the secrets."
-          : `It may not remember a login at ${url}. Begin with an "open" of the address that it shows once you are signed in.`;
-      throw new StepsStopped({
-        cause,
-        detail: `The app asked for a sign-in again after the routine's. ${advice}`,
-      });
-    }
+    await signIn(
+      {
+        url,
+        prompts,
+        target: (target) => this.target(target),
+        perform: (step) => this.perform(step),
+        run: (steps) => {
+          this.entered.clear();
+          return this.run(steps);
+        },
+        reopen: () => this.load({ do: "open", url, see: prompts, afresh: false }),
+      },
+      signIns,
+      first,
+    );
     this.signedIn = true;
   }
 
-  private async signInBy(steps: Step[]): Promise<void> {
+  private async load(step: Extract<PageStep, { do: "open" }>): Promise<StepReport> {
     this.entered.clear();
-    await this.run(steps).catch((error: unknown) => {
-      const isAmiss =
-        error instanceof StepsStopped && ["broken", "mismatch", "bad_value"].includes(error.failure.cause);
-      throw isAmiss ? new StepsStopped({ ...error.failure, cause: "signed_out" }) : error;
-    });
+    const report = await this.performAndNote(step);
+    this.status = report.status;
+    return report;
   }
 
   private async fill({ fill, with: template, then }: StepOf<"fill">): Promise<void> {
