@@ -31,7 +31,7 @@ const DERIVED_LENGTH = 10_000;
  */
 const LISTED_FILES = 100;
 
-export interface Opening {
+interface Opening {
   goal: string;
   /**
    * The model needs the date, since the desktop shows no clock and a goal may say "last month". It is given in the

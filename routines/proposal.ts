@@ -16,7 +16,7 @@ import { conditionTemplate, variablesIn } from "./templates.js";
 /** A shorter constant may equal a cell by chance, as a quantity of 1 does. */
 const MIN_DISTINCTIVE_LENGTH = 3;
 
-export interface Proposal {
+interface Proposal {
   routine: Routine;
   table: Table;
   row: TableRow;
@@ -25,7 +25,7 @@ export interface Proposal {
   parts: string[];
 }
 
-export interface Reviewed {
+interface Reviewed {
   /**
    * What the routine still lacks before it can be kept. It may run anyway, since the model may need to see the saved
    * record first.

@@ -63,7 +63,7 @@ export type CheckObservation =
       rowTexts: string[];
     };
 
-export interface ChecksObservation {
+interface ChecksObservation {
   of: "checks";
   checks: CheckObservation[];
   /** The task can change nothing but ~/work. */

@@ -18,7 +18,7 @@ const isQuality = (code: number) => (code >= -32 && code <= -23) || (code >= -25
 
 const MAX_CUT_TEXT_BYTES = 2 ** 20;
 
-export interface ViewerMessage {
+interface ViewerMessage {
   bytes: Buffer;
   /** The message is a key or pointer event. */
   isInput: boolean;

@@ -156,7 +156,7 @@ function loose(value: string): string {
   );
 }
 
-export interface Twin {
+interface Twin {
   row: TableRow;
   /** The id of the earlier row. */
   twin: string;

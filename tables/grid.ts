@@ -7,7 +7,7 @@ export const LIMITS = { rows: 200_000, cells: 10_000_000, megabytes: 64, rowChar
 export const HEADER_ROWS = 50;
 
 /** A cell that has more than its text, such as a workbook's number or date. */
-export interface ValueCell {
+interface ValueCell {
   text: string;
   number?: number;
   /** The least number of decimals that the cell's format shows. */

@@ -32,7 +32,7 @@ export function isNumber(cell: Cell): boolean {
 }
 
 /** `total`: the row is certainly a total. `doubtful`: it looks like one, but may be a record. */
-export type Verdict = "total" | "doubtful" | "record";
+type Verdict = "total" | "doubtful" | "record";
 
 /** Tells a table's totals from its records. It must be given the rows in order. */
 export class Totals {

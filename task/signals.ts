@@ -18,7 +18,7 @@ export const SIGNALS = {
   /** `tookOver`: a person used the desktop during the pause. */
   resume: z.object({ by, tookOver: z.boolean().optional() }),
 };
-export type SignalName = keyof typeof SIGNALS;
+type SignalName = keyof typeof SIGNALS;
 export type Signal<Name extends SignalName> = z.input<(typeof SIGNALS)[Name]>;
 
 /** The signal by which a worker tells a task of an `OwnWrite`. */

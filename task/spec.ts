@@ -80,7 +80,7 @@ const TableLayout = z.strictObject({
     .default({})
     .describe("Columns of the type date, number or file. Any other stays text."),
 });
-export type TableLayout = z.output<typeof TableLayout>;
+type TableLayout = z.output<typeof TableLayout>;
 
 export const ActionRule = z.strictObject({
   action: z

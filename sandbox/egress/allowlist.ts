@@ -18,7 +18,7 @@ export interface Destination extends Endpoint {
 
 export type Denial = Pick<Refusal, "allow" | "why">;
 
-export interface Allowlist {
+interface Allowlist {
   allow: string[];
   ownPorts: () => number[];
   resolve: Resolver;

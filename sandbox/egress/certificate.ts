@@ -6,7 +6,7 @@ import { readJson, writeJson } from "../disk.js";
 const Stored = z.object({ key: z.string(), cert: z.string() });
 
 /** The certificate that the proxy shows the browser for any host that has a request rule. */
-export interface Certificate {
+interface Certificate {
   context: SecureContext;
   /** The base64 SHA-256 of its public key. */
   trustedKey: string;

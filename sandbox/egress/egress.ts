@@ -27,7 +27,7 @@ import { Rules } from "./rules.js";
 import { Takeovers } from "./takeovers.js";
 import { Upstream } from "./upstream.js";
 
-export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except" | "apps"> {
+interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except" | "apps"> {
   /** The unix socket to listen on. One that a dead guard left behind is replaced. */
   socket: string;
   /** The proxy's own state folder. The sandbox cannot reach it, and it survives a restart of the guard. */
@@ -49,7 +49,7 @@ export interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except" |
 }
 
 /** A sandbox's only way to the network. */
-export interface Egress {
+interface Egress {
   /**
    * The value for `Boot.trustedKey`. It stays the same after a restart, and is undefined if the task has no request
    * rule.

@@ -41,7 +41,7 @@ const MAX_MEGABYTES = 64;
  */
 const ANSWER_MS = 60_000;
 
-export interface GateDependencies {
+interface GateDependencies {
   holds: Holds;
   grants: Grants;
   exceptions: Exceptions;

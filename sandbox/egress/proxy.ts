@@ -16,12 +16,12 @@ const MAX_CONNECTIONS = 400;
 const TLS_HANDSHAKE = 0x16;
 
 /** A destination that may be reached, and the rules about it. */
-export interface Route {
+interface Route {
   destination: Destination;
   rules: Rule[];
 }
 
-export interface ProxyDependencies {
+interface ProxyDependencies {
   /** `secure` is false for plain HTTP, and true for a tunnel. */
   route: (endpoint: Endpoint, secure: boolean) => Promise<Route | Denial>;
   report: (endpoint: Endpoint, denial: Denial) => void;

@@ -16,7 +16,7 @@ const FORMAT_ONLY = /<c r="\w+" s="\d+"(?: t="n")? ?\/>(?=<c r=|<\/row>)/g;
 export type Attributes = Record<string, string | undefined>;
 
 /** Elements are named without their namespace's prefix. */
-export interface XmlHandlers {
+interface XmlHandlers {
   open?: (name: string, attributes: Attributes) => void;
   /** `text` is what an element without children holds. */
   close?: (name: string, text: string) => void;
@@ -25,7 +25,7 @@ export interface XmlHandlers {
 }
 
 /** A link from one part to another. `type` is the last word of its URL, such as `worksheet`. */
-export interface Relationship {
+interface Relationship {
   id: string;
   type: string;
   path: string;

@@ -6,7 +6,7 @@ import { createNames } from "./names.js";
 export const FIELD_PARTS = { createControls, createNames, isSecret, readFields };
 
 /** The form in this frame as a person sees it. `control` is reported as its control, without a region. */
-export function readFields(
+function readFields(
   parts: {
     createControls: typeof createControls;
     createNames: typeof createNames;
