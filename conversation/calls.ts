@@ -4,7 +4,7 @@ import { type Action, CLICKS, Edit, Member, type Size } from "../task/action.js"
 import type { Call, Intent } from "../task/call.js";
 import type { SessionConfig } from "../task/session-config.js";
 import { brief } from "../task/text.js";
-import { sizeProblem, outputProblem } from "./output.js";
+import { outputProblem, sizeProblem } from "./output.js";
 import { EDITOR, INPUTS, TOOLSET } from "./tools.js";
 
 const STEPS_BYTES = 256 * 1024;
@@ -95,7 +95,9 @@ function readMember(name: string, input: Input, { members, view }: SessionConfig
   const fields = Object.keys(schema.shape).filter((field) => field !== "action");
   const unknownField = Object.keys(input).find((field) => !fields.includes(field));
   if (unknownField !== undefined) {
-    throw new InvalidCall(`${name} has no field ${quote(unknownField)}. It takes: ${fields.join(", ") || "none"}.`);
+    throw new InvalidCall(
+      `${name} has no field ${quote(unknownField)}. It takes: ${fields.join(", ") || "none"}.`,
+    );
   }
   const hint = ["coordinate", "region"].some((field) => field in input) ? ` ${bounds(view)}` : "";
   const member = parse(Member, { ...input, action: name }, hint);

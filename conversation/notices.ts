@@ -113,7 +113,10 @@ export function deriveNotes({ start, events }: Session): string {
   const lines = [...earlier.split("\n").filter(Boolean), ...turns];
   const head = paragraphs(clip(own.trim(), NOTES_LENGTH), DERIVED);
   let charactersLeft = DERIVED_LENGTH;
-  return [head, ...lines.slice(lines.findLastIndex((line) => (charactersLeft -= line.length + 1) < 0) + 1)].join("\n");
+  return [
+    head,
+    ...lines.slice(lines.findLastIndex((line) => (charactersLeft -= line.length + 1) < 0) + 1),
+  ].join("\n");
 }
 
 function outcomeOf(result: Result | undefined): string {

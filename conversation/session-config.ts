@@ -108,7 +108,11 @@ function buildConfig(spec: Spec, catalog: Catalog, role: Role): SessionConfig {
   });
 }
 
-function chooseComputer(spec: Spec, { computers }: PlatformModel, { provider }: Catalog): SessionConfig["computer"] {
+function chooseComputer(
+  spec: Spec,
+  { computers }: PlatformModel,
+  { provider }: Catalog,
+): SessionConfig["computer"] {
   const computer = computers.find((version) => version === (spec.computer ?? version));
   if (computer) return computer;
   throw new InputError(

@@ -100,7 +100,11 @@ export function readingFamilyOf(request: ParsedRequest): string | undefined {
 
 function routeOf({ method, url }: ParsedRequest, values: string[]): string {
   const { origin, pathname } = new URL(url);
-  const encodedValues = new Set(values.filter(Boolean).map((value) => encodeURIComponent(value.toWellFormed())));
-  const segments = pathname.split("/").map((part) => (encodedValues.has(part) || LONG_ID.test(part) ? "0" : part));
+  const encodedValues = new Set(
+    values.filter(Boolean).map((value) => encodeURIComponent(value.toWellFormed())),
+  );
+  const segments = pathname
+    .split("/")
+    .map((part) => (encodedValues.has(part) || LONG_ID.test(part) ? "0" : part));
   return `${method} ${origin}${blankNumbers(segments.join("/"))}`;
 }

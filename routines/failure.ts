@@ -49,7 +49,10 @@ export class StepsStopped extends Error {
  * Builds the error for a failed step. If a request has failed, that becomes the cause, since it explains anything else
  * that is wrong with the page and a retry may fix it.
  */
-export function stepsStoppedError(failure: StepFailure, { trouble, fenced, showsSignIn }: StepReport): StepsStopped {
+export function stepsStoppedError(
+  failure: StepFailure,
+  { trouble, fenced, showsSignIn }: StepReport,
+): StepsStopped {
   const fenceNote = fenced
     ? ` ${fenced} was kept back, which may be the cause: it passes once a row has been entered.`
     : "";

@@ -279,7 +279,10 @@ export class Interpreter {
   private async type(template: string): Promise<void> {
     await this.readBackImages();
     if (!hasSecret(template)) {
-      await this.performAndNote({ do: "type", ...this.catchTemplateError(() => renderTyped(template, this.scope)) });
+      await this.performAndNote({
+        do: "type",
+        ...this.catchTemplateError(() => renderTyped(template, this.scope)),
+      });
       return;
     }
     const text = this.catchTemplateError(() => renderAroundSecrets(template, this.scope));

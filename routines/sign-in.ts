@@ -26,7 +26,8 @@ export async function signIn(page: SignInPage, signIns: SignIn[], first: number)
   for (const [index, { when, steps }] of signIns.entries()) {
     const isAsked = async () =>
       (await page.perform({ do: "read", targets: [page.target(when)] })).shown?.[0]?.[0];
-    if (index === first || (index > first && (await isAsked()))) await page.run(steps).catch(rethrowAsSignedOut);
+    if (index === first || (index > first && (await isAsked())))
+      await page.run(steps).catch(rethrowAsSignedOut);
   }
   const { shown = [] } = await page.perform({ do: "read", targets: page.prompts });
   // A sign-in need not lead back to the page that was asked for.

@@ -113,7 +113,8 @@ export function renderTyped(template: string, scope: Scope): { text: string; val
   const text = render(template, scope);
   const values: Span[] = [];
   let rebuilt = "";
-  const marked = text === template ? text : String(MARKING_ENGINE.parseAndRenderSync(template, contextOf(scope)));
+  const marked =
+    text === template ? text : String(MARKING_ENGINE.parseAndRenderSync(template, contextOf(scope)));
   for (const [index, piece] of marked.split("\0").entries()) {
     const start = rebuilt.length;
     rebuilt += index % 2 === 0 ? piece : unquoted(piece);

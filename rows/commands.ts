@@ -14,7 +14,10 @@ export function currentPart({ plan, part }: RowState): RowPlan["parts"][number] 
 }
 
 export function lookUp(state: RowState, afterMs = 0): RowState {
-  return { ...state, command: { do: "look_up", afterMs, aside: isAgentAtWork(state) || mustKeepFailedPage(state) } };
+  return {
+    ...state,
+    command: { do: "look_up", afterMs, aside: isAgentAtWork(state) || mustKeepFailedPage(state) },
+  };
 }
 
 /** Whether the page on which the model's routine failed must be kept, because the model needs it for the repair. */

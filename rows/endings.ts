@@ -19,7 +19,9 @@ export function complete(state: RowState): RowState {
     const gaveUpReason =
       outcome?.kind === "gave_up" && `It is in the app, though its task did not end well: ${outcome.reason}`;
     const reason =
-      gaveUpReason || (routineFault && `The routine stopped, and the model did the row. ${routineFault}`) || null;
+      gaveUpReason ||
+      (routineFault && `The routine stopped, and the model did the row. ${routineFault}`) ||
+      null;
     return end(state, { state: "succeeded", reason, by, omen: "good", isRepeatable: !saves });
   }
   if (agent?.job === "read" && !agent.wasFenced)
@@ -41,7 +43,8 @@ export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "
   const names = (parts: string[]) => parts.map((name) => JSON.stringify(name)).join(", ");
   const areAllPartsDone = plan.parts.every(({ name }) => done.includes(name));
   // An offline row's changes to the files are discarded, so it cannot be partly done.
-  if (plan.offline && !areAllPartsDone) return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
+  if (plan.offline && !areAllPartsDone)
+    return end(state, { ...ending, state: halt?.state ?? "failed", reason: why });
   if (inDoubt.length > 0) {
     const what =
       plan.parts.length > 1

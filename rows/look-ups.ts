@@ -4,16 +4,16 @@ import {
   BACKOFF_MS,
   canAgentContinue,
   countTry,
+  currentPart,
   defer,
-  markInDoubt,
   isAgentAtWork,
   lookUp,
-  currentPart,
+  markInDoubt,
   runAgent,
   whyNotDone,
 } from "./commands.js";
 import { complete, giveUp } from "./endings.js";
-import { LAG_MS, nextPart, doPart } from "./parts.js";
+import { doPart, LAG_MS, nextPart } from "./parts.js";
 import type { Presence } from "./presence.js";
 import { type Save, wasRefused } from "./save.js";
 import type { RowState } from "./state.js";
@@ -161,7 +161,8 @@ function afterInconclusiveLookUp(state: RowState, detail: string): RowState {
   if (agent?.job === "enter" && agent.outcome.kind === "finished")
     return complete({ ...state, inDoubt: [], by: wasThere ? undefined : "model" });
   if (agent?.job === "enter" && isAgentAtWork(state)) return runAgent(state, "enter");
-  if (state.inDoubt.length > 0) return giveUp(state, whyNotDone(state, `Its task was interrupted. ${detail}`));
+  if (state.inDoubt.length > 0)
+    return giveUp(state, whyNotDone(state, `Its task was interrupted. ${detail}`));
   return plan.hasSteps ? giveUp(state, detail) : doPart(state);
 }
 

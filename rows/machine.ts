@@ -4,16 +4,16 @@ import { afterTrial } from "./adoption.js";
 import {
   BACKOFF_MS,
   countTry,
-  markInDoubt,
+  currentPart,
   isAgentAtWork,
   lookUp,
-  currentPart,
+  markInDoubt,
   remainingParts,
   runAgent,
 } from "./commands.js";
-import { complete, giveUp, endDryRun } from "./endings.js";
+import { complete, endDryRun, giveUp } from "./endings.js";
 import { afterLookUp, afterWitness } from "./look-ups.js";
-import { afterFailedChecks, afterReading, beginPart, nextPart, restartPart, doPart } from "./parts.js";
+import { afterFailedChecks, afterReading, beginPart, doPart, nextPart, restartPart } from "./parts.js";
 import { combineSaves } from "./save.js";
 import type { RowEvent, RowMemory, RowPlan, RowState, StepsOutcome } from "./state.js";
 
@@ -58,8 +58,8 @@ export function next(state: RowState, event: RowEvent): RowState {
     case "worked":
       return afterAgent(state, event);
     case "tried": {
-      const endDryRun = event.trial ? afterTrial(state, event.trial) : state;
-      return endDryRun.halt ? restartPart(endDryRun) : runAgent(endDryRun, endDryRun.agent?.job ?? "enter");
+      const merged = event.trial ? afterTrial(state, event.trial) : state;
+      return merged.halt ? restartPart(merged) : runAgent(merged, merged.agent?.job ?? "enter");
     }
     case "replanned": {
       const { halt, by, entered, wastedSaves } = state;
@@ -127,6 +127,7 @@ function afterAgent(
   if (job === "enter" && outcome.kind === "finished" && !currentPart(state).saves) return doPart(state);
   // The row is not looked up while the model is writing a routine. Its look-ups are unreliable then, and each trial
   // runs them anyway.
-  const isWritingRoutine = (state.hasTried || job === "mend") && isAgentAtWork(state) && outcome.kind === "paused";
+  const isWritingRoutine =
+    (state.hasTried || job === "mend") && isAgentAtWork(state) && outcome.kind === "paused";
   return isWritingRoutine ? runAgent(sent, job) : restartPart(sent);
 }

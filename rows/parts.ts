@@ -1,7 +1,15 @@
 // How a row goes from one part to the next, and who does a part that is missing.
 
-import { canAgentContinue, countTry, markInDoubt, lookUp, currentPart, runAgent, whyNotDone } from "./commands.js";
-import { complete, giveUp, endDryRun } from "./endings.js";
+import {
+  canAgentContinue,
+  countTry,
+  currentPart,
+  lookUp,
+  markInDoubt,
+  runAgent,
+  whyNotDone,
+} from "./commands.js";
+import { complete, endDryRun, giveUp } from "./endings.js";
 import type { RowState } from "./state.js";
 
 /**

@@ -119,9 +119,9 @@ export function createHost(options: HostOptions): Host {
 
   const sweeping = new Set<string>();
   async function sweep(): Promise<void> {
-    const lapsed = folders().filter((folder) => hasLeaseExpired(folder) && !sweeping.has(folder.path));
+    const expired = folders().filter((folder) => hasLeaseExpired(folder) && !sweeping.has(folder.path));
     await Promise.all(
-      lapsed.map(async (folder) => {
+      expired.map(async (folder) => {
         sweeping.add(folder.path);
         await withLock(folder.path, async () => hasLeaseExpired(folder) && tearDown(folder)).finally(() =>
           sweeping.delete(folder.path),

@@ -17,11 +17,11 @@ const LEFT_OUT_NAMED = 5;
 
 /** Describes the rows that were left out, in sentences for the user. */
 export function describeLeftOut(leftOut: LeftOut[]): string[] {
-  const describeRow = leftOut
+  const named = leftOut
     .slice(-LEFT_OUT_NAMED)
     .map(({ row, kind, text }) => `Row ${row} (${text}) is a ${kind}, and is left out.`);
-  const more = leftOut.length - describeRow.length;
-  return more > 0 ? [...describeRow, `So are ${more} more above them.`] : describeRow;
+  const more = leftOut.length - named.length;
+  return more > 0 ? [...named, `So are ${more} more above them.`] : named;
 }
 
 const ADVICE = "Delete it, or if it is a record, move it up among the others";
@@ -59,7 +59,9 @@ export function bodyOf(grid: Grid, header: Header, needed: number): { records: R
     }
   }
   if (firstAfterTotal && problems.length === 0)
-    problems.push(`${describeRow(firstAfterTotal)} stands below the total in row ${leftOut.at(-1)?.row}. ${ADVICE}.`);
+    problems.push(
+      `${describeRow(firstAfterTotal)} stands below the total in row ${leftOut.at(-1)?.row}. ${ADVICE}.`,
+    );
   refuseProblems(problems);
   for (const row of notes) leftOut.push({ row: row.number, kind: "note", text: summary(row) });
   return { records, leftOut };

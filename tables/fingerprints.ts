@@ -211,7 +211,11 @@ function isInKey({ key, values }: TableRow, name: string): boolean {
 }
 
 /** Groups earlier rows by the columns that they share with the table. */
-function groupsOf(earlier: Fingerprint[], columns: string[], identifierOf: (fingerprint: Fingerprint) => string[]) {
+function groupsOf(
+  earlier: Fingerprint[],
+  columns: string[],
+  identifierOf: (fingerprint: Fingerprint) => string[],
+) {
   const groups = new Map<
     string,
     { shared: string[]; candidates: (Fingerprint & { identifier: string[] })[] }

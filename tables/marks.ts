@@ -11,7 +11,11 @@ const MAX_MARK_LENGTH = 100;
  * or, if the task uses too little of the key, any column that never repeats. A value that is part of another is left
  * out if a check searches text, since that would find A-1 in A-17.
  */
-export function markFinder(rows: TableRow[], { inputs, key }: Wanted, spec: Spec): (row: TableRow) => string[] {
+export function markFinder(
+  rows: TableRow[],
+  { inputs, key }: Wanted,
+  spec: Spec,
+): (row: TableRow) => string[] {
   const isUnique = uniqueness(rows);
   const neverRepeat = (names: string[]) => rows.every((row) => isUnique(row, names));
   const keyed = inputs.filter((name) => key.some(({ names }) => names.includes(name)));
@@ -22,11 +26,11 @@ export function markFinder(rows: TableRow[], { inputs, key }: Wanted, spec: Spec
   const columns = candidates.flatMap((name) => {
     const values = new Set(rows.map(({ values }) => values[name] ?? ""));
     if ([...values].some(({ length }) => length > MAX_MARK_LENGTH)) return [];
-    return [{ name, vague: exact.includes(name) ? new Set<string>() : substringsOfOthers(values) }];
+    return [{ name, ambiguous: exact.includes(name) ? new Set<string>() : substringsOfOthers(values) }];
   });
   return (row) => {
     const marks = columns
-      .filter(({ name, vague: ambiguous }) => row.values[name] && !ambiguous.has(row.values[name]))
+      .filter(({ name, ambiguous }) => row.values[name] && !ambiguous.has(row.values[name]))
       .map(({ name }) => name);
     // The rest of the key must still be unique. If only the supplier is left, a check would find another of its
     // invoices.

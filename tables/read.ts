@@ -70,7 +70,8 @@ export async function readTable(
   const spec = { ...checkedSpec(fields, wanted, rows), name };
   const keys = new Set(rows.map((row) => row.key));
   const unknownKey = rules.redo.find((each) => !keys.has(each));
-  if (unknownKey !== undefined) throw new InputError(`--redo: no row of ${path} has the key "${brief(unknownKey)}".`);
+  if (unknownKey !== undefined)
+    throw new InputError(`--redo: no row of ${path} has the key "${brief(unknownKey)}".`);
 
   const marksOf = markFinder(rows, wanted, spec);
   for (const row of rows) row.marks = marksOf(row);
@@ -120,7 +121,9 @@ function checkedSpec(fields: Spec, { shared }: Wanted, rows: TableRow[]): Spec {
   // A value can make the task invalid only if it is part of a host or of a file's name. Otherwise one row is enough to
   // check.
   const targets = [spec.open ?? "", ...spec.checks.map((check) => ("http" in check ? check.http : ""))];
-  const mustCheckEveryRow = targets.some((target) => target.replace(/^(https?:\/\/[^/]*)\/.*/is, "$1").includes("{{"));
+  const mustCheckEveryRow = targets.some((target) =>
+    target.replace(/^(https?:\/\/[^/]*)\/.*/is, "$1").includes("{{"),
+  );
   for (const row of mustCheckEveryRow ? rows : []) {
     try {
       parse(row);

@@ -3,7 +3,7 @@ import { brief } from "../task/text.js";
 import { type Column, inputValue, type Wanted } from "./columns.js";
 import { isBlank, LIMITS, plainName, textOf, valueCell } from "./grid.js";
 import { withoutTrailingZeros } from "./numbers.js";
-import { lengthOf, type SheetRow, normalizeText } from "./rows.js";
+import { lengthOf, normalizeText, type SheetRow } from "./rows.js";
 import { isTotalLabel } from "./totals.js";
 
 /** The rows of the file that become one row of a batch. Without `table.lines`, that is a single row. */
@@ -84,7 +84,9 @@ function asFormerlyRead(row: SheetRow, fields: Field[]): SheetRow {
  * and whitespace is collapsed only in a key of several columns.
  */
 function identityPart(row: SheetRow, field: Field, keyLength: number): string {
-  const part = normalizeText(keyLength > 0 && field.type !== "file" ? valueIn(row, field) : textIn(row, field));
+  const part = normalizeText(
+    keyLength > 0 && field.type !== "file" ? valueIn(row, field) : textIn(row, field),
+  );
   return keyLength > 1 ? part.replace(/\s+/g, " ") : part;
 }
 

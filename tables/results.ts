@@ -14,7 +14,10 @@ export async function* resultsCsv(
   { columns, outputs }: { columns: string[]; outputs: string[] },
   rows: AsyncIterable<Row>,
 ): AsyncGenerator<string> {
-  const header = [...RESULT_COLUMNS, ...columns.map((name) => (RESULT_COLUMNS.includes(name) ? `input ${name}` : name))];
+  const header = [
+    ...RESULT_COLUMNS,
+    ...columns.map((name) => (RESULT_COLUMNS.includes(name) ? `input ${name}` : name)),
+  ];
   // Without a byte order mark, Excel reads UTF-8 as Windows-1252.
   yield `\ufeff${line([...header, ...outputs.map((name) => (header.includes(name) ? `output ${name}` : name))])}`;
   for await (const { row, key, state, by, reason, output, usd, task, values } of rows) {

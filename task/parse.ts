@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { appNames } from "./apps.js";
 import { InputError } from "./errors.js";
-import { patternsOverlap, partsOfRule } from "./hosts.js";
+import { partsOfRule, patternsOverlap } from "./hosts.js";
 import { faultInChord } from "./keys.js";
 import { mistakeIn } from "./mistakes.js";
 import { Spec } from "./spec.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, Connection } from "@temporalio/client";
 import { connect } from "../../client/index.js";
-import { hasSentSince } from "../../sandbox/guard/departures.js";
+import { hasSentSince } from "../../sandbox/guard/send-recorder.js";
 import { sendSignal } from "../../sandbox/processes.js";
 import { until } from "../../sandbox-image/waiting.js";
 import { readSettings } from "../../settings/read.js";

@@ -30,7 +30,7 @@ import { unshownValues } from "./samples/compare.js";
 import { sampleOf } from "./samples/sample.js";
 import type { Takeovers } from "./takeovers.js";
 import type { Upstream } from "./upstream.js";
-import { viewOf, escapeInvisible } from "./view.js";
+import { escapeInvisible, viewOf } from "./view.js";
 
 /** The limit for all buffered request bodies together. They are kept in memory, never on disk. */
 const MAX_MEGABYTES = 64;
@@ -80,7 +80,13 @@ export class Gate {
         taken += chunk.length;
         chunks.push(chunk);
       }
-      if (fits) return await this.forwardOrHold(exchange, matchingRules, Buffer.concat(chunks.splice(0)), responseClosed);
+      if (fits)
+        return await this.forwardOrHold(
+          exchange,
+          matchingRules,
+          Buffer.concat(chunks.splice(0)),
+          responseClosed,
+        );
       showPageWithCors(
         exchange.response,
         413,

@@ -40,7 +40,10 @@ export function createMask(secrets: readonly Pick<Secret, "name" | "value" | "to
     return generator ? [{ name, pattern: recentCodes(generator) }] : [];
   });
   return (text) => {
-    const forms = [...fixedPatterns, ...codePatterns.map(({ name, pattern }) => ({ name, pattern: pattern() }))];
+    const forms = [
+      ...fixedPatterns,
+      ...codePatterns.map(({ name, pattern }) => ({ name, pattern: pattern() })),
+    ];
     // All matches are found before any is replaced, so that no part of two overlapping secrets is left visible.
     const found = forms
       .flatMap(({ name, pattern }) =>

@@ -25,7 +25,10 @@ interface RemoteDependencies {
  * Listens on a socket that leads only to a remote app's host, which the browser's proxy does not reach. A connection
  * first receives one line, which is empty on success and otherwise says why the host cannot be reached.
  */
-export async function serveRemote(app: RemoteApp, { folder, resolve, upstream }: RemoteDependencies): Promise<Server> {
+export async function serveRemote(
+  app: RemoteApp,
+  { folder, resolve, upstream }: RemoteDependencies,
+): Promise<Server> {
   async function dial(): Promise<Socket | Denial> {
     const verdict = await resolve(app, [`${app.host}:${app.port}`, ...ANY_ADDRESS]);
     return "why" in verdict ? verdict : upstream.dial(verdict);

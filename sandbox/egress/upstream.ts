@@ -5,7 +5,7 @@ import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
 import { pipeline } from "node:stream";
 import { TLSSocket } from "node:tls";
 import { ProxyFailure, proxyHeaders, rootCause } from "../../network/proxy.js";
-import { openTunnel, connectOptionsFor } from "../../network/tunnel.js";
+import { connectOptionsFor, openTunnel } from "../../network/tunnel.js";
 import { type CompanyProxy, type Proxies, proxyFor, targetOf } from "../../settings/proxies.js";
 import { unbracket } from "../../task/hosts.js";
 import type { Release } from "../sandbox.js";
@@ -201,7 +201,9 @@ function relay(
   { request, response }: Exchange,
   viaProxy: CompanyProxy | undefined,
 ): void {
-  response.writeHead(answer.statusCode ?? 502, withoutHeaders(RESPONSE_HOP, answer.rawHeaders)).flushHeaders();
+  response
+    .writeHead(answer.statusCode ?? 502, withoutHeaders(RESPONSE_HOP, answer.rawHeaders))
+    .flushHeaders();
   const mayQuoteRequest = (answer.statusCode ?? 0) >= 400 || request.method === "TRACE";
   // A failure on either side destroys both, which is all there is to do.
   if (viaProxy && mayQuoteRequest) pipeline(answer, maskProxyPassword(viaProxy), response, () => {});

@@ -82,7 +82,8 @@ export class Calls {
     await this.dependencies.executor.ensureAlive();
     if (this.journal.hasBegun(key) && !onlyLooks(action)) return { kind: "in_doubt" };
     if (call.epoch < this.epoch) return { kind: "halted" };
-    if (this.dependencies.isBlocked() || (call.byPerson && this.dependencies.holdsOwnRequest())) return { kind: "blocked" };
+    if (this.dependencies.isBlocked() || (call.byPerson && this.dependencies.holdsOwnRequest()))
+      return { kind: "blocked" };
     requireLeaseToAct(this.dependencies.folder);
 
     const opens = action.action === "step" && action.step.do === "open";
@@ -109,7 +110,8 @@ export class Calls {
       clearInterval(reminder);
     }
     // What a step read while a request was held is out of date, so the result is dropped and the step runs again later.
-    if (action.action === "step" && onlyLooks(action) && this.dependencies.isBlocked()) return { kind: "blocked" };
+    if (action.action === "step" && onlyLooks(action) && this.dependencies.isBlocked())
+      return { kind: "blocked" };
     this.journal.finish(key, performed);
     return this.withFrame(call, performed);
   }

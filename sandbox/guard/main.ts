@@ -18,9 +18,9 @@ import { readManifest } from "../manifest.js";
 import { providerOf } from "../providers.js";
 import { tearDown } from "../teardown.js";
 import { Calls } from "./calls.js";
-import { SendRecorder } from "./departures.js";
 import { Executor } from "./executor.js";
 import { GUARD, GUARD_SOCKET, GuardConfig } from "./protocol.js";
+import { SendRecorder } from "./send-recorder.js";
 import { untilOverDisk, untilOverMemory } from "./usage.js";
 
 /** Relative to the folder, as the guard's own socket is, to fit the 107 bytes of a socket address. */

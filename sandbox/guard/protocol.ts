@@ -89,7 +89,12 @@ export const GUARD = {
   focus: { input: z.null(), output: Focus.pick({ window: true, pointer: true }) },
   halt: { input: z.int(), output: z.null() },
   renew: {
-    input: z.object({ actMs: z.number(), liveMs: z.number(), since: z.number().optional(), ...networkSettings }),
+    input: z.object({
+      actMs: z.number(),
+      liveMs: z.number(),
+      since: z.number().optional(),
+      ...networkSettings,
+    }),
     output: z.null(),
   },
   traffic: { input: z.null(), output: Traffic },

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
 import { TOTP } from "otpauth";
-import { whyNotTypable, typeWithSecrets } from "../../sandbox/guard/secrets.js";
+import { typeWithSecrets, whyNotTypable } from "../../sandbox/guard/secrets.js";
 import { freshCode, parseTotp } from "../../sandbox/guard/totp.js";
 import type { Focus } from "../../sandbox-image/protocol.js";
 import type { Secret } from "../../task/secret.js";

@@ -6,9 +6,9 @@ import { executorSocket, untilBooted } from "../../sandbox/desktop.js";
 import {
   type Folder,
   folderAt,
-  prepareFolder,
   giveToDesktop,
   makeDesktopFolder,
+  prepareFolder,
   removeTree,
 } from "../../sandbox/folder.js";
 import { livePid } from "../../sandbox/processes.js";

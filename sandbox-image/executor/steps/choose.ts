@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { PageStep } from "../../../task/page-step.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
-import { matchOptions, extractMatch, plainText } from "../../../task/values.js";
+import { extractMatch, matchOptions, plainText } from "../../../task/values.js";
 import { blur, selectAll, selectOption } from "./dom/elements.js";
 import { findOffers, offerAt, scrollOffers } from "./dom/offers.js";
 import { click, focusAndSelect, insert, press } from "./input.js";
@@ -84,7 +84,9 @@ class Choice {
       const label = await this.takeOffer();
       if (label !== undefined) return label;
     }
-    const late = await stepPage.retryUntilFound(async () => (this.offered.size > 0 ? null : this.takeOffer()));
+    const late = await stepPage.retryUntilFound(async () =>
+      this.offered.size > 0 ? null : this.takeOffer(),
+    );
     if (typeof late === "string") return late;
     throw this.notOnOffer();
   }

@@ -80,7 +80,9 @@ export class Exchanges {
     });
     // Chromium reports no end for the requests of a document that is gone.
     const Navigated = z.object({ frame: z.object({ id: z.string(), loaderId: z.string() }) });
-    devtools.on("Page.frameNavigated", Navigated, ({ frame }) => this.dropOldRequests(frame.id, frame.loaderId));
+    devtools.on("Page.frameNavigated", Navigated, ({ frame }) =>
+      this.dropOldRequests(frame.id, frame.loaderId),
+    );
     devtools.on("Page.frameDetached", z.object({ frameId: z.string() }), ({ frameId }) =>
       this.dropOldRequests(frameId),
     );
@@ -185,7 +187,9 @@ export class Exchanges {
   fromNow(): () => { count: number; failed: string | undefined } {
     const now = performance.now();
     return () => {
-      const sent = this.sincePage.filter((one) => one.began >= now && one.isSameHost && DATA.includes(one.type));
+      const sent = this.sincePage.filter(
+        (one) => one.began >= now && one.isSameHost && DATA.includes(one.type),
+      );
       return { count: sent.length, failed: sent.find(({ status = 500 }) => status >= 400)?.name };
     };
   }

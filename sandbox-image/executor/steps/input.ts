@@ -55,7 +55,11 @@ export async function click(stepPage: StepPage, element: Locator | ElementHandle
 }
 
 /** Focuses a field and selects all of its text. Some fields hand the focus on to another when they get it. */
-export async function focusAndSelect(stepPage: StepPage, { locator, frame }: Match, target: Target): Promise<void> {
+export async function focusAndSelect(
+  stepPage: StepPage,
+  { locator, frame }: Match,
+  target: Target,
+): Promise<void> {
   if (await locator.evaluateAll(focus)) {
     await stepPage.settle(0);
     if (await frame.evaluate(selectAll)) return;

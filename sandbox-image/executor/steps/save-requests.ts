@@ -26,7 +26,8 @@ export class SaveRequests {
   }
 
   noteSent(exchange: Exchange): void {
-    if (this.isWatched && (!exchange.isRead || this.all.length < MAX_TRACKED_REQUESTS)) this.all.push(exchange);
+    if (this.isWatched && (!exchange.isRead || this.all.length < MAX_TRACKED_REQUESTS))
+      this.all.push(exchange);
   }
 
   noteSocketMessage(): void {

@@ -98,7 +98,8 @@ export class PageSteps {
   noteInputOutside(typedRemotely?: string): void {
     const { watched, exchanges } = this;
     const lacksKey =
-      typedRemotely !== undefined && !exchanges.key?.some((value) => containsWholeWords(typedRemotely, value));
+      typedRemotely !== undefined &&
+      !exchanges.key?.some((value) => containsWholeWords(typedRemotely, value));
     watched.lacksKey = lacksKey && (watched.lacksKey || !watched.outside);
     watched.outside = true;
   }
@@ -153,7 +154,11 @@ export class PageSteps {
       this.hasOnlyLooked = stepOnlyLooks(step) && !stepPage?.hasWaited;
       if (!this.hasOnlyLooked) this.drawing = undefined;
     }
-    return { ...report, trouble: exchanges.trouble(report.list?.rows.length === 0), fenced: this.fence.firstBlocked };
+    return {
+      ...report,
+      trouble: exchanges.trouble(report.list?.rows.length === 0),
+      fenced: this.fence.firstBlocked,
+    };
   }
 
   private async dispatch(stepPage: StepPage, step: PageStep): Promise<StepReport> {
@@ -162,7 +167,8 @@ export class PageSteps {
         await this.open(stepPage, step.url);
         return { status: this.exchanges.pageStatus, shown: await read(stepPage, step.see) };
       case "read":
-        if (step.any) await stepPage.retryUntilFound(async () => (await read(stepPage, step.targets)).flat()[0]);
+        if (step.any)
+          await stepPage.retryUntilFound(async () => (await read(stepPage, step.targets)).flat()[0]);
         return { shown: await read(stepPage, step.targets) };
       case "list":
         return { list: await readList(stepPage, step) };
@@ -240,7 +246,10 @@ export class PageSteps {
     await stepPage.settle(0);
     // The guard runs this step again after the person's decision.
     if (this.exchanges.isHeld) throw new Obstructed("timeout", "A request waits for a person.");
-    const [{ errors, hasPassword }, prompts] = await Promise.all([alertsIn(stepPage), read(stepPage, signIn)]);
+    const [{ errors, hasPassword }, prompts] = await Promise.all([
+      alertsIn(stepPage),
+      read(stepPage, signIn),
+    ]);
     const error =
       dialogs.find((text) => new RegExp(ERROR_WORDING, "i").test(text)) ??
       errors.find((text) => !errorsBefore.includes(text));

@@ -1,7 +1,7 @@
 // Compares a row's write with the approved sample of the same shape.
 
 import { blankNumbers } from "../../../requests/shape.js";
-import type { Grant, RowValue, Sample, Saves, FieldBinding } from "../../../task/grant.js";
+import type { FieldBinding, Grant, RowValue, Sample, Saves } from "../../../task/grant.js";
 
 /** Bounds the stored record of a part that is saved in a new way each time. */
 const MAX_SAVES = 50;
@@ -18,7 +18,9 @@ export function objectionTo(
   const expected = likelyBindings(sample.ties).filter(({ value }) => write.seen.includes(value));
   const matched = expected.filter((binding) => write.ties.some((other) => isSame(binding, other)));
   const misplaced =
-    by === "model" ? missingBindings(expected, matched) : missingBeyondChance(write, sample, expected, matched);
+    by === "model"
+      ? missingBindings(expected, matched)
+      : missingBeyondChance(write, sample, expected, matched);
   if (misplaced.length > 0)
     return `It does not have this row's ${quoted(misplaced.map(({ value }) => value))} where the approved save had its own.`;
   const miscounted = expected.filter((binding) => hasOtherLines(write, sample, binding, values));
@@ -56,8 +58,8 @@ export function withSave(saves: Saves, writes: Sample[]): Saves {
 /** Keeps the bindings that hold for both rows. One that held for only one row was a coincidence. */
 function refine(sample: Sample, write: Sample): Sample {
   const bindings = [...new Set([...sample.seen, ...write.seen])].flatMap((name) => {
-    const [before = [], now = []] = [sample, write].map(({ ties: bindings }) =>
-      bindings.filter(({ value }) => value === name),
+    const [before = [], now = []] = [sample, write].map(({ ties }) =>
+      ties.filter(({ value }) => value === name),
     );
     if (!sample.seen.includes(name)) return now;
     if (!write.seen.includes(name)) return before;
@@ -89,7 +91,9 @@ function likelyBindings(bindings: FieldBinding[]): FieldBinding[] {
   return bindings.filter(
     (binding) =>
       binding.isNamed ||
-      !named.some(({ field, value }) => field === binding.field || (value === binding.value && binding.isShort)),
+      !named.some(
+        ({ field, value }) => field === binding.field || (value === binding.value && binding.isShort),
+      ),
   );
 }
 
@@ -104,19 +108,31 @@ function missingBindings(expected: FieldBinding[], matched: FieldBinding[]): Fie
  * Like `missingBindings`, but forgives those that may have been coincidences in the sample, as when an invoice was
  * dated today or had a single line. As many values as before must still have a field of their own.
  */
-function missingBeyondChance(write: Sample, sample: Sample, expected: FieldBinding[], matched: FieldBinding[]): FieldBinding[] {
+function missingBeyondChance(
+  write: Sample,
+  sample: Sample,
+  expected: FieldBinding[],
+  matched: FieldBinding[],
+): FieldBinding[] {
   const missing = missingBindings(expected, matched);
   if (maxMatchingSize(matched) < maxMatchingSize(expected)) return missing;
   const [now, before] = [new Map(write.fields), new Map(sample.fields)];
   const isUnchanged = (field: string) => before.has(field) && before.get(field) === now.get(field);
   return missing.filter(
     ({ field, isShort }) =>
-      !isShort && !isUnchanged(field) && !matched.some((binding) => groupOf(binding.field) === groupOf(field)),
+      !isShort &&
+      !isUnchanged(field) &&
+      !matched.some((binding) => groupOf(binding.field) === groupOf(field)),
   );
 }
 
 /** Whether the number of lines in the write differs both from the sample's and from the number that this row has. */
-function hasOtherLines(write: Sample, sample: Sample, { field, value }: FieldBinding, values: RowValue[]): boolean {
+function hasOtherLines(
+  write: Sample,
+  sample: Sample,
+  { field, value }: FieldBinding,
+  values: RowValue[],
+): boolean {
   if (!field.startsWith("each ")) return false;
   const [now, before] = [write, sample].map(
     ({ fields }) => fields.filter(([name]) => blankNumbers(name) === groupOf(field)).length,

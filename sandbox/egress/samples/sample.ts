@@ -4,7 +4,7 @@ import { percentDecode } from "../../../requests/encoding.js";
 import { type Field, formFields } from "../../../requests/fields.js";
 import { blankNumbers, type ParsedRequest, shapeOf, shortHash } from "../../../requests/shape.js";
 import type { Form } from "../../../task/form.js";
-import type { RowValue, Sample, FieldBinding } from "../../../task/grant.js";
+import type { FieldBinding, RowValue, Sample } from "../../../task/grant.js";
 import { matchOptions, plainText } from "../../../task/values.js";
 import { spellingsOf } from "./spellings.js";
 

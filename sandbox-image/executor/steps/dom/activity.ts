@@ -76,7 +76,8 @@ export function noteActivity(): void {
       const name = `${start} ${String(id)}`;
       // A timer that the page sets in response to a key, as a search box does, is never treated as a poll.
       const respondsToInput = window.event instanceof UIEvent && window.event.isTrusted;
-      if (ownDepth <= LAYOUT_FRAMES && (respondsToInput || (kind ? !polls.has(kind) : !isNeverIdle))) pending.add(name);
+      if (ownDepth <= LAYOUT_FRAMES && (respondsToInput || (kind ? !polls.has(kind) : !isNeverIdle)))
+        pending.add(name);
       return id;
     });
     intercept(window, cancel, (call, [id]) => {

@@ -27,7 +27,9 @@ export function readAlerts(wording: string): Alerts {
     one.matches(NAMED_AS_ERROR) ||
     (!one.matches(SUCCESS) && !one.querySelector(SUCCESS) && new RegExp(wording, "i").test(one.innerText)) ||
     [getComputedStyle(one).color, getComputedStyle(one).backgroundColor].some(isRed);
-  const messages = visible(`:is(${NAMED_AS_ERROR}, ${ANNOUNCED}):not(html, body, button, a, input, label, tr, td)`)
+  const messages = visible(
+    `:is(${NAMED_AS_ERROR}, ${ANNOUNCED}):not(html, body, button, a, input, label, tr, td)`,
+  )
     .filter((one) => one instanceof HTMLElement)
     .filter((one) => one.innerText.length < 1000 && isError(one))
     .map(({ innerText }) => innerText.replace(/\s+/g, " ").trim());

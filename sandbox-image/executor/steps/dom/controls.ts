@@ -84,7 +84,8 @@ export function createControls(names: Names, holdsSecret: typeof isSecret) {
     if (!isInput && element.querySelector("input:not([type=hidden])") && role === "combobox")
       return undefined;
     if (holdsSecret(element)) return { type: "password" };
-    if (isInput) return { type: isAutocomplete(element) ? "autocomplete" : element.type, value: element.value };
+    if (isInput)
+      return { type: isAutocomplete(element) ? "autocomplete" : element.type, value: element.value };
     const value = element.ariaValueNow ?? (element instanceof HTMLElement ? element.innerText : "");
     return { type: isEditor ? "editor" : role === "combobox" ? "dropdown" : role || "output", value };
   }

@@ -72,7 +72,8 @@ export function inspect(elements: Element[], use: boolean): Inspected[] {
       // A label, a placeholder or an icon may lie over its own field. An overlay that blocks the form is far taller
       // than those.
       const isDecoration =
-        element.parentElement?.contains(top) && top.getBoundingClientRect().height < box.height + DECORATION_PX;
+        element.parentElement?.contains(top) &&
+        top.getBoundingClientRect().height < box.height + DECORATION_PX;
       const isOwn =
         element.contains(top) || top === element.parentElement || top.closest("label")?.control === element;
       return isOwn || isDecoration ? undefined : top;

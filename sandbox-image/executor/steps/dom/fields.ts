@@ -119,9 +119,7 @@ function readFields(
     if (!content?.shown.trim()) continue;
     const { name = nameOf(field), label = labelOf(field), shown, sent } = content;
     const differs = sent !== undefined && sent !== shown;
-    if (
-      fields.push({ name, label, shown: clip(shown), ...(differs && { sent: clip(sent) }) }) === MAX.fields
-    )
+    if (fields.push({ name, label, shown: clip(shown), ...(differs && { sent: clip(sent) }) }) === MAX.fields)
       break;
   }
   const passwords = all

@@ -77,7 +77,11 @@ export function createTargeting(names: Names, { all, ancestorsOf, holdersOf }: F
     for (const holder of ancestorsOf(element).slice(1)) {
       if (holdersOf(lookalikes).get(holder)?.length !== 1) break;
       const texts = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
-      for (let [found, tried] = [0, 0]; found < ANCHORS_PER_LEVEL && tried < 200 && texts.nextNode(); tried++) {
+      for (
+        let [found, tried] = [0, 0];
+        found < ANCHORS_PER_LEVEL && tried < 200 && texts.nextNode();
+        tried++
+      ) {
         const { parentElement: anchor, nodeValue } = texts.currentNode;
         if (!anchor || !/[\p{L}\d]/u.test(nodeValue ?? "") || anchor.contains(element)) continue;
         if (element.contains(anchor) || !names.isVisible(anchor) || !isUsable(names.textOf(anchor))) continue;
