@@ -4,6 +4,7 @@ import { inheritedEnvironment } from "../settings/inherited.js";
 import type { Folder } from "./folder.js";
 import { sendSignal } from "./processes.js";
 import type { Provider } from "./provider.js";
+import { SandboxLost } from "./sandbox.js";
 
 /** Enough for LibreOffice to convert a large workbook on a busy host. */
 export const CHECK_SECONDS = 120;
@@ -63,7 +64,9 @@ export async function runCheck(
   await once(child, "close").finally(() => signal?.removeEventListener("abort", end));
   signal?.throwIfAborted();
 
-  const code = child.exitCode ?? 128;
+  // The command's own signals arrive as an exit code. This one came from outside, and says nothing about the files.
+  const code = child.exitCode;
+  if (code === null) throw new SandboxLost(`A check's sandbox was ended by ${child.signalCode}.`);
   const masked = mask(tail);
   const output =
     masked.length > OUTPUT_CHARACTERS

@@ -52,7 +52,7 @@ export async function batch(
   const unchecked = uncheckedColumns(spec);
   if (unchecked.length > 0)
     say(
-      `No look-up shows ${unchecked.join(", ")}, so only the form's read-back checks ${unchecked.length === 1 ? "it" : "them"}.`,
+      `No look-up shows ${unchecked.join(", ")}. Such a value is checked in the form before the save, but not in the app afterwards.`,
       "dim",
     );
 

@@ -5,7 +5,7 @@ import type { Settings } from "../../settings/settings.js";
 import { describeTally, endedRows, isUndone, type Row } from "../../task/batch.js";
 import { describeStop } from "../../task/decisions.js";
 import { describeRequest, hasEnded, type Status, type Tally } from "../../task/status.js";
-import { brief, dollars, duration } from "../../task/text.js";
+import { brief, count, dollars, duration } from "../../task/text.js";
 import { commandLine, howToDecide } from "../hints.js";
 import { interruption } from "../interruption.js";
 import { fields, type Output, print, say } from "../terminal.js";
@@ -51,7 +51,10 @@ export async function printBatch(
   const { id, pending, usage, rows, batch: tally } = full;
   const bad = rows.filter(({ state }) => isUndone(state) && state !== "cancelled");
   const skips = [...new Set(rows.filter(({ state }) => state === "skipped").map(({ reason }) => reason))];
-  const left = [...new Set(rows.flatMap(({ state, reason }) => (state === "pending" && reason) || []))];
+  const notRun = rows.flatMap(({ state, reason }) => (state === "pending" && reason) || []);
+  const left = [...new Set(notRun)].map(
+    (reason) => `${count(notRun.filter((each) => each === reason).length, "row")}: ${reason}`,
+  );
   const byModel = rows.find(({ by, reason }) => by === "model" && reason);
   const text = fields([
     ["Batch", id],

@@ -139,6 +139,15 @@ export function describeProvider(kind: NonNullable<HostOptions["kind"]>) {
       await eventually(() => expect(sleepers()).toBe(0));
     });
 
+    test("does not take a check that is killed from outside for one that has failed", async () => {
+      const killed = desk.sandbox.check("sleep 876.5", {}).catch((error: unknown) => error);
+      const running = () => desk.processes().filter(({ command }) => command.includes("sleep 876.5"));
+      await eventually(() => expect(running()).not.toEqual([]));
+      for (const { pid } of running()) sendSignal(pid, "SIGKILL");
+      expect(await killed).toBeInstanceOf(SandboxLost);
+      expect((await desk.sandbox.check("kill -9 $$", {})).code).toBe(137);
+    });
+
     test("leaves no process or folder when it is closed, though its guard is dead", async () => {
       await desk.act(bash("setsid sleep 1000 & mkdir -p shut/in; chmod 0 shut/in shut"));
       desk.killGuard();
