@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActivitySlotInfo, CustomSlotSupplier, WorkerOptions } from "@temporalio/worker";
 import type { Capacity } from "../activities/capacity.js";
@@ -13,10 +14,12 @@ const UNUSED = { type: "fixed-size", numSlots: 2 } as const;
  */
 export function whileThereIsRoom(capacity: Capacity): Partial<WorkerOptions> {
   let taken = false;
+  const slot = new EventEmitter();
   const slots: CustomSlotSupplier<ActivitySlotInfo> = {
     type: "custom",
     async reserveSlot(_, signal) {
-      while (!signal.aborted && (taken || !(await capacity.hasRoom()))) await sleep(taken ? 10 : LOOK_MS);
+      while (!signal.aborted && (taken || !(await capacity.hasRoom())))
+        await (taken ? once(slot, "released", { signal }) : sleep(LOOK_MS));
       signal.throwIfAborted();
       taken = true;
       return {};
@@ -25,6 +28,7 @@ export function whileThereIsRoom(capacity: Capacity): Partial<WorkerOptions> {
     markSlotUsed() {},
     releaseSlot() {
       taken = false;
+      slot.emit("released");
     },
   };
   return {
