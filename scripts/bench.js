@@ -20,6 +20,7 @@ const LONG = [
   "memory",
   "stale",
   "taught",
+  "waiting",
 ];
 
 /** The baseline's hands and eyes, and what a check reads a workbook with. */

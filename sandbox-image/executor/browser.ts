@@ -59,6 +59,8 @@ const FLAGS = [
   // Pages that are kept for the Back button take memory, and a new frame for each page takes time.
   "--disable-back-forward-cache",
   "--disable-gpu",
+  // It would take a `DrawingPause` for a hang.
+  "--disable-gpu-watchdog",
   "--disable-smooth-scrolling",
   "--force-prefers-reduced-motion",
 ];
@@ -92,6 +94,7 @@ const BLANK = "about:blank";
 const Created = z.object({ targetId: z.string() });
 const Tabs = z.object({ targetInfos: z.array(Created.extend({ url: z.string() })) });
 const Session = z.object({ sessionId: z.string() });
+const Processes = z.object({ processInfo: z.array(z.object({ type: z.string(), id: z.int() })) });
 
 type HiddenTab = z.infer<typeof Created> & z.infer<typeof Session>;
 
@@ -209,6 +212,13 @@ export class Browser {
     );
     await within(DEAFEN_MS, Promise.allSettled(deafening));
     await Promise.allSettled(tabsOf(running).map(({ session }) => leavePage(running.devtools, session)));
+  }
+
+  /** The process that draws all of the browser's windows and pages, also without a GPU. */
+  async gpuPid(): Promise<number | undefined> {
+    const running = await this.current;
+    const answer = await running?.devtools.ask(Processes, "SystemInfo.getProcessInfo", {});
+    return answer?.processInfo.find(({ type }) => type === "GPU")?.id;
   }
 
   /** How long ago the last echo of input in any page was over. */

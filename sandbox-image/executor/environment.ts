@@ -2,6 +2,7 @@ import { baseEnvironment, INSIDE } from "../protocol.js";
 
 export const DISPLAY = ":0";
 export const SETTINGS = `${INSIDE.app}/settings`;
+export const VNC_SOCKET = `${INSIDE.run}/vnc.sock`;
 export const PROXY = { host: "127.0.0.1", port: 3128 };
 export const PROXY_URL = `http://${PROXY.host}:${PROXY.port}`;
 

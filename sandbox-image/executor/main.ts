@@ -13,6 +13,7 @@ import { DesktopSteps } from "./desktop/steps.js";
 import { UnsavedChanges } from "./desktop/unsaved.js";
 import { Dialogs } from "./dialogs.js";
 import { Display } from "./display.js";
+import { DrawingPause } from "./drawing-pause.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
 import { FileSelection } from "./file-selection.js";
 import { createHandlers } from "./handlers.js";
@@ -63,7 +64,8 @@ const launches = new Launches();
 const windows = new Windows(display, launches);
 const remotes = new Remotes(display, keymap, windows, launches);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
-const idle = new IdleDetector(screen, windows, new Threads(() => shell.session), requests, browser, remotes);
+const threads = new Threads(() => shell.session);
+const idle = new IdleDetector(screen, windows, threads, requests, browser, remotes);
 const clipboard = await Clipboard.watch(display, remotes, idle);
 const originals = new Originals();
 const workbooks = new Workbooks();
@@ -111,7 +113,7 @@ const desktopSteps = new DesktopSteps({
   windows,
 });
 
-serve(
+const server = serve(
   EXECUTOR,
   createHandlers({
     apps,
@@ -131,4 +133,9 @@ serve(
     windows,
     workbooks,
   }),
-).listen(socket);
+);
+const drawing = new DrawingPause(browser, requests, idle);
+server.prependListener("request", (_, response) => response.on("close", drawing.keepDrawing()));
+// The browser cannot close in good order while its drawing is paused.
+process.prependListener("SIGTERM", () => drawing.keepDrawing());
+server.listen(socket);

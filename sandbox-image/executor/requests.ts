@@ -84,6 +84,11 @@ export class Requests {
     return this.held.size > 0;
   }
 
+  /** Whether a request that was held has had no answer yet. */
+  get awaitsPerson(): boolean {
+    return [...this.held].some((id) => this.open.has(id));
+  }
+
   screenSettled(): void {
     for (const id of this.held) if (!this.open.has(id)) this.held.delete(id);
   }

@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import type { Size } from "../../task/action.js";
 import { INSIDE } from "../protocol.js";
-import { DESKTOP_ENVIRONMENT, DISPLAY, PROXY } from "./environment.js";
+import { DESKTOP_ENVIRONMENT, DISPLAY, PROXY, VNC_SOCKET } from "./environment.js";
 
 /** Starts a program that writes to its standard output when it is ready. `ended` is called if it exits. */
 async function start(program: string, flags: string[], ended: (why: string) => void): Promise<ChildProcess> {
@@ -20,7 +20,7 @@ export function startXServer({ width, height }: Size, ended: (why: string) => vo
     `${DISPLAY} -geometry ${width}x${height} -depth 24 -dpi 96 -s 0 -nolisten tcp -noreset -displayfd 1`,
     // Nothing here draws with OpenGL, and loading it would double the server's memory.
     "-extension GLX",
-    `-rfbport -1 -rfbunixpath ${INSIDE.run}/vnc.sock -rfbunixmode ${0o600} -SecurityTypes None -AlwaysShared`,
+    `-rfbport -1 -rfbunixpath ${VNC_SOCKET} -rfbunixmode ${0o600} -SecurityTypes None -AlwaysShared`,
     // Only the worker can reach this socket from outside, and it passes input on only during a takeover.
     "-AcceptCutText=0 -SendCutText=0 -AcceptSetDesktopSize=0",
     // Otherwise five viewers that leave during the handshake would lock all others out.

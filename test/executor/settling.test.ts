@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
 import type { ServerResponse } from "node:http";
+import { connect } from "node:net";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { bash, click, colourAt, type Desk, eventually, key, open, openDesk, type } from "./desk.js";
 
@@ -112,6 +115,35 @@ test("a request that the guard holds is not waited for, and what follows its ans
   response.end();
   await eventually(() => expect(desk.site.seen).toContain(`${page.url}after?ms=700`));
   expect(colourAt(await desk.look(), [1000, 700])).toBe(GREEN);
+});
+
+test("while a request is held the browser draws only for a viewer or a call, and the page goes on running", async () => {
+  const isPaused = () => {
+    const { pid } = desk.processes().find(({ command }) => command.includes("--type=gpu-process"))!;
+    return readFileSync(`/proc/${pid}/stat`, "utf8").includes(") T ");
+  };
+  const held = new Promise<ServerResponse>((resolve) =>
+    desk.site.route("/held", (_request, response) => resolve(response)),
+  );
+  const page = await desk.show(onClick(`await fetch("/held"); document.body.style.background = "#0000ff"`));
+  await desk.act(click([900, 600]));
+  const response = await held;
+  await page.evaluate("0");
+  await desk.call("disregardRequests", null);
+  await eventually(() => expect(isPaused()).toBe(true));
+
+  const viewer = connect(join(desk.folder.run, "vnc.sock"));
+  await eventually(() => expect(isPaused()).toBe(false));
+  viewer.destroy();
+  await eventually(() => expect(isPaused()).toBe(true));
+
+  expect(await page.evaluate("done(), document.visibilityState")).toBe("visible");
+  expect(colourAt(await desk.look(), [1000, 700])).toBe(GREEN);
+  await eventually(() => expect(isPaused()).toBe(true));
+
+  response.end();
+  await eventually(() => expect(isPaused()).toBe(false));
+  expect(colourAt(await desk.look(), [1000, 700])).toBe("#0000ff");
 });
 
 test("a page that is still loading at the cap gives a frame that is marked as still changing", async () => {
