@@ -149,7 +149,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       }),
 
     async look({ wait, held }, signal) {
-      const settled = await idle.wait(wait === "glance" ? "action" : "settled", signal);
+      const settled = await idle.wait(wait, signal);
       const window = await activeWindow();
       return omitBands({ ...screen.frame, settled, window }, held);
     },

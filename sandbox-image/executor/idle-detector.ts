@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Region } from "../../task/action.js";
 import { until } from "../waiting.js";
 import type { Browser } from "./browser.js";
 import type { Remotes } from "./remote/remotes.js";
 import type { Requests } from "./requests.js";
 import type { Screen } from "./screen.js";
 import type { Threads } from "./threads.js";
-import { BARS_LAG_MS, mayChangeBars, movedBars } from "./toolbars.js";
+import { BARS_LAG_MS, type CalcBars, mayChangeBars, movedBars } from "./toolbars.js";
 import { PROGRAMS, type Windows } from "./windows.js";
 
 /** How long the desktop must have been quiet, in milliseconds, and how long we wait for that at most. */
@@ -18,6 +19,8 @@ const WAITS = {
   typedName: { quiet: 200, cap: 5000 },
   /** After a key whose effect is judged by the screen, such as a menu that opens. */
   effect: { quiet: 100, cap: 5000 },
+  /** Before an early frame, which the worker encodes in the hope that the screenshot will be the same. */
+  glance: { quiet: 35, cap: 5000 },
   /** Before a screenshot. */
   settled: { quiet: 100, cap: 5000 },
 };
@@ -42,6 +45,8 @@ export class IdleDetector {
   /** The actions since the screen was last settled. */
   private unseen: string[] = [];
   private settledFront: number | undefined;
+  /** What the last input had changed when Calc was asked to update its bars. Undefined until it is asked. */
+  private beforeCalcUpdate: Region[] | undefined;
 
   constructor(
     private readonly screen: Screen,
@@ -50,6 +55,7 @@ export class IdleDetector {
     private readonly requests: Requests,
     private readonly browser: Pick<Browser, "sincePendingWork" | "keys">,
     private readonly remotes: Remotes,
+    private readonly calcBars: CalcBars,
   ) {}
 
   /** Lets the next input to a remote desktop follow at once, where it does not depend on what the last has drawn. */
@@ -65,6 +71,7 @@ export class IdleDetector {
     signal.throwIfAborted();
     if (action !== "open") this.remotes.requireLive();
     this.unseen.push(action);
+    this.beforeCalcUpdate = undefined;
     this.requests.input();
     this.screen.motion.inputBegan(performance.now());
     try {
@@ -84,7 +91,8 @@ export class IdleDetector {
   /** False where the desktop was still busy at the cap, or shows a video. Leaves the screen's frame up to date. */
   async wait(kind: keyof typeof WAITS, signal: AbortSignal): Promise<boolean> {
     const { quiet, cap } = WAITS[kind];
-    if (quiet > 0) await this.remotes.catchUp(kind === "action" ? "brief" : "sure", signal);
+    if (quiet > 0)
+      await this.remotes.catchUp(kind === "action" || kind === "glance" ? "brief" : "sure", signal);
     const deadline = performance.now() + cap;
     // The answer to an approved request acts like input, and may be on its way this very moment.
     if (this.requests.holding) this.noteInput();
@@ -92,6 +100,7 @@ export class IdleDetector {
     else if (this.unseen.length === 0) this.requests.disregard();
 
     const answered = await this.windows.ping(cap, signal);
+    if (kind === "glance" || kind === "settled") await this.requestCalcUpdate(deadline, signal);
     let calm = await this.quietFor(quiet, deadline, signal);
     if (kind !== "settled") await this.browser.keys.untilDone();
     else {
@@ -100,12 +109,7 @@ export class IdleDetector {
       if (calm && (await this.officeCameForward())) {
         calm = await this.quietFor(BARS_LAG_MS, deadline + BARS_LAG_MS, signal);
       } else if (calm && (await this.barsLag())) {
-        const before = this.screen.motion.sinceInput();
-        await this.nextChange(BARS_LAG_MS, signal);
-        calm = await this.quietFor(quiet, deadline + BARS_LAG_MS, signal);
-        if (calm && movedBars(before, this.screen.motion.sinceInput())) {
-          calm = await this.quietFor(BARS_LAG_MS, deadline + BARS_LAG_MS, signal);
-        }
+        calm = await this.untilBarsUpdated(deadline + BARS_LAG_MS, signal);
       }
       this.unseen = [];
       this.requests.screenSettled();
@@ -130,6 +134,29 @@ export class IdleDetector {
     this.settledFront = window;
     if (window === undefined || window === before || this.unseen.length === 0) return false;
     return (await this.windows.program(window)) === PROGRAMS.office;
+  }
+
+  /** Has Calc update its bars now, where that can save the wait for its timer. */
+  private async requestCalcUpdate(deadline: number, signal: AbortSignal): Promise<void> {
+    if (this.unseen.length === 0 || this.beforeCalcUpdate) return;
+    if ((await this.windows.front()).kind !== "calc") return;
+    // What the input itself draws must not be mistaken for the update.
+    if (!(await this.quietFor(WAITS.action.quiet, deadline, signal))) return;
+    const changed = this.screen.motion.sinceInput();
+    if (!(await this.calcBars.requestUpdate())) return;
+    this.beforeCalcUpdate = changed;
+    this.noteInput();
+  }
+
+  /** Waits for LibreOffice to update its bars, unless Calc has done so on request. Returns whether it is quiet then. */
+  private async untilBarsUpdated(deadline: number, signal: AbortSignal): Promise<boolean> {
+    const { motion } = this.screen;
+    const before = this.beforeCalcUpdate ?? motion.sinceInput();
+    if (!(this.beforeCalcUpdate && this.calcBars.statusBarChanged())) {
+      await this.nextChange(BARS_LAG_MS, signal);
+      if (!(await this.quietFor(WAITS.settled.quiet, deadline, signal))) return false;
+    }
+    return !movedBars(before, motion.sinceInput()) || this.quietFor(BARS_LAG_MS, deadline, signal);
   }
 
   private async barsLag(): Promise<boolean> {

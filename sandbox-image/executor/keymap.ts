@@ -8,6 +8,9 @@ export interface Key {
 const FIRST_CODE = 8;
 /** Media keys that no app here needs. At two levels each, they lend room for 96 characters at a time. */
 const SPARE = { first: 208, slots: 96 };
+/** The F24 key, to which the US layout gives no keysym. Only the executor presses it: see `CalcBars`. */
+export const F24_CODE = 202;
+const F24 = 0xffd5;
 
 /** Which key gives which keysym. One that the US layout lacks gets a spare key for as long as there is room. */
 export class Keymap {
@@ -31,6 +34,7 @@ export class Keymap {
       }
     }
     const keymap = new Keymap(display, fixed);
+    display.client.ChangeKeyboardMapping(F24_CODE, 2, [F24, F24]);
     keymap.send();
     return keymap;
   }

@@ -33,6 +33,7 @@ import { Shell } from "./shell.js";
 import { Exchanges } from "./steps/exchanges.js";
 import { PageSteps } from "./steps/steps.js";
 import { Threads } from "./threads.js";
+import { CalcBars } from "./toolbars.js";
 import { Windows } from "./windows.js";
 import { Workbooks } from "./workbooks.js";
 
@@ -65,7 +66,8 @@ const windows = new Windows(display, launches);
 const remotes = new Remotes(display, keymap, windows, launches);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
 const threads = new Threads(() => shell.session);
-const idle = new IdleDetector(screen, windows, threads, requests, browser, remotes);
+const calcBars = new CalcBars(display, screen.motion);
+const idle = new IdleDetector(screen, windows, threads, requests, browser, remotes, calcBars);
 const clipboard = await Clipboard.watch(display, remotes, idle);
 const originals = new Originals();
 const workbooks = new Workbooks();

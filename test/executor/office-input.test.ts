@@ -153,6 +153,36 @@ describe("in Calc", () => {
       expect(statusBar(first)).toBe(statusBar(await desk.look()));
     }
   });
+
+  test("a screenshot has the toolbar of the new cell, also where both cells are empty", async () => {
+    const bars = ({ pixels }) =>
+      Buffer.from(pixels.subarray(1280 * 80 * 3, 1280 * 125 * 3)).toString("base64");
+    await clear();
+    await desk.act(click([600, 500]), key("ctrl+b"));
+    const bold = bars(await desk.look());
+    await desk.act(click([700, 400]));
+    expect(bars(await desk.look())).not.toBe(bold);
+    await desk.act(click([600, 500]));
+    expect(bars(await desk.look())).toBe(bold);
+  });
+
+  test("screenshots between the keys of an entry change neither the entry nor what undo takes back", async () => {
+    await clear();
+    const actions = [
+      type("7\n"),
+      type("=SUM("),
+      click(A1!),
+      type(")\n"),
+      type("gone\n"),
+      click(B2!),
+      key("ctrl+z"),
+    ];
+    for (const action of actions) {
+      await desk.act(action);
+      await desk.look();
+    }
+    await expectSaved([["7"], ["7"]]);
+  });
 });
 
 describe("in Writer", () => {
