@@ -8,7 +8,7 @@ import type { InputDevices } from "./input-devices.js";
 import type { Screen } from "./screen.js";
 import type { Windows } from "./windows.js";
 
-/** A page that shows an alert answers nothing, and then counts as being in sight. */
+/** A page that shows an alert answers nothing, and then counts as visible. */
 const ANSWER_MS = 3000;
 
 const World = z.object({ executionContextId: z.int() });
@@ -25,14 +25,14 @@ interface Parts {
 /**
  * Where the keyboard is while the browser asks for a user and a password itself, as for Basic authentication.
  * DevTools cannot see that prompt. So a character is typed and taken back: only a password field shows it and yet
- * lets nothing be copied. Undefined unless the one tab in sight has had such a demand.
+ * lets nothing be copied. Undefined unless exactly one tab is visible and its server asked for a login.
  */
 export async function fieldInPrompt(
   browser: Running,
   { clipboard, devices, idle, screen, windows }: Parts,
   signal: AbortSignal,
 ): Promise<Pick<Focus, "origin" | "field"> | undefined> {
-  const origin = await challengerInSight(browser);
+  const origin = await visibleChallenger(browser);
   if (origin === undefined || (await windows.front()).kind !== "browser") return undefined;
   const press = async (text: string) => {
     await devices.perform({ action: "key", text }, signal);
@@ -44,13 +44,13 @@ export async function fieldInPrompt(
   await press("x");
   if (screen.motion.changedAt < typedAt) return { origin, field: "none" };
   await press("shift+Left");
-  const copied = await clipboard.keeping(() => clipboard.read(() => press("ctrl+c"), signal), signal);
+  const copied = await clipboard.preserving(() => clipboard.read(() => press("ctrl+c"), signal), signal);
   await press("BackSpace");
-  // A code may go into any text field of its host, but this one may be the address bar.
+  // A text field is reported as `none`, since it may be the address bar, where a one-time code must not be typed.
   return { origin, field: copied === "" ? "password" : "none" };
 }
 
-async function challengerInSight({ devtools, targets }: Running): Promise<string | undefined> {
+async function visibleChallenger({ devtools, targets }: Running): Promise<string | undefined> {
   const tabs = [...targets.values()].filter(({ type }) => type === "page");
   if (!tabs.some(({ challenger }) => challenger)) return undefined;
   const isHidden = async (frameId: string, session: string) => {

@@ -15,10 +15,10 @@ import { sincePendingWork } from "./pending-work.js";
 import type { Requests } from "./requests.js";
 import type { Exchanges } from "./steps/exchanges.js";
 import { type Target, watchTargets } from "./targets.js";
-import { screenUploads } from "./uploads.js";
+import { restrictUploads } from "./uploads.js";
 import { PROGRAMS } from "./windows.js";
 
-/** The bit of the source of suggestions that remembers typed URLs even when history is off. */
+/** The bit of the address bar's shortcuts provider, which remembers typed URLs even when history is off. */
 const OMNIBOX_SHORTCUTS = 1 << 6;
 
 const DISABLED_FEATURES = [
@@ -52,7 +52,7 @@ const FLAGS = [
   // No history in the address bar, which would complete a typed /invoices/1 to yesterday's /invoices/12.
   "--force-fieldtrials=OmniboxBundledExperimentV1/Exact",
   `--force-fieldtrial-params=OmniboxBundledExperimentV1.Exact:DisableProviders/${OMNIBOX_SHORTCUTS}`,
-  // Its dialogs would pass by `screenUploads`. Pages fall back on file inputs and downloads, as in other browsers.
+  // Its dialogs would bypass `restrictUploads`. Pages fall back on file inputs and downloads, as in other browsers.
   "--disable-blink-features=FileSystemAccessLocal",
   // Otherwise the browser's own bubbles and prompts ignore a click in their first half second.
   "--disable-input-event-activation-protection",
@@ -81,13 +81,13 @@ const MAX_TABS = 8;
 const COMMIT_MS = 500;
 
 /** Opening a document anew removes its listeners and its window's. A frame of another origin throws. */
-const DEAFEN = `(function deafen(frame) {
-  Array.from({ length: frame.length }, (_, at) => frame[at]).forEach(deafen);
+const REMOVE_LISTENERS = `(function removeListeners(frame) {
+  Array.from({ length: frame.length }, (_, at) => frame[at]).forEach(removeListeners);
   try { frame.document.open(); frame.document.close() } catch {}
 })(window)`;
 
 /** A page that shows an alert answers nothing. */
-const DEAFEN_MS = 2000;
+const REMOVE_LISTENERS_MS = 2000;
 
 const BLANK = "about:blank";
 
@@ -101,7 +101,7 @@ type HiddenTab = z.infer<typeof Created> & z.infer<typeof Session>;
 export interface Running {
   devtools: DevTools;
   targets: Map<string, Target>;
-  uploads: ReturnType<typeof screenUploads>;
+  uploads: ReturnType<typeof restrictUploads>;
   /** The tabs that `open` made, oldest first. */
   opened: string[];
   hidden?: HiddenTab | undefined;
@@ -122,7 +122,7 @@ async function createHiddenTab({ devtools, opened }: Running): Promise<HiddenTab
   return { ...tab, ...(await devtools.ask(Session, "Target.attachToTarget", { ...tab, flatten: true })) };
 }
 
-/** Leaves a tab's page for a blank one, whatever that asks or shows. */
+/** Navigates a tab to a blank page, and accepts any dialog that the old page shows. */
 async function leavePage(devtools: DevTools, session: string): Promise<void> {
   const accept = () =>
     devtools.send("Page.handleJavaScriptDialog", { accept: true }, session).catch(() => {});
@@ -203,14 +203,14 @@ export class Browser {
     await Promise.allSettled(others.map(({ id }) => devtools.send("Target.closeTarget", { targetId: id })));
   }
 
-  /** Leaves all pages without telling them, since what a page sends as it goes may come at any time after. */
+  /** Leaves all pages without running their unload handlers, whose requests could arrive at any later time. */
   async leavePages(): Promise<void> {
     const running = await this.running();
     const frames = [...running.targets.values()].filter(({ type }) => type === "page" || type === "iframe");
-    const deafening = frames.map(({ session }) =>
-      running.devtools.send("Runtime.evaluate", { expression: DEAFEN }, session),
+    const removals = frames.map(({ session }) =>
+      running.devtools.send("Runtime.evaluate", { expression: REMOVE_LISTENERS }, session),
     );
-    await within(DEAFEN_MS, Promise.allSettled(deafening));
+    await within(REMOVE_LISTENERS_MS, Promise.allSettled(removals));
     await Promise.allSettled(tabsOf(running).map(({ session }) => leavePage(running.devtools, session)));
   }
 
@@ -221,7 +221,7 @@ export class Browser {
     return answer?.processInfo.find(({ type }) => type === "GPU")?.id;
   }
 
-  /** How long ago the last echo of input in any page was over. */
+  /** How many milliseconds ago the last work that input started in any page ended. */
   async sincePendingWork(): Promise<number> {
     const running = await this.current?.catch(() => undefined);
     if (!running) return Number.POSITIVE_INFINITY;
@@ -296,6 +296,6 @@ export class Browser {
     onForm(devtools, (form) => (this.lastForm = form));
     const targets = await watchTargets(devtools, this.requests, reportsForms);
     this.exchanges.listen(devtools);
-    return { devtools, targets, uploads: screenUploads(devtools, targets), opened: [], exited };
+    return { devtools, targets, uploads: restrictUploads(devtools, targets), opened: [], exited };
   }
 }

@@ -8,7 +8,7 @@ import type { Remotes } from "./remote/remotes.js";
 
 /** Several pages. Longer text is left out whole, since a cut could leave half a secret, which no mask finds. */
 const MAX_BYTES = 20_000;
-/** From when the app is quiet. It is waited out only where nothing is selected. */
+/** How long a copy may take once the app is quiet. All of it passes only if nothing is selected. */
 const COPY_MS = { local: 500, remote: 2000 };
 /** An app makes the text only when asked, which for a large sheet takes seconds. */
 const ANSWER_MS = 5000;
@@ -26,9 +26,9 @@ export class Clipboard {
   private answers: number[] = [];
   /** What a paste gets while we own the clipboard. */
   private offered = "";
-  /** When an app first asked what kind of thing that is. A viewer then tells its server. */
+  /** When an app first asked for the offered text's formats. A viewer then tells its server about the new text. */
   private announcedAt: number | undefined;
-  /** An app has asked for that text. */
+  /** An app has asked for the offered text. */
   wasTaken = false;
   isOurs = false;
 
@@ -93,8 +93,8 @@ export class Clipboard {
     }
   }
 
-  /** Does `work`, which uses the clipboard although nobody has asked for that. A later paste gets the text from before. */
-  async keeping<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  /** Runs `work`, which uses the clipboard for our own purposes, and then puts the earlier text back. */
+  async preserving<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
     const before = await this.fetch(signal);
     try {
       return await work();
@@ -109,9 +109,9 @@ export class Clipboard {
     await this.own(text);
     if (remotes.inFront?.kind === "vnc") await this.idle.wait("step", signal);
     if (remotes.inFront?.kind !== "rdp") return;
-    // Keys take another way through an RDP server than the clipboard does, and would overtake it. It confirms the news.
+    // Keys and the clipboard use different RDP channels, so a key could overtake the text. We wait for the server's reply.
     await until(COPY_MS.remote, () => this.announcedAt !== undefined || remotes.isLost, signal);
-    await remotes.hear(this.announcedAt ?? 0, COPY_MS.remote, signal);
+    await remotes.receivesAfter(this.announcedAt ?? 0, COPY_MS.remote, signal);
   }
 
   private async own(text: string): Promise<void> {

@@ -27,7 +27,7 @@ export class DevTools {
     { session?: string; resolve(result: unknown): void; reject(error: Error): void }
   >();
   private lastId = 0;
-  /** Who gets the messages of each session that is not ours. */
+  /** The receiver of the messages of each session that Playwright uses. */
   private readonly borrowers = new Map<string | undefined, (message: Message) => void>();
 
   constructor(
@@ -43,13 +43,13 @@ export class DevTools {
     });
     const closed = () => {
       toBrowser.destroy();
-      this.abandon(() => true, "The browser has closed.");
+      this.rejectCalls(() => true, "The browser has closed.");
       this.events.emit("closed");
     };
     fromBrowser.on("close", closed).on("error", closed);
     toBrowser.on("error", closed);
     this.on("Target.detachedFromTarget", Session, ({ sessionId }) =>
-      this.abandon((session) => session === sessionId, "The page has closed."),
+      this.rejectCalls((session) => session === sessionId, "The page has closed."),
     );
   }
 
@@ -116,7 +116,7 @@ export class DevTools {
     else call?.resolve(result);
   }
 
-  private abandon(affects: (session?: string) => boolean, why: string): void {
+  private rejectCalls(affects: (session?: string) => boolean, why: string): void {
     for (const [id, call] of this.calls) {
       if (!affects(call.session)) continue;
       this.calls.delete(id);

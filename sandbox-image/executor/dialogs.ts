@@ -12,7 +12,7 @@ import type { Windows } from "./windows.js";
 const PRESSED_MS = 250;
 const MARGIN_MS = 100;
 
-/** GTK's dialogs work on timers, during which they look idle and still. These are the waits that follow from that. */
+/** GTK's dialogs work on timers, during which they look idle and still. This class waits for those timers. */
 export class Dialogs {
   private justTyped = false;
 
@@ -28,14 +28,14 @@ export class Dialogs {
   }
 
   /** Whether one of Chromium's file dialogs has the keyboard. Their default button is Cancel. */
-  async isBrowsers(): Promise<boolean> {
+  async isBrowserFileDialog(): Promise<boolean> {
     const { window, kind } = await this.windows.front();
     return kind === "files" && (await this.windows.describe(window)).app === "browser";
   }
 
-  /** The keys that stand in for Return there, which after a typed name or on a file means Save or Open. */
+  /** The chord that replaces Return in Chromium's file dialog: Save or Open, after a typed name or on a file. */
   async returnKey(tap: Tap, signal: AbortSignal): Promise<string[] | undefined> {
-    if (!(await this.isBrowsers())) return undefined;
+    if (!(await this.isBrowserFileDialog())) return undefined;
     const kind = this.justTyped ? "file" : await this.selection.kind(tap, signal);
     if (kind === "folder")
       throw new InputError(
@@ -44,21 +44,21 @@ export class Dialogs {
     return kind && this.acceptKey();
   }
 
-  /** The keys that choose the selected file there. Undefined where none is selected. */
+  /** The chord that chooses the selected file in Chromium's file dialog. Undefined where none is selected. */
   async choosingKey(tap: Tap, signal: AbortSignal): Promise<string[] | undefined> {
-    const isFile = (await this.isBrowsers()) && (await this.selection.kind(tap, signal)) === "file";
+    const isFile = (await this.isBrowserFileDialog()) && (await this.selection.kind(tap, signal)) === "file";
     return isFile ? this.acceptKey() : undefined;
   }
 
-  /** Gives input that may press a button of a dialog, and waits until the dialog has had time to act on it. */
-  async confirming(by: "key" | "mouse", signal: AbortSignal, give: () => Promise<void>): Promise<void> {
+  /** Sends input that may press a button of a dialog, and waits until the dialog has had time to act on it. */
+  async confirming(by: "key" | "mouse", signal: AbortSignal, send: () => Promise<void>): Promise<void> {
     const { windows } = this;
     const { window, kind } = await windows.front();
     const { title } = await windows.describe(kind === "files" ? window : undefined);
     // A file dialog ignores Return and Save until it has looked at a typed name.
     if (this.justTyped && kind === "files") await this.idle.wait("typedName", signal);
     this.justTyped = false;
-    await give();
+    await send();
 
     const presses =
       Number(kind === "files") + Number(by === "key" && (kind === "files" || kind === "dialog"));

@@ -8,7 +8,7 @@ import type { DevTools } from "./devtools.js";
 const STALLED_MS = 60_000;
 /** Chromium announces a download a moment after its page request has had an answer. */
 const ANNOUNCED_MS = 100;
-/** One wait is short, so that its caller can see to a pause or a held request in between. */
+/** One wait is short, so that its caller can handle a pause or a held request in between. */
 const WAIT_MS = 5000;
 
 const Request = z.object({ requestId: z.string(), type: z.string().optional() });
@@ -65,7 +65,10 @@ export class Downloads {
 
   private areRunning(): boolean {
     const now = performance.now();
-    const signs = [...this.asked.values(), ...[...this.running.values()].map(({ advancedAt }) => advancedAt)];
-    return signs.some((at) => now - at < STALLED_MS) || now - this.answeredAt < ANNOUNCED_MS;
+    const activity = [
+      ...this.asked.values(),
+      ...[...this.running.values()].map(({ advancedAt }) => advancedAt),
+    ];
+    return activity.some((at) => now - at < STALLED_MS) || now - this.answeredAt < ANNOUNCED_MS;
   }
 }

@@ -67,8 +67,8 @@ async function navigate(devtools: DevTools, session: string, url: string): Promi
 }
 
 /**
- * A tab asks for HTML, to which many an API answers with a page about itself. The browser adds the cookies. The cache
- * is passed by for this request alone, so that a page's style sheets are not fetched again for each check.
+ * A tab asks for HTML, to which many APIs answer with a page about itself. The browser adds the cookies. The cache
+ * is bypassed for this request alone, so that a page's style sheets are not fetched again for each check.
  */
 function askingForAnything({ request, responseStatusCode, responseErrorReason }: Paused) {
   if (responseStatusCode || responseErrorReason) return undefined;
@@ -93,7 +93,7 @@ async function read(devtools: DevTools, session: string, answer: Paused): Promis
   return { status, url, body, ...(!bytes && { tooLarge: true }) };
 }
 
-/** Gives nothing for a body over the limit. */
+/** Returns undefined for a body over the limit. */
 async function takeBody(devtools: DevTools, session: string, requestId: string): Promise<Buffer | undefined> {
   const Stream = z.object({ stream: z.string() });
   const { stream } = await devtools.ask(Stream, "Fetch.takeResponseBodyAsStream", { requestId }, session);

@@ -5,7 +5,7 @@ import type { Running } from "./browser.js";
 
 type Field = Pick<Focus, "origin" | "field">;
 
-/** A page that shows an alert answers nothing. Giving up says `none`, on which no secret is typed. */
+/** A page that shows an alert answers nothing. After this long the field is `none`, into which no secret is typed. */
 const ANSWER_MS = 3000;
 
 const World = z.object({ executionContextId: z.int() });
@@ -46,8 +46,8 @@ const CONCEAL = `function () {
 const Report = z.object({ result: z.object({ value: Focus.pick({ origin: true, field: true }) }) });
 
 /**
- * The kind of field that has the keyboard, and the origin of the frame that it is in. One of the kinds to
- * `conceal` draws dots from now on.
+ * The kind of field that has the keyboard, and the origin of the frame that it is in. If its kind is in
+ * `conceal`, the field shows dots from now on.
  */
 export async function focusedField(browser: Running, conceal: FieldKind[]): Promise<Field> {
   const tabs = [...browser.targets.values()].filter(({ type }) => type === "page");

@@ -1,4 +1,4 @@
-// Pages report their forms ahead of time, since one whose request is held for a person answers no question.
+// Pages report their forms ahead of time, since one whose request is held for a person cannot be queried.
 import { z } from "zod";
 import { Form } from "../../task/form.js";
 import { isJson } from "../../task/text.js";

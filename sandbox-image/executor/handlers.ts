@@ -113,9 +113,9 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     }
   }
 
-  /** Keys and buttons. Only a copy has something to report. */
+  /** Performs a keyboard or mouse action. Only a copy returns a text. */
   async function input(action: Input, signal: AbortSignal): Promise<string | undefined> {
-    router.noteHands();
+    router.noteDeviceInput();
     if (action.action === "key" && sameChord(action.text, "ctrl+c")) {
       return clipboard.report(
         () => devices.perform(action, signal).then(() => idle.wait("action", signal)),

@@ -28,22 +28,22 @@ const WAITS = {
 const SAMPLE_MS = 10;
 /** Work passes from one process to the next, so a single sample can fall into a gap. */
 const IDLE = { samples: 3, apartMs: 2 };
-/** After this much quiet no work is in passing, and one sample will do. So it does where a wait has found it calm. */
+/** After this much quiet, or if an earlier wait has ended within the same quiet, one idle sample is enough. */
 const LONG_STILL_MS = 500;
 /** A thread that is busy for longer than this restarts the quiet. Drawing an animation's frame does not. */
 const WORK_MS = { still: 5, animated: 50 };
 
 /**
  * Knows when the desktop has caught up. It is quiet while there is no input, no pixel changes, no thread
- * works and the browser awaits no answer. Quiet counts from when it began, not from when someone asks.
+ * works and the browser awaits no answer. Quiet counts from when it began, not from the start of a wait.
  */
 export class IdleDetector {
   private inputAt = 0;
   private busyAt = 0;
   private calmAt = 0;
-  private mayFollow = false;
-  /** The actions since the screen was last settled. */
-  private unseen: string[] = [];
+  private skipsNextWait = false;
+  private actionsSinceSettled: string[] = [];
+  /** The window that was in front when the screen was last settled. */
   private settledFront: number | undefined;
   /** What the last input had changed when Calc was asked to update its bars. Undefined until it is asked. */
   private beforeCalcUpdate: Region[] | undefined;
@@ -60,22 +60,22 @@ export class IdleDetector {
 
   /** Lets the next input to a remote desktop follow at once, where it does not depend on what the last has drawn. */
   followAtOnce(): void {
-    this.mayFollow = this.remotes.inFront !== undefined;
+    this.skipsNextWait = this.remotes.inFront !== undefined;
   }
 
-  /** Waits until the desktop is ready for an action, then lets `give` send it. */
-  async input(action: string, signal: AbortSignal, give: () => Promise<void>): Promise<void> {
-    const { mayFollow } = this;
-    this.mayFollow = false;
-    if (!mayFollow) await this.wait("action", signal);
+  /** Waits until the desktop is ready for an action, then calls `send`. */
+  async input(action: string, signal: AbortSignal, send: () => Promise<void>): Promise<void> {
+    const { skipsNextWait } = this;
+    this.skipsNextWait = false;
+    if (!skipsNextWait) await this.wait("action", signal);
     signal.throwIfAborted();
     if (action !== "open") this.remotes.requireLive();
-    this.unseen.push(action);
+    this.actionsSinceSettled.push(action);
     this.beforeCalcUpdate = undefined;
     this.requests.input();
     this.screen.motion.inputBegan(performance.now());
     try {
-      await give();
+      await send();
     } finally {
       this.noteInput();
       this.remotes.noteInput();
@@ -88,7 +88,7 @@ export class IdleDetector {
     this.inputAt = performance.now();
   }
 
-  /** False where the desktop was still busy at the cap, or shows a video. Leaves the screen's frame up to date. */
+  /** Returns false if the desktop was still busy at the cap, or shows a video. The screen's frame is then up to date. */
   async wait(kind: keyof typeof WAITS, signal: AbortSignal): Promise<boolean> {
     const { quiet, cap } = WAITS[kind];
     if (quiet > 0)
@@ -96,8 +96,8 @@ export class IdleDetector {
     const deadline = performance.now() + cap;
     // The answer to an approved request acts like input, and may be on its way this very moment.
     if (this.requests.holding) this.noteInput();
-    // What a page has asked for by itself since the last screenshot is no answer to any input.
-    else if (this.unseen.length === 0) this.requests.disregard();
+    // With no input since the last screenshot, any open request is the page's own and is not waited for.
+    else if (this.actionsSinceSettled.length === 0) this.requests.disregard();
 
     const answered = await this.windows.ping(cap, signal);
     if (kind === "glance" || kind === "settled") await this.requestCalcUpdate(deadline, signal);
@@ -111,19 +111,19 @@ export class IdleDetector {
       } else if (calm && (await this.barsLag())) {
         calm = await this.untilBarsUpdated(deadline + BARS_LAG_MS, signal);
       }
-      this.unseen = [];
+      this.actionsSinceSettled = [];
       this.requests.screenSettled();
     }
     if (!calm) {
-      this.threads.excuse();
-      this.requests.excuse(performance.now());
+      this.threads.ignoreBusy();
+      this.requests.ignorePolls(performance.now());
     }
     return answered && calm && this.screen.motion.animation(performance.now()) !== "video";
   }
 
-  /** Whether a page's answer to input is still to come, or came too lately. That restarts the quiet. */
+  /** Whether work that input started in a page is pending, or ended less than `quiet` ago. If so, the quiet restarts. */
   private async pendingWorkWithin(quiet: number): Promise<boolean> {
-    const since = this.unseen.length > 0 ? await this.browser.sincePendingWork() : quiet;
+    const since = this.actionsSinceSettled.length > 0 ? await this.browser.sincePendingWork() : quiet;
     if (since < quiet) this.busyAt = Math.max(this.busyAt, performance.now() - since);
     return since < quiet;
   }
@@ -132,13 +132,13 @@ export class IdleDetector {
   private async officeCameForward(): Promise<boolean> {
     const [before, window] = [this.settledFront, await this.windows.active()];
     this.settledFront = window;
-    if (window === undefined || window === before || this.unseen.length === 0) return false;
+    if (window === undefined || window === before || this.actionsSinceSettled.length === 0) return false;
     return (await this.windows.program(window)) === PROGRAMS.office;
   }
 
   /** Has Calc update its bars now, where that can save the wait for its timer. */
   private async requestCalcUpdate(deadline: number, signal: AbortSignal): Promise<void> {
-    if (this.unseen.length === 0 || this.beforeCalcUpdate) return;
+    if (this.actionsSinceSettled.length === 0 || this.beforeCalcUpdate) return;
     if ((await this.windows.front()).kind !== "calc") return;
     // What the input itself draws must not be mistaken for the update.
     if (!(await this.quietFor(WAITS.action.quiet, deadline, signal))) return;
@@ -160,7 +160,7 @@ export class IdleDetector {
   }
 
   private async barsLag(): Promise<boolean> {
-    if (!mayChangeBars(this.unseen, this.screen.motion.sinceInput())) return false;
+    if (!mayChangeBars(this.actionsSinceSettled, this.screen.motion.sinceInput())) return false;
     return ["calc", "writer"].includes((await this.windows.front()).kind);
   }
 
@@ -177,7 +177,7 @@ export class IdleDetector {
 
   private async quietFor(quiet: number, deadline: number, signal: AbortSignal): Promise<boolean> {
     for (let idleSamples = 0; ; ) {
-      // In this order, all that a thread drew before it was seen idle is in the frame.
+      // Threads are sampled first, so that the frame has all that a thread drew before it was seen idle.
       const busyFor = this.threads.sample();
       if (quiet > 0) await this.screen.refresh();
       const now = performance.now();

@@ -103,11 +103,11 @@ export class InputDevices {
   private async click(button: number, times: number, signal: AbortSignal): Promise<void> {
     const { dialogs, keyboard, mouse } = this;
     const click = (count: number) => dialogs.confirming("mouse", signal, () => mouse.click(button, count));
-    if (times === 1 || !(await dialogs.isBrowsers())) return click(times);
+    if (times === 1 || !(await dialogs.isBrowserFileDialog())) return click(times);
     await click(1);
     const chord = await dialogs.choosingKey((keys) => keyboard.holding(keys, signal, async () => {}), signal);
     if (chord) await keyboard.press(chord, signal);
-    else if (await dialogs.isBrowsers()) await click(times);
+    else if (await dialogs.isBrowserFileDialog()) await click(times);
   }
 
   /** A gesture of the mouse, at a place and with keys held where the action names them. */
@@ -122,7 +122,7 @@ export class InputDevices {
       if (place) await this.mouse.move(place, signal);
       await this.keyboard.holding(chord, signal, async () => {
         await gesture();
-        // A click passes through the window manager, and gets the keys that are down when it comes out.
+        // The window manager delays a click, which gets the modifiers that are down when the app receives it.
         if (chord.length > 0) await this.idle.wait("step", signal);
       });
     };

@@ -51,7 +51,7 @@ export class KeyPacing {
         this.watchedKeys = Math.max(this.watchedKeys, PLAIN_AFTER_KEYS);
       this.wake();
     });
-    // No report follows these.
+    // A busy frame sends no further report after these events.
     for (const event of ["Page.javascriptDialogOpening", "Runtime.executionContextsCleared"])
       devtools.on(event, z.unknown(), (_, session) => this.forget(session));
     devtools.on("Target.detachedFromTarget", z.object({ sessionId: z.string() }), ({ sessionId }) =>
@@ -65,7 +65,7 @@ export class KeyPacing {
   }
 
   /**
-   * Has `press` send one key, and waits for the page's answer to it unless the field has shown that it gives none.
+   * Has `press` send one key, and waits for the page's answer to it unless the field has shown that it never edits itself.
    * `untilDelivered` waits until the key has arrived wherever it went, which may be the address bar or a PDF.
    */
   async send(press: () => unknown, untilDelivered: () => Promise<unknown>): Promise<void> {

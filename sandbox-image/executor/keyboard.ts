@@ -81,7 +81,7 @@ export class Keyboard {
       let isInBrowser = false;
       this.pacing.beginText(keysyms.length);
       for (const [index, keysym] of keysyms.entries()) {
-        if (index > 0) await this.between(keysyms, index, signal);
+        if (index > 0) await this.waitBeforeKey(keysyms, index, signal);
         if (index === 0 || !this.keymap.find(keysym)) await this.prepare(keysyms.slice(index), signal);
         if (index === 0 || isMove(keysyms[index - 1]))
           isInBrowser = (await this.windows.front()).kind === "browser";
@@ -106,7 +106,7 @@ export class Keyboard {
   }
 
   /** Waits, before the key at `index`, as long as the app needs to take the keys in their order. */
-  private async between(keysyms: number[], index: number, signal: AbortSignal): Promise<void> {
+  private async waitBeforeKey(keysyms: number[], index: number, signal: AbortSignal): Promise<void> {
     const moved = isMove(keysyms[index - 1]);
     const endsBurst = index % BURST === 0;
     if (endsBurst) await this.caughtUp(signal);
@@ -143,7 +143,7 @@ export class Keyboard {
     if (coming.every((keysym) => this.keymap.isFixed(keysym))) return;
     if (!coming.every((keysym) => this.keymap.find(keysym))) {
       await this.caughtUp(signal);
-      this.keymap.lend(coming);
+      this.keymap.assignSpareKeys(coming);
     }
     const { window, kind } = await this.windows.front();
     if (window !== undefined && kind === "browser") this.keymap.announce(window);

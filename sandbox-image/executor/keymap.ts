@@ -6,7 +6,7 @@ export interface Key {
 }
 
 const FIRST_CODE = 8;
-/** Media keys that no app here needs. At two levels each, they lend room for 96 characters at a time. */
+/** Media keys that no app here needs. At two levels each, they have room for 96 characters at a time. */
 const SPARE = { first: 208, slots: 96 };
 /** The F24 key, to which the US layout gives no keysym. Only the executor presses it: see `CalcBars`. */
 export const F24_CODE = 202;
@@ -55,13 +55,13 @@ export class Keymap {
    * Makes room for as many of the coming keysyms as fit, in one request, since each costs every app a reload.
    * An app reads a key by the newest map, so it must have read all earlier keys before this is called.
    */
-  lend(coming: number[]): void {
+  assignSpareKeys(coming: number[]): void {
     const wanted = coming.filter((keysym) => !this.fixed.has(keysym));
     this.spare = [...new Set([...wanted, ...this.spare])].slice(0, SPARE.slots);
     this.send();
   }
 
-  /** Chromium does not ask the server for news of the map, and would name the wrong character in key events. */
+  /** Chromium does not subscribe to changes of the keymap, and would name the wrong character in key events. */
   announce(window: number): void {
     const change = { request: 1, firstKeyCode: FIRST_CODE, count: 256 - FIRST_CODE };
     this.display.client.SendEvent(window, 0, 0, { name: "MappingNotify", ...change });

@@ -4,10 +4,11 @@ import type { Readable, Writable } from "node:stream";
 import { INSIDE } from "../protocol.js";
 import { DESKTOP_ENVIRONMENT } from "./environment.js";
 
+/** The environment variable that numbers a launch, and that its child processes inherit. */
 const MARK = "DESKHAND_LAUNCH";
 
 /** The end of a program's error output, which is where it says why it failed. */
-const LAST_WORDS = 2000;
+const MAX_ERROR_CHARS = 2000;
 
 /** One start of a listed app, with all the processes that come of it. */
 export interface Launch {
@@ -18,7 +19,7 @@ export interface Launch {
   errors: string;
 }
 
-/** Starts listed apps, and knows their processes again. Their program cannot tell, since it may be Java or a script. */
+/** Starts listed apps, and recognises their processes. An executable such as Java's does not identify an app. */
 export class Launches {
   private readonly all: Launch[] = [];
 
@@ -35,15 +36,15 @@ export class Launches {
     });
     const launch = { app, document: more.document, child, errors: "" };
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      launch.errors = (launch.errors + text).slice(-LAST_WORDS);
+      launch.errors = (launch.errors + text).slice(-MAX_ERROR_CHARS);
     });
-    // Either means that the program has ended, which whoever waits for its window finds out.
+    // Either error means that the program has ended. The code that waits for its window reports that.
     child.on("error", console.error).stdin.on("error", () => {});
     this.all.push(launch);
     return launch;
   }
 
-  /** A daemon leaves its session, and some programs write over their environment, but hardly any does both. */
+  /** Finds a process's launch by its session or else its environment. A program may change one, but hardly ever both. */
   async of(pid: number | undefined): Promise<Launch | undefined> {
     const read = (file: string) => readFile(`/proc/${pid}/${file}`, "latin1").catch(() => "");
     const session = Number((await read("stat")).split(") ").at(-1)?.split(" ")[3]);
@@ -52,7 +53,7 @@ export class Launches {
   }
 }
 
-/** How the program has failed, if it has. One that ends well may have left its work to another process. */
+/** How the program has failed, if it has. One that exits with 0 may have left its work to another process. */
 export function failureOf({ child: { exitCode, signalCode } }: Launch): string | undefined {
   return signalCode ?? (exitCode ? `status ${exitCode}` : undefined);
 }

@@ -10,7 +10,7 @@ const CARET = { width: 3, height: 40 };
 /** A spinner that an action set off is probably a loading sign. Only after this long is it taken as endless. */
 const ENDLESS_MS = 2000;
 /** A spinner comes round to each of its tiles about once a second. */
-const TURN_MS = 1200;
+const REVOLUTION_MS = 1200;
 /** An animation that draws nothing for this long is over. */
 const OVER_MS = 300;
 /** Before input we are stricter, since the input may put a loading sign in the same place. */
@@ -20,7 +20,7 @@ const SPINNER_TILES = 64;
 
 /** Tells the changes that are worth waiting for from a caret and from animations that never end. */
 export class Motion {
-  /** When the screen last changed in a way that may be leading somewhere. */
+  /** When the screen last changed, other than by a caret or an endless animation. */
   changedAt = 0;
   private inputAt = 0;
   private animatedAt = 0;
@@ -28,7 +28,7 @@ export class Motion {
   private readonly changed: Changes = new Map();
   private readonly endless = new Set<number>();
 
-  /** What input keeps changing is no animation, however long that goes on. */
+  /** Changes during input never count as an endless animation, however long the input lasts. */
   inputBegan(at: number): void {
     this.forgetAnimation(at - FRAME_MS);
     this.inputAt = Number.POSITIVE_INFINITY;
@@ -46,25 +46,25 @@ export class Motion {
 
   record(changes: Changes, at: number): void {
     this.forgetAnimation(at - OVER_MS);
-    const news: Region[] = [];
+    const meaningful: Region[] = [];
     for (const [tile, region] of changes) {
       this.changed.set(tile, union(region, this.changed.get(tile) ?? region));
       const run = this.runs.get(tile);
-      const began = run && at - run.last < TURN_MS ? run.began : at;
+      const began = run && at - run.last < REVOLUTION_MS ? run.began : at;
       this.runs.set(tile, { began, last: at });
       if (began === at) this.endless.delete(tile);
       else if (at - Math.max(began, this.inputAt) >= ENDLESS_MS) this.endless.add(tile);
       if (this.endless.has(tile)) this.animatedAt = at;
-      else news.push(region);
+      else meaningful.push(region);
     }
-    if (news.length === 0) return;
-    const [left, top, right, bottom] = news.reduce(union);
+    if (meaningful.length === 0) return;
+    const [left, top, right, bottom] = meaningful.reduce(union);
     if (right - left > CARET.width || bottom - top > CARET.height) this.changedAt = at;
   }
 
   animation(now: number): "none" | "spinner" | "video" {
     if (this.endless.size === 0 || now - this.animatedAt > OVER_MS) return "none";
-    const moving = [...this.endless].filter((tile) => now - (this.runs.get(tile)?.last ?? 0) < TURN_MS);
+    const moving = [...this.endless].filter((tile) => now - (this.runs.get(tile)?.last ?? 0) < REVOLUTION_MS);
     return moving.length > SPINNER_TILES ? "video" : "spinner";
   }
 

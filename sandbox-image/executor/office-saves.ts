@@ -18,7 +18,7 @@ export class OfficeSaves {
     watch(folder, (event, name) => {
       if (!name || LOCK.test(name)) return;
       if (!DRAFT.test(name)) save &&= { ...save, name };
-      // Both a file's coming and its going are reported so.
+      // Both the creation and the removal of a file are reported as `rename`.
       else if (event === "rename")
         save = save?.draft === name ? { ...save, isOver: true } : { draft: name, isOver: false };
       if (!save?.isOver || !save.name) return;

@@ -2,22 +2,22 @@ import { z } from "zod";
 import { within } from "../waiting.js";
 import type { DevTools } from "./devtools.js";
 
-/** What a page starts this soon after input is its answer to it. Frameworks defer their handlers by a frame or so. */
+/** Work that a page starts this soon after input counts as caused by it. Frameworks defer handlers by a frame. */
 const CAUSED_MS = 100;
 /** A shorter timer falls within the quiet anyway. A longer one hides a toast or logs out, and is not worth a wait. */
 const TIMER_MS = { above: 60, most: 1000 };
-/** A socket that leaves one message unanswered for this long only reports, and is not waited for until it speaks. */
+/** A socket that leaves a message unanswered for this long is not waited for again until it receives something. */
 const REPLY_MS = 2000;
-/** Chromium does not say whether a `no-store` body is being read. Until this long after input, the page does. */
+/** Chromium does not say whether a `no-store` body is being read. Our script tracks that for this long after input. */
 const BODY_MS = 5000;
-/** A page that shows an alert answers nothing. Any other is idle when it is asked. */
+/** A page that shows an alert never answers. Any other page is idle by the time it is asked, and answers at once. */
 const ANSWER_MS = 250;
 
 const KEY = 'Symbol.for("deskhand.pendingWork")';
 
 /**
- * Runs in each frame before the page's own scripts. It keeps the time by which each echo of input will be
- * over: a timer, a WebSocket's reply, the reading of a body. Only the page's own world sees those calls.
+ * Runs in each frame before the page's own scripts. It records when each piece of work that input started will
+ * end: a timer, a WebSocket's reply, the reading of a body. It runs in the main world, since only that sees those calls.
  */
 export const TRACK_PENDING_WORK = `if (!(${KEY} in window)) {
   const now = performance.now.bind(performance);
@@ -46,7 +46,7 @@ export const TRACK_PENDING_WORK = `if (!(${KEY} in window)) {
   after(window, "clearTimeout", (_, [timer]) => ends.delete(timer));
   after(WebSocket.prototype, "send", (socket) => {
     if (!caused() || silent.has(socket)) return;
-    // Until it answers.
+    // The socket counts as silent until it receives a message.
     silent.add(socket);
     const end = now() + ${REPLY_MS};
     ends.set(socket, end);
@@ -70,7 +70,7 @@ export const TRACK_PENDING_WORK = `if (!(${KEY} in window)) {
   } });
 }`;
 
-/** A frame of another origin throws. Where it is of another site too, it is asked by itself. */
+/** A frame of another origin throws. If it is of another site too, it has its own session and is asked there. */
 const ASK = `(function since(frame) {
   let own = 1000;
   try { own = frame[${KEY}]() } catch {}
@@ -80,8 +80,8 @@ const ASK = `(function since(frame) {
 const Answer = z.object({ result: z.object({ value: z.number() }) });
 
 /**
- * For how many milliseconds these pages have had no echo of input ahead of them. While one is pending,
- * nothing moves and no request is open, as in a search field that waits for a pause in typing.
+ * How many milliseconds ago the last work that input started in these pages ended, or 0 while some is pending.
+ * During such work nothing moves and no request is open, as in a search field that waits for a pause in typing.
  */
 export async function sincePendingWork(devtools: DevTools, sessions: string[]): Promise<number> {
   const answers = sessions.map(async (session) => {

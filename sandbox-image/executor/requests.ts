@@ -2,17 +2,17 @@
  * A request that has had no answer for this long is probably a long poll. This is above the cap on a wait, so
  * that the first screenshot says that the page was still loading.
  */
-const PATIENCE_MS = 6000;
+const MAX_AWAITED_MS = 6000;
 /** A long poll asks again as soon as it has its answer, after a wait that no quick request takes. */
 const LONG_POLL = { waitsMs: 300, againMs: 100 };
-/** An app with one endpoint does the same for a chain of calls. So many in a row after input are awaited. */
-const CHAIN = 4;
+/** A chain of calls to one endpoint looks like a long poll too, so this many in a row after input are still awaited. */
+const MAX_CHAIN = 4;
 /** Chromium does not report the end of every request, so the oldest are forgotten. */
-const REMEMBERED = 1000;
+const MAX_REMEMBERED = 1000;
 
 interface Request {
   path: string;
-  /** What it ends with: a frame's document or a worker. */
+  /** The frame or worker that sent the request, which ends when its owner does. */
   owner: string;
   began: number;
   awaited: boolean;
@@ -33,13 +33,13 @@ export class Requests {
   began(id: string, { url, owner }: { url: string; owner: string }, now: number): void {
     const path = url.replace(/[?#].*/s, "");
     const asksAgain = this.lastLong?.path === path && now - this.lastLong.ended < LONG_POLL.againMs;
-    const polls = now - (this.polled.get(path) ?? Number.NEGATIVE_INFINITY) < PATIENCE_MS;
+    const polls = now - (this.polled.get(path) ?? Number.NEGATIVE_INFINITY) < MAX_AWAITED_MS;
     if (polls) this.polled.set(path, now);
     this.counts.set(path, (this.counts.get(path) ?? 0) + 1);
     this.open.set(id, { path, owner, began: now, awaited: !asksAgain && !polls });
     for (const map of [this.open, this.counts]) {
       const [oldest = ""] = map.keys();
-      if (map.size > REMEMBERED) map.delete(oldest);
+      if (map.size > MAX_REMEMBERED) map.delete(oldest);
     }
   }
 
@@ -48,12 +48,12 @@ export class Requests {
     if (!request) return;
     this.open.delete(id);
     if (request.awaited) this.answeredAt = now;
-    const inChain = request.awaited && (this.counts.get(request.path) ?? 0) < CHAIN;
+    const inChain = request.awaited && (this.counts.get(request.path) ?? 0) < MAX_CHAIN;
     if (!inChain && !this.held.has(id) && now - request.began >= LONG_POLL.waitsMs)
       this.lastLong = { path: request.path, ended: now };
   }
 
-  /** Forgets the requests of a document or worker that is gone, which end without a word. */
+  /** Forgets the requests of a document or worker that is gone, since Chromium does not report their end. */
   orphan(owner: string, except?: string): void {
     for (const [id, request] of this.open) if (request.owner === owner && id !== except) this.open.delete(id);
   }
@@ -62,18 +62,18 @@ export class Requests {
     this.open.clear();
   }
 
-  /** What follows input is the input's doing, even where it looks like a long poll. */
+  /** Notes input. A request that follows it is awaited, even if it looks like a long poll. */
   input(): void {
     this.lastLong = undefined;
     this.counts.clear();
   }
 
-  /** Stops waiting for all that are open now. */
+  /** Stops waiting for the requests that are open now. */
   disregard(): void {
     for (const request of this.open.values()) request.awaited = false;
   }
 
-  /** Stops waiting for what the guard keeps back for a person. Its answer may then come at any moment. */
+  /** Stops waiting for a request that the guard holds for approval. Its answer may then come at any moment. */
   hold(): void {
     for (const [id, { awaited }] of this.open) if (awaited) this.held.add(id);
     this.disregard();
@@ -93,8 +93,8 @@ export class Requests {
     for (const id of this.held) if (!this.open.has(id)) this.held.delete(id);
   }
 
-  /** After a wait in vain: what was asked for again and again meanwhile is a poll, for as long as it goes on. */
-  excuse(now: number): void {
+  /** Called after a wait has timed out. A path that was requested repeatedly counts as polled until that stops. */
+  ignorePolls(now: number): void {
     for (const [path, count] of this.counts) if (count >= 3) this.polled.set(path, now);
     for (const request of this.open.values())
       if (this.polled.get(request.path) === now) request.awaited = false;
@@ -103,7 +103,7 @@ export class Requests {
   /** The last moment at which an answer was awaited, which is `now` while one is. */
   awaitedAt(now: number): number {
     const waiting = [...this.open.values()].some(
-      ({ awaited, began }) => awaited && now - began < PATIENCE_MS,
+      ({ awaited, began }) => awaited && now - began < MAX_AWAITED_MS,
     );
     return waiting ? now : this.answeredAt;
   }

@@ -9,7 +9,7 @@ import { type Changes, Motion, TILE, union } from "./motion.js";
 /** While nobody waits for the screen, it is read this soon after a change: enough to recognise a spinner. */
 const UNWATCHED_MS = 100;
 
-/** Not a count, which a later desktop under the same name would repeat. */
+/** Stamps are random, since a later desktop under the same name would repeat a counter's values. */
 const newStamp = () => Math.random();
 
 /**
@@ -18,7 +18,7 @@ const newStamp = () => Math.random();
  */
 export class Screen {
   readonly motion = new Motion();
-  /** Changes in place. */
+  /** The pixels are updated in place. */
   readonly frame: Pixels & { stamps: Stamps };
   private readonly known: Uint32Array;
   private readonly inTurn = oneAtATime();
@@ -64,7 +64,7 @@ export class Screen {
         this.segment.getImage(root, left, top, right - left, bottom - top, ~0, this.format, 0, done),
       );
       // What was drawn while we asked is in the image too.
-      this.motion.record(this.absorb(region), this.damagedAt() ?? at);
+      this.motion.record(this.copyChanges(region), this.damagedAt() ?? at);
     });
   }
 
@@ -79,7 +79,7 @@ export class Screen {
   }
 
   /** Takes the segment's BGRX pixels into the frame. Apps often redraw what was there, which is no change. */
-  private absorb([left, top, right, bottom]: Region): Changes {
+  private copyChanges([left, top, right, bottom]: Region): Changes {
     const { known } = this;
     const { width, pixels, stamps } = this.frame;
     const { buffer, byteOffset } = this.segment.buffer;

@@ -64,7 +64,7 @@ export class Shell {
     bash.on("exit", () => this.bash === bash && this.stop());
     // Writing to a shell that has just exited fails, and the exit is what gets reported.
     bash.stdin.on("error", () => {});
-    // One pipe keeps output and errors in order. Its copy still leads to us after a command's `exec >file`.
+    // One pipe keeps output and errors in order. A duplicate of it still reaches us after a command's `exec >file`.
     bash.stdin.write("exec 2>&1 99>&1\n");
     bash.stdout.setEncoding("utf8");
     return bash;

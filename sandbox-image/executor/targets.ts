@@ -121,8 +121,8 @@ export async function watchTargets(
 }
 
 /**
- * The one way to ask for the events of all downloads also takes over those of a profile, where Save Page and
- * a click on a finished download then do nothing. So it is given a spare profile to take over.
+ * Only `Browser.setDownloadBehavior` turns on download events, and it also takes over one profile's downloads, which
+ * breaks Save Page and clicks on finished downloads there. So it is called for a temporary profile.
  */
 async function reportDownloads(devtools: DevTools): Promise<void> {
   const spare = await devtools.ask(

@@ -8,10 +8,10 @@ export class Threads {
   private readonly buffer = Buffer.alloc(128);
   /** For each thread that was busy in the last sample, since when it has been so in every sample. */
   private busySince = new Map<string, number>();
-  private readonly excused = new Set<string>();
+  private readonly ignoredThreads = new Set<string>();
   private sampledAt = 0;
 
-  /** `ignored` gives the id of a session whose processes are no part of the desktop. */
+  /** `ignored` returns the id of a process session, the shell's, whose threads do not count. */
   constructor(private readonly ignored: () => number | undefined) {}
 
   /** For how long the busiest thread has been seen at work, in milliseconds. Undefined where all are idle. */
@@ -19,15 +19,15 @@ export class Threads {
     const now = performance.now();
     const busy = new Set(this.busy());
     const unbroken = now - this.sampledAt < 100;
-    for (const thread of this.excused) if (!busy.delete(thread)) this.excused.delete(thread);
+    for (const thread of this.ignoredThreads) if (!busy.delete(thread)) this.ignoredThreads.delete(thread);
     this.busySince = new Map([...busy].map((id) => [id, (unbroken && this.busySince.get(id)) || now]));
     this.sampledAt = now;
     return busy.size === 0 ? undefined : now - Math.min(...this.busySince.values());
   }
 
-  /** Overlooks the threads that are busy now until they next rest, so that an endless loop is waited for once. */
-  excuse(): void {
-    for (const thread of this.busySince.keys()) this.excused.add(thread);
+  /** Ignores the threads that are busy now until they are next idle, so that an endless loop is waited for only once. */
+  ignoreBusy(): void {
+    for (const thread of this.busySince.keys()) this.ignoredThreads.add(thread);
   }
 
   private *busy(): Generator<string> {

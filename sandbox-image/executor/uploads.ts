@@ -33,7 +33,7 @@ const CANCEL = 'function () { this.dispatchEvent(new Event("cancel", { bubbles: 
  * Lets pages have files from ~/work only. The browser's own dialog reaches all that the browser can read, its
  * cookies too. So no page gets one: a blank tab shows it, and the choice is passed on once it has been checked.
  */
-export function screenUploads(devtools: DevTools, targets: Map<string, Target>) {
+export function restrictUploads(devtools: DevTools, targets: Map<string, Target>) {
   let isChoosing = false;
   let prepared: { path: string; given: (upload: Promise<unknown>) => void } | undefined;
 
@@ -82,7 +82,7 @@ export function screenUploads(devtools: DevTools, targets: Map<string, Target>) 
       await evaluate(z.unknown(), `alert(${JSON.stringify(`Nothing was uploaded. ${messageOf(error)}`)})`);
       return [];
     }
-    // Each file of a folder has its path from that folder's name on.
+    // Each file of a folder has its path starting with that folder's name.
     const { result } = await evaluate(z.object({ value: z.string() }), 'chosen[0]?.webkitRelativePath ?? ""');
     const [first = ""] = paths;
     return result.value ? [first.slice(0, result.value.indexOf("/") - result.value.length)] : paths;

@@ -82,7 +82,7 @@ export class Windows {
     return readlink(`/proc/${await this.pid(window)}/exe`).catch(() => undefined);
   }
 
-  /** The start of a listed app from which a window has come. */
+  /** The launch of a listed app that a window belongs to. */
   async launch(window: number | undefined): Promise<Launch | undefined> {
     return window === undefined || this.launches.isEmpty
       ? undefined

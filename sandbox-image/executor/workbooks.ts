@@ -31,7 +31,7 @@ interface Source {
   refusal: Promise<string | undefined>;
 }
 
-/** Remembers the Excel workbooks that Calc opens, and gives what it saves of them all that it has dropped. */
+/** Remembers the Excel workbooks that Calc opens, and puts back into each saved file what Calc has dropped. */
 export class Workbooks {
   /** By path. `stamp` is that of the file as it was last read or written here. */
   private readonly files = new Map<string, { source: Source; stamp: string }>();
@@ -102,7 +102,7 @@ export class Workbooks {
     });
     const source = sources.find(({ folder }) => folder === result.source);
     if (!source) return undefined;
-    // A person may have saved it again meanwhile. That save's turn comes next.
+    // A person may have saved it again meanwhile. That save is restored next.
     if (stampOf(path) !== stamp) {
       rmSync(to);
       return undefined;
@@ -117,7 +117,7 @@ export class Workbooks {
   }
 }
 
-/** A file that cannot be tried may still open, or Calc says itself what is wrong with it. Its save then fails the task. */
+/** Has Calc calculate a copy. If that fails, the file may still be opened, but saving it then fails the task. */
 async function tryCopy(path: string, source: string): Promise<string | undefined> {
   const { problems } = await run({ do: "try", source }).catch(() => ({ problems: [] }));
   if (problems.length === 0) return undefined;

@@ -92,7 +92,7 @@ test("a chain of slow calls to one endpoint is awaited, until it is long enough 
 test("a path that a page polls without pause costs one wait", () => {
   const requests = new Requests();
   for (const at of [1000, 2000, 3000]) requests.began(`${at}`, to(`/tick?${at}`), at);
-  requests.excuse(3500);
+  requests.ignorePolls(3500);
   requests.began("next", to("/tick"), 4000);
   expect(requests.awaitedAt(4100)).toBe(0);
 });

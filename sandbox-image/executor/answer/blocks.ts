@@ -23,7 +23,7 @@ const WITHIN_VALUE = /^(mark|em|sup|sub)$/;
 /** Where one of these repeats, each begins a section that has no element of its own. */
 const OPENS_SECTION = /^(h[1-6]|dt|hr)$/;
 
-/** Joins the text that reads as one value, such as `DT-<mark>114</mark>`, and parts all else. */
+/** Joins the text that reads as one value, such as `DT-<mark>114</mark>`, and separates all other text. */
 export function blockOf({ children: nodes, inline: _, ...element }: Element): Block {
   const children: Block[] = [];
   let line: (Element | string)[] = [];
@@ -103,7 +103,7 @@ function inSections(blocks: Block[]): Block[] {
     (tag) => tag && openers.indexOf(tag) < openers.lastIndexOf(tag),
   );
   if (!repeated) return blocks;
-  // A rule stands between sections, so one comes before the first rule too.
+  // An `hr` stands between sections, so there is also a section before the first one.
   const start = repeated === "hr" ? 0 : openers.indexOf(repeated);
   const sections: Block[][] = [];
   for (const [index, block] of blocks.entries()) {

@@ -19,7 +19,7 @@ export function decode(bytes: Buffer, contentType: string): string {
     .replace(/[\x80-\x9f]/g, (control) => WINDOWS_1252.charAt(control.charCodeAt(0) - 0x80));
 }
 
-/** Many a server calls all that it sends HTML, its JSON too, and some name no type. */
+/** Many servers label everything as HTML, even JSON, and some send no content type. */
 export function isHtml(body: string, contentType: string): boolean {
   if (contentType === "") return /^\s*<(?!\?xml)[a-z!]/i.test(body);
   return /html/i.test(contentType) && /<[a-z!]|&#?\w{1,32};/i.test(body) && !isJson(body);

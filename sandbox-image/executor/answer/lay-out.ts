@@ -21,7 +21,7 @@ const WINDOW = { width: 1280, height: 800, deviceScaleFactor: 1, mobile: false }
 const Paused = z.object({ requestId: z.string(), resourceType: z.string() });
 const Evaluated = z.object({ result: z.object({ value: z.string() }) });
 
-/** Gives the tab `html` for the answer that it waits for, and reads what it shows once its style sheets are there. */
+/** Answers the tab's paused request with `html`, and reads what the page shows once its style sheets have loaded. */
 export async function layOut(
   devtools: DevTools,
   session: string,
@@ -68,7 +68,7 @@ export async function layOut(
   }
 }
 
-/** Must come before the tab sets out, since the page's side of it does not answer while a navigation is held. */
+/** Call this before the tab navigates, since the renderer does not answer while a navigation is paused. */
 export async function prepareLayout(devtools: DevTools, session: string): Promise<void> {
   await devtools.send("Page.enable", {}, session);
   await devtools.send("Emulation.setDeviceMetricsOverride", WINDOW, session);

@@ -1,6 +1,6 @@
 import type { Block, Sampled } from "./blocks.js";
 
-/** Items by their tag alone, however unlike each other they are. */
+/** Elements with these tags are list items, however much they differ from each other. */
 const ITEM_TAGS = /^(tr|li|article)$/;
 
 /**
@@ -32,7 +32,7 @@ function itemsAmong(group: Block[]): Block[] {
   return areFields(items) ? [] : items;
 }
 
-/** A row that holds a table more often lays out a page. */
+/** A row that contains a table is not an item, since it usually lays out a page. */
 function isItem({ tag, children }: Block): boolean {
   const holdsTable = children.some((cell) => cell.children.some((inner) => inner.tag === "table"));
   return ITEM_TAGS.test(tag) && !(tag === "tr" && holdsTable);

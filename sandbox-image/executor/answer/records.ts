@@ -3,7 +3,7 @@ import { type Block, blockOf } from "./blocks.js";
 import { listsAmong } from "./lists.js";
 import type { Element } from "./visible.js";
 
-/** A longer heading is no name, and would be repeated for every row. */
+/** A longer heading is not used as a column's name, since it would be repeated for every row. */
 const NAME_LENGTH = 40;
 
 /** Where in the page a block is. */
@@ -34,7 +34,7 @@ export function recordsOf(root: Element): ShownRecord[] {
     if (inField && !local) fields?.push(value);
   }
 
-  /** Fields are a header only to the lines in their own form. Any others filter the list, or add to it. */
+  /** Fields belong only to the lines in their own form. Other fields filter the list or add to it. */
   function addForm({ children }: Block, place: Place): void {
     const [before, fields]: [number, ShownValue[]] = [records.length, []];
     addAll(children, listsAmong(children), { ...place, fields });

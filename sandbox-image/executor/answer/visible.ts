@@ -42,7 +42,7 @@ export const READ_VISIBLE = String.raw`(() => {
 
   const isHidden = (element, style) => {
     if (style.display === "none" || style.contentVisibility === "hidden") return true;
-    // What fades in has not begun to, in a tab that is never drawn.
+    // A fade-in never starts in a tab that is not drawn.
     if (style.opacity === "0" && style.animationName === "none") return true;
     const clips = style.overflow !== "visible";
     const placed = style.position === "absolute" || style.position === "fixed";

@@ -1,12 +1,12 @@
 import { type Table, unquote } from "./table.js";
 
-/** LibreOffice's numbers for them. It reads Latin-1 as Windows-1252, and UTF-16 by its byte order mark. */
+/** LibreOffice's numbers for these encodings. It reads Latin-1 as Windows-1252, and UTF-16 by its byte order mark. */
 const CHARSETS = { utf8: 76, latin1: 1, utf16le: 65535 };
 const TEXT_COLUMN = 2;
 
 /** What Calc would take for a number and so spoil: 00417, +4930123, 12E3, and more digits than a number holds. */
 const CODE = /^(0\d+|\+\d+|\d+e\d+|\d{16,})$/i;
-/** Where semicolons part the fields, 1.200 and 1,200 may each mean the other. */
+/** Where semicolons separate the fields, 1.200 and 1,200 may each mean the other. */
 const AMBIGUOUS = /^-?\d{1,3}[.,]\d{3}$/;
 
 /** The flag with which Calc opens a table without its import dialog. A column that holds a code is text. */

@@ -2,13 +2,13 @@ import { type Table, unquote } from "./table.js";
 
 /** What Calc reads as a number. It keeps 15 digits. */
 const NUMBER = /^[+-]?((\d+|\d{1,3}(,\d{3})+)(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
-/** How Calc writes a number that has no format. One in any other form is as somebody wanted it. */
+/** How Calc writes a number that has no format. A number in any other form was formatted on purpose. */
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d*[1-9])?(E[+-]\d+)?$/;
 
 /** A row that has moved is looked for under this many of its rarest values, in so many rows each. */
 const SEARCH = { values: 2, rows: 50 };
 
-/** Equal for two fields that are the same to Calc. */
+/** A key that is equal for two fields if Calc reads them as the same value. */
 function valueOf(field: string): string {
   const text = unquote(field).replace(/\r\n?/g, "\n");
   return NUMBER.test(text.trim()) ? String(Number(Number(text.replaceAll(",", "")).toPrecision(15))) : text;
@@ -16,7 +16,7 @@ function valueOf(field: string): string {
 
 /**
  * Calc writes every field in its own way: 80.00 as 80, without needless quotes, with its own line endings.
- * This gives what it `saved` with each unchanged cell as the `original` had it, wherever its row and column
+ * This returns the `saved` table with each unchanged cell spelled as in the `original`, wherever its row and column
  * have moved. No cell changes its value.
  */
 export function respell(saved: Table, original: Table): Table {
@@ -65,7 +65,7 @@ function matchColumns(now: string[], before: string[]): (column: number) => numb
   return (column) => matched[column] ?? column;
 }
 
-/** Finds the old row that a row has the most cells of, if those are two, or half of what that row held. */
+/** Finds the old row that shares the most cells with a row. They must share two, or half of the old row's filled cells. */
 function rowFinder(before: string[][], columns: (column: number) => number) {
   const holders = new Map<string, number[]>();
   for (const [index, row] of before.entries()) {

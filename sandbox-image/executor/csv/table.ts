@@ -59,7 +59,7 @@ function split(text: string, separator: string): Table["rows"] {
   return rows;
 }
 
-/** A comma loses a tie, as the likeliest to be part of a value, but is the choice where nothing parts the fields. */
+/** A comma loses a tie, since values often contain one. It is the default where no separator is found. */
 function likeliestSeparator(sample: string): string {
   /** How many rows share the commonest number of fields above one. */
   const fit = (separator: string) => {

@@ -9,8 +9,8 @@ const FORMULA = /^(=|[-+](?![\d.,]*%?$))/;
 const CODE = /^(0\d+|\d{16,})$/;
 
 /**
- * Stops before a row's value is typed where it would do more than be that value. The tabs, line breaks and
- * formulas that the routine's own text has are meant.
+ * Throws if typing a row's value would leave its cell, start a formula or lose digits. Tabs, line breaks and
+ * formulas in the routine's own text are intended, and are allowed.
  */
 export function requirePlainValues(text: string, values: Span[], isSheet: boolean): void {
   for (const [start, end] of values) {
@@ -30,8 +30,8 @@ export function requirePlainValues(text: string, values: Span[], isSheet: boolea
   }
 }
 
-/** What Calc makes a number or a date of without a change of meaning. */
-const MEANT =
+/** Texts that Calc converts to a number or a date without changing their meaning. */
+const SAFELY_CONVERTED =
   /^\s*([-+]?\$?(\d+|\d*\.\d+|\d{1,3}(,\d{3})+\.\d+)%?|\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?)\s*$/;
 
 /** The only words that Calc reads as part of a number, a date, a time or a truth value. */
@@ -44,7 +44,7 @@ export type Entry =
   /** A cell that must stay text, and that Calc might convert. `exit` is the key that leaves it, if any. */
   | { kind: "text"; text: string; exit: string };
 
-/** Sets apart the cells that begin with a row's value, or with an apostrophe and one, and need care to stay as they are. */
+/** Splits a text into plain keys and the cells that Calc might convert. Only cells that begin with a row's value count. */
 export function entriesOf(text: string, values: Span[]): Entry[] {
   const entries: Entry[] = [];
   const beginsValue = (at: number) => values.some(([start, end]) => start === at && end > start);
@@ -54,7 +54,7 @@ export function entriesOf(text: string, values: Span[]): Entry[] {
     const last = entries.at(-1);
     const isAtRisk = isQuoted
       ? mayConvert(content) || FORMULA.test(content)
-      : beginsValue(index) && mayConvert(content) && !MEANT.test(content);
+      : beginsValue(index) && mayConvert(content) && !SAFELY_CONVERTED.test(content);
     if (isAtRisk) entries.push({ kind: "text", text: content, exit });
     else if (last?.kind === "keys") last.text += content + exit;
     else if (content + exit !== "") entries.push({ kind: "keys", text: content + exit });
@@ -64,7 +64,7 @@ export function entriesOf(text: string, values: Span[]): Entry[] {
 
 export const isFormula = (cell: string) => FORMULA.test(cell);
 
-/** Errs towards yes, since the cell is then read back. */
+/** Whether Calc might convert a text. A wrong yes is harmless, since the cell is then read back. */
 function mayConvert(cell: string): boolean {
   return (
     /\d|true|false/i.test(cell) && (cell.match(/\p{L}+/gu) ?? []).every((word) => NUMERIC_WORD.test(word))

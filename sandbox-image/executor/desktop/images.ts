@@ -35,10 +35,10 @@ export class Images {
     private readonly remotes: Remotes,
   ) {}
 
-  /** Has `give` fill a field. What the screen showed until then may be the result of an earlier search. */
-  async whileFilling(isSearch: boolean, give: () => Promise<void>): Promise<void> {
+  /** Runs `fill`, which fills a field. What the screen showed until then may be the result of an earlier search. */
+  async whileFilling(isSearch: boolean, fill: () => Promise<void>): Promise<void> {
     const before = greyOf(this.screen.frame);
-    await give();
+    await fill();
     // A search field that is emptied on the way may show all records for a moment.
     this.typed = { screens: [before, greyOf(this.screen.frame)], at: performance.now(), isSearch };
   }
@@ -58,8 +58,8 @@ export class Images {
   }
 
   /**
-   * The point of each target that is there. Unless it is only a `glance`, the app gets time to show one of them. One
-   * that was there by the end of the last fill counts only once the app has had time to answer that.
+   * The point of each target that is there. Except for a `glance`, this waits for the app to show one of them. A
+   * target that was already there during the last fill counts only once the app has had time to answer that fill.
    */
   async find(
     targets: Target[],

@@ -11,9 +11,10 @@ import type { DesktopSteps } from "./steps.js";
 
 type StepAction = Extract<Action, { action: "step" }>;
 
-/** Gives each step to the browser or to the desktop. The browser starts only for a step that is its own. */
+/** Gives each step to the browser or to the desktop. The browser starts only when a step needs it. */
 export class StepRouter {
-  private hasUsedHands = false;
+  /** The model has used the keyboard or the mouse since the last step. */
+  private hasDeviceInput = false;
   private wasOnDesktop = false;
 
   constructor(
@@ -25,13 +26,13 @@ export class StepRouter {
     private readonly remotes: Remotes,
   ) {}
 
-  noteHands(): void {
-    this.hasUsedHands = true;
+  noteDeviceInput(): void {
+    this.hasDeviceInput = true;
   }
 
-  /** Forgets what the steps of an earlier row, or before the model's turns, have left. */
+  /** Clears the state that earlier steps left, before a new row or after the model's turns. */
   reset(): void {
-    this.desktop.isAside = false;
+    this.desktop.isInLookUp = false;
     this.desktop.save = undefined;
   }
 
@@ -39,15 +40,15 @@ export class StepRouter {
     const { page, desktop } = this;
     const { step } = action;
     // Playwright's input could overtake keys that are still on their way through X, and they may change the window.
-    if (this.hasUsedHands) await this.idle.wait("action", signal);
-    this.hasUsedHands = false;
+    if (this.hasDeviceInput) await this.idle.wait("action", signal);
+    this.hasDeviceInput = false;
     await this.remotes.findFront();
     const app = this.remotes.inFront?.name ?? (await this.windows.describe(await this.windows.active())).app;
     const isOutside = app === "" ? this.wasOnDesktop : app !== "browser";
 
     // A look-up beside another app needs its tab only if it turns out to use the browser.
-    if (step.do === "side_tab" && (step.open ? isOutside : desktop.isAside)) {
-      desktop.isAside = step.open;
+    if (step.do === "side_tab" && (step.open ? isOutside : desktop.isInLookUp)) {
+      desktop.isInLookUp = step.open;
       return {};
     }
     if (this.isForDesktop(step, isOutside)) {
@@ -59,7 +60,7 @@ export class StepRouter {
       return desktop.perform(step, signal);
     }
 
-    if (desktop.isAside) await page.perform({ ...action, step: { do: "side_tab", open: true } }, signal);
+    if (desktop.isInLookUp) await page.perform({ ...action, step: { do: "side_tab", open: true } }, signal);
     this.reset();
     this.wasOnDesktop = false;
     const report = await page.perform(action, signal);

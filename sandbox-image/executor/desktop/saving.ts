@@ -6,7 +6,7 @@ import type { IdleDetector } from "../idle-detector.js";
 /** A large workbook on a saturated machine. */
 const SAVE_MS = 120_000;
 
-/** An app that has been at rest for this long without writing is not going to. */
+/** An app that has been idle for this long without writing a file is assumed not to save. */
 const LATE_MS = 3000;
 
 /** Calc and the editor write a draft beside the file first, and then rename it. */

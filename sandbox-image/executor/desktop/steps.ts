@@ -39,8 +39,8 @@ const idOf = ({ image, side }: Target) => `${side} ${image}`;
 
 /** Does the steps of routines outside the browser, with the keyboard and the mouse. */
 export class DesktopSteps {
-  /** The steps are a look-up beside someone's work, which they must not discard. */
-  isAside = false;
+  /** The steps belong to a look-up, which must not discard the unsaved work in an open document. */
+  isInLookUp = false;
   /** The save that an `answer` step is about, unless another step or the model has had a turn since. */
   save: FileSave | "remote" | undefined;
   /** The fields that were filled since any other input. An image of an empty field does not match a full one. */
@@ -65,7 +65,7 @@ export class DesktopSteps {
     }
   }
 
-  /** What a step has seen over a lost connection counts for nothing. A save that was given stays given. */
+  /** Fails a step whose connection was lost, since it saw an old picture. A save that was sent still counts as sent. */
   private requireConnection(step: PageStep): void {
     if (this.save !== "remote" && step.do !== "answer") this.parts.remotes.requireLive();
   }
@@ -110,14 +110,14 @@ export class DesktopSteps {
     const opening = await apps.parseTarget(url);
     if (opening.app === BROWSER)
       throw new Obstructed("unusable", `${brief(url, 200)} opens in the browser, where steps need a URL.`);
-    if (afresh && !this.isAside) await unsaved.discard("all", signal);
+    if (afresh && !this.isInLookUp) await unsaved.discard("all", signal);
     if (!(await apps.isInFront(opening))) {
       await idle.input("open", signal, () => apps.show(opening, signal));
       await idle.wait("settled", signal);
     }
 
     const front = await unsaved.frontDocument();
-    if (afresh && this.isAside && opening.document && front !== undefined && (await unsaved.has(front)))
+    if (afresh && this.isInLookUp && opening.document && front !== undefined && (await unsaved.has(front)))
       throw new Obstructed("unusable", `${brief(url, 200)} may have changes that are not saved. Save it.`);
   }
 
@@ -136,15 +136,15 @@ export class DesktopSteps {
     const keys = [...(replacesSelection ? [] : emptying), ...(text ? [typing(text)] : [])];
     await images.whileFilling(next !== undefined && next !== "Tab", async () => {
       const replace = async () => {
-        for (const input of [click(point), key("ctrl+a")]) await this.give(input, signal);
+        for (const input of [click(point), key("ctrl+a")]) await this.send(input, signal);
         this.parts.idle.followAtOnce();
-        for (const input of keys) await this.give(input, signal);
+        for (const input of keys) await this.send(input, signal);
       };
       // On a busy server the keys may overtake the clipboard. A second try replaces whatever the first has left.
       await replace().catch((error: unknown) =>
         error instanceof NotPasted ? replace() : Promise.reject(error),
       );
-      if (next) await this.give(key(next), signal);
+      if (next) await this.send(key(next), signal);
     });
     if (next === "Tab") this.filled.set(idOf(target), { window, point });
     else if (next) this.filled.clear();
@@ -155,13 +155,13 @@ export class DesktopSteps {
     const { hasClosedCell } = this;
     this.hasClosedCell = false;
     await this.requireTypable(text, values);
-    if ((await windows.front()).kind !== "calc") return this.give(typing(text), signal);
+    if ((await windows.front()).kind !== "calc") return this.send(typing(text), signal);
     if (hasClosedCell && !/^[\t\r\n]/.test(text))
       throw new Obstructed("unusable", "The step before has left its cell. Type all of a cell in one step.");
     const { changes } = windows;
     for (const entry of entriesOf(text, values)) {
       if (entry.kind === "text") await this.enterAsText(entry.text, entry.exit, signal);
-      else await this.give(typing(entry.text), signal);
+      else await this.send(typing(entry.text), signal);
       await idle.wait("action", signal);
       // Later keys may have closed the dialog again.
       if (values.length > 0 && windows.changes !== changes)
@@ -176,19 +176,22 @@ export class DesktopSteps {
   private async enterAsText(text: string, exit: string, signal: AbortSignal): Promise<void> {
     const { clipboard, devices, idle } = this.parts;
     const quoted = JSON.stringify(brief(text, 200));
-    await this.give(typing(`'${text}\t`), signal);
+    await this.send(typing(`'${text}\t`), signal);
     const copy = async () => {
       for (const chord of ["shift+Tab", "ctrl+c"]) await devices.perform(key(chord), signal);
       await idle.wait("action", signal);
     };
-    const copied = await clipboard.keeping(() => clipboard.read(copy, signal), signal);
+    const copied = await clipboard.preserving(() => clipboard.read(copy, signal), signal);
     // Otherwise Return would paste the copy.
     await devices.perform(key("Escape"), signal);
-    const held = copied.replace(/\r?\n$/, "");
-    this.hasClosedCell = held === text && exit === "";
-    if (held === text) return this.give(typing(exit), signal);
-    if (held === `'${text}` && !isFormula(text)) return this.give(typing(text + exit), signal);
-    throw new Obstructed("bad_value", `The cell holds ${JSON.stringify(brief(held, 200))}, not ${quoted}.`);
+    const content = copied.replace(/\r?\n$/, "");
+    this.hasClosedCell = content === text && exit === "";
+    if (content === text) return this.send(typing(exit), signal);
+    if (content === `'${text}` && !isFormula(text)) return this.send(typing(text + exit), signal);
+    throw new Obstructed(
+      "bad_value",
+      `The cell holds ${JSON.stringify(brief(content, 200))}, not ${quoted}.`,
+    );
   }
 
   private async read(
@@ -242,19 +245,19 @@ export class DesktopSteps {
   }
 
   private async commit(input: Input, saves: boolean | undefined, signal: AbortSignal): Promise<void> {
-    if (!saves) return this.give(input, signal);
+    if (!saves) return this.send(input, signal);
     const { idle, remotes, unsaved, windows } = this.parts;
     if (remotes.inFront) {
       // A connection that is dead already is found out now, while it is certain that nothing was saved.
       await idle.wait("effect", signal);
-      await this.give(input, signal);
+      await this.send(input, signal);
       this.save = "remote";
       await idle.wait("settled", signal);
       return;
     }
     const document = await unsaved.frontDocument();
     this.save = await FileSave.begin(idle);
-    await this.give(input, signal);
+    await this.send(input, signal);
     const outcome = await this.save.wait(signal);
     if (outcome === "written") unsaved.noteSaved(document);
     if (outcome !== "unwritten") return;
@@ -266,18 +269,18 @@ export class DesktopSteps {
   }
 
   private async answer(signal: AbortSignal): Promise<SaveAnswer> {
-    // Nobody sees what a remote app has made of a save, so only a look-up can tell.
+    // We cannot see whether a remote app has accepted a save, so only a look-up can tell.
     if (this.save === "remote") return { writes: [], outside: true, showsSignIn: false, shapes: [] };
     const outcome = (await this.save?.wait(signal)) ?? "unwritten";
     const file = outcome === "unwritten" ? undefined : { isWritten: outcome === "written" };
     return { writes: [], outside: false, showsSignIn: false, shapes: [], file };
   }
 
-  private async give(input: Input, signal: AbortSignal): Promise<void> {
+  private async send(input: Input, signal: AbortSignal): Promise<void> {
     const { devices, unsaved, windows } = this.parts;
     if ((await windows.active()) === undefined)
       throw new Obstructed("missing", "No window has the keyboard. The app may have closed.");
-    if (!this.isAside) await unsaved.note(input, true);
+    if (!this.isInLookUp) await unsaved.note(input, true);
     await devices.perform(input, signal);
   }
 }

@@ -51,7 +51,7 @@ export class UnsavedChanges {
     this.changes.set(document, { at: Date.now(), byStep: byStep || wasByStep });
   }
 
-  /** That of the window in front, or of the one whose dialog is. */
+  /** The document of the window in front. For a dialog, it is that of the dialog's owner. */
   async frontDocument(): Promise<Document | undefined> {
     const owner = async (window: number): Promise<number> => {
       const parent = await this.windows.parent(window);
@@ -74,7 +74,7 @@ export class UnsavedChanges {
     return !written || written.mtimeMs < change.at;
   }
 
-  /** Ends each app that has such changes, since no key discards them in every app and behind every dialog. */
+  /** Kills each app that has unsaved changes, since no key discards them in every app and behind every dialog. */
   async discard(whose: "all" | "steps", signal?: AbortSignal): Promise<void> {
     for (const [document, { byStep }] of this.changes) {
       if (whose === "steps" && !byStep) continue;

@@ -8,10 +8,10 @@ import { INSIDE, socketOfRemote } from "../../protocol.js";
 /** A first answer that takes longer comes from a busy server, and says nothing about the distance. */
 const MAX_ROUND_TRIP_MS = 500;
 
-/** A viewer's way to the guard. The bytes are encrypted, but when they come shows whether the other side answers. */
+/** A viewer's connection to the guard. The bytes are encrypted, but their timing shows whether the other side answers. */
 export class Link {
   receivedAt = 0;
-  /** As long as the server took to answer the viewer's first words. */
+  /** How long the server took to answer the viewer's first message. */
   roundTripMs = 0;
   /** Why the guard could not reach the host. */
   fault: string | undefined;

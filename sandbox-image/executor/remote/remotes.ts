@@ -37,13 +37,13 @@ interface Connection {
   hasFrozen?: boolean;
 }
 
-/** The connections to remote desktops. A viewer answers no ping, and shows its last picture when the line is dead. */
+/** The connections to remote desktops. A viewer answers no ping, and shows its last picture when the connection is dead. */
 export class Remotes {
-  /** By the names of their apps. */
+  /** The remote desktops' passwords, by app name. */
   passwords: Record<string, string> = {};
   private readonly connections = new Map<string, Connection>();
   private readonly refusals = new Map<string, Disconnected>();
-  /** The one that has the keyboard, or had it when it was lost. */
+  /** The connection that has the keyboard, or had it when it was lost. */
   private current: Connection | undefined;
   private inputAt = 0;
 
@@ -137,24 +137,24 @@ export class Remotes {
     const connection = this.current;
     if (!connection || !isLive(connection)) return;
     const { link } = connection;
-    // What comes sooner was on its way already. It is half a round trip, since that was measured only once.
-    const isHeard = await this.hear(
+    // Data that arrives sooner was sent before the input. Half the round trip is used, since it was measured only once.
+    const hasReceived = await this.receivesAfter(
       this.inputAt + link.roundTripMs / 2,
       link.roundTripMs / 2 + EFFECT_MS[how],
       signal,
     );
-    if (how === "brief" || (isHeard && performance.now() - link.receivedAt < SILENT_MS)) return;
+    if (how === "brief" || (hasReceived && performance.now() - link.receivedAt < SILENT_MS)) return;
     // Asking would disturb a drag.
     if ((await this.display.state()).isHeld) return;
     const askedAt = performance.now();
     await this.askForPicture(connection);
-    if (await this.hear(askedAt, FROZEN_MS, signal)) return;
+    if (await this.receivesAfter(askedAt, FROZEN_MS, signal)) return;
     connection.hasFrozen = true;
     await this.end(connection, signal);
   }
 
-  /** Whether the server sends something after that moment, and within the limit from it. */
-  async hear(since: number, limitMs: number, signal: AbortSignal): Promise<boolean> {
+  /** Whether the server sends anything within `limitMs` after the time `since`. */
+  async receivesAfter(since: number, limitMs: number, signal: AbortSignal): Promise<boolean> {
     const connection = this.current;
     if (!connection) return true;
     const { link } = connection;

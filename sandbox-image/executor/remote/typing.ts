@@ -12,9 +12,12 @@ import type { Remotes } from "./remotes.js";
 const PASTE_MS = 5000;
 
 /** xrdp confirms a new text before it has taken the clipboard from the app that had it, and nothing tells when it has. */
-const TAKEOVER_MS = 200;
+const CLIPBOARD_HANDOVER_MS = 200;
 
-/** RDP sends the places of keys, which the other side reads by its own layout. VNC sends characters, but a server may drop those that its layout lacks. */
+/**
+ * RDP sends scan codes, which the other side reads by its own layout. VNC sends characters, but a server may drop
+ * those that its layout lacks.
+ */
 const NEEDS_PASTING = { rdp: /[^\t\n]/, vnc: /[^\t\n -~]/ };
 
 export class NotPasted extends InputError {}
@@ -42,14 +45,14 @@ export class RemoteTyping {
       }
     };
     // This also takes a secret off the clipboard again.
-    await (pieces.some(isPasted) ? clipboard.keeping(typeAll, signal) : typeAll());
+    await (pieces.some(isPasted) ? clipboard.preserving(typeAll, signal) : typeAll());
   }
 
   private async paste(app: RemoteApp, text: string, signal: AbortSignal): Promise<void> {
     const { clipboard, keyboard, idle, remotes } = this;
     const wasOurs = clipboard.isOurs;
     await clipboard.offer(text, signal);
-    if (app.kind === "rdp" && !wasOurs) await sleep(TAKEOVER_MS, undefined, { signal });
+    if (app.kind === "rdp" && !wasOurs) await sleep(CLIPBOARD_HANDOVER_MS, undefined, { signal });
     // A server without the extension for Unicode takes the text at once, and as Latin-1.
     if (app.kind === "vnc" && clipboard.wasTaken && /[^\0-\xff]/.test(text))
       throw new InputError(

@@ -7,7 +7,7 @@ export const MENU_KEY = "Scroll_Lock";
 
 const RDP_FLAGS = [
   "/from-stdin:force /f -toggle-fullscreen +clipboard -auto-reconnect",
-  // Keys travel as their places on a US keyboard.
+  // Keys are sent as the scan codes of a US keyboard.
   "/kbd:0x409",
   // RDP's own old encryption has no certificate, so a server that chose it would get the password unchecked.
   "-sec-rdp",
