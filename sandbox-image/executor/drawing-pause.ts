@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { Browser } from "./browser.js";
 import { VNC_SOCKET } from "./environment.js";
 import type { IdleDetector } from "./idle-detector.js";
@@ -25,6 +25,7 @@ export class DrawingPause {
     private readonly browser: Pick<Browser, "gpuPid">,
     private readonly requests: Requests,
     private readonly idle: IdleDetector,
+    private readonly xServerPid: number | undefined,
   ) {}
 
   /** The browser draws from now until the returned function is called. */
@@ -55,7 +56,7 @@ export class DrawingPause {
 
   private mayPause(): boolean {
     const isUnused = this.openCalls === 0 && performance.now() - this.usedAt > UNUSED_MS;
-    return isUnused && this.requests.awaitsPerson && !hasViewer();
+    return isUnused && this.requests.awaitsPerson && !hasViewer(this.xServerPid);
   }
 
   private resume(): void {
@@ -67,9 +68,24 @@ export class DrawingPause {
   }
 }
 
-/** The kernel lists the socket's path once for the listener, and once more for each connection to it. */
-function hasViewer(): boolean {
-  return readFileSync("/proc/net/unix", "latin1").split(VNC_SOCKET).length > 2;
+/**
+ * Whether anyone is connected to the X server over VNC. The kernel lists a connection in the network namespace of
+ * its client, so a viewer outside the sandbox shows as a socket of the server's that our own list lacks.
+ */
+function hasViewer(serverPid: number | undefined): boolean {
+  try {
+    const listed = readFileSync("/proc/net/unix", "latin1");
+    const inodes = new Set(listed.split("\n").map((line) => line.split(/ +/)[6]));
+    const isFromOutside = (fd: string) => {
+      const [, inode] = /^socket:\[(\d+)\]$/.exec(readlinkSync(`/proc/${serverPid}/fd/${fd}`)) ?? [];
+      return inode !== undefined && !inodes.has(inode);
+    };
+    // A kernel that lists the connection here repeats the listener's path for it.
+    return listed.split(VNC_SOCKET).length > 2 || readdirSync(`/proc/${serverPid}/fd`).some(isFromOutside);
+  } catch {
+    // A client has just left. In doubt, the browser keeps drawing.
+    return true;
+  }
 }
 
 /** False where the process has ended. */

@@ -54,7 +54,7 @@ const exchanges = new Exchanges();
 const browser = new Browser(requests, exchanges, boot);
 process.on("SIGTERM", () => void browser.close().finally(() => process.exit(0)));
 
-await Promise.all([startXServer(boot.display, fail), bridgeProxy()]);
+const [xServer] = await Promise.all([startXServer(boot.display, fail), bridgeProxy()]);
 const display = await Display.connect();
 // The window manager reloads at length after each change to the keymap, so the first comes before it starts.
 const keymap = await Keymap.read(display);
@@ -136,7 +136,7 @@ const server = serve(
     workbooks,
   }),
 );
-const drawing = new DrawingPause(browser, requests, idle);
+const drawing = new DrawingPause(browser, requests, idle, xServer.pid);
 server.prependListener("request", (_, response) => response.on("close", drawing.keepDrawing()));
 // The browser cannot close in good order while its drawing is paused.
 process.prependListener("SIGTERM", () => drawing.keepDrawing());
