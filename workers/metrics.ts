@@ -34,7 +34,8 @@ export interface Readings {
 export function createMetrics(readings: Readings) {
   const registry = new Registry();
   const registers = [registry];
-  collectDefaultMetrics({ register: registry });
+  // By default the event loop is sampled every 10 ms, which alone costs an idle worker CPU time.
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   registerGauges(readings, registers);
 
   const histogram = (name: string, help: string, label: string) =>
