@@ -12,8 +12,8 @@ import { sum } from "./support/numbers.js";
 import { cpuMs } from "./support/processes.js";
 import { percent, table } from "./support/report.js";
 
-/** A new browser and a new worker have work of their own, such as compiling and collecting garbage. */
-const WARM_UP_MS = 15_000;
+/** A new browser and a new worker have work of their own, such as collecting garbage, which a long wait does not repeat. */
+const WARM_UP_MS = 45_000;
 const MEASURED_MS = 30_000;
 
 /** Each page sends its request on a click anywhere. */
