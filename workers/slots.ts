@@ -19,7 +19,8 @@ export function whileThereIsRoom(capacity: Capacity): Partial<WorkerOptions> {
     type: "custom",
     async reserveSlot(_, signal) {
       while (!signal.aborted && (taken || !(await capacity.hasRoom())))
-        await (taken ? once(slot, "released", { signal }) : sleep(LOOK_MS));
+        await (taken ? once(slot, "released", { signal }).catch(() => {}) : sleep(LOOK_MS));
+      // Temporal logs any error other than the signal's own reason.
       signal.throwIfAborted();
       taken = true;
       return {};
