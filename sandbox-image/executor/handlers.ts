@@ -116,9 +116,9 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
     }
   }
 
-  /** Keys and buttons. Only a copy has something to report. */
+  /** Performs a keyboard or mouse action. Only a copy returns a text. */
   async function input(action: Input, signal: AbortSignal): Promise<string | undefined> {
-    router.noteHands();
+    router.noteDeviceInput();
     if (action.action === "key" && sameChord(action.text, "ctrl+c")) {
       return clipboard.report(
         () => devices.perform(action, signal).then(() => idle.wait("action", signal)),
@@ -152,7 +152,7 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       }),
 
     async look({ wait, held }, signal) {
-      const settled = await idle.wait(wait === "glance" ? "action" : "settled", signal);
+      const settled = await idle.wait(wait, signal);
       const window = await activeWindow();
       return omitBands({ ...screen.frame, settled, window }, held);
     },

@@ -13,6 +13,7 @@ import { DesktopSteps } from "./desktop/steps.js";
 import { UnsavedChanges } from "./desktop/unsaved.js";
 import { Dialogs } from "./dialogs.js";
 import { Display } from "./display.js";
+import { DrawingPause } from "./drawing-pause.js";
 import { SHELL_ENVIRONMENT } from "./environment.js";
 import { FileSelection } from "./file-selection.js";
 import { keepMarkingOldWrites } from "./finished-writes.js";
@@ -33,6 +34,7 @@ import { Shell } from "./shell.js";
 import { Exchanges } from "./steps/exchanges.js";
 import { PageSteps } from "./steps/steps.js";
 import { Threads } from "./threads.js";
+import { CalcBars } from "./toolbars.js";
 import { Windows } from "./windows.js";
 import { Workbooks } from "./workbooks.js";
 
@@ -53,7 +55,7 @@ const exchanges = new Exchanges();
 const browser = new Browser(requests, exchanges, boot);
 process.on("SIGTERM", () => void browser.close().finally(() => process.exit(0)));
 
-await Promise.all([startXServer(boot.display, fail), bridgeProxy()]);
+const [xServer] = await Promise.all([startXServer(boot.display, fail), bridgeProxy()]);
 const display = await Display.connect();
 // The window manager reloads at length after each change to the keymap, so the first comes before it starts.
 const keymap = await Keymap.read(display);
@@ -64,7 +66,9 @@ const launches = new Launches();
 const windows = new Windows(display, launches);
 const remotes = new Remotes(display, keymap, windows, launches);
 const shell = new Shell({ cwd: INSIDE.work, env: SHELL_ENVIRONMENT, limitMs: COMMAND_MS });
-const idle = new IdleDetector(screen, windows, new Threads(() => shell.session), requests, browser, remotes);
+const threads = new Threads(() => shell.session);
+const calcBars = new CalcBars(display, screen.motion);
+const idle = new IdleDetector(screen, windows, threads, requests, browser, remotes, calcBars);
 const clipboard = await Clipboard.watch(display, remotes, idle);
 const originals = new Originals();
 const workbooks = new Workbooks();
@@ -112,7 +116,7 @@ const desktopSteps = new DesktopSteps({
   windows,
 });
 
-serve(
+const server = serve(
   EXECUTOR,
   createHandlers({
     apps,
@@ -132,5 +136,10 @@ serve(
     windows,
     workbooks,
   }),
-).listen(socket);
+);
+const drawing = new DrawingPause(browser, requests, idle, xServer.pid);
+server.prependListener("request", (_, response) => response.on("close", drawing.keepDrawing()));
+// The browser cannot close in good order while its drawing is paused.
+process.prependListener("SIGTERM", () => drawing.keepDrawing());
+server.listen(socket);
 keepMarkingOldWrites();
