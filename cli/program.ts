@@ -205,6 +205,10 @@ program
   .command("mcp <folder>")
   .description("let another agent run a folder's task files, over MCP on standard input and output")
   .option("--usd <n>", "start no task once those of the last 24 hours have cost this many dollars", "100")
+  .option(
+    "--batch-usd <n>",
+    "a batch waits for a person after this many dollars (default: its task's limits.usd)",
+  )
   .action(lazy(async () => (await import("./commands/mcp.js")).mcp));
 command("drain", "let this machine's worker finish its desktops, take no more, and exit").action(
   lazy(async () => (await import("./commands/drain.js")).drain),

@@ -75,6 +75,8 @@ export interface ListOptions {
 export interface BatchOptions extends TableOptions {
   /** The same id never starts a second batch. */
   id?: string;
+  /** Is called for each row, with all of its inputs, before anything is stored. Throw to refuse the table. */
+  checkRow?: (row: number, inputs: Record<string, string>) => void;
 }
 
 export type RunAgainOptions = Pick<BatchOptions, "id" | "retryFailed">;

@@ -32,6 +32,7 @@ export async function startBatch(
   options: BatchOptions,
 ): Promise<string> {
   const table = await preflightBatch(file, path, options, backend.catalog);
+  for (const row of table.rows) options.checkRow?.(row.row, { ...table.spec.inputs, ...row.values });
   const id = options.id ?? newId(`batch ${table.spec.name}`);
   if (await isTaken(backend, options.id)) return id;
   if (table.rules.dryRun) await requireRoutine(await backend.store(id), table);

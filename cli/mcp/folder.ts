@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readdir, realpath } from "node:fs/promises";
+import { lstat, readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { readTaskFile } from "../../client/task-file.js";
 import { findFiles } from "../../store/files.js";
@@ -8,7 +8,10 @@ import { parseFields } from "../../task/parse.js";
 import type { Spec } from "../../task/spec.js";
 import { brief } from "../../task/text.js";
 
-/** The task files that an agent may start. Whoever can write to the folder decides what the agent can do. */
+/** Tables have a folder of their own, because a cell may name any file beside its table, and must not name a task file. */
+const TABLES = "tables";
+
+/** The task files and tables that an agent may start. Whoever can write to the folder decides what the agent can do. */
 export class TaskFolder {
   /** Begins the id of each task started from here, which is how a restarted server knows its own. */
   readonly prefix: string;
@@ -36,6 +39,26 @@ export class TaskFolder {
       )
       .map(({ name }) => name)
       .sort();
+  }
+
+  /** The tables directly in `tables/`. Links are left out, and so is everything if `tables` is itself a link. */
+  async tableNames(): Promise<string[]> {
+    const folder = join(this.path, TABLES);
+    if (!(await lstat(folder).catch(() => undefined))?.isDirectory()) return [];
+    return (await readdir(folder, { withFileTypes: true }))
+      .filter((entry) => entry.isFile() && /^[^.].*\.(csv|tsv|xls[xmb]?|ods)$/i.test(entry.name))
+      .map(({ name }) => name)
+      .sort();
+  }
+
+  async tablePath(name: string): Promise<string> {
+    const names = await this.tableNames();
+    if (!names.includes(name)) {
+      throw new InputError(
+        `There is no table ${JSON.stringify(brief(name))} in the folder "${TABLES}".${didYouMean(name, names)}`,
+      );
+    }
+    return join(this.path, TABLES, name);
   }
 
   /** The name is looked up and never resolved, so no path gets out of the folder. */

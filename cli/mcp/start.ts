@@ -1,34 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Deskhand, Listed, Task } from "../../client/client.js";
+import type { Deskhand, Task } from "../../client/client.js";
 import { UnknownTask } from "../../client/errors.js";
 import { InputError } from "../../task/errors.js";
 import type { Spec } from "../../task/spec.js";
-import { hasEnded } from "../../task/status.js";
-import { dollars } from "../../task/text.js";
-
-/** Each task has a budget of its own, so an agent in a loop must not start them without end. */
-export const MAX_OPEN_TASKS = 10;
-const DAY_MS = 86_400_000;
+import type { Status } from "../../task/status.js";
+import { checkLimits, type Limits } from "./limits.js";
 
 /** A worker begins a task in a fraction of this. Without one, the status says so. */
 const BEGIN_MS = 5000;
 const POLL_MS = 100;
 
-interface Order {
+export interface StartRequest {
   prefix: string;
   key: string;
   spec: Spec;
   inputs: Spec["inputs"];
-  dailyUsd: number;
+  limits: Limits;
 }
 
 /** Starts a task unless its key has been used. A key that was used for other work is an error. */
-export async function startOnce(deskhand: Deskhand, order: Order): Promise<Task> {
-  const { prefix, key, spec, inputs, dailyUsd } = order;
+export async function startTaskOnce(deskhand: Deskhand, request: StartRequest): Promise<Task> {
+  const { prefix, key, spec, inputs, limits } = request;
   const id = prefix + key;
-  const limit = await limitReached(deskhand, prefix, dailyUsd);
-  if (limit && !(await isKnown(deskhand.task(id)))) throw new InputError(limit);
+  const earlier = await statusIfKnown(deskhand.task(id));
+  if (earlier?.batch) throw keyInUse(request, "is a batch");
+  if (!earlier) await checkLimits(deskhand, prefix, limits);
 
   const task = await deskhand.start(spec, { id, inputs });
   const begun = await specOf(task);
@@ -36,44 +33,22 @@ export async function startOnce(deskhand: Deskhand, order: Order): Promise<Task>
     begun &&
     (begun.goal !== spec.goal || !isDeepStrictEqual(begun.inputs, { ...spec.inputs, ...inputs }))
   ) {
-    throw new InputError(
-      `The key ${key} belongs to ${id}, which has another goal or other inputs. Nothing was started.`,
-    );
+    throw keyInUse(request, "has another goal or other inputs");
   }
   return task;
 }
 
-/** Why the folder may start no further task at present, if it may not. */
-async function limitReached(
-  deskhand: Deskhand,
-  prefix: string,
-  dailyUsd: number,
-): Promise<string | undefined> {
-  const since = new Date(Date.now() - DAY_MS).toISOString();
-  const counts = ({ state, started }: Listed) => !hasEnded(state) || started > since;
-  const recent: Listed[] = [];
-  let page: string | undefined;
-  do {
-    const { tasks, next } = await deskhand.list({ prefix, page, limit: 200 });
-    recent.push(...tasks.filter(counts));
-    page = tasks.some(counts) ? next : undefined;
-  } while (page);
-
-  if (recent.filter(({ state }) => !hasEnded(state)).length >= MAX_OPEN_TASKS)
-    return `${MAX_OPEN_TASKS} tasks of this folder are under way. Start this one when one has ended.`;
-  const spent = recent.reduce((sum, { usd }) => sum + usd, 0);
-  if (spent < dailyUsd) return undefined;
-  return `This folder's tasks have cost ${dollars(spent)} in 24 hours, and their limit is ${dollars(dailyUsd)}. Tell your user, who can raise it with --usd.`;
+export function keyInUse({ prefix, key }: StartRequest, difference: string): InputError {
+  return new InputError(
+    `The key ${key} belongs to ${prefix}${key}, which ${difference}. Nothing was started.`,
+  );
 }
 
-function isKnown(task: Task): Promise<boolean> {
-  return task.status().then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof UnknownTask) return false;
-      throw error;
-    },
-  );
+export function statusIfKnown(task: Task): Promise<Status | undefined> {
+  return task.status().catch((error: unknown) => {
+    if (error instanceof UnknownTask) return undefined;
+    throw error;
+  });
 }
 
 async function specOf(task: Task): Promise<Spec | undefined> {

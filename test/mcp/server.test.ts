@@ -1,10 +1,8 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { beforeAll, expect, test } from "@jest/globals";
 import sharp from "sharp";
-import { MAX_OPEN_TASKS } from "../../cli/mcp/start.js";
+import { MAX_OPEN_TASKS } from "../../cli/mcp/limits.js";
 import {
   bash,
   finish,
@@ -14,34 +12,17 @@ import {
   type,
   zoom,
 } from "../../demo/scripted-model/index.js";
-import { CLI, deskhand } from "../cli/cli.js";
+import { deskhand } from "../cli/cli.js";
 import { eventually } from "../support/eventually.js";
 import { tempFolder } from "../support/services.js";
 import { gate, useOffice } from "../tasks/office.js";
+import { useAgents } from "./agent.js";
 
 const office = useOffice({ env: { DESKHAND_CAPACITY: "1" } });
 const outside = tempFolder();
 const folder = join(outside, "tasks");
-const clients: Client[] = [];
-
-async function serve(path = folder, ...flags: string[]) {
-  const client = new Client({ name: "test", version: "1" });
-  clients.push(client);
-  await client.connect(
-    new StdioClientTransport({ command: CLI, args: ["mcp", path, ...flags], env: office.rig.env }),
-  );
-  const raw = (name: string, input = {}) => client.callTool({ name, arguments: input });
-  return {
-    client,
-    raw,
-    async call(name: string, input = {}) {
-      const { isError, content, structuredContent } = await raw(name, input);
-      if (isError) throw new Error(content[0].text);
-      expect(JSON.parse(content[0].text)).toEqual(structuredContent);
-      return structuredContent;
-    },
-  };
-}
+const connect = useAgents(office);
+const serve = (path = folder, ...flags: string[]) => connect(path, ...flags);
 
 let agent: Awaited<ReturnType<typeof serve>>;
 beforeAll(async () => {
@@ -60,16 +41,18 @@ beforeAll(async () => {
   symlinkSync(join(outside, "private.yaml"), join(folder, "data/inner.txt"));
   agent = await serve();
 });
-afterAll(() => Promise.all(clients.map((client) => client.close())));
 
-test("it has tools to start and to read, and none to decide or steer", async () => {
+test("it has tools to start, to read and to cancel a batch, and none to decide a request", async () => {
   const { tools } = await agent.client.listTools();
   expect(
     Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint ?? false])),
   ).toEqual({
     list_task_files: true,
     start_task: false,
+    start_batch: false,
     follow_task: true,
+    list_rows: true,
+    cancel_batch: false,
     list_tasks: true,
     read_file: true,
     last_screenshot: true,
