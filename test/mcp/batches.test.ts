@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
 import { beforeAll, expect, test } from "@jest/globals";
 import { bash, finish, type View } from "../../demo/scripted-model/index.js";
 import { uniqueName } from "../batch/office.js";
@@ -84,7 +85,8 @@ test("no table, cell, input or option gives a batch more than its task file has"
     [{ table: "link.csv" }, /no table/],
     [{ table: "up.csv" }, /outside the table's folder/],
     [{ table: "through-link.csv" }, /outside the table's folder/],
-    [{ csv: `item,scan\nA,${secret}` }, /^csv: Row 2 .* outside the table's folder/],
+    [{ csv: `item,scan\nA,${secret}` }, /^csv: Row 2 .* not a path relative to the table/],
+    [{ csv: `item,scan\nA,${relative(join(tmpdir(), "any"), secret)}` }, /outside the table's folder/],
     [{ csv: "item,scan\nA,in/a.txt" }, /does not exist/],
     [{ csv: "item\nA", inputs: { scan: secret } }, /must be a column/],
     [{ csv: "item\nA", inputs: { " SCAN": secret } }, /must be a column/],
@@ -181,7 +183,7 @@ test("a batch waits for a person once it has spent its budget, and its cost coun
   const { id } = await start("first");
   expect(await until("waiting", id, thrifty)).toMatchObject({
     needsPerson: { kind: "limit" },
-    batch: { ended: { succeeded: 1 } },
+    untrusted: { request: expect.stringContaining("of its $0.0001") },
   });
   await eventually(async () =>
     expect((await office.rig.deskhand.list({ prefix: id, state: "waiting" })).tasks).toHaveLength(1),
