@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { WorkFile } from "../sandbox/sandbox.js";
-import { hashOf } from "../store/blobs.js";
+import type { ListedFile, WorkFile } from "../sandbox/sandbox.js";
 import { mapFiles } from "../store/files.js";
 import type { LogWriter } from "../store/log-writer.js";
 import { isExcelWorkbook } from "../task/files.js";
@@ -18,20 +17,18 @@ export async function checkpoint({
   const stored = new Set([...log.origin.files, ...before.files].map(({ hash }) => hash));
 
   // What Calc has saved of a workbook is stored only once it has been made whole.
-  const isNewWorkbook = ({ path, stamp }: WorkFile & { stamp: string }) =>
+  const isNewWorkbook = ({ path, stamp }: ListedFile) =>
     isExcelWorkbook(path) && stamped.get(path)?.stamp !== stamp;
   const losses = listed.files.some(isNewWorkbook) ? await sandbox.restoreWorkbooks() : undefined;
   const work = losses ? await sandbox.work() : listed;
 
-  async function keep(file: WorkFile & { stamp: string }) {
+  async function keep(file: ListedFile) {
     const { path, stamp } = file;
     const known = stamped.get(path);
     if (known?.stamp === stamp) return known;
-    const bytes = await file.read();
-    const hash = hashOf(bytes);
-    if (!stored.has(hash)) await log.store.blobs.put(bytes, hash);
+    const { hash, bytes } = await log.store.blobs.putStream(file.read(), stored);
     const loss = known?.loss ?? losses?.find((each) => each.path === path)?.loss;
-    return { path, stamp, bytes: bytes.length, hash, ...(loss && { loss }) };
+    return { path, stamp, bytes, hash, ...(loss && { loss }) };
   }
 
   const now = { files: await mapFiles(work.files, keep), skipped: work.skipped };
@@ -45,7 +42,7 @@ export async function storedWork(log: LogWriter): Promise<StoredFile[]> {
 
 /** What a new sandbox gets in ~/work. */
 export async function filesToRestore(log: LogWriter): Promise<WorkFile[]> {
-  return (await storedWork(log)).map(({ path, hash }) => ({ path, read: () => log.store.blobs.get(hash) }));
+  return (await storedWork(log)).map(({ path, hash }) => ({ path, read: () => log.store.blobs.read(hash) }));
 }
 
 /** What the task created or changed. */

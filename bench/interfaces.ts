@@ -137,12 +137,12 @@ async function files(name: string, count: number, bytes: number): Promise<Operat
     if (event.kind !== "end" || event.files.length !== count) throw new Error("Not all files came back.");
     hash = event.files[0]!.hash;
   }
-  // The console takes 100 MB at most, and gives out one file at a time.
+  // The console gives out one file at a time.
   return {
     [`${name}: in`]: {
       cli: (cli) => cli("run", "Look.", "--file", folder, "--detach"),
       library: (library) => library.start({ goal: "Look.", files: [folder] }),
-      ...(count > 1 && { console: (ask) => ask("", form) }),
+      console: (ask) => ask("", form),
       once: true,
     },
     [`${name}: a whole task that changes each`]: { library: changeEach, once: true },

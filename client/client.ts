@@ -1,4 +1,4 @@
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import type { SavedTask } from "../store/saved-tasks.js";
 import type { Users } from "../store/users.js";
 import type { ColumnOutline } from "../tables/outline.js";
@@ -37,6 +37,8 @@ export interface Task {
   backFrom(hash: Hash): AsyncIterable<Entry>;
   /** The bytes of a file or a screenshot that an entry names. */
   file(file: Pick<StoredFile, "hash">): Promise<Uint8Array>;
+  /** The same as a stream, for a large file. It has been verified when the promise resolves. Read it to its end, or destroy it. */
+  openFile(file: Pick<StoredFile, "hash">): Promise<{ bytes: number; stream: Readable }>;
   /** Writes the files that the task created or changed under `folder`, and returns their paths. */
   download(folder: string): Promise<string[]>;
   /**

@@ -2,7 +2,6 @@ import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { packageFile } from "../settings/package.js";
 import type { Archive } from "../store/archive.js";
-import { hashOf } from "../store/blobs.js";
 import { mapFiles, PRIVATE_FOLDER } from "../store/files.js";
 import type { TaskStore } from "../store/store.js";
 import {
@@ -35,13 +34,13 @@ export async function exportTask(backend: Backend, id: string, folder: string): 
 
   await mkdir(folder, PRIVATE_FOLDER);
   // A row's `files` are stored with its batch.
-  const lender = await store.records.start.read().then(
+  const batch = await store.records.start.read().then(
     (start) => start?.batch,
     () => undefined,
   );
-  const lent = lender === undefined ? undefined : (await backend.store(lender)).archive;
+  const ofBatch = batch === undefined ? undefined : (await backend.store(batch)).archive;
   const named = [...entries.flatMap(({ event }) => blobsOf(event)), ...(await tableBlobs(store, first))];
-  const blobs = await writeBlobs(named, folder, store.archive, lent);
+  const blobs = await writeBlobs(named, folder, store.archive, ofBatch);
   const audit: Audit = {
     id,
     exportedAt: new Date().toISOString(),
@@ -111,15 +110,18 @@ async function tableBlobs({ batch }: TaskStore, first: Entry | undefined): Promi
   return blobsOfTable(hash, chunks);
 }
 
-async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, lent?: Archive) {
+async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, ofBatch?: Archive) {
   const blobs = placesOf(named);
   const problems = await mapFiles(blobs, async ({ hash, what, paths }): Promise<Problem[]> => {
-    let found = await own.get("blobs", hash);
-    if (found === "missing" && lent) found = await lent.get("blobs", hash);
-    if (typeof found !== "string" && hashOf(found) !== hash) found = "changed";
-    for (const target of paths.map((path) => join(folder, path))) {
-      await mkdir(dirname(target), PRIVATE_FOLDER);
-      await (typeof found === "string" ? rm(target, { force: true }) : writePrivate(target, found));
+    let found = await own.openBlob(hash, folder);
+    if (found === "missing" && ofBatch) found = await ofBatch.openBlob(hash, folder);
+    try {
+      for (const target of paths.map((path) => join(folder, path))) {
+        await mkdir(dirname(target), PRIVATE_FOLDER);
+        await (typeof found === "string" ? rm(target, { force: true }) : writePrivate(target, found.read()));
+      }
+    } finally {
+      if (typeof found !== "string") await found.close();
     }
     return typeof found === "string" ? [{ fault: found, object: `blobs/${hash}`, what }] : [];
   });

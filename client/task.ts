@@ -1,4 +1,4 @@
-import type { Duplex } from "node:stream";
+import { type Duplex, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { WorkflowNotFoundError } from "@temporalio/client";
@@ -92,6 +92,16 @@ export class TaskHandle implements Task {
 
   async file({ hash }: Pick<StoredFile, "hash">): Promise<Uint8Array> {
     return this.unlessDeleted((await this.backend.store(this.id)).blobs.get(hash, { fresh: true }));
+  }
+
+  async openFile({ hash }: Pick<StoredFile, "hash">): Promise<{ bytes: number; stream: Readable }> {
+    const spool = await this.unlessDeleted(
+      (await this.backend.store(this.id)).blobs.open(hash, { fresh: true }),
+    );
+    const stream = Readable.from(spool.read(), { objectMode: false });
+    // The copy has no name and is only read, so a failure to close it loses nothing.
+    stream.once("close", () => void spool.close().catch(() => {}));
+    return { bytes: spool.bytes, stream };
   }
 
   async download(folder: string): Promise<string[]> {

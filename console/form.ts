@@ -7,10 +7,11 @@ import { InputError, readTaskFile, type TaskFile } from "../client/index.js";
 import { stemOf } from "../task/id.js";
 import { inputsFrom, workName } from "../task/parse.js";
 import { brief } from "../task/text.js";
+import { entriesOf } from "./multipart.js";
 import { inFormWords, LABELS } from "./wording.js";
 
-/** A form is held in memory. Larger files go through the command line. */
-export const MAX_FORM_BYTES = 100 * 2 ** 20;
+/** Enough for the largest file that a task takes, with a table. The browser holds a form's files in its memory. */
+const MAX_FORM_BYTES = 300 * 2 ** 20;
 
 /** What most file systems allow. */
 const MAX_NAME_BYTES = 255;
@@ -24,26 +25,26 @@ export const inputs = lines.transform((pairs) => inputsFrom(pairs));
 export class SentForm {
   /** The path of each file, as the sender has it. */
   readonly paths: string[] = [];
-  private readonly digest = createHash("sha256");
+  readonly fields: Record<string, unknown> = {};
+  /** The SHA-256 of each file in `paths`. */
+  private readonly hashes: string[] = [];
+  /** Stands in for the page's `nonce`, which it makes anew once it has heard that a start has worked. */
+  private readonly nonce = randomUUID();
 
-  private constructor(
-    private readonly folder: string,
-    readonly fields: Record<string, unknown>,
-  ) {
-    // The page makes a new `nonce` once it has heard that a start has worked.
-    this.digest.update(JSON.stringify({ nonce: randomUUID(), ...fields }));
-  }
+  private constructor(private readonly folder: string) {}
 
   /** The files last until `use` returns. */
   static async read<T>(request: Request, use: (form: SentForm) => Promise<T>): Promise<T> {
-    const data = await request.formData().catch(() => {
-      throw new InputError("A task is sent as a form.");
-    });
-    const { files: _, ...fields } = Object.fromEntries(data);
-    const form = new SentForm(await mkdtemp(join(tmpdir(), "deskhand-form-")), fields);
+    const form = new SentForm(await mkdtemp(join(tmpdir(), "deskhand-form-")));
     try {
       await mkdir(form.root);
-      for (const file of z.array(z.instanceof(File)).parse(data.getAll("files"))) await form.add(file);
+      for await (const entry of entriesOf(request, MAX_FORM_BYTES)) {
+        const isFile = "content" in entry;
+        if (isFile !== (entry.name === "files"))
+          throw new InputError('The field "files" takes only files, and no other field takes any.');
+        if (isFile) await form.add(entry.fileName, entry.content);
+        else form.fields[entry.name] = entry.value;
+      }
       return await use(form);
     } catch (error) {
       throw error instanceof InputError ? new InputError(form.reword(error.message)) : error;
@@ -54,7 +55,8 @@ export class SentForm {
 
   /** The same for the same form, so that sending it again after a lost reply starts nothing new. */
   idFor(name: string | undefined): string {
-    return `${stemOf(name)}-${this.digest.copy().digest("hex").slice(0, 10)}`;
+    const sent = JSON.stringify([{ nonce: this.nonce, ...this.fields }, this.paths, this.hashes]);
+    return `${stemOf(name)}-${createHash("sha256").update(sent).digest("hex").slice(0, 10)}`;
   }
 
   /** Where the attached file or folder is that `named` means: the one with that path, or else with that name. */
@@ -89,21 +91,27 @@ export class SentForm {
     return join(this.folder, "task.yaml");
   }
 
-  private async add(file: File): Promise<void> {
-    const { name } = file;
+  private async add(name: string, content: AsyncIterable<Uint8Array>): Promise<void> {
     const isPlain = (part: string) =>
       !/^\s*\.{0,2}\s*$|[\\\0]/.test(part) && Buffer.byteLength(part) <= MAX_NAME_BYTES;
     if (!name.split("/").every(isPlain))
       throw new InputError(`The file "${brief(name)}" needs a plain name.`);
-    const [path, bytes] = [join(this.root, name), Buffer.from(await file.arrayBuffer())];
+    const path = join(this.root, name);
+    const hash = createHash("sha256");
+    async function* hashed() {
+      for await (const chunk of content) {
+        hash.update(chunk);
+        yield chunk;
+      }
+    }
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, bytes, { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
+    await writeFile(path, hashed(), { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
       throw error.code === "EEXIST"
         ? new InputError(`Two of the files are named ${name}. Rename one.`)
         : error;
     });
     this.paths.push(name);
-    this.digest.update(JSON.stringify([name, bytes.length])).update(bytes);
+    this.hashes.push(hash.digest("hex"));
   }
 }
 

@@ -4,11 +4,9 @@ import { z } from "zod";
 import type { Deskhand, Listed, Schedule } from "../client/index.js";
 import { stemOf } from "../task/id.js";
 import { isRunOf } from "../task/schedule.js";
-import { MAX_FORM_BYTES } from "./form.js";
 import { routineRoutes } from "./routines.js";
 import { checkTable, startTable } from "./tables.js";
 import { fieldsOf, type TaskFields } from "./task-fields.js";
-import { upTo } from "./tasks.js";
 
 /** A saved task without what a viewer must not see, such as the path of its `notify` URL. */
 export interface Saved {
@@ -34,8 +32,8 @@ export function jobRoutes(deskhand: Deskhand) {
   }
 
   return new Hono()
-    .post("/tables/check", upTo(MAX_FORM_BYTES), async (c) => c.json(await checkTable(deskhand, c.req.raw)))
-    .post("/tables", upTo(MAX_FORM_BYTES), async (c) => c.json(await startTable(deskhand, c.req.raw)))
+    .post("/tables/check", async (c) => c.json(await checkTable(deskhand, c.req.raw)))
+    .post("/tables", async (c) => c.json(await startTable(deskhand, c.req.raw)))
     .post("/tables/:id/again", async (c) => {
       const { nonce, retryFailed } = Again.parse(c.req.query());
       const batch = deskhand.batch(c.req.param("id"));

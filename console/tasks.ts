@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
@@ -11,8 +12,8 @@ import { type Receipt, SIGNALS } from "../task/signals.js";
 import { State } from "../task/status.js";
 import { TakeoverCommand } from "../task/takeover.js";
 import type { Progress } from "../task/workflow.js";
-import { MAX_FORM_BYTES } from "./form.js";
 import { liveView } from "./live-view.js";
+import { tooLarge } from "./multipart.js";
 import { admitted } from "./roles.js";
 import { pageOfRows, RowsQuery, resultsFile } from "./rows.js";
 import { startFromForm } from "./start.js";
@@ -30,17 +31,19 @@ const LogQuery = z.object({
   limit: z.coerce.number().int().min(1).max(2000),
 });
 
+/** A file from the sandbox may be a page with a script, so it is never shown. The browser names it after the end of the address. */
+const DOWNLOAD = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
+
 const Claim = SIGNALS.tell.pick({ by: true });
 
 /** Several times the longest note that a signal takes. */
 const MAX_SIGNAL_BYTES = 2 ** 18;
 
 export function upTo(maxSize: number) {
-  const message = `The request is over the limit of ${maxSize / 2 ** 20} MB.`;
   return bodyLimit({
     maxSize,
     onError: () => {
-      throw new HTTPException(413, { message });
+      throw tooLarge(maxSize);
     },
   });
 }
@@ -52,7 +55,7 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
 
   return new Hono()
     .get("/", async (c) => c.json(await deskhand.list(ListQuery.parse(c.req.query()))))
-    .post("/", upTo(MAX_FORM_BYTES), async (c) => c.json({ id: await startFromForm(deskhand, c.req.raw) }))
+    .post("/", async (c) => c.json({ id: await startFromForm(deskhand, c.req.raw) }))
     .get("/:id", async (c) => {
       const task = taskOf(c);
       const workflowUrl = workflowsUrl && `${workflowsUrl}/${encodeURIComponent(task.id)}`;
@@ -70,10 +73,17 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
         "cache-control": "private, max-age=3600",
       });
     })
-    .get("/:id/files/:hash/:name", async (c) =>
-      download(c, await taskOf(c).file({ hash: Hash.parse(c.req.param("hash")) })),
-    )
-    .get("/:id/results.csv", async (c) => download(c, await resultsFile(taskOf(c))))
+    .get("/:id/files/:hash/:name", async (c) => {
+      const { bytes, stream } = await taskOf(c).openFile({ hash: Hash.parse(c.req.param("hash")) });
+      const headers = { ...DOWNLOAD, "content-length": String(bytes) };
+      // Hono drops the body of a HEAD request unread, and a visitor may have left while the file was fetched.
+      if (c.req.method === "HEAD" || c.req.raw.signal.aborted) {
+        stream.destroy();
+        return c.body(null, 200, headers);
+      }
+      return c.body(Readable.toWeb(stream), 200, headers);
+    })
+    .get("/:id/results.csv", async (c) => c.body(new Uint8Array(await resultsFile(taskOf(c))), 200, DOWNLOAD))
     .get("/:id/live", liveView(taskOf))
     .post("/:id/errand", upTo(MAX_SIGNAL_BYTES), async (c) =>
       c.json(await taskOf(c).errand(TakeoverCommand.parse(await c.req.json()))),
@@ -87,12 +97,6 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
 /** For values that hold any JSON, whose type is too deep for `c.json` to follow. */
 function json(c: Context, value: unknown) {
   return c.body(JSON.stringify(value), 200, { "content-type": "application/json" });
-}
-
-/** A file from the sandbox may be a page with a script. The browser names it after the end of the address. */
-function download(c: Context, bytes: Uint8Array) {
-  const headers = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
-  return c.body(new Uint8Array(bytes), 200, headers);
 }
 
 /** Up to `limit` entries that end with `from` and come later than `after`, oldest first. */

@@ -2,13 +2,12 @@ import { randomUUID } from "node:crypto";
 import { closeSync, constants, lstatSync, opendirSync, openSync } from "node:fs";
 import { open, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { pMapIterable } from "p-map";
+import pMap from "p-map";
 import { InputError } from "../task/errors.js";
 import { CAPS } from "../task/files.js";
 import { hasCode } from "./disk.js";
 import { type Folder, giveToDesktop, makeDesktopFolder } from "./folder.js";
-import type { WorkFile } from "./sandbox.js";
+import type { ListedFile, WorkFile } from "./sandbox.js";
 
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
 
@@ -21,7 +20,7 @@ const inside = (folder: number, name = "") => `/proc/self/fd/${folder}/${name}`;
 const openFolder = (path: string) => openSync(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 
 interface Listing {
-  files: (WorkFile & { stamp: string; bytes: number })[];
+  files: ListedFile[];
   skipped: string[];
 }
 
@@ -92,7 +91,7 @@ function namesIn(folder: number, most: number): string[] {
   return [...files.sort(), ...folders.sort()];
 }
 
-async function readRegular(root: string, parts: string[]): Promise<Uint8Array> {
+async function* readRegular(root: string, parts: string[]): AsyncGenerator<Uint8Array> {
   // Without O_NONBLOCK, opening a named pipe that has taken the file's place would never return.
   const flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK;
   let file = await open(root, flags);
@@ -105,12 +104,7 @@ async function readRegular(root: string, parts: string[]): Promise<Uint8Array> {
     const stat = await file.stat();
     if (!stat.isFile() || stat.size > CAPS.fileBytes) throw new Error("It is not the file that was listed.");
     // Bounded, since the file can grow while it is read.
-    const reader = file.createReadStream({
-      end: CAPS.fileBytes - 1,
-      highWaterMark: 2 ** 20,
-      autoClose: false,
-    });
-    return await buffer(reader);
+    yield* file.createReadStream({ end: CAPS.fileBytes - 1, autoClose: false });
   } catch (cause) {
     throw new Error(`${parts.join("/")} changed in the sandbox before it could be read.`, { cause });
   } finally {
@@ -118,15 +112,21 @@ async function readRegular(root: string, parts: string[]): Promise<Uint8Array> {
   }
 }
 
-/** Enough to hide the store's latency, with few files in memory at a time. */
+/** Enough to hide the store's latency. */
 const PARALLEL_READS = 8;
 
 /** Fills a folder that no sandbox has seen yet. */
 export async function placeFiles(root: string, files: WorkFile[]): Promise<void> {
-  const read = async (file: WorkFile) => ({ path: file.path, content: await file.read() });
-  for await (const { path, content } of pMapIterable(files, read, { concurrency: PARALLEL_READS })) {
-    await place(root, path, content);
-  }
+  // The caller removes the folder after a failure, so that is thrown only once nothing is being written any more.
+  const failures: unknown[] = [];
+  await pMap(
+    files,
+    async (file) => {
+      if (failures.length === 0) await place(root, file).catch((error: unknown) => failures.push(error));
+    },
+    { concurrency: PARALLEL_READS },
+  );
+  if (failures.length > 0) throw failures[0];
 }
 
 /**
@@ -142,12 +142,13 @@ export async function addFiles({ path: outside, work }: Folder, files: WorkFile[
   }
 }
 
-async function place(root: string, path: string, content: Uint8Array): Promise<void> {
+async function place(root: string, file: WorkFile): Promise<void> {
+  const { path } = file;
   const parts = path.split("/");
   if (parts.some((part) => ["", ".", ".."].includes(part))) {
     throw new InputError(`The file ${JSON.stringify(path)} must have a path inside ~/work.`);
   }
   for (let depth = 1; depth < parts.length; depth++) makeDesktopFolder(join(root, ...parts.slice(0, depth)));
-  await writeFile(join(root, path), content);
+  await writeFile(join(root, path), await file.read());
   giveToDesktop(join(root, path));
 }

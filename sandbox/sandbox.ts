@@ -46,9 +46,18 @@ export interface Setup {
   profile?: { name: string; disposable: boolean };
 }
 
+/** A file to put into ~/work. */
 export interface WorkFile {
   path: string;
-  read(): Promise<Uint8Array>;
+  read(): Promise<Uint8Array> | AsyncIterable<Uint8Array>;
+}
+
+/** A file that was found in ~/work. */
+export interface ListedFile {
+  path: string;
+  stamp: string;
+  bytes: number;
+  read(): AsyncIterable<Uint8Array>;
 }
 
 /** A request that the guard keeps back until a person decides. */
@@ -187,7 +196,7 @@ export interface Sandbox {
   /** A GET with the browser's cookies. All that comes back is masked. */
   fetch(url: string, signal?: AbortSignal): Promise<Fetched>;
   /** The regular files in ~/work, without apps' lock files and unfinished downloads. `stamp` changes with a file. */
-  work(): Promise<{ files: (WorkFile & { stamp: string; bytes: number })[]; skipped: string[] }>;
+  work(): Promise<{ files: ListedFile[]; skipped: string[] }>;
   /** Runs a shell command in a fresh sandbox without network or desktop, in ~/work mounted read-only. */
   check(
     command: string,

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import {
   DeleteObjectsCommand,
   GetObjectCommand,
@@ -12,11 +13,17 @@ import { ProxyingAgent } from "../network/agent.js";
 import { quietenAwsSdk } from "../settings/aws.js";
 import type { StoreSettings } from "../settings/settings.js";
 import { messageOf } from "../task/errors.js";
+import type { Chunks, Content } from "./spool.js";
+import { putStreamed } from "./streamed-put.js";
 
 export interface Bucket {
   put(key: string, bytes: Uint8Array): Promise<void>;
   /** Undefined where there is no such key. */
   get(key: string): Promise<Uint8Array | undefined>;
+  /** Like `put`, for content that is too large to hold in memory. */
+  putStream(key: string, content: Content): Promise<void>;
+  /** Like `get`. No chunk may be trusted until the last one has been read without an error. */
+  getStream(key: string): Promise<Chunks | undefined>;
   /** What follows a prefix in the keys that begin with it, up to the next slash. */
   list(prefix: string): Promise<string[]>;
   deletePrefix(prefix: string): Promise<void>;
@@ -83,6 +90,7 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
   function fail(cause: unknown): never {
     throw new Error(`The store s3://${bucket} failed: ${messageOf(cause)}`, { cause });
   }
+  const failUnlessMissing = (error: unknown) => (error instanceof NoSuchKey ? undefined : fail(error));
   const pages = (under: string, Delimiter?: string) =>
     paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: prefix + under, Delimiter });
 
@@ -93,6 +101,20 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
   async function get(key: string) {
     const { Body } = await client.send(new GetObjectCommand({ Bucket: bucket, Key: prefix + key }));
     return Body?.transformToByteArray();
+  }
+
+  async function getStream(key: string) {
+    const { Body } = await client.send(new GetObjectCommand({ Bucket: bucket, Key: prefix + key }));
+    if (!(Body instanceof Readable)) throw new Error("Its answer has no body.");
+    return chunksOf(Body);
+  }
+
+  async function* chunksOf(body: Chunks) {
+    try {
+      yield* body;
+    } catch (error) {
+      fail(error);
+    }
   }
 
   async function list(under: string) {
@@ -115,10 +137,10 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
 
   return {
     put: (key, bytes) => inItsRegion(() => put(key, bytes)).catch(fail),
-    get: (key) =>
-      inItsRegion(() => get(key)).catch((error: unknown) =>
-        error instanceof NoSuchKey ? undefined : fail(error),
-      ),
+    putStream: (key, content) =>
+      inItsRegion(() => putStreamed(client, { Bucket: bucket, Key: prefix + key }, content)).catch(fail),
+    get: (key) => inItsRegion(() => get(key)).catch(failUnlessMissing),
+    getStream: (key) => inItsRegion(() => getStream(key)).catch(failUnlessMissing),
     list: (under) => inItsRegion(() => list(under)).catch(fail),
     deletePrefix: (under) => inItsRegion(() => deletePrefix(under)).catch(fail),
     close() {

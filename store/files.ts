@@ -1,4 +1,5 @@
-import { mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import pMap from "p-map";
 import { syncPath } from "../settings/durable.js";
@@ -8,6 +9,7 @@ import type { StoredFile } from "../task/log.js";
 import { workName } from "../task/parse.js";
 import { AT_ONCE } from "./batches.js";
 import { type Blobs, hashOf } from "./blobs.js";
+import { CHUNK_BYTES, SMALL_BYTES } from "./spool.js";
 
 interface LocalFile {
   source: string;
@@ -48,10 +50,7 @@ export async function findFiles(names: string[]): Promise<LocalFile[]> {
   return found;
 }
 
-/** Sixteen of these at a time are little memory. */
-const SMALL_BYTES = 4 * 2 ** 20;
-
-/** Works on small files side by side, since each waits for the store, and on large ones in turn, since each is held whole. */
+/** Works on small files concurrently, to hide the store's latency. Large ones go in turn, since each takes temporary disk space. */
 export function mapFiles<File extends { bytes: number }, T>(
   files: Iterable<File>,
   work: (file: File) => Promise<T>,
@@ -68,23 +67,33 @@ export function mapFiles<File extends { bytes: number }, T>(
 }
 
 export async function uploadFiles(blobs: Blobs, names: string[]): Promise<StoredFile[]> {
-  return mapFiles(await findFiles(names), async ({ source, path }) => {
-    const bytes = await readFile(source);
-    return { path, bytes: bytes.length, hash: await blobs.put(bytes) };
-  });
+  return mapFiles(await findFiles(names), (file) => uploadFile(blobs, file));
+}
+
+export async function uploadFile(blobs: Blobs, { source, path }: LocalFile): Promise<StoredFile> {
+  const { bytes, hash } = await blobs.putStream(createReadStream(source, { highWaterMark: CHUNK_BYTES }));
+  return { path, bytes, hash };
 }
 
 /** A folder that we make for a task's files is closed to other users. One that exists keeps its mode. */
 export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 
-/** Each file appears whole or not at all, even after a power cut. */
+/** Each file appears whole and verified, or not at all, even after a power cut. */
 export function downloadFiles(blobs: Blobs, files: StoredFile[], folder: string): Promise<string[]> {
   return mapFiles(files, async ({ path, hash }) => {
     const target = join(folder, path);
     const partial = join(dirname(target), `.${hashOf(path)}.part`);
     await mkdir(dirname(target), PRIVATE_FOLDER);
-    await writeFile(partial, await blobs.get(hash), { flush: true });
-    await rename(partial, target);
+    const spool = await blobs.open(hash, { folder: dirname(target) });
+    try {
+      await writeFile(partial, spool.read(), { flush: true });
+      await rename(partial, target);
+    } catch (error) {
+      await rm(partial, { force: true });
+      throw error;
+    } finally {
+      await spool.close();
+    }
     syncPath(dirname(target));
     return path;
   });

@@ -1,6 +1,6 @@
-import { Tampered } from "./blobs.js";
+import { changed } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
-import { type Cipher, isSealed } from "./cipher.js";
+import { type Cipher, isSealed, peekSealed } from "./cipher.js";
 import { requireKey, requirePlain } from "./key-check.js";
 
 export interface KeyedBucket extends Bucket {
@@ -28,6 +28,13 @@ function plain(bucket: Bucket): KeyedBucket {
       // Encryption may have been turned on since we began, and a disguised object must not pass for a missing one.
       if (!bytes || isSealed(bytes)) await checkKey();
       return bytes;
+    },
+    putStream: (key, content) => checked().then(() => bucket.putStream(key, content)),
+    async getStream(key) {
+      const stream = await bucket.getStream(key);
+      const found = stream && (await peekSealed(stream));
+      if (!found || found.isSealed) await checkKey();
+      return found?.chunks;
     },
     list: (prefix) => checkKey().then(() => bucket.list(prefix)),
     deletePrefix: (prefix) => checkKey().then(() => bucket.deletePrefix(prefix)),
@@ -61,8 +68,24 @@ function encrypted(bucket: Bucket, cipher: Cipher, consent: () => Promise<void>)
       const bytes = await bucket.get(name);
       if (!bytes) return hadPlain && name !== key ? bucket.get(key) : undefined;
       const opened = hadPlain && !isSealed(bytes) ? bytes : cipher.open(bytes, key);
-      if (!opened) throw new Tampered(`${key} was changed after it was stored.`);
+      if (!opened) throw changed(key);
       return opened;
+    },
+
+    async putStream(key, content) {
+      await mark();
+      await bucket.putStream(cipher.disguise(key), cipher.sealStream(content, key));
+    },
+
+    async getStream(key) {
+      const { hadPlain } = await mark();
+      const name = cipher.disguise(key);
+      const stream = await bucket.getStream(name);
+      if (!stream) return hadPlain && name !== key ? bucket.getStream(key) : undefined;
+      const found = await peekSealed(stream);
+      return hadPlain && !found.isSealed
+        ? found.chunks
+        : cipher.openStream(found.chunks, key, () => changed(key));
     },
 
     async list(prefix) {

@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { describeLeftOut } from "../tables/body.js";
 import type { CheckedTable } from "../tables/read.js";
@@ -8,7 +7,7 @@ import { workName } from "../task/parse.js";
 import type { Spec } from "../task/spec.js";
 import type { TaskInput } from "../task/workflow.js";
 import type { Blobs } from "./blobs.js";
-import { mapFiles, uploadFiles } from "./files.js";
+import { mapFiles, uploadFile, uploadFiles } from "./files.js";
 import { setNotifyAside } from "./notify.js";
 import type { TaskStore } from "./store.js";
 
@@ -47,8 +46,8 @@ export async function restageBatch(
   const rows: TableRow[] = [];
   for (const chunk of table.chunks.keys()) rows.push(...(await from.batch.rows(table, chunk)));
   const files = [...table.files, ...rows.flatMap((row) => row.files ?? [])];
-  await mapFiles(new Map(files.map((file) => [file.hash, file])).values(), async ({ hash }) =>
-    to.blobs.put(await from.blobs.get(hash), hash),
+  await mapFiles(new Map(files.map((file) => [file.hash, file])).values(), ({ hash }) =>
+    to.blobs.copyFrom(from.blobs, hash),
   );
   const notify = await from.records.notify.read();
   if (notify) await to.records.notify.write(notify);
@@ -63,10 +62,7 @@ async function withFiles(
 ): Promise<TableRow[]> {
   const distinct = new Map([...rowFiles.values()].flat().map((file) => [file.source, file]));
   const stored = new Map<string, StoredFile>();
-  await mapFiles(distinct.values(), async ({ source, path }) => {
-    const bytes = await readFile(source);
-    stored.set(source, { path, bytes: bytes.length, hash: await blobs.put(bytes) });
-  });
+  await mapFiles(distinct.values(), async (file) => stored.set(file.source, await uploadFile(blobs, file)));
   return rows.map((row) => {
     const files = rowFiles.get(row.id)?.flatMap(({ source }) => stored.get(source) ?? []);
     return files ? { ...row, files } : row;

@@ -64,7 +64,7 @@ async function adopt(
 ): Promise<void> {
   for (const { hash } of holder === id ? [] : changed) {
     const isGiven = given.some((file) => file.hash === hash);
-    if (!isGiven) await store(id).blobs.put(await store(holder).blobs.get(hash), hash);
+    if (!isGiven) await store(id).blobs.copyFrom(store(holder).blobs, hash);
   }
 }
 
@@ -96,7 +96,7 @@ export async function commit(
   if (table.rules.parallel > 1 || !isDeepStrictEqual(now, before)) return undefined;
 
   const { batch, blobs } = store(ref.batch);
-  for (const { hash } of changed) await blobs.put(await log.store.blobs.get(hash), hash);
+  for (const { hash } of changed) await blobs.copyFrom(log.store.blobs, hash);
   const copy = await batch.copy(ref.copy).read();
   const all = after.filter(
     ({ hash }, index) =>

@@ -1,4 +1,5 @@
 import { chmodSync } from "node:fs";
+import { text as textOf } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { judgeSave } from "../../rows/save.js";
 import { HostBusy } from "../../sandbox/sandbox.js";
@@ -31,7 +32,7 @@ describe("a listed program", () => {
       });
       expect((await sandbox.tidy([])).map(({ app }) => app).sort()).toEqual(["editor", "notes"]);
       const listing = (await sandbox.work()).files.find(({ path }) => path === "listed.txt");
-      expect(Buffer.from(await listing!.read()).toString()).toContain("Permission denied");
+      expect(await textOf(listing!.read())).toContain("Permission denied");
       expect((await run(open("broken"))).text).toBe("broken ended with status 3. No licence");
     });
   });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text as textOf } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { runCheck } from "../../sandbox/check.js";
 import { fileNameFor, readText } from "../../sandbox/disk.js";
@@ -58,7 +59,7 @@ export function describeProvider(kind: NonNullable<HostOptions["kind"]>) {
     test("can change the files that it was given, and they come back", async () => {
       await desk.act(bash("echo ' second' >> in/a.txt; echo new > in/b.txt"));
       const { files } = await desk.sandbox.work();
-      const contents = await Promise.all(files.map(async (each) => [each.path, String(await each.read())]));
+      const contents = await Promise.all(files.map(async (each) => [each.path, await textOf(each.read())]));
       expect(contents).toEqual([
         ["in/a.txt", "first second\n"],
         ["in/b.txt", "new\n"],

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { linkSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text as textOf } from "node:stream/consumers";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { listFiles, placeFiles } from "../../sandbox/files.js";
@@ -24,7 +25,7 @@ test("files of any name come back as they were placed", async () => {
         root,
         Object.entries(given).map(([at, content]) => file(at, content)),
       );
-      const read = list(root).files.map(async (each) => [each.path, String(await each.read())]);
+      const read = list(root).files.map(async (each) => [each.path, await textOf(each.read())]);
       expect(Object.fromEntries(await Promise.all(read))).toEqual(given);
     }),
     { seed: 1, numRuns: 25 },
@@ -51,7 +52,8 @@ test("a file or folder that becomes a link or a pipe after the listing is not re
   const { files } = list(root);
   sh(root, `rm -r a b c d; ln -s ${outside}/private a; mkfifo b d; ln -s ${outside} c`);
   expect(files).toHaveLength(4);
-  for (const each of files) await expect(each.read()).rejects.toThrow(`${each.path} changed in the sandbox`);
+  for (const each of files)
+    await expect(textOf(each.read())).rejects.toThrow(`${each.path} changed in the sandbox`);
 });
 
 test("a stamp changes with a file, even at the same size and time, and not otherwise", () => {
