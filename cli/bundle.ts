@@ -11,7 +11,7 @@ export const BYTECODE = packageFile("dist/bundles/cli.bytecode");
 /** These run a worker, whose native code no bundle can hold, or are servers that start once. */
 export const UNBUNDLED = ["console", "demo", "doctor", "mcp", "worker"];
 
-/** Help needs no client, and comes sooner without the bundle. */
+/** Help needs no client, and prints sooner without the bundle. */
 export function isBundled(command = "help"): boolean {
   return ![...UNBUNDLED, "help", "--help", "-h", "--version", "-V"].includes(command);
 }

@@ -19,7 +19,10 @@ export async function reachServices(
   return localServices(settings, stack);
 }
 
-/** Lends a connected client. `services` may still be starting: the client's code loads meanwhile. */
+/**
+ * Calls `use` with a connected client, and closes it afterwards. The client's code loads while `services` are still
+ * starting.
+ */
 export async function withDeskhand<T>(
   settings: Settings,
   use: (deskhand: Deskhand) => Promise<T>,

@@ -6,7 +6,7 @@ import { say } from "./terminal.js";
 
 /** Runs the command that this process was started with, and sets the exit status. */
 export async function execute(): Promise<void> {
-  // A reader such as `head` has seen enough. Tasks go on without us.
+  // Exit if a reader such as `head` closes the pipe. Tasks keep running.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => process.exit(1));
 
   try {

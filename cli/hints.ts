@@ -4,7 +4,7 @@ import type { Settings } from "../settings/settings.js";
 import { type Request, wantsAnswer } from "../task/status.js";
 import { say } from "./terminal.js";
 
-/** A command line that the user can paste. Whoever came through npm has no `deskhand` on their PATH. */
+/** A command line that the user can paste. A user who ran us through npm has no `deskhand` on their PATH. */
 export function commandLine({ env }: Settings, ...words: string[]): string {
   const inCheckout = `${process.cwd()}/`.startsWith(packageFile("/"));
   const viaNpx = env.npm_lifecycle_event === "npx" || (env.npm_lifecycle_event && inCheckout);
@@ -12,7 +12,7 @@ export function commandLine({ env }: Settings, ...words: string[]): string {
   return [viaNpx ? "npx deskhand" : own, ...words.map(quoted)].join(" ");
 }
 
-/** A word as a shell takes it literally. */
+/** Quotes a word for the shell. */
 export function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,4 +1,4 @@
-/** The exit status of a command that Ctrl-C ended, as shells have it. */
+/** The conventional exit status of a command that Ctrl-C has ended. */
 export const INTERRUPTED = 130;
 
 /** Aborts on the first Ctrl-C or SIGTERM. A second one ends the process at once. */

@@ -12,8 +12,8 @@ import { demoFolder, removeDemo } from "./stack/desktops.js";
 import { WITHOUT_WORKER } from "./stack/parts.js";
 
 /**
- * Lends a client whose tasks run on a worker in this process, with a queue and a home of its own, so that they
- * and real tasks never meet. `secrets` is the content of its secrets file.
+ * Calls `use` with a client whose tasks run on a worker in this process. That worker has its own queue and home, so it
+ * never touches real tasks. `secrets` is the content of its secrets file.
  */
 export async function withOwnWorker<T>(
   settings: Settings,

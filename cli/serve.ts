@@ -11,7 +11,7 @@ import { enforceRetention } from "./retention.js";
 export async function serve(settings: Settings, onPolling?: () => void): Promise<void> {
   const services = requireServices(settings);
   const log = createLogger(settings.logLevel);
-  // Unheard, this signal would end the process. So it is listened for from the start, and for good.
+  // Without a listener, this signal would end the process. So the listener is added first, and never removed.
   const drained = new Promise((resolve) => process.on(DRAIN_SIGNAL, resolve));
   enlistWorker(settings.home);
   const worker = await startWorker(workerSettings(settings, services), log);

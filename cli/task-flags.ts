@@ -98,7 +98,7 @@ export function tableOptionsFrom(flags: TableFlags): TableOptions {
   };
 }
 
-/** A mistyped file name must not become a goal that the model is paid to puzzle over. */
+/** Whether a text looks like a file's name. A mistyped name must not be sent to the model as a goal. */
 export function namesFile(text: string): boolean {
   if (existsSync(text) && statSync(text).isFile()) return true;
   if (/^[a-z]+:\/\//i.test(text)) return false;

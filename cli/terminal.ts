@@ -21,7 +21,7 @@ export function print({ json }: Output, value: unknown, text: string): void {
   process.stdout.write(`${harmless(json ? JSON.stringify(value, null, 2) : text)}\n`);
 }
 
-/** Sets every line off from the margin, where only Deskhand's own words begin. */
+/** Indents every line. Only Deskhand's own words start at the margin, so untrusted text cannot imitate them. */
 export function indent(text: string, margin = "  "): string {
   return margin + text.trim().replaceAll("\n", `\n${margin}`);
 }
@@ -40,12 +40,12 @@ export function table(rows: string[][]): string {
   return rows.map((row) => line(row).trimEnd()).join("\n");
 }
 
-/** A table of labels and their texts, less those that have none. */
+/** A table of labels and their texts. Labels without a text are left out. */
 export function fields(rows: [label: string, text: string | false | null | undefined][]): string {
   return table(rows.flatMap(([label, text]) => (text ? [[label, text]] : [])));
 }
 
-/** As 2027-01-31 14:05, which is how Sweden writes it. */
+/** Formats a time as 2027-01-31 14:05, which is the Swedish locale's format. */
 export function clockTime(time: string, timeZone?: string): string {
   return new Date(time).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short", timeZone });
 }

@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 
-/** Who decides, unless they say otherwise. In a container a user may have a number and no name. */
+/** The default name under which a decision is recorded. In a container, a user may have an id but no name. */
 export function userName(): string {
   try {
     return userInfo().username;

@@ -3,10 +3,10 @@ import type { Catalog } from "../conversation/catalog.js";
 import type { Bucket } from "../store/bucket.js";
 import type { TaskStore } from "../store/store.js";
 
-/** What the library's parts talk to. */
+/** The services that the library uses. */
 export interface Backend {
   temporal: Client;
-  /** Loaded on first use: a look at a running task needs no S3 client, which is slow to load. */
+  /** The store is opened on first use. Its S3 client is slow to load, and a running task's status does not need it. */
   store(task: string): Promise<TaskStore>;
   bucket(): Promise<Bucket>;
   queue: string;

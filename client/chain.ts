@@ -5,7 +5,7 @@ import { hashOf } from "../store/blobs.js";
 import type { Problem } from "../task/audit.js";
 import { type Entry, type Hash, StoredEntry } from "../task/log.js";
 
-/** An entry with the text that its hash is of. */
+/** An entry, with the stored text from which its hash is computed. */
 export interface Link {
   entry: Entry;
   text: string;
@@ -23,8 +23,8 @@ export function parseLink(text: string): Link | undefined {
 }
 
 /**
- * Reads a log from `head` back, or from its newest entry where nothing names a head, and checks each link.
- * It goes on past a broken one, so that one fault hides no other. Only genuine entries come back, oldest first.
+ * Reads a log backwards from `head`, or from its newest entry if there is no head, and checks each link. It continues
+ * past a broken link, so that all faults are reported. Returns only the entries that match their hashes, oldest first.
  */
 export async function verifyChain(
   archive: Archive,
@@ -60,7 +60,7 @@ export async function verifyChain(
   );
 
   const links: Link[] = [];
-  let hash: Hash | null | undefined = head ?? newestEnd(genuine);
+  let hash: Hash | null | undefined = head ?? newestLeaf(genuine);
   while (hash) {
     const link = genuine.get(hash);
     const state = stored.get(hash) ?? "missing";
@@ -71,9 +71,9 @@ export async function verifyChain(
     if (link) links.push(link);
     genuine.delete(hash);
     stored.delete(hash);
-    hash = link ? link.entry.parent : newestEnd(genuine, links.at(-1)?.entry.at);
+    hash = link ? link.entry.parent : newestLeaf(genuine, links.at(-1)?.entry.at);
   }
-  // The chain cannot lead to an entry whose child is broken too.
+  // The walk above misses a changed entry whose child is broken too.
   for (const [name, state] of stored) {
     if (state === "changed")
       problems.push({ fault: state, object: `log/${name}`, what: "An entry of the log" });
@@ -81,8 +81,8 @@ export async function verifyChain(
   return { links: links.reverse(), problems };
 }
 
-/** The newest entry, up to the time `until`, that no other follows. An attempt that failed leaves older ones. */
-function newestEnd(links: Map<Hash, Link>, until?: string): Hash | undefined {
+/** The newest entry without a child, up to the time `until`. Failed attempts leave older entries without children. */
+function newestLeaf(links: Map<Hash, Link>, until?: string): Hash | undefined {
   const entries = [...links.values()].map(({ entry }) => entry).filter(({ at }) => !until || at <= until);
   const followed = new Set(entries.map(({ parent }) => parent));
   const ends = entries.filter(({ hash }) => !followed.has(hash));

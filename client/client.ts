@@ -83,9 +83,9 @@ export interface BatchOptions extends TableOptions {
 
 export type RunAgainOptions = Pick<BatchOptions, "id" | "retryFailed">;
 
-/** What a batch would make of a table. */
+/** The result of checking a table without running it. */
 export interface TablePreview {
-  /** Those of the file, also where it has problems. */
+  /** The file's columns. They are listed even if it has problems. */
   columns: ColumnOutline[];
   /** Why no batch would start: a sentence for each bad row, or one about the task or the file. */
   problems: string[];
@@ -147,7 +147,7 @@ export interface Listed {
   batch?: Tally;
 }
 
-/** What is kept for a task's name in its app. */
+/** The routines and approvals that are stored for a task's name in its app. */
 export interface TaskRecords {
   /** The task's own routine, or else the one that the model has written. A draft is not replayed yet. */
   routine(): Promise<{ routine: Routine; yaml: string; isDraft: boolean } | undefined>;

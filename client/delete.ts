@@ -16,13 +16,13 @@ const NOT_FOUND = 5;
 
 const TYPES = ["task", "batch", "row"];
 
-/** Temporal deletes in the background, and by default takes up to a minute over a run that has just ended. */
-const FORGETTING_MS = 90_000;
+/** Temporal deletes in the background, and by default takes up to a minute for a run that has just ended. */
+const DELETION_TIMEOUT_MS = 90_000;
 
 /** Returns once the task is gone, and its id free again. */
 export async function deleteTask(backend: Backend, id: string): Promise<void> {
   await remove(backend, id);
-  const deadline = Date.now() + FORGETTING_MS;
+  const deadline = Date.now() + DELETION_TIMEOUT_MS;
   while (await describe(backend, id)) {
     if (Date.now() > deadline)
       throw new Error(`Task ${id} is gone from the store, but Temporal has yet to delete it.`);
@@ -30,7 +30,10 @@ export async function deleteTask(backend: Backend, id: string): Promise<void> {
   }
 }
 
-/** Removes a task that has ended, or a batch with its rows' tasks, from Temporal and the store. Where that is cut short, it can be done again. */
+/**
+ * Removes an ended task, or a batch with its rows' tasks, from Temporal and the store. It is safe to repeat after an
+ * interruption.
+ */
 async function remove(backend: Backend, id: string): Promise<void> {
   const { temporal } = backend;
   const store = await backend.store(id);
@@ -46,7 +49,7 @@ async function remove(backend: Backend, id: string): Promise<void> {
 
   await deleteRows(backend, id);
 
-  // Lists lag a moment behind, so the latest run is named as well.
+  // Temporal's lists lag a moment behind, so the latest run is added explicitly.
   const runs = new Set<string>();
   for await (const { runId } of temporal.workflow.list({ query: `WorkflowId = ${quoted(id)}` }))
     runs.add(runId);
@@ -71,7 +74,7 @@ async function deleteRows(backend: Backend, id: string): Promise<void> {
     await pMap(
       results.flatMap((result) => result?.task ?? []),
       async (task) => {
-        // In a batch of version 0.1, the attempt after it may be a second look at the row.
+        // In a batch of version 0.1, the next attempt may be a second check of the same row.
         for (const each of [task, task.replace(/\d+$/, (attempt) => String(Number(attempt) + 1))]) {
           if ((await batchOf(backend, each)) === id) await remove(backend, each);
         }
@@ -91,7 +94,7 @@ export async function* deleteEndedBefore(
   time: Date,
   signal?: AbortSignal,
 ): AsyncGenerator<string> {
-  // Nothing is later than what is no time, so every task would go.
+  // Every comparison with an invalid Date is false, so all tasks would be deleted.
   if (!z.date().safeParse(time).success)
     throw new InputError(`deleteEndedBefore takes a valid Date, not ${inspect(time)}.`);
   let failure: Error | undefined;
@@ -100,13 +103,13 @@ export async function* deleteEndedBefore(
     try {
       const ended = await endedAt(backend, id);
       if (!ended || ended >= time) continue;
-      // A row goes with its batch, which has yet to hand over the row's files.
+      // A row is deleted with its batch, since the batch's download needs the row's files.
       const batch = await batchOf(backend, id);
       if (batch !== undefined && (await (await backend.store(batch)).records.start.read())) continue;
       await remove(backend, id);
       yield id;
     } catch (cause) {
-      // Where the task is unknown, another worker was first.
+      // An unknown task has just been deleted by another worker.
       if (!(cause instanceof UnknownTask))
         failure ??= new Error(`Task ${id}: ${messageOf(cause)}`, { cause });
     }
@@ -114,7 +117,7 @@ export async function* deleteEndedBefore(
   if (failure) throw failure;
 }
 
-/** A task that was ended from outside has no outcome. Once Temporal has forgotten it too, its start is all we know. */
+/** A task that was terminated has no outcome record. Once Temporal has forgotten it too, its start time is used. */
 async function endedAt(backend: Backend, id: string): Promise<Date | undefined> {
   const { records } = await backend.store(id);
   const outcome = await records.outcome.read();

@@ -3,7 +3,10 @@ import type { Cipher } from "../store/cipher.js";
 import { WrongKey } from "../store/key-check.js";
 import { clientConverter } from "../workers/payloads.js";
 
-/** A Temporal client that sends nothing that workers cannot read, and starts nothing plain where all is encrypted. */
+/**
+ * A Temporal client that checks its key first. So it sends no payload that workers cannot decrypt, and starts no
+ * unencrypted workflow where the store is encrypted.
+ */
 export function keyedClient(
   options: ClientOptions,
   cipher: Cipher | undefined,

@@ -28,7 +28,7 @@ export async function exportTask(backend: Backend, id: string, folder: string): 
   const entries = chain.links.map(({ entry }) => entry);
   const [first, last] = [entries[0], entries.at(-1)];
   if (first?.parent === null && origin && first.hash !== origin) problems.push(changedRecord("start"));
-  // An outcome that names an earlier entry would hide all that came after it.
+  // An outcome record that points to an earlier entry would hide the entries after it.
   if (!status && last && last.hash === head && last.event.kind !== "end")
     problems.push(changedRecord("outcome"));
 
@@ -95,11 +95,11 @@ async function findEnds(
   if (outcome || problems.length > 0) return { origin, head: outcome?.head, problems };
 
   const { status, head } = await new ProgressReader(backend, id).read();
-  // Of a task that was ended from outside, the store may hold more than Temporal can still tell.
+  // For a terminated task, the store may hold later entries than Temporal knows of.
   return { origin, head: hasEnded(status.state) ? undefined : (head ?? undefined), status, problems };
 }
 
-/** A table that cannot be read is reported by its own blob. */
+/** If the table cannot be read, the check of its blob reports that. */
 async function tableBlobs({ batch }: TaskStore, first: Entry | undefined): Promise<NamedBlob[]> {
   const hash = first?.event.kind === "task" ? first.event.table : undefined;
   if (!hash) return [];
@@ -128,7 +128,10 @@ async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, ofBa
   return { count: blobs.length, problems: problems.flat() };
 }
 
-/** The build makes the page from the console's own components. Without a `<`, the data cannot end its element. */
+/**
+ * The build makes the page from the console's components. Each `<` is escaped, so the data cannot close its script
+ * element.
+ */
 async function render(report: Report): Promise<string> {
   const page = await readFile(packageFile("dist/bundles/report.html"), "utf8");
   return page.replace("<!--report-->", () => JSON.stringify(report).replaceAll("<", "\\u003c"));

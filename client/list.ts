@@ -22,8 +22,11 @@ const GROUPS = [
   },
 ];
 
-/** Where a page ended. Temporal's times are finer than `ms`, so the runs of that millisecond are named. */
-const Place = z.object({
+/**
+ * Where a page ended. Temporal's times are finer than a millisecond, so `runs` lists the runs already shown from that
+ * one.
+ */
+const PageCursor = z.object({
   group: z.int().min(0),
   ms: z
     .int()
@@ -31,18 +34,18 @@ const Place = z.object({
     .max(2 ** 45),
   runs: z.array(z.string()),
 });
-type Place = z.infer<typeof Place>;
+type PageCursor = z.infer<typeof PageCursor>;
 
 export function quoted(id: string): string {
   checkId(id);
   return `'${id}'`;
 }
 
-/** A terminated workflow keeps the attribute that it last set, so its execution status counts too. */
+/** A terminated workflow keeps the state attribute that it last set, so the filter also uses its execution status. */
 function filterFor(state: State): string {
-  const said = `${STATE_KEY.name} = '${state}'`;
+  const reported = `${STATE_KEY.name} = '${state}'`;
   if (state === "failed") return `ExecutionStatus IN ('Failed', 'Terminated', 'TimedOut')`;
-  return hasEnded(state) ? said : `${said} AND ${OPEN}`;
+  return hasEnded(state) ? reported : `${reported} AND ${OPEN}`;
 }
 
 export async function listTasks(
@@ -52,16 +55,16 @@ export async function listTasks(
   if (!Number.isInteger(limit) || limit < 1) throw new InputError('"limit" must be a whole number above 0.');
   if (state && !State.options.includes(state))
     throw new InputError(`"state" must be one of ${State.options.join(", ")}.`);
-  const from = page === undefined ? undefined : placeIn(page);
+  const from = page === undefined ? undefined : parseCursor(page);
   const filters = [
     "WorkflowType IN ('task', 'batch', 'row')",
     !prefix && state !== "waiting" && `WorkflowId NOT STARTS_WITH '${ROW_PREFIX}'`,
     state && filterFor(state),
     prefix && `WorkflowId STARTS_WITH ${quoted(prefix)}`,
   ];
-  // A task that moves on between two queries is in both.
+  // A task whose state changes between two queries is returned by both.
   const tasks = new Map<string, Listed>();
-  let place = from;
+  let cursor = from;
   for (const [group, { where, time }] of GROUPS.entries()) {
     if (from && group < from.group) continue;
     const resumed = from?.group === group ? from : undefined;
@@ -71,28 +74,31 @@ export async function listTasks(
     for await (const info of backend.temporal.workflow.list({ query, pageSize })) {
       if (resumed?.runs.includes(info.runId)) continue;
       if (tasks.size === limit)
-        return { tasks: [...tasks.values()], next: Buffer.from(JSON.stringify(place)).toString("base64url") };
+        return {
+          tasks: [...tasks.values()],
+          next: Buffer.from(JSON.stringify(cursor)).toString("base64url"),
+        };
       const ms = (info.closeTime ?? info.startTime).getTime();
-      place = { group, ms, runs: [...(place?.ms === ms ? place.runs : []), info.runId] };
+      cursor = { group, ms, runs: [...(cursor?.ms === ms ? cursor.runs : []), info.runId] };
       if (!tasks.has(info.workflowId)) tasks.set(info.workflowId, await listed(backend, info));
     }
   }
   return { tasks: [...tasks.values()] };
 }
 
-function placeIn(page: string): Place {
+function parseCursor(page: string): PageCursor {
   try {
-    return Place.parse(JSON.parse(Buffer.from(page, "base64url").toString()));
+    return PageCursor.parse(JSON.parse(Buffer.from(page, "base64url").toString()));
   } catch {
     throw new InputError('"page" must be the "next" of an earlier list.');
   }
 }
 
 async function listed(backend: Backend, info: WorkflowExecutionInfo): Promise<Listed> {
-  const { goal, status: said, started = info.startTime.toISOString() } = memoOf(info);
+  const { goal, status: reported, started = info.startTime.toISOString() } = memoOf(info);
   // A workflow that an upgrade has terminated has its last status in the store, and not in its memo.
   const end = info.status.name === "TERMINATED" ? await endOf(backend, info.workflowId) : undefined;
-  const status = end?.status ?? said;
+  const status = end?.status ?? reported;
   return {
     id: status.id,
     state: status.state,

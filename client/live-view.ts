@@ -8,14 +8,14 @@ import { SandboxLocation } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
 import { Refused } from "./errors.js";
 
-/** For the workflow to say where its desktop is, and again for that host to answer. */
-const PATIENCE_MS = 5000;
+/** How long to wait for the workflow to locate its desktop, and then for that host to answer. */
+const TIMEOUT_MS = 5000;
 
 /** Finds the worker that has the task's desktop, and signs a ticket with the key that it left in the store. */
 async function findDesktop(backend: Backend, task: string, drive: boolean) {
   const { temporal } = backend;
   const ask = () => temporal.workflow.getHandle(task).query("desktop");
-  const desktop = SandboxLocation.parse(await temporal.withDeadline(Date.now() + PATIENCE_MS, ask));
+  const desktop = SandboxLocation.parse(await temporal.withDeadline(Date.now() + TIMEOUT_MS, ask));
   if (!desktop) throw new Refused("The task has no desktop at the moment.");
   if (drive && desktop.takeover === undefined) throw new Refused("The desktop has not been taken over.");
   const host = await hostRecord(await backend.bucket(), desktop.queue).read();
@@ -33,8 +33,8 @@ async function findDesktop(backend: Backend, task: string, drive: boolean) {
 
 export async function openLiveView(backend: Backend, task: string, drive: boolean): Promise<Duplex> {
   const { url, headers, unreachable } = await findDesktop(backend, task, drive);
-  const socket = new WebSocket(url, { headers, handshakeTimeout: PATIENCE_MS, perMessageDeflate: false });
-  // The desktop speaks first, so the stream must be there before the socket opens.
+  const socket = new WebSocket(url, { headers, handshakeTimeout: TIMEOUT_MS, perMessageDeflate: false });
+  // The VNC server sends first, so the stream must exist before the socket opens.
   const stream = createWebSocketStream(socket).on("error", () => socket.terminate());
   await once(socket, "open").catch(unreachable);
   return stream;

@@ -12,8 +12,8 @@ import { Refused } from "./errors.js";
 export const WORKER_DEADLINE_MS = 5000;
 
 /**
- * Gives an order as an Update. Temporal does not keep one for a worker that is down, so it is then left as a signal.
- * Throws `Refused` where it takes no effect, and `WorkflowNotFoundError` where the workflow has closed.
+ * Sends an order as an Update. Temporal does not keep an Update while no worker is running, so the order is then sent
+ * as a signal. Throws `Refused` if it has no effect, and `WorkflowNotFoundError` if the workflow has closed.
  */
 export async function giveOrder(backend: Backend, task: string, given: Order): Promise<Receipt> {
   const order = { ...given, id: randomUUID() };
@@ -27,7 +27,7 @@ export async function giveOrder(backend: Backend, task: string, given: Order): P
       const { status } = Memo.parse((await handle.describe()).memo);
       return queued(afterOrders(status, waiting.slice(0, place)), order);
     }
-    // A worker has taken the signal meanwhile, and knows what came of it.
+    // A worker has handled the signal in the meantime, so it can report the outcome.
     outcome = await update(backend, task, order);
   }
   if (outcome.isSoAlready) return { effect: "none" };
@@ -76,7 +76,10 @@ export async function waitingOrders({ temporal }: Backend, task: string): Promis
   return orders;
 }
 
-/** What these orders will make of the pending request, and who has asked the task to stop. */
+/**
+ * Predicts the status after these orders: whether the request is still pending, and who has paused or cancelled the
+ * task.
+ */
 export function afterOrders(before: Status, orders: Order[]): Status {
   return orders.reduce((status, order): Status => {
     if ("request" in order) {

@@ -20,7 +20,7 @@ export async function previewTable(
   catalog: Catalog,
 ): Promise<TablePreview> {
   // The check below reports whatever keeps the columns from being read.
-  const columns = await outlineOf(path, wantedIfSound(task, options), options).catch(unlessMistaken);
+  const columns = await outlineOf(path, wantedIfValid(task, options), options).catch(ignoreInputError);
   try {
     const { rows, leftOut } = await preflightBatch(task, path, options, catalog);
     const first = rows.slice(0, ROWS_SHOWN).map(({ row, values, lines }) => ({ row, values, lines }));
@@ -36,16 +36,16 @@ export async function previewTable(
   }
 }
 
-function wantedIfSound(task: TaskFile, options: TableOptions): Wanted | undefined {
+function wantedIfValid(task: TaskFile, options: TableOptions): Wanted | undefined {
   try {
     const { spec } = withRoutine(task);
     return wantedBy(spec, options, review(spec));
   } catch (error) {
-    return unlessMistaken(error);
+    return ignoreInputError(error);
   }
 }
 
-function unlessMistaken(error: unknown): undefined {
+function ignoreInputError(error: unknown): undefined {
   if (error instanceof InputError) return undefined;
   throw error;
 }

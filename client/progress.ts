@@ -27,7 +27,10 @@ export async function describe(
   }
 }
 
-/** What a workflow last said of itself, put right where it was ended from outside and so could say no more. */
+/**
+ * A workflow's memo. If the workflow was terminated or timed out, it could not update the memo, so the state is
+ * corrected here.
+ */
 export function memoOf({
   workflowId,
   memo,
@@ -48,7 +51,7 @@ export function memoOf({
   };
 }
 
-/** The last entry of a task that has ended. It is in the store for good, whatever Temporal remembers. */
+/** The last entry of an ended task. It stays in the store after Temporal has forgotten the workflow. */
 export async function endOf(
   backend: Backend,
   id: string,
@@ -59,9 +62,9 @@ export async function endOf(
   return entry?.event.kind === "end" ? { ...entry.event, head: entry.hash } : undefined;
 }
 
-/** Reads where a task stands, from whichever of its worker, Temporal and the store knows. */
+/** Reads a task's progress from its worker, or else from Temporal's memo or the store. */
 export class ProgressReader {
-  /** The worker's last answer, which holds until the history grows. */
+  /** The worker's last answer, which is valid until the history grows. */
   private last?: { version: string; progress: Progress };
 
   constructor(
@@ -93,7 +96,7 @@ export class ProgressReader {
     return this.backend.temporal.workflow.getHandle(this.id);
   }
 
-  /** A batch stands still where its oldest row does. */
+  /** A batch is stalled if its oldest active row is. */
   private async whyRowStalled(status: Status): Promise<string | null> {
     const task = status.batch?.active[0]?.task;
     const description = task && (await describe(this.backend, task));
@@ -110,7 +113,8 @@ export class ProgressReader {
     }
     const { status: last, head } = memoOf(description);
     const status = afterOrders(last, await waitingOrders(this.backend, this.id));
-    // The memo of an ended task lacks its result, which the next look finds in the store.
+    // The memo of an ended task lacks its result. It is reported as running until the next poll finds that in the
+    // store.
     const isOver = hasEnded(status.state) || (status.state === "waiting" && !status.pending);
     const state = isOver ? "running" : status.state;
     return { head, status: { ...status, state, reason: 'No worker answers. "deskhand up" starts one.' } };
@@ -123,7 +127,7 @@ export class ProgressReader {
         await this.backend.temporal.withDeadline(deadline, () => this.handle.query("progress")),
       );
     } catch (error) {
-      // Temporal says in several ways that it found no worker in time.
+      // Temporal has several errors for a query that no worker answered in time.
       if (error instanceof ServiceError) return undefined;
       throw error;
     }
@@ -151,7 +155,7 @@ export class ProgressReader {
   }
 }
 
-/** An activity's retries happen outside the workflow, which so cannot tell of them itself. */
+/** A workflow does not see its activities' retries, so they are read from Temporal's description of it. */
 async function whyStalled(
   { temporal }: Backend,
   { state }: Status,

@@ -8,7 +8,7 @@ import { Routine } from "../task/routine.js";
 import type { Spec, TaskFile } from "../task/spec.js";
 import { withImageFiles } from "./image-files.js";
 
-/** The task with its routine's steps in place of their file's path, and a way to say where in that file a text stands. */
+/** Returns the task with its routine read from its file, and a function that gives the line of a text in that file. */
 export function withRoutine(
   task: TaskFile,
   locate?: (image: string) => string,

@@ -22,7 +22,7 @@ import { Refused } from "./errors.js";
 import { preflight, preflightBatch } from "./preflight.js";
 import { withRoutine } from "./routine-file.js";
 
-type Placed = ScheduleOptions & { home: string };
+type OptionsWithHome = ScheduleOptions & { home: string };
 
 /** gRPC's `INVALID_ARGUMENT`. */
 const INVALID = 3;
@@ -31,10 +31,10 @@ const INVALID = 3;
 const Memo = z.object({ cron: z.string(), timezone: z.string(), out: z.string() });
 
 /** Finds every mistake that can be found without connecting to anything. */
-export async function preflightSchedule(task: TaskFile, options: Placed, catalog: Catalog) {
+export async function preflightSchedule(task: TaskFile, options: OptionsWithHome, catalog: Catalog) {
   const { cron, table } = options;
   const timezone = zoneOf(options.timezone);
-  // Temporal also takes seconds and years, which would make a slip in the line a run every second.
+  // Temporal also accepts fields for seconds and years, so a typo could start a run every second.
   if (!/^(@\w+( \w+)?|(\S+\s+){4}\S+)$/.test(cron.trim())) {
     throw new InputError(
       `--cron takes minute, hour, day, month and weekday, as in "0 7 * * MON", not "${cron}".`,
@@ -63,7 +63,7 @@ export async function preflightSchedule(task: TaskFile, options: Placed, catalog
 export async function addSchedule(
   { temporal, queue, catalog }: Backend,
   task: TaskFile,
-  options: Placed,
+  options: OptionsWithHome,
 ): Promise<Schedule> {
   const { cron, home } = options;
   const { id, timezone, job } = await preflightSchedule(task, options, catalog);
@@ -82,7 +82,8 @@ export async function addSchedule(
       },
       policies: { overlap: "SKIP" },
       memo: { cron, timezone, out: job.out },
-      // Until its job is written, which must not replace that of a schedule with the same id.
+      // It stays paused until its job is written. The job is written second, so that it cannot overwrite that of an
+      // existing schedule.
       state: { paused: true },
     })
     .catch((error: unknown) => {
@@ -122,13 +123,13 @@ export async function listSchedules({ temporal }: Backend): Promise<Schedule[]> 
     // A listing lags behind what has just been added, run or removed.
     const now =
       Memo.safeParse(memo).success &&
-      (await temporal.schedule.getHandle(scheduleId).describe().catch(unlessGone));
+      (await temporal.schedule.getHandle(scheduleId).describe().catch(ignoreNotFound));
     if (now) schedules.push(describe(now));
   }
   return schedules.sort((a, b) => a.id.localeCompare(b.id));
 }
 
-function unlessGone(error: unknown): undefined {
+function ignoreNotFound(error: unknown): undefined {
   if (error instanceof ScheduleNotFoundError) return undefined;
   throw error;
 }
@@ -147,7 +148,7 @@ function describe({ scheduleId: id, memo, info, state }: ScheduleDescription): S
 /** Throws for a schedule that is not Deskhand's. */
 async function find({ temporal }: Pick<Backend, "temporal">, id: string) {
   const handle = temporal.schedule.getHandle(id);
-  const found = await handle.describe().catch(unlessGone);
+  const found = await handle.describe().catch(ignoreNotFound);
   if (!found || !Memo.safeParse(found.memo).success)
     throw new Refused(`There is no schedule ${id}. "deskhand schedule list" shows them.`);
   return { handle, info: found.info };

@@ -18,11 +18,11 @@ import { Refused, UnknownTask } from "./errors.js";
 import { giveOrder } from "./orders.js";
 import { endOf, ProgressReader } from "./progress.js";
 
-/** Quick enough to feel live, and a look at a task that has not moved costs the worker nothing. */
+/** This is quick enough to feel live. Polling a task that has not changed costs its worker nothing. */
 const POLL_MS = 200;
 
-/** A follower rides out a restart of Temporal or the store, and gives up on what lasts longer. */
-const PATIENCE_MS = 120_000;
+/** Polling outlasts a restart of Temporal or the store, and gives up on a longer outage. */
+const MAX_OUTAGE_MS = 120_000;
 
 export class TaskHandle implements Task {
   private readonly reader: ProgressReader;
@@ -47,12 +47,12 @@ export class TaskHandle implements Task {
     const seen = new Set<Hash>();
     let last: Hash | null = null;
     let shown: Status | undefined;
-    const look = async () => {
+    const read = async () => {
       const { status, head } = await this.progress();
       // Without a worker the head comes from the memo, which may be older than what was seen.
       return { status, entries: head && !seen.has(head) ? await this.entries(last, head) : [] };
     };
-    for await (const { status, entries } of poll(look, signal)) {
+    for await (const { status, entries } of poll(read, signal)) {
       for (const entry of entries) {
         seen.add(entry.hash);
         last = entry.hash;
@@ -85,7 +85,7 @@ export class TaskHandle implements Task {
 
   async *backFrom(hash: Hash): AsyncGenerator<Entry> {
     const { entries } = await this.backend.store(this.id);
-    // The entries may come from this process's memory, which outlasts a deletion.
+    // The entries may come from this process's cache, so check that the task has not been deleted.
     await this.unlessDeleted(entries.text(hash));
     yield* entries.backFrom(hash);
   }
@@ -137,13 +137,13 @@ export class TaskHandle implements Task {
 
   async cancel(options?: Sender): Promise<void> {
     const order = checked({ ...options, name: "cancel" });
-    await this.whileOpen();
+    await this.requireOpen();
     await this.handle.signal(ORDER, order);
     await this.handle.cancel();
   }
 
   async liveView({ drive = false } = {}): Promise<Duplex> {
-    await this.whileOpen();
+    await this.requireOpen();
     return (await import("./live-view.js")).openLiveView(this.backend, this.id, drive);
   }
 
@@ -167,7 +167,7 @@ export class TaskHandle implements Task {
     return (await this.backend.store(this.id)).entries.between(after, head);
   }
 
-  /** Tells a task that is gone from one whose objects are damaged. */
+  /** Turns a failed read into `UnknownTask` if the task has been deleted, as opposed to damaged. */
   private async unlessDeleted<T>(reading: Promise<T>): Promise<T> {
     try {
       return await reading;
@@ -177,7 +177,7 @@ export class TaskHandle implements Task {
     }
   }
 
-  private async whileOpen(): Promise<void> {
+  private async requireOpen(): Promise<void> {
     const status = await this.status();
     if (hasEnded(status.state)) throw new Refused(this.describeEnd(status));
   }
@@ -206,15 +206,15 @@ function checked(order: Order): Order {
   throw new InputError(`The ${issue?.path.join(".")} of ${order.name} is not valid: ${issue?.message}.`);
 }
 
-async function* poll<T>(look: () => Promise<T>, signal?: AbortSignal): AsyncGenerator<T, never> {
+async function* poll<T>(read: () => Promise<T>, signal?: AbortSignal): AsyncGenerator<T, never> {
   let answeredAt = Date.now();
   for (;;) {
     signal?.throwIfAborted();
-    const answer = await look().catch((error: unknown) => {
+    const answer = await read().catch((error: unknown) => {
       if (
         error instanceof UnknownTask ||
         error instanceof InputError ||
-        Date.now() - answeredAt > PATIENCE_MS
+        Date.now() - answeredAt > MAX_OUTAGE_MS
       )
         throw error;
     });

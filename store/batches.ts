@@ -10,31 +10,31 @@ import { format, StoredRecord } from "./records.js";
 /** Enough requests at a time to hide their latency, and few enough to leave the store to running rows too. */
 export const AT_ONCE = { concurrency: 16 };
 
-/** What rows have made of a task's `files`. It is named after the batch that began it. */
+/** A task's `files` as the rows so far have changed them. The record is named after the batch that created it. */
 const WorkingCopy = z.object({
   format,
   changed: z.array(StoredFile),
-  /** The batch that has their blobs. */
+  /** The batch whose store holds the blobs of the changed files. */
   holder: z.string(),
-  /** What those files have been at the start of a batch, and so what a user may hand in to go on with this copy. */
+  /** The hashes that those files had at the start of a batch. A user who passes one of them continues this copy. */
   versions: z.array(Hash),
 });
 export type WorkingCopy = z.infer<typeof WorkingCopy>;
 
 const chunkOf = (index: number) => Math.floor(index / CHUNK_ROWS);
 
-/** Its `format` is also that of its chunks and its results. */
+/** The table's `format` also applies to its chunks and its results. */
 const StoredTable = Table.extend({ format });
 
 const Results = z.array(RowResult.nullable());
 
-/** By chunk: the outcomes among its packed results, and whether it has rows without one. */
+/** For each chunk: which outcomes its packed results have, and whether some rows have no result yet. */
 const Index = z.object({
   format,
   chunks: z.record(z.string(), z.object({ outcomes: z.array(RowOutcome), isOpen: z.boolean() })),
 });
 
-/** A batch's table and results, and what outlives them under `tables/`. */
+/** A batch's table and results. It also stores working copies, which are under `tables/` and outlive the batch. */
 export class BatchStore {
   constructor(
     private readonly bucket: Bucket,
@@ -64,12 +64,12 @@ export class BatchStore {
     return TableRow.parse(chunk[index % CHUNK_ROWS]);
   }
 
-  /** Of a row that was given to a lane. */
+  /** The result of one row that has been given to a lane. */
   result(index: number): StoredRecord<typeof RowResult> {
     return new StoredRecord(this.bucket, `${this.prefix}results/${chunkOf(index)}/${index}.json`, RowResult);
   }
 
-  /** Stores each of these chunks' results as one object, with null where `result` has to be asked. */
+  /** Stores each chunk's results as one object. A null in it means that the row's own `result` record must be read. */
   async pack(packs: [chunk: number, results: (RowResult | null)[]][]): Promise<void> {
     await pMap(packs, ([chunk, results]) => this.packed(chunk).write(results), AT_ONCE);
     const chunks = (await this.index.read())?.chunks ?? {};
@@ -93,7 +93,7 @@ export class BatchStore {
     });
   }
 
-  /** Null for a row that has not ended. None for a chunk that the batch has not come to. */
+  /** A row that has not ended is null. The list is empty if the batch has not reached the chunk. */
   async results(chunk: number): Promise<(RowResult | null)[]> {
     const packed = (await this.packed(chunk).read()) ?? [];
     if (!packed.includes(null)) return packed;

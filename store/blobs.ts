@@ -4,7 +4,7 @@ import type { Hash } from "../task/log.js";
 import type { Bucket } from "./bucket.js";
 import { type Chunks, Spool } from "./spool.js";
 
-/** A blob is missing, or is not what its name says. */
+/** A stored object is missing, or does not match its hash. */
 export class Tampered extends Error {
   override name = "Tampered";
 }

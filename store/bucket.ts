@@ -24,7 +24,7 @@ export interface Bucket {
   putStream(key: string, content: Content): Promise<void>;
   /** Like `get`. No chunk may be trusted until the last one has been read without an error. */
   getStream(key: string): Promise<Chunks | undefined>;
-  /** What follows a prefix in the keys that begin with it, up to the next slash. */
+  /** Lists one level, like a folder: for each key with this prefix, the part after it up to the next slash. */
   list(prefix: string): Promise<string[]>;
   deletePrefix(prefix: string): Promise<void>;
   close(): void;
@@ -46,7 +46,7 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
     new S3Client({
       ...service,
       region,
-      // Single sign-on would not take the client's own way to Amazon.
+      // The single sign-on provider makes clients of its own, which would otherwise bypass the proxy.
       ...(agent && {
         credentialDefaultProvider: (init) =>
           defaultProvider({
@@ -58,7 +58,7 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
       maxAttempts: attempts,
       requestHandler: {
         connectionTimeout: 5000,
-        // This limit is on silence, so that a large file may take as long as it needs.
+        // This is an idle timeout, so a large file may take as long as it needs.
         socketTimeout: 30_000,
         // Garage leaves Nagle's algorithm on, so on a used connection an object of 3 to 64 kB waits 40 ms for our
         // delayed ACK. Without TLS, a new connection costs far less.
@@ -70,7 +70,10 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
   let client = connect(region);
   const clients = [client];
 
-  /** AWS_REGION is also Bedrock's, and may not be the bucket's. The SDK would be redirected anew for each request. */
+  /**
+   * AWS_REGION also configures Bedrock, so it may not be the bucket's region. We remember the right one, because the
+   * SDK would be redirected again on every request.
+   */
   async function inItsRegion<T>(request: () => Promise<T>): Promise<T> {
     const asked = region;
     try {

@@ -8,17 +8,17 @@ import {
 } from "node:crypto";
 import type { Chunks, Content } from "./spool.js";
 
-/** Begins all that is sealed. No JSON text begins so, and the last byte is the format's version. */
+/** Every encrypted object begins with these bytes, and no JSON text does. The last byte is the format's version. */
 const MAGIC = Buffer.from("\0DH\x01", "latin1");
 const SALT_BYTES = 24;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const HEADER_BYTES = MAGIC.length + SALT_BYTES;
 
-/** The initial value of AES key wrap (RFC 3394), which makes 32 bytes into 40. */
+/** The initial value of AES key wrap (RFC 3394), which turns a 32-byte hash into 40 bytes. */
 const WRAP_IV = Buffer.alloc(8, 0xa6);
 const HASHES = /(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])/g;
-const DISGUISES = /(?<![0-9a-f])[0-9a-f]{80}(?![0-9a-f])/g;
+const ENCRYPTED_HASHES = /(?<![0-9a-f])[0-9a-f]{80}(?![0-9a-f])/g;
 
 export function isSealed(bytes: Uint8Array): boolean {
   return MAGIC.equals(bytes.subarray(0, MAGIC.length));
@@ -44,18 +44,18 @@ export async function peekSealed(source: Chunks): Promise<{ isSealed: boolean; c
   return { isSealed: isSealed(start), chunks: chunks() };
 }
 
-/** What `DESKHAND_ENCRYPTION_KEY` does to bytes and to names. */
+/** Encrypts content and object names with `DESKHAND_ENCRYPTION_KEY`. */
 export class Cipher {
   private readonly root: Buffer;
 
-  /** The key may be a phrase that somebody thought up, so each guess at it is made costly. */
+  /** The key may be a weak passphrase, so scrypt makes each guess expensive. */
   constructor(key: string) {
     this.root = scryptSync(key, "deskhand", 32);
   }
 
   /**
-   * AES-256-GCM. `label` says where the bytes belong, and they open nowhere else. Each message has a key of
-   * its own, since a large fleet would use up one key's random nonces within weeks.
+   * Encrypts with AES-256-GCM. `label` is authenticated, so an object that is moved to another name does not decrypt.
+   * Each message has its own derived key, since a large fleet would exhaust one key's random nonces within weeks.
    */
   seal(bytes: Uint8Array, label: string): Uint8Array {
     const salt = randomBytes(SALT_BYTES);
@@ -109,23 +109,24 @@ export class Cipher {
   }
 
   /**
-   * Encrypts each SHA-256 in a path, which would let anyone confirm a guess at the content. A disguise
-   * depends on all that comes before it, so prefixes stay prefixes, and two tasks' equal files look unequal.
+   * Encrypts each SHA-256 in a path, since a plain hash would let anyone confirm a guess at the content. The result
+   * depends only on the hash and the path before it, so a prefix stays a prefix, and equal files of two tasks get
+   * different names.
    */
-  disguise(path: string): string {
+  encryptPath(path: string): string {
     return path.replace(HASHES, (hash, at: number) => {
       const cipher = createCipheriv("aes256-wrap", this.derive("name", path.slice(0, at)), WRAP_IV);
       return cipher.update(hash, "hex", "hex") + cipher.final("hex");
     });
   }
 
-  /** Undoes `disguise` for a name that was listed in `folder`. What is no disguise stays as it is. */
-  reveal(folder: string, name: string): string {
+  /** Decrypts the hashes in a name that was listed in `folder`. Anything that does not decrypt is left unchanged. */
+  decryptName(folder: string, name: string): string {
     let [path, from] = [folder, 0];
-    for (const { 0: disguise, index } of name.matchAll(DISGUISES)) {
+    for (const { 0: encrypted, index } of name.matchAll(ENCRYPTED_HASHES)) {
       path += name.slice(from, index);
-      path += this.unwrap(disguise, path) ?? disguise;
-      from = index + disguise.length;
+      path += this.unwrap(encrypted, path) ?? encrypted;
+      from = index + encrypted.length;
     }
     return path.slice(folder.length) + name.slice(from);
   }
@@ -141,10 +142,10 @@ export class Cipher {
     return cipher.setAAD(Buffer.from(label));
   }
 
-  private unwrap(disguise: string, before: string): string | undefined {
+  private unwrap(encrypted: string, before: string): string | undefined {
     const cipher = createDecipheriv("aes256-wrap", this.derive("name", before), WRAP_IV);
     try {
-      return cipher.update(disguise, "hex", "hex") + cipher.final("hex");
+      return cipher.update(encrypted, "hex", "hex") + cipher.final("hex");
     } catch {
       return undefined;
     }

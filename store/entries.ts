@@ -67,7 +67,10 @@ export class Entries {
     return entries.reverse();
   }
 
-  /** Copies a finished session into one object, since following its chain takes a request an entry. No turn needs it again. */
+  /**
+   * Copies a finished session into one object, since following its chain takes one request for each entry. The entries
+   * leave the cache, because no later turn needs them.
+   */
   async pack(entries: readonly Entry[]): Promise<void> {
     const last = entries.at(-1);
     if (!last) return;
@@ -76,7 +79,9 @@ export class Entries {
     for (const { hash } of entries) this.cache.delete(this.entries + hash);
   }
 
-  /** A packed entry is known by the hash of its own text, so a changed pack can pass for nothing. */
+  /**
+   * Loads a pack into the cache. Each entry is cached under the hash of its own text, so a changed one is never found.
+   */
   private async unpack(last: Hash): Promise<void> {
     if (this.cache.has(this.entries + last)) return;
     const pack = await this.bucket.get(this.packs + last);

@@ -20,7 +20,10 @@ interface LocalFile {
 
 const megabytes = (bytes: number) => `${Math.ceil(bytes / 2 ** 20)} MB`;
 
-/** The files that a task's `files` stand for, folders taken whole. Throws an `InputError` for one that cannot go in. */
+/**
+ * Lists a task's `files`, with all the files in its folders. Throws an `InputError` for one that is unreadable or over
+ * a limit.
+ */
 export async function findFiles(names: string[]): Promise<LocalFile[]> {
   const found: LocalFile[] = [];
   let total = 0;

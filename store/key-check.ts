@@ -10,7 +10,7 @@ const MARK = "encryption";
 const Mark = z.object({ hadPlain: z.boolean() });
 export type Mark = z.infer<typeof Mark>;
 
-/** This process's key, or its lack of one, does not fit what is stored. */
+/** This process has the wrong key, or has none although the store is encrypted. */
 export class WrongKey extends InputError {
   override name = "WrongKey";
 }
@@ -28,8 +28,8 @@ export async function requirePlain(bucket: Bucket): Promise<void> {
 }
 
 /**
- * The first key that an empty store meets becomes its key. One that is in use changes over only with `consent`,
- * which throws to refuse, since from then on every process without the key is locked out.
+ * An empty store adopts the first key that is used with it. A store that already has plain objects is encrypted only if
+ * `consent` does not throw, since that locks out every process without the key.
  */
 export async function requireKey(
   bucket: Bucket,
@@ -48,6 +48,6 @@ export async function requireKey(
     if (mark.hadPlain) await consent();
     await bucket.put(MARK, cipher.seal(Buffer.from(JSON.stringify(mark)), MARK));
   }
-  // Not every store has a conditional write, so another process may have had the last word.
+  // Read the mark again. Not every store has conditional writes, so another process may have overwritten ours.
   return requireKey(bucket, cipher, consent);
 }

@@ -4,11 +4,11 @@ import { type Cipher, isSealed, peekSealed } from "./cipher.js";
 import { requireKey, requirePlain } from "./key-check.js";
 
 export interface KeyedBucket extends Bucket {
-  /** Throws `WrongKey` unless the store, as it is now, goes with this process's key or lack of one. */
+  /** Reads the store again, and throws `WrongKey` unless it is encrypted with this process's key, or both have none. */
   checkKey(): Promise<void>;
 }
 
-/** The bucket as all of Deskhand uses it: encrypted where there is a key, and untouched by a key that does not fit. */
+/** Wraps a bucket so that it encrypts if there is a key, and refuses to read or write with the wrong key. */
 export function withKey(
   bucket: Bucket,
   cipher: Cipher | undefined,
@@ -19,13 +19,14 @@ export function withKey(
 
 function plain(bucket: Bucket): KeyedBucket {
   const checkKey = () => requirePlain(bucket);
-  const checked = untilItWorks(checkKey);
+  const checked = cacheSuccess(checkKey);
   return {
     checkKey,
     put: (key, bytes) => checked().then(() => bucket.put(key, bytes)),
     async get(key) {
       const bytes = await bucket.get(key);
-      // Encryption may have been turned on since we began, and a disguised object must not pass for a missing one.
+      // Encryption may have been turned on since this process started. An object whose name is now encrypted must not
+      // be reported as missing.
       if (!bytes || isSealed(bytes)) await checkKey();
       return bytes;
     },
@@ -42,14 +43,17 @@ function plain(bucket: Bucket): KeyedBucket {
   };
 }
 
-/** Plain objects are read only in a store that had some, so that nobody without the key can plant one in any other. */
+/**
+ * Plain objects are accepted only in a store that had some before it was encrypted. Otherwise someone without the key
+ * could plant one.
+ */
 function encrypted(bucket: Bucket, cipher: Cipher, consent: () => Promise<void>): KeyedBucket {
   const check = () => requireKey(bucket, cipher, consent);
-  const mark = untilItWorks(check);
+  const mark = cacheSuccess(check);
 
-  async function spellings(path: string): Promise<string[]> {
+  async function storedPaths(path: string): Promise<string[]> {
     const { hadPlain } = await mark();
-    return [...new Set([cipher.disguise(path), ...(hadPlain ? [path] : [])])];
+    return [...new Set([cipher.encryptPath(path), ...(hadPlain ? [path] : [])])];
   }
 
   return {
@@ -59,12 +63,12 @@ function encrypted(bucket: Bucket, cipher: Cipher, consent: () => Promise<void>)
 
     async put(key, bytes) {
       await mark();
-      await bucket.put(cipher.disguise(key), cipher.seal(bytes, key));
+      await bucket.put(cipher.encryptPath(key), cipher.seal(bytes, key));
     },
 
     async get(key) {
       const { hadPlain } = await mark();
-      const name = cipher.disguise(key);
+      const name = cipher.encryptPath(key);
       const bytes = await bucket.get(name);
       if (!bytes) return hadPlain && name !== key ? bucket.get(key) : undefined;
       const opened = hadPlain && !isSealed(bytes) ? bytes : cipher.open(bytes, key);
@@ -74,12 +78,12 @@ function encrypted(bucket: Bucket, cipher: Cipher, consent: () => Promise<void>)
 
     async putStream(key, content) {
       await mark();
-      await bucket.putStream(cipher.disguise(key), cipher.sealStream(content, key));
+      await bucket.putStream(cipher.encryptPath(key), cipher.sealStream(content, key));
     },
 
     async getStream(key) {
       const { hadPlain } = await mark();
-      const name = cipher.disguise(key);
+      const name = cipher.encryptPath(key);
       const stream = await bucket.getStream(name);
       if (!stream) return hadPlain && name !== key ? bucket.getStream(key) : undefined;
       const found = await peekSealed(stream);
@@ -89,20 +93,20 @@ function encrypted(bucket: Bucket, cipher: Cipher, consent: () => Promise<void>)
     },
 
     async list(prefix) {
-      const lists = await Promise.all((await spellings(prefix)).map((path) => bucket.list(path)));
-      return [...new Set(lists.flat().map((name) => cipher.reveal(prefix, name)))].sort();
+      const lists = await Promise.all((await storedPaths(prefix)).map((path) => bucket.list(path)));
+      return [...new Set(lists.flat().map((name) => cipher.decryptName(prefix, name)))].sort();
     },
 
     async deletePrefix(prefix) {
-      for (const path of await spellings(prefix)) await bucket.deletePrefix(path);
+      for (const path of await storedPaths(prefix)) await bucket.deletePrefix(path);
     },
 
     close: () => bucket.close(),
   };
 }
 
-/** Remembers a result, but not a failure, which may be an outage. */
-function untilItWorks<T>(work: () => Promise<T>): () => Promise<T> {
+/** Caches a result. A failure is not cached, since it may be a passing outage. */
+function cacheSuccess<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
   return () =>
     (result ??= work().catch((error: unknown) => {

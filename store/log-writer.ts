@@ -4,8 +4,8 @@ import { entryText } from "./entries.js";
 import type { TaskStore } from "./store.js";
 
 /**
- * Appends to a turn log. Entries and blobs go up side by side as they are added, and `commit` waits for
- * them all. Until its cursor is in Temporal's history nothing names them, so a failed attempt needs no undoing.
+ * Appends to a turn log. Entries and blobs are uploaded concurrently as they are added, and `commit` waits for them
+ * all. Nothing refers to them until the new cursor is in Temporal's history, so a failed attempt needs no cleanup.
  */
 export class LogWriter {
   /** The stored text of each entry added so far. */

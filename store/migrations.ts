@@ -6,9 +6,9 @@ import type { Entries } from "./entries.js";
 import type { Records } from "./records.js";
 import { ANY_APP, AppRecord, type RowRecord } from "./rows.js";
 
-type Opener = (task: string) => { records: Records; entries: Entries; batch: BatchStore };
+type StoreOf = (task: string) => { records: Records; entries: Entries; batch: BatchStore };
 
-const FirstRowRecord = AppRecord.omit({ done: true, inDoubt: true }).extend({
+const RowRecordV1 = AppRecord.omit({ done: true, inDoubt: true }).extend({
   format: z.literal(1).default(1),
 });
 
@@ -16,11 +16,11 @@ const FirstRowRecord = AppRecord.omit({ done: true, inDoubt: true }).extend({
  * A row's record of format 1 names neither its app nor its parts. The app is that of its batch's table, unless the
  * batch has been deleted. It is stored in the new format when its row is next run.
  */
-export async function migrateRowRecord(store: Opener, stored: unknown): Promise<unknown> {
-  const first = FirstRowRecord.safeParse(stored).data;
+export async function migrateRowRecord(store: StoreOf, stored: unknown): Promise<unknown> {
+  const first = RowRecordV1.safeParse(stored).data;
   if (!first) return stored;
   const { format: _, ...record } = first;
-  // No part has this name, so it stands for all of them.
+  // No part has an empty name, so it stands for all parts.
   const inDoubt = record.state === "begun" || record.state === "unknown" ? [""] : [];
   const app = await appOfRow(store, record.batch, record.index);
   return {
@@ -30,7 +30,7 @@ export async function migrateRowRecord(store: Opener, stored: unknown): Promise<
   } satisfies RowRecord;
 }
 
-async function appOfRow(store: Opener, id: string, index: number): Promise<string> {
+async function appOfRow(store: StoreOf, id: string, index: number): Promise<string> {
   const { records, entries, batch } = store(id);
   const start = await records.start.read();
   const origin = start && (await entries.get(start.origin)).event;

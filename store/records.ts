@@ -37,7 +37,7 @@ const Outcome = z.object({ format, head: Hash, state: State, at: z.iso.datetime(
 const Notify = z.object({ format, url: z.string() });
 const Receipt = z.object({ format, usage: Usage, entries: z.array(z.string()) });
 
-/** What finds a task's log without Temporal. */
+/** The records by which a task's log is found without Temporal. */
 export class Records {
   /** Keeps the id taken after Temporal has forgotten the workflow. */
   readonly start: StoredRecord<typeof Start>;
@@ -53,7 +53,9 @@ export class Records {
     this.notify = new StoredRecord(bucket, `${prefix}notify.json`, Notify);
   }
 
-  /** What an activity has paid the model for, so that its next attempt neither pays again nor loses count. */
+  /**
+   * The model replies that an activity has paid for, so that a retry neither pays for them again nor omits their cost.
+   */
   receipt(activity: string): StoredRecord<typeof Receipt> {
     return new StoredRecord(this.bucket, `${this.prefix}receipts/${activity}.json`, Receipt);
   }

@@ -11,20 +11,20 @@ import { hasEnded, type Status } from "../task/status.js";
 import { downloadFiles, mapFiles, PRIVATE_FOLDER } from "./files.js";
 import type { TaskStore } from "./store.js";
 
-type Opener = (task: string) => TaskStore | Promise<TaskStore>;
+type StoreOf = (task: string) => TaskStore | Promise<TaskStore>;
 
 const RESULTS = "results.csv";
 
 /** A batch's rows as they stand at `status`, from the one at `offset`. With `state`, only the rows in it count. */
 export async function* rowsOf(
-  store: Opener,
+  store: StoreOf,
   status: Status,
   offset = 0,
   state?: Row["state"],
 ): AsyncGenerator<Row> {
   let skipped = 0;
   for await (const { row, result } of resultsOf(store, status, state ? 0 : offset, state)) {
-    const { files, ...known } = result ?? unended(row, status);
+    const { files, ...known } = result ?? provisionalResult(row, status);
     if (state && (known.state !== state || skipped++ < offset)) continue;
     const paths = files.map(({ path }) => `${folderOf(row)}/${path}`);
     yield {
@@ -38,18 +38,18 @@ export async function* rowsOf(
   }
 }
 
-function unended({ row }: TableRow, { state, batch }: Status) {
+function provisionalResult({ row }: TableRow, { state, batch }: Status) {
   const cancelled = RowResult.parse({ state: "cancelled" });
   const active = batch?.active.find((each) => each.row === row);
   if (!hasEnded(state))
     return { ...cancelled, state: active?.state ?? ("pending" as const), task: active?.task ?? null };
-  // The batch was ended from outside, and the row has yet to say what it did.
+  // The batch was terminated in Temporal, and this row has not reported its result.
   return active ? { ...cancelled, state: "unknown" as const, task: active.task } : cancelled;
 }
 
 /** Writes what the rows created, and the results table. `taken` are the paths that the task's own files have. */
 export async function downloadResults(
-  store: Opener,
+  store: StoreOf,
   status: Status,
   folder: string,
   taken: string[],
@@ -62,7 +62,7 @@ export async function downloadResults(
   }
   const paths = await mapFiles(created, async ({ task, files }) => {
     const { blobs, records } = await store(task);
-    // A task that was deleted has taken its files with it.
+    // The files of a deleted task are gone.
     return (await records.start.read()) ? downloadFiles(blobs, files, folder) : [];
   });
 
@@ -76,7 +76,7 @@ export async function downloadResults(
 }
 
 /** The text of results.csv as it stands at `status`, piece by piece. */
-export async function* resultsTable(store: Opener, status: Status): AsyncGenerator<string> {
+export async function* resultsTable(store: StoreOf, status: Status): AsyncGenerator<string> {
   const [{ resultsCsv }, { outputNames }] = await Promise.all([
     import("../tables/results.js"),
     import("../routines/output.js"),
@@ -89,14 +89,14 @@ export async function* resultsTable(store: Opener, status: Status): AsyncGenerat
   yield* resultsCsv({ columns, outputs: outputNames({ ...spec, routine }) }, rowsOf(store, status));
 }
 
-async function open(store: Opener, { id, batch: tally }: Status) {
+async function open(store: StoreOf, { id, batch: tally }: Status) {
   if (!tally) throw new InputError(`${id} is a task, not a batch.`);
   const { batch } = await store(id);
   return { batch, table: await batch.table(tally.table) };
 }
 
 /** With `state`, it leaves out the chunks that have no row in it. */
-async function* resultsOf(store: Opener, status: Status, offset: number, state?: Row["state"]) {
+async function* resultsOf(store: StoreOf, status: Status, offset: number, state?: Row["state"]) {
   const { batch, table } = await open(store, status);
   const chunks = state
     ? await batch.chunksWith(table, state, hasEnded(status.state) ? "cancelled" : "pending")
@@ -107,12 +107,16 @@ async function* resultsOf(store: Opener, status: Status, offset: number, state?:
       .map((row, at) => ({ row, result: results[at] }))
       .slice(Math.max(offset - chunk * CHUNK_ROWS, 0));
   };
-  // The first chunk often fills a page. A reader who wants more of a state may need a little of every chunk.
+  // The first chunk often fills a page, so it is read alone. Filtering by state may need every chunk, so those are read
+  // concurrently.
   for (const chunk of chunks.splice(0, 1)) yield* await read(chunk);
   for await (const rows of pMapIterable(chunks, read, { concurrency: state ? 8 : 1 })) yield* rows;
 }
 
-/** The row's number keeps apart keys that differ only in what a file system ignores or forbids. */
+/**
+ * The row's number keeps folders distinct where keys differ only in case, or in characters that a file name cannot
+ * have.
+ */
 function folderOf({ row, key }: TableRow): string {
   return `rows/${[row, ...(key.match(/[\p{L}\p{N}]+/gu) ?? [])].join("-").slice(0, 60).toWellFormed()}`;
 }

@@ -36,7 +36,7 @@ export class RoutineRecords {
     return latest && LearnedRoutine.parse(latest);
   }
 
-  /** It takes the place of the latest version where their steps are the same. */
+  /** Adds a version. It replaces the latest one if their steps are the same. */
   async keep(learned: LearnedRoutine): Promise<void> {
     const versions = await this.history();
     if (JSON.stringify(versions.at(-1)?.routine) === JSON.stringify(learned.routine)) versions.pop();
@@ -49,7 +49,7 @@ export class RoutineRecords {
     return this.bucket.deletePrefix(`${this.prefix}learned/`);
   }
 
-  /** The samples of an approved save. `name` is a part's id, or that for saves by the model. */
+  /** The samples of an approved save. `name` is a part's id, or the name that stands for the model's own saves. */
   approval(name: string): StoredRecord<typeof Approval> {
     return new StoredRecord(this.bucket, `${this.prefix}learned/approvals/${name}.json`, Approval);
   }
@@ -64,7 +64,7 @@ export class RoutineRecords {
     await this.always.write({ allowed: [...allowed, { ...allowance, by, at: new Date().toISOString() }] });
   }
 
-  /** Returns what it has taken back. */
+  /** Returns the allowances that were removed. */
   async withdraw(ids: string[]): Promise<Allowed[]> {
     const allowed = await this.allowed();
     const withdrawn = allowed.filter(({ id }) => ids.includes(id));

@@ -8,12 +8,12 @@ import { hashOf } from "./blobs.js";
 import type { Bucket } from "./bucket.js";
 import { format, StoredRecord } from "./records.js";
 
-/** How a row stands in one app, over all batches. It holds no cell's text. */
+/** A row's state in one app, across all batches. It holds no cell's text. */
 export const AppRecord = z.object({
-  /** `begun`: its task is under way, or did not live to say how it ended. */
+  /** `begun`: the row's task is running, or died before it recorded an outcome. */
   state: z.enum(["begun", "unknown", "partial", ...END_STATES]),
   attempt: z.int(),
-  /** Where its result is, for as long as that batch is kept. */
+  /** The batch that has the row's result, until that batch is deleted. */
   batch: z.string(),
   index: z.int(),
   /** The hash of each value. */
@@ -26,7 +26,7 @@ export const AppRecord = z.object({
 });
 export type AppRecord = z.infer<typeof AppRecord>;
 
-/** Stands for the app of a record that names none, which therefore counts in every app. */
+/** The app of a record whose app is not known. Such a record applies to every app. */
 export const ANY_APP = "*";
 
 /** Only the row's own task writes it. `attempt` is that of its latest task, in whichever app. */
@@ -36,7 +36,7 @@ export type RowRecord = z.infer<typeof RowRecord>;
 const Fingerprints = z.object({ format, rows: z.array(Fingerprint) });
 const Shapes = z.object({ format, shapes: z.array(z.string()) });
 
-/** What outlives a batch under `tables/`, so that no later one enters a row again. */
+/** The records under `tables/`. They outlive their batch, so that no later batch enters a row again. */
 export class RowRecords {
   constructor(
     private readonly bucket: Bucket,
@@ -64,7 +64,7 @@ export class RowRecords {
     await this.stored(id).write(RowRecord.parse(next));
   }
 
-  /** Of all rows that batches have set out to enter in an app. */
+  /** The fingerprints of all rows that any batch has set out to enter in an app. */
   async fingerprints(app: string): Promise<Fingerprint[]> {
     const folder = `tables/fingerprints/${hashOf(app)}/`;
     const read = (name: string) => new StoredRecord(this.bucket, folder + name, Fingerprints).read();
@@ -73,7 +73,7 @@ export class RowRecords {
     );
   }
 
-  /** They are named by their content, so that a table that is run again adds nothing. */
+  /** The object is named by its content's hash, so running a table again adds nothing. */
   addFingerprints(app: string, rows: Fingerprint[]): Promise<void> {
     const key = `tables/fingerprints/${hashOf(app)}/${hashOf(JSON.stringify(rows))}.json`;
     return new StoredRecord(this.bucket, key, Fingerprints).write({ rows });

@@ -11,7 +11,7 @@ import { mapFiles, uploadFile, uploadFiles } from "./files.js";
 import { setNotifyAside } from "./notify.js";
 import type { TaskStore } from "./store.js";
 
-/** The host's paths mean nothing to a worker, and are none of its business. */
+/** A worker gets only the files' names. The client's paths are useless to it, and may be private. */
 function namesInWork({ files }: Spec): string[] {
   return files.map((path) => workName(resolve(path)));
 }
@@ -36,7 +36,7 @@ export async function stageBatch(
   return { table, total: rows.length };
 }
 
-/** Copies a stored table with its files to another batch, which must outlast the deletion of the first. */
+/** Copies a stored table and its files to another batch, so that the first batch can be deleted. */
 export async function restageBatch(
   from: TaskStore,
   to: TaskStore,

@@ -20,7 +20,7 @@ export interface TaskStore {
   /** What is remembered of rows, which all batches share. */
   rows: RowRecords;
   routines(name: string, app: string): RoutineRecords;
-  /** Is told of each event once its entry is stored. */
+  /** Is called with each event once its entry is stored. */
   onStored(event: Event): void;
   /** Removes all of it. */
   delete(): Promise<void>;
@@ -30,10 +30,10 @@ export type Store = (task: string) => TaskStore;
 
 /** A screenshot is read once, by the next turn. A worker pays about three bytes of memory for each one kept here. */
 const BLOB_CACHE = { maxSize: 8 * 2 ** 20, maxEntrySize: 4 * 2 ** 20 };
-/** In characters. Each turn reads its whole session, and this holds dozens of them. */
+/** The size is in characters. Each turn reads its whole session, and this holds dozens of sessions. */
 const ENTRY_CACHE = { maxSize: 16 * 2 ** 20 };
 
-/** Blobs and entries never change, so a process keeps the latest ones. */
+/** Blobs and entries never change, so each process caches the latest ones. */
 export function createStore(bucket: Bucket, onStored?: (task: string, event: Event) => void): Store {
   const blobCache = new LRUCache<string, Uint8Array>(BLOB_CACHE);
   const entryCache = new LRUCache<string, Entry>(ENTRY_CACHE);
@@ -41,7 +41,7 @@ export function createStore(bucket: Bucket, onStored?: (task: string, event: Eve
   return function store(task): TaskStore {
     const prefix = `tasks/${encodeURIComponent(task)}/`;
     const records = new Records(bucket, prefix);
-    // A folder of attachments would otherwise be stored again for each row.
+    // A row reads its batch's blobs, so that shared files are not stored again for each row.
     const blobs = new Blobs(bucket, `${prefix}blobs/`, blobCache, async () => {
       const batch = (await records.start.read())?.batch;
       return batch === undefined ? undefined : store(batch).blobs;

@@ -13,7 +13,7 @@ import { format, StoredRecord } from "./records.js";
 /** A user's id is made from the name, and begins each of their tokens and cookies. */
 const ID_LENGTH = 16;
 
-/** It goes into logs and onto terminals, so it has no control or direction characters. */
+/** A name is written to logs and terminals, so it must have no control or text-direction characters. */
 const NAME = /^(?=.*[\p{L}\p{N}])[^\p{C}\p{Zl}\p{Zp}]{1,100}$/u;
 
 const StoredUser = z.object({
@@ -32,7 +32,7 @@ export interface Account extends Visitor {
   tokenHash: Hash;
 }
 
-/** `tokenHash` is that of the token that began it, so that it ends when that token does. */
+/** `tokenHash` names the token that the session was opened with. The session ends when that token is revoked. */
 const Session = z.object({ format, tokenHash: Hash, ends: z.iso.datetime() });
 
 const sessionsOf = (userId: string) => `users/${userId}/sessions/`;
@@ -40,7 +40,7 @@ const hasEnded = ({ ends }: z.infer<typeof Session>) => Date.parse(ends) <= Date
 
 const idOf = (name: string) => hashOf(name.normalize("NFKC").trim().toLowerCase()).slice(0, ID_LENGTH);
 
-/** The id in a token or a cookie. Undefined where it is not of our making. */
+/** The user's id in a token or a cookie. Undefined if the text is not in the form that we issue. */
 function userIdIn(credential: string): string | undefined {
   return /^([0-9a-f]{16}|owner)-[\w-]{43}$/.exec(credential)?.[1];
 }
@@ -53,7 +53,7 @@ function newCredential(userId: string): string {
 export class Users {
   constructor(private readonly bucket: Bucket) {}
 
-  /** Returns the new user's token, which nothing can show again. */
+  /** Returns the new user with their token. Only its hash is stored, so it cannot be shown again. */
   async add(given: string, role: string): Promise<User & { token: string }> {
     const name = given.trim();
     if (!NAME.test(name))
@@ -80,7 +80,7 @@ export class Users {
       .toSorted((a, b) => a.name.localeCompare(b.name));
   }
 
-  /** Their sessions go with them. */
+  /** Removes a user and their sessions. */
   async remove(name: string): Promise<void> {
     const id = idOf(name);
     if (!(await this.record(id).read()))
@@ -106,7 +106,7 @@ export class Users {
     return cookie;
   }
 
-  /** Whose session a cookie is. Undefined where it has ended. */
+  /** The account that a session cookie belongs to. Undefined if the session has ended. */
   async sessionOf(cookie: string): Promise<Pick<Account, "id" | "tokenHash"> | undefined> {
     const id = userIdIn(cookie);
     const session = id && (await this.sessionNamed(id, hashOf(cookie)).read());

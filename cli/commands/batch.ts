@@ -22,7 +22,7 @@ interface BatchFlags extends TableFlags, Output {
   out?: string;
 }
 
-/** Rows are remembered under the task's name, which for a task without one is its file's. */
+/** Rows are remembered under the task's name. A task without a name gets the name of its file. */
 export async function namedTask(file: string) {
   const task = await readTaskFile(file);
   return { ...task, name: task.name ?? parse(file).name };
@@ -41,7 +41,7 @@ export async function batch(
 ): Promise<number> {
   const task = await namedTask(file);
   const options = { ...tableOptionsFrom(flags), id: flags.id };
-  // The rows are let go at once, since a large table would otherwise be held for as long as the batch is followed.
+  // Only the number of rows is kept, so that a large table does not stay in memory while the batch is followed.
   const { spec, total, leftOut } = await preflightBatch(task, table, options, settings.catalog).then(
     ({ spec, rows, leftOut }) => ({ spec, total: rows.length, leftOut }),
   );

@@ -34,7 +34,7 @@ async function show(
   example: Demo,
   options: Output & { signal: AbortSignal },
 ) {
-  // Only now, since what apt prints would push it off the screen.
+  // The introduction is printed after the installation, whose output would push it off the screen.
   say(INTRODUCTION, "bold");
   say(`\nThe table:\n${indent(readFileSync(example.table, "utf8"))}`);
   const batch = await deskhand.startBatch(example.task, example.table);

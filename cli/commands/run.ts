@@ -49,7 +49,7 @@ export async function run(settings: Settings, goalOrFile: string, options: RunOp
   );
 }
 
-/** Where the local stack is to do the work, makes sure that it can. */
+/** If the local stack will run the task, makes sure that it has what the task needs. */
 export async function prepareHost(settings: Settings, spec: Spec, needsModel = true): Promise<void> {
   if (settings.temporal) return;
   const apps = findApps(settings.apps, spec.apps);

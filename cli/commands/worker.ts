@@ -5,7 +5,7 @@ import { reachServices } from "../connect.js";
 import { installDesktop } from "../install/packages.js";
 import { serve } from "../serve.js";
 import { WITHOUT_WORKER } from "../stack/parts.js";
-import { standIn } from "../stack/stack.js";
+import { replacePart } from "../stack/stack.js";
 import { requireSameKey, worker } from "../stack/worker.js";
 import { say } from "../terminal.js";
 
@@ -20,7 +20,7 @@ export async function work(settings: Settings): Promise<void> {
   if (!settings.temporal) {
     const running = partEnvironment(readStack(settings.home), worker.name);
     if (running) requireSameKey(running, settings.env);
-    await standIn(settings.home, worker);
+    await replacePart(settings.home, worker);
   }
   await serve(settings);
 }

@@ -14,7 +14,10 @@ export function packagesOf(apps: App[]): string[] {
   return [...new Set(apps.flatMap((app) => (isRemote(app) ? VIEWERS[app.kind] : app.packages)))];
 }
 
-/** Named alone, a variable comes from the environment. The engines keep these out of the image. */
+/**
+ * The engine takes a variable that is passed without a value from its environment, and keeps proxy variables out of the
+ * image.
+ */
 export function proxyArguments(env: Environment): string[] {
   return Object.keys(proxyVariables(env)).flatMap((name) => ["--build-arg", name]);
 }

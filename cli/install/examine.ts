@@ -27,7 +27,10 @@ export interface Finding {
   detail: string;
 }
 
-/** Nothing where it does not apply to these settings. A throw is a fault. */
+/**
+ * The result of one check, or undefined if it does not apply to these settings. A check that throws is reported as a
+ * fault.
+ */
 export type Outcome = [Finding["verdict"], detail: string] | undefined;
 
 type Examination = (settings: Settings) => Outcome | Promise<Outcome>;
@@ -83,7 +86,7 @@ async function sandbox(settings: Settings): Promise<Outcome> {
   return ["fault", `${problem}\nIf the image is missing, build it with: ${commandLine(settings, "setup")}`];
 }
 
-/** Asks for its version, as sandbox-image/settings/bin/confined does. */
+/** Asks the kernel for Landlock's version, as sandbox-image/settings/bin/confined does. */
 function landlock({ env }: Settings): Outcome {
   const { status } = spawnSync("perl", ["-e", "exit(syscall(444, 0, 0, 1) < 1)"], { env });
   if (status !== 1) return undefined;

@@ -49,7 +49,7 @@ export async function downloadMicromamba(
 }
 
 async function download(get: Fetch, url: string): Promise<Uint8Array> {
-  // Five minutes fetch its 18 MB over a link of 0.5 Mbit/s.
+  // Five minutes are enough for its 18 MB over a link of 0.5 Mbit/s.
   const response = await get(url, { signal: AbortSignal.timeout(300_000) });
   if (!response.ok) throw new Error(`status ${response.status}`);
   return new Uint8Array(await response.arrayBuffer());

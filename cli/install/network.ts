@@ -1,4 +1,4 @@
-// What `doctor` tries of a company's network, each by the way that a worker would take.
+// The checks that `doctor` makes of a company's network. Each takes the same route as a worker would.
 import { z } from "zod";
 import { CONNECTORS } from "../../activities/model/providers.js";
 import { createFetch } from "../../network/fetch.js";
@@ -14,9 +14,9 @@ import { RELEASE } from "./micromamba.js";
 import { copiesOf } from "./programs.js";
 
 /** Longer than a connection to another continent takes, and short enough to wait for. */
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 
-/** The name is reserved (RFC 6761), so the proxy checks the password and then has nowhere to go. */
+/** This name is reserved (RFC 6761), so the proxy checks the password but connects to nothing. */
 const NOWHERE = "deskhand.invalid:443";
 
 export async function proxy({ proxies }: Settings): Promise<Outcome> {
@@ -28,7 +28,7 @@ export async function proxy({ proxies }: Settings): Promise<Outcome> {
 
 async function signIn(one: CompanyProxy): Promise<void> {
   try {
-    (await openTunnel(one, NOWHERE, PATIENCE_MS)).destroy();
+    (await openTunnel(one, NOWHERE, TIMEOUT_MS)).destroy();
   } catch (error) {
     const status = error instanceof ProxyFailure ? error.status : undefined;
     if (status === undefined || asksForPassword(status)) throw error;
@@ -44,7 +44,10 @@ export function authorities({ env }: Settings): Outcome {
     : ["fault", `${found}, but past the end of validity. Ask for the company's current one.`];
 }
 
-/** It sends no key, and so costs nothing. Outside a company's network there is nothing to find out. */
+/**
+ * Checks that the model's API is reachable. It sends no key, so it costs nothing. It is skipped outside a company's
+ * network.
+ */
 export function api(settings: Settings): Promise<Outcome> | undefined {
   const { api, catalog, env, proxies } = settings;
   const address = api.baseUrl ?? CONNECTORS[catalog.provider].origin?.(api.region);
@@ -52,21 +55,21 @@ export function api(settings: Settings): Promise<Outcome> | undefined {
   return address && matters ? reach(settings, address) : undefined;
 }
 
-/** Only while there is something left to download. */
+/** Checks that the download server is reachable. It is skipped once nothing is left to download. */
 export function downloads(settings: Settings): Promise<Outcome> | undefined {
   const lacks = (["temporal", "garage"] as const).some((name) => copiesOf(name, settings).length === 0);
   return settings.proxies && !settings.temporal && lacks ? reach(settings, RELEASE) : undefined;
 }
 
-/** Asks for the head of a server's front page, so that a webhook's path is neither called nor printed. */
+/** Sends HEAD for a server's root, so that a webhook's path is neither called nor printed. */
 export async function reach({ proxies }: Settings, address: string): Promise<Outcome> {
   const { origin } = new URL(address);
   const through = proxyFor(proxies, targetOf(origin));
   const way = through ? `through ${through.origin}` : "directly";
   try {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
     const { status } = await createFetch(proxies)(origin, { method: "HEAD", redirect: "manual", signal });
-    // Without TLS, nothing tells the proxy's own refusal from the server's.
+    // Without TLS, a refusal by the proxy looks the same as one by the server.
     return through && !targetOf(origin).secure && status >= 400
       ? ["note", `${origin} or the proxy at ${through.origin} answers ${status}`]
       : ["ok", `${origin} answers, ${way}`];

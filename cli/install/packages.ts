@@ -12,8 +12,8 @@ import { say } from "../terminal.js";
 import { addToImage, packagesOf, proxyArguments } from "./apps.js";
 import { bubblewrapFault } from "./sandbox.js";
 
-/** Where there is no dpkg to ask, these programs stand for their Debian packages. */
-const LANDMARKS = {
+/** Without dpkg, a Debian package counts as installed if its program is found. */
+const PACKAGE_PROGRAMS = {
   bubblewrap: "bwrap",
   chromium: "chromium",
   "libreoffice-calc": "soffice",
@@ -29,7 +29,7 @@ export function desktopPackages({ sandbox, temporal, apps }: Settings): string[]
   return ["bubblewrap", ...listed.split("\n").filter(Boolean), ...packagesOf(apps)];
 }
 
-/** Throws where no package can give bubblewrap a browser. */
+/** Throws if the distribution has Chromium only as a snap, which cannot run in bubblewrap. */
 export function refuseSnapChromium({ sandbox, env }: Settings): void {
   if (sandbox !== "bubblewrap" || !hasOnlySnapChromium()) return;
   const cure = env.DESKHAND_SANDBOX ? "Unset DESKHAND_SANDBOX" : "Run: sudo apt-get install --yes podman";
@@ -38,11 +38,14 @@ export function refuseSnapChromium({ sandbox, env }: Settings): void {
   );
 }
 
-/** It also tries the sandbox: where the kernel forbids one, a task would only lose desktop after desktop. */
+/**
+ * Installs what a desktop needs, and tests the sandbox. If the kernel forbade it, every desktop of a task would fail to
+ * start.
+ */
 export async function installDesktop(settings: Settings, { upgrade = false } = {}): Promise<void> {
   const { sandbox, env } = settings;
   refuseSnapChromium(settings);
-  // A worker would refuse this file only after all is installed.
+  // Check this file now. A worker would reject it only after everything had been installed.
   readAuthorities(env);
   if (sandbox === "bubblewrap") await installNewestOffice(env, { upgrade });
   await installPackages(desktopPackages(settings), env);
@@ -75,10 +78,10 @@ async function buildImage(engine: Engine, env: Environment): Promise<void> {
 export function missingPackages(packages: string[], env: Environment): string[] {
   if (packages.length === 0) return [];
   if (!onPath("dpkg-query", env)) {
-    const absent = Object.entries(LANDMARKS).filter(([, program]) => !onPath(program, env));
+    const absent = Object.entries(PACKAGE_PROGRAMS).filter(([, program]) => !onPath(program, env));
     return absent.map(([name]) => name).filter((name) => packages.includes(name));
   }
-  // It exits with 1 where it knows nothing of a package, and still lists the others.
+  // The query exits with 1 if a package is unknown, but still lists the others.
   const format = "--showformat=${Package} ${db:Status-Status}\n";
   const { stdout } = spawnSync("dpkg-query", ["--show", format, ...packages], { env, encoding: "utf8" });
   const lines = stdout.split("\n");

@@ -58,7 +58,7 @@ async function install(name: ProgramName, settings: Settings): Promise<string> {
   rmSync(prefix, { recursive: true, force: true });
   const where = ["--root-prefix", join(cache, "mamba"), "--prefix", prefix];
   const what = ["--override-channels", "--channel", "conda-forge", PROGRAMS[name]];
-  // Ten minutes fetch Temporal's 48 MB over a link of 1 Mbit/s.
+  // Ten minutes are enough for Temporal's 48 MB over a link of 1 Mbit/s.
   await execute(
     micromamba,
     ["create", "--yes", "--quiet", ...trust(settings), ...where, ...what],

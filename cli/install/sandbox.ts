@@ -8,7 +8,9 @@ const NAMESPACE_SWITCHES = [
   ["user.max_user_namespaces", "0", "15000"],
 ] as const;
 
-/** Nothing where bubblewrap can isolate a desktop. Otherwise why not and, where we know, how to mend it. */
+/**
+ * Returns undefined if bubblewrap can isolate a desktop. Otherwise it returns the reason, with a remedy if we know one.
+ */
 export async function bubblewrapFault(): Promise<string | undefined> {
   const failure = await probeSandbox();
   const aboutNamespaces = failure && /namespace|uid map|not permitted/i.test(failure);

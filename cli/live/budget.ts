@@ -6,21 +6,23 @@ import { priceUsage } from "../../conversation/usage.js";
 import type { Session } from "../../task/log.js";
 import { dollars } from "../../task/text.js";
 
-/** A reply gets half of this, and all of it after one was cut off. The model's own maximum would cost over a dollar. */
+/**
+ * A reply may use half of these tokens, or all after a truncated one. The model's own maximum would cost over a dollar.
+ */
 const OUTPUT_TOKENS = 8000;
 
 /** The API adds the computer tool's own definition to the prompt: about 4,500 tokens for the toolset. */
 const UNSEEN_TOKENS = 8000;
 
-/** A task waits out an outage, but the person who runs a trial is waiting too. */
+/** An ordinary task retries through an outage. A trial gives up early, since a person is waiting for it. */
 const MAX_FAILURES = 3;
 
 /**
- * A task's `limits.usd` is checked between turns, so its last turn can overshoot. This limit is hard: a request is
- * sent only if its dearest possible outcome still fits.
+ * A task's `limits.usd` is checked between turns, so its last turn can overshoot. This limit is hard: a request is sent
+ * only if its worst-case cost still fits.
  */
 export class Budget {
-  /** Each request that the API did not take. The turn log tells only of one that ends a task. */
+  /** The requests that the API rejected. The turn log records only a rejection that ends the task. */
   readonly failures: ApiFailure[] = [];
   private spent = 0;
 
@@ -31,21 +33,21 @@ export class Budget {
       const { terms: config } = whole.start;
       const limits = { ...config.limits, outputTokens: Math.min(config.limits.outputTokens, OUTPUT_TOKENS) };
       const session = { ...whole, start: { ...whole.start, terms: { ...config, limits } } };
-      const dearest = dearestOutcome(session);
-      if (this.spent + dearest > this.limit) {
-        const why = `The next request could take the cost to ${dollars(this.spent + dearest)}, so it was not sent.`;
+      const worstCase = worstCaseCost(session);
+      if (this.spent + worstCase > this.limit) {
+        const why = `The next request could take the cost to ${dollars(this.spent + worstCase)}, so it was not sent.`;
         throw new ApiFailure(`${why} Raise the limit with --usd.`, "fail");
       }
 
-      this.spent += dearest;
+      this.spent += worstCase;
       try {
         const reply = await ask(session, image, signal);
-        // Nothing says how much of a reply that broke off was billed.
-        if (reply.kind === "reply" || reply.cause !== "broken") this.spent += reply.usage.usd - dearest;
+        // The cost of an interrupted reply is unknown, so it counts at its worst case.
+        if (reply.kind === "reply" || reply.cause !== "broken") this.spent += reply.usage.usd - worstCase;
         return reply;
       } catch (error) {
         if (!(error instanceof ApiFailure)) throw error;
-        this.spent -= dearest;
+        this.spent -= worstCase;
         this.failures.push(error);
         const again = error.handling === "retry" && this.failures.length < MAX_FAILURES;
         throw new ApiFailure(error.message, again ? "retry" : "fail");
@@ -54,8 +56,8 @@ export class Budget {
   }
 }
 
-/** No text has more tokens than bytes, and no prompt costs more than one that is written to the cache in the US. */
-function dearestOutcome(session: Session): number {
+/** An upper bound. It counts each byte as a token, at the highest price, which is that of a cache write in the US. */
+function worstCaseCost(session: Session): number {
   let images = 0;
   const request = buildRequest(session, (image) => {
     images += imageTokens(image);

@@ -19,7 +19,7 @@ interface Turn {
   sentBack: boolean;
 }
 
-/** What a trial is to show, and how a turn shows it. */
+/** The features that a trial checks, each with a test of whether a turn has used it. */
 const FEATURES: Record<string, (turn: Turn) => boolean> = {
   batch: (turn) => turn.reply.calls.filter((call) => hasRun(turn, call)).length > 1,
   "failed call": ({ results }) => results.some(({ failed }) => failed),
@@ -34,7 +34,7 @@ const TOOLS = Object.fromEntries(
   ]),
 );
 
-/** Goes by the turn log and not by the goal, which a model is free to ignore. */
+/** The findings come from the turn log, since a model may not do what the goal asks. */
 export function findingsOf(task: Outcome, row: Outcome | undefined, failures: ApiFailure[]): Finding[] {
   const turns = turnsOf(task.events);
   const rowEvents = row?.events ?? [];
@@ -62,7 +62,7 @@ function featuresIn(turns: Turn[], features: typeof FEATURES): Finding[] {
   });
 }
 
-/** A refusal is a fault even where a new session got past it. An outage that passed is not. */
+/** A rejected request is a fault even if a new session got past it. A temporary outage is not. */
 function api(events: Event[], failures: ApiFailure[]): Finding {
   const subject = "API";
   const troubles = [

@@ -32,11 +32,11 @@ interface Trial {
   signal: AbortSignal;
 }
 
-/** Room for the turns of both exercises and for the dearest outcome of the last, on the default model. */
+/** Enough, on the default model, for the turns of both exercises and the worst-case cost of the last turn. */
 const DEFAULT_USD = "0.50";
 
 /** Several times what four turns take. */
-const PATIENCE_MS = 300_000;
+const TIMEOUT_MS = 300_000;
 
 /** Checks the options, and returns the trial: a short task and a row with the real model, and what they showed. */
 export function planTrial(settings: Settings, options: TrialOptions): () => Promise<Finding[]> {
@@ -95,7 +95,7 @@ async function outcomeOf(task: Task): Promise<Outcome> {
 
 /** The exercise needs no person, so a request to one ends it. */
 async function runUnattended({ settings, signal: interrupted }: Trial, task: Task): Promise<void> {
-  const signal = AbortSignal.any([interrupted, AbortSignal.timeout(PATIENCE_MS)]);
+  const signal = AbortSignal.any([interrupted, AbortSignal.timeout(TIMEOUT_MS)]);
   const status = await watch(settings, task, { signal, pending: true });
   if (status && hasEnded(status.state)) return;
   if (status?.pending) say(`The task asks for a person: ${brief(status.pending.text, 300)}`, "yellow");

@@ -16,8 +16,8 @@ import { settingsIn } from "./worker.js";
 
 const UNIT = "deskhand.service";
 
-/** What a login would otherwise have given: where the programs, the downloads and the container engine are. */
-const SURROUNDINGS = [
+/** The variables that a login would set, which locate the programs, the downloads and the container engine. */
+const LOGIN_VARIABLES = [
   "PATH",
   "XDG_CACHE_HOME",
   "DESKHAND_HOME",
@@ -26,7 +26,7 @@ const SURROUNDINGS = [
   "CONTAINERS_CONF",
 ];
 
-/** The settings that may be written down. Any other may be a key. */
+/** The settings that may be written to disk. Any other may be a key. */
 const PUBLIC =
   /^DESKHAND_(?!.*(KEY|TOKEN)$)|_(URL(_S3)?|REGION|PROFILE|FILE|RESOURCE|PROXY|HOME|CERTS|(PROJECT|WORKSPACE)_ID)$|^GOOGLE_APPLICATION_CREDENTIALS$/;
 
@@ -67,7 +67,7 @@ export async function startAtBoot(settings: Settings): Promise<AtBoot> {
     },
   );
   const session = { XDG_RUNTIME_DIR: `/run/user/${process.getuid?.()}`, ...env };
-  // By its path, since systemd itself may not have this shell's XDG_CONFIG_HOME.
+  // The unit is enabled by its path, since systemd may not have this shell's XDG_CONFIG_HOME.
   await execute("systemctl", ["--user", "enable", unit], session).catch(
     fail("systemd did not enable its unit."),
   );
@@ -108,7 +108,7 @@ function sortVariables({ env, secretsFile }: Settings) {
     PUBLIC.test(name) && !secrets.includes(name) && withoutCredentials(value) === value;
   // The proxies' variables are there in both cases, and one is enough.
   const names = settingsIn(env).filter((name) => !/^\w+_proxy$/.test(name));
-  const written = [...SURROUNDINGS, ...names.filter((name) => isPublic(name))];
+  const written = [...LOGIN_VARIABLES, ...names.filter((name) => isPublic(name))];
   return {
     written: written.flatMap((name) => (env[name] ? [`${name}=${env[name]}`] : [])),
     withheld: names.filter((name) => !isPublic(name)),
@@ -143,7 +143,7 @@ WantedBy=default.target
 `;
 }
 
-/** A word as systemd takes it literally: see systemd.syntax(7). JSON's escapes are among its own. */
+/** Quotes a word for a unit file: see systemd.syntax(7). systemd accepts all of JSON's escapes. */
 function quote(word: string): string {
   return JSON.stringify(word).replaceAll("%", "%%");
 }

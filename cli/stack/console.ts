@@ -3,7 +3,7 @@ import type { Environment } from "../../settings/settings.js";
 import { buildStamp, nodeLaunch } from "./daemon.js";
 import type { Part } from "./part.js";
 
-/** What a client reads. The model's key and the secrets are the worker's alone. */
+/** The settings that a client needs. Only the worker gets the model's key and the secrets. */
 const SETTING =
   /^(DESKHAND_(CONSOLE_\w+|TEMPORAL_UI|STORE|QUEUE|MODELS|PROVIDER|ENCRYPTION_KEY)|AWS_(?!BEARER)\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/;
 

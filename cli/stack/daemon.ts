@@ -21,14 +21,17 @@ export interface Launch {
   cwd?: string;
 }
 
-/** Runs the rest of its arguments. Where they fail it turns into the first two, so until then it costs only a shell. */
+/**
+ * Runs the arguments after the first two. If that command fails, the shell execs the first two, which restart the part.
+ * Until then, the watchdog costs only a shell.
+ */
 const WATCHDOG = 'node=$1 script=$2; shift 2; setsid "$@" || exec "$node" "$script"';
-/** Tells its pid, and turns into its arguments once it has read a line. */
+/** Writes its pid, waits for a line, and then execs its arguments. */
 const GATE = 'echo $$ >&3 && read -r _ && exec "$@" </dev/null 3>&-';
 
 /**
- * Starts a process that outlives this one, under a watchdog. It waits at a gate until `record` has noted its id,
- * and ends there if we die first, so no part ever runs that a later command cannot find.
+ * Starts a process that outlives this one, under a watchdog. The process waits until `record` has stored its id, and
+ * exits if we die before that. So a later command can find every part that runs.
  */
 export async function startDaemon(
   { command, env, cwd = "/" }: Launch,
@@ -64,7 +67,7 @@ export function nodeLaunch(script: string, env: Environment, args: string[] = []
   };
 }
 
-/** Changes with the code that a script of ours would run. */
+/** Identifies the build, so that a part is restarted when its code has changed. */
 export function buildStamp(): string {
   return readFileSync(packageFile("dist/build-stamp"), "utf8");
 }

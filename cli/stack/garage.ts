@@ -7,7 +7,10 @@ import { nodeLaunch } from "./daemon.js";
 import type { Context, Part } from "./part.js";
 import { programForData, startedProgram } from "./versions.js";
 
-/** It is in the stack's folder, by a name that fits the 107 bytes of a socket address however long that folder's is. */
+/**
+ * The socket is in the stack's folder. This path to it fits the 107 bytes of a socket address, however long the
+ * folder's path is.
+ */
 const SOCKET = "/proc/self/cwd/store.sock";
 const NODE_KEY_BYTES = 64;
 
@@ -55,7 +58,8 @@ export const garage: Part = {
         ["key", "import", "--yes", accessKeyId, secretAccessKey],
         ["bucket", "create", LOCAL_BUCKET],
       ];
-      // A step fails where an interrupted command has already done it. The grant needs them all, so it is the test.
+      // A step fails if an interrupted command has already done it, so errors are ignored. The final grant works only
+      // if all steps are done.
       for (const step of steps) await run(...step).catch(() => {});
       await grant();
     });

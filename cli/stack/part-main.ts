@@ -6,7 +6,9 @@ import { messageOf } from "../../task/errors.js";
 import { say } from "../terminal.js";
 import { START_MS } from "./daemon.js";
 
-/** The life of a part that needs Temporal and the store. It starts beside them, and loads its code while they boot. */
+/**
+ * Runs a part that needs Temporal and the store. It is started together with them, and loads its code while they boot.
+ */
 export async function runPart(serve: (settings: Settings) => Promise<void>): Promise<never> {
   try {
     const settings = readSettings();

@@ -1,4 +1,4 @@
-// What a part's watchdog turns into when the part has crashed or was killed.
+// A part's watchdog execs this script when the part has crashed or was killed.
 import { writeFile } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readSettings } from "../../settings/read.js";
@@ -8,11 +8,11 @@ import { isDiskFull } from "./disk-space.js";
 import { PARTS } from "./parts.js";
 import { startParts } from "./stack.js";
 
-/** Keeps a part that crashes again and again from taking the machine, and is well within a desktop's lease. */
+/** This pause keeps a crash loop from overloading the machine, and is much shorter than a desktop's lease. */
 const PAUSE_MS = 5000;
 
 const settings = readSettings();
-// A command or another watchdog that starts the part takes this one off the record, and so does a start of its own.
+// Whoever restarts the part, including this process, replaces this watchdog in stack.json. That ends the loop.
 for (;;) {
   await sleep(PAUSE_MS);
   const stack = readStack(settings.home);
@@ -23,7 +23,8 @@ for (;;) {
     break;
   if (isDiskFull(settings.home)) continue;
   log("The process has died, and is started again.");
-  // Along with any other that has crashed, since it may need them. One that has ended in good order stays down.
+  // Other parts that have crashed are restarted too, since this one may need them. A part that was stopped cleanly
+  // stays down.
   const wanted = PARTS.filter(({ name }) => partEnvironment(stack, name));
   const failure = await startParts(settings, wanted, false).then(() => undefined, messageOf);
   if (failure === undefined) break;

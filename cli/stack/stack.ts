@@ -25,7 +25,7 @@ import type { Context, Part } from "./part.js";
 /** A free port can be taken before the part binds it, and then the part exits. */
 const ATTEMPTS = 3;
 
-/** A look at a part reads the kernel's table of sockets, so it should not be made without a pause. */
+/** Each poll reads the kernel's table of sockets, so there is a pause between polls. */
 const POLL_MS = 20;
 
 /** An ended process is listed until init collects it, which some do only every second or two, and some never. */
@@ -46,7 +46,8 @@ export async function startParts(settings: Settings, parts: Part[], configures: 
     throw new Error("The local stack needs Linux. Elsewhere, set TEMPORAL_ADDRESS and DESKHAND_STORE.");
   }
 
-  // Before any part or watchdog is stopped, since each holds its settings until there is room again.
+  // Check this before any part or watchdog is stopped. Each has settings only in its environment, and could not restart
+  // on a full disk.
   if (isDiskFull(settings.home)) throw new Error(describeFullDisk(settings.home));
 
   return withLock(stackPath(settings.home), async () => {
@@ -74,7 +75,7 @@ export async function stopParts(home: string, parts: Part[], afterwards: () => P
 }
 
 /** Makes this process the stack's `part`, in place of the one in the background. */
-export async function standIn(home: string, part: Part): Promise<void> {
+export async function replacePart(home: string, part: Part): Promise<void> {
   await withLock(stackPath(home), async () => {
     const [stack, self] = [readStack(home), identify(process.pid)];
     if (!stack || !self) throw new Error("The local stack is down. Start it with: deskhand up");
@@ -101,7 +102,7 @@ function newStack(): Stack {
   };
 }
 
-/** The part's process, where it lives and need not be replaced. */
+/** The part's process, if it is running and up to date. */
 function current(part: Part, context: Context) {
   const running = livePart(context.stack, part.name);
   if (running?.stamp === undefined) return running;
@@ -113,7 +114,7 @@ async function converge(parts: Part[], context: Context, tryUsualPorts: boolean)
   const { settings, stack } = context;
   for (const part of parts.filter(({ name }) => !livePart(stack, name))) {
     for (const [name, usual] of Object.entries(part.ports)) {
-      // The last port comes first, so that a worker or a client that still runs finds the part again.
+      // The previous port is preferred, so that a worker or a client that is still running finds the part again.
       const port = tryUsualPorts ? [stack.ports[name] ?? usual, usual] : [];
       stack.ports[name] = await getPort({ host: "127.0.0.1", port });
     }
@@ -151,7 +152,7 @@ async function untilReady(part: Part, context: Context, id: Started): Promise<vo
       await stopDaemon(id);
       throw new Exited(`The local ${part.name} did not start: ${lastLine(log)} (see ${log})`);
     }
-    // That somebody answers on the port proves nothing: it could be another stack.
+    // An answer on the port could come from another stack, so check that this process is the one that listens.
     const [first] = Object.keys(part.ports);
     if (first && !listeningPorts(id).includes(context.stack.ports[first] ?? 0)) return false;
     try {

@@ -7,7 +7,10 @@ import { wrongKey } from "../../store/key-check.js";
 import { buildStamp, nodeLaunch } from "./daemon.js";
 import type { Part } from "./part.js";
 
-/** What a worker or the SDKs in it read. Its home is the stack's, however a shell spells that. */
+/**
+ * The variables that a worker or its SDKs read. DESKHAND_HOME is left out, since shells may write the same path
+ * differently.
+ */
 const SETTING =
   /^(DESKHAND_(?!HOME$)|ANTHROPIC_|AWS_|AZURE_|GOOGLE_|CLOUD_ML_|CLOUDSDK_|NODE_EXTRA_CA_CERTS$|XDG_CONFIG_HOME$|(https?|no)_proxy$)/i;
 
@@ -16,7 +19,7 @@ export function readyFile(home: string): string {
   return stackPath(home, "worker.ready");
 }
 
-/** The worker. Its key is in no file, only in its environment, so that is where a later command compares it. */
+/** The worker. Its API key is never written to a file, so a later command reads it from the process's environment. */
 export const worker: Part = {
   name: "worker",
   ports: {},
@@ -43,8 +46,8 @@ export const worker: Part = {
 };
 
 /**
- * The shell's settings win, but running tasks never lose the key or a secret by it, and a command that only
- * looks or steers takes no setting away at all.
+ * The shell's settings replace the worker's, with two exceptions. The worker never loses its API key or a secret, and a
+ * command that does not configure the stack removes no setting.
  */
 export function nextEnvironment(worker: Environment, shell: Environment, configures: boolean): Environment {
   if (hasModelKey(worker) && !hasModelKey(shell)) return worker;
@@ -53,7 +56,10 @@ export function nextEnvironment(worker: Environment, shell: Environment, configu
   return { ...Object.fromEntries(secrets.map((name) => [name, worker[name]])), ...shell };
 }
 
-/** A worker that runs has the store's key, and must not be stopped for one that cannot start. */
+/**
+ * A running worker has the right encryption key. It must not be replaced by one that has another, and so could not
+ * start.
+ */
 export function requireSameKey(worker: Environment, next: Environment): void {
   const [known, given] = [worker, next].map((env) => env.DESKHAND_ENCRYPTION_KEY?.trim());
   if (known && known !== given) throw wrongKey(Boolean(given));

@@ -13,13 +13,13 @@ import { type AttendOptions, detached, exitStatus } from "./attend.js";
 import { fetchFiles } from "./files.js";
 import { watch } from "./watch.js";
 
-/** The results table has them all. */
+/** The summary shows only this many rows. results.csv has them all. */
 const ROWS_SHOWN = 20;
 
 /** Follows a batch, and then reports on it. Ctrl-C detaches. Returns the exit status. */
 export async function attendBatch(settings: Settings, batch: Batch, options: AttendOptions): Promise<number> {
   const signal = interruption();
-  const meter = new Meter();
+  const meter = new ProgressMeter();
   const watching = watch(settings, batch, {
     signal,
     pending: options.pending,
@@ -94,8 +94,11 @@ function describeProgress(tally: Tally): string {
   return `${endedRows(tally)} of ${total}: ${describeTally(tally)}${left}`;
 }
 
-/** A bar on a terminal, which makes way for whatever else is said. Elsewhere, a line whenever a row has ended. */
-class Meter {
+/**
+ * Shows a batch's progress. On a terminal that is a bar, which is cleared for other output. Elsewhere it is a line for
+ * each ended row.
+ */
+class ProgressMeter {
   private readonly bar = new SingleBar(
     { format: "{bar} {text}", barsize: 20, clearOnComplete: true },
     Presets.shades_classic,

@@ -17,7 +17,7 @@ export function narrator(): (event: Event) => Line[] {
     if ("usage" in event) usage = addUsage(usage, event.usage);
     hasReplied ||= event.kind === "reply";
     if (event.kind !== "checks" || hasReplied) return linesOf(event, usage.usd);
-    // Before the first turn a failing check is no news, and must not look like a fault.
+    // Checks are expected to fail before the first turn, so that must not look like a fault.
     const passed = event.checks.filter((check) => check.passed).length;
     return [[`Checks that pass before the work: ${passed} of ${event.checks.length}`, "dim"]];
   };
@@ -38,7 +38,7 @@ function linesOf(event: Event, usd: number): Line[] {
         ...event.calls.map((call): Line => [`  → ${brief(describeCall(call), 200)}`, "dim"]),
       ];
     case "results":
-      // The calls after a failure are only told that they did not run.
+      // The results after a failed call only say that their calls did not run.
       return event.results
         .filter((result) => result.failed)
         .slice(0, 1)
@@ -87,7 +87,7 @@ function linesOf(event: Event, usd: number): Line[] {
       return event.skipped.length > 0
         ? [[`  Too large to return: ${brief(event.skipped.join(", "), 300)}`, "yellow"]]
         : [];
-    // A request is shown when its turn to be decided comes.
+    // A request is shown later, when it becomes the pending one.
     case "request":
     case "task":
     case "notice":

@@ -47,7 +47,7 @@ export class Prompt {
       lines.close();
     };
     signal.addEventListener("abort", close);
-    // In raw mode Ctrl-C is a key, and no signal.
+    // In raw mode Ctrl-C arrives as a key, so the signal is raised here.
     lines.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
     this.#asking = lines;
     lines.prompt();

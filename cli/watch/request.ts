@@ -20,10 +20,10 @@ interface Watcher {
 }
 
 /**
- * Shows what is at stake, and asks for a decision or says how to give one, while progress goes on.
- * Returns the function that withdraws the question and removes its screenshot.
+ * Shows a request, and prompts for a decision or prints the commands that give one. Progress goes on meanwhile. Returns
+ * a function that withdraws the prompt and removes its screenshot.
  */
-export function putRequest(
+export function presentRequest(
   watcher: Watcher,
   request: Request,
   sight: Image | undefined,

@@ -5,7 +5,7 @@ import { hasEnded, type Request, type Status } from "../../task/status.js";
 import { brief } from "../../task/text.js";
 import { narrator } from "./progress.js";
 import { Prompt } from "./prompt.js";
-import { putRequest } from "./request.js";
+import { presentRequest } from "./request.js";
 
 interface WatchOptions {
   signal: AbortSignal;
@@ -13,11 +13,11 @@ interface WatchOptions {
   pending?: boolean;
   /** Settles a request where there is no terminal to ask on. */
   unattended?: (request: Request) => Promise<void>;
-  /** Hears of each update before anything is said of it. */
+  /** Is called with each update before it is printed. */
   before?: (update: Update) => void;
 }
 
-/** Shows a task's progress and puts its requests to the person. Returns the last status seen. */
+/** Shows a task's progress, and asks the person to decide its requests. Returns the last status seen. */
 export async function watch(
   settings: Settings,
   task: Task,
@@ -49,7 +49,7 @@ export async function watch(
       if (pending?.id !== before?.pending?.id) {
         await withdraw();
         if (pending)
-          withdraw = putRequest({ settings, task, prompt, unattended }, pending, sights.get(pending.id));
+          withdraw = presentRequest({ settings, task, prompt, unattended }, pending, sights.get(pending.id));
       }
     }
   } catch (error) {

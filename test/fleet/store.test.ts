@@ -39,10 +39,10 @@ describe("the cipher", () => {
     fc.assert(
       fc.property(fc.array(name, { maxLength: 3 }), name, (folders, file) => {
         const folder = folders.map((one) => `${one}/`).join("");
-        const [prefix, whole] = [cipher.disguise(folder), cipher.disguise(folder + file)];
+        const [prefix, whole] = [cipher.encryptPath(folder), cipher.encryptPath(folder + file)];
         expect(whole).not.toMatch(/\b[0-9a-f]{64}\b/);
         expect(whole.startsWith(prefix)).toBe(true);
-        expect(cipher.reveal(folder, whole.slice(prefix.length))).toBe(file);
+        expect(cipher.decryptName(folder, whole.slice(prefix.length))).toBe(file);
       }),
       SEEDED,
     );

@@ -28,7 +28,7 @@ export async function peerUser(socket: Ends): Promise<number | undefined> {
   return undefined;
 }
 
-/** As /proc/net/tcp has it: in hexadecimal, and the address in 32-bit words of the machine's byte order. */
+/** Formats an address as /proc/net/tcp does: in hexadecimal, as 32-bit words in the machine's byte order. */
 function spell(prefix: number[], address: string, port: number): string {
   const bytes = Buffer.from([...prefix, ...address.split(".").map(Number)]);
   if (endianness() === "LE") bytes.swap32();

@@ -1,7 +1,10 @@
 import { createServer, type IncomingMessage, request, type Server } from "node:http";
 import { pipeline } from "node:stream";
 
-/** Any port, since a tunnel may have another. A page whose own name resolves to this machine sends that name. */
+/**
+ * Any port is accepted, since a tunnel may change it. A DNS rebinding attack sends its own host name, and so is
+ * refused.
+ */
 const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
 /** The owner's browser also runs other sites' pages. They may link to the Web UI, and do nothing else with it. */
