@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { listFiles, placeFiles } from "./files.js";
 import { type Folder, makeDesktopFolder } from "./folder.js";
 import type { Setup } from "./sandbox.js";
@@ -22,7 +23,7 @@ export async function prepareProfile(
     // A task that has the profile meanwhile may delete a file, such as a database's journal.
     const emptyIfGone = files.map((file) => ({
       path: file.path,
-      read: () => file.read().catch(() => new Uint8Array()),
+      read: () => buffer(file.read()).catch(() => new Uint8Array()),
     }));
     await placeFiles(folder.profile, emptyIfGone);
   } else {
