@@ -1,4 +1,4 @@
-import { Readable } from "node:stream";
+import type { Readable } from "node:stream";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
@@ -81,7 +81,7 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
         stream.destroy();
         return c.body(null, 200, headers);
       }
-      return c.body(Readable.toWeb(stream), 200, headers);
+      return c.body(webStreamOf(stream), 200, headers);
     })
     .get("/:id/results.csv", async (c) => c.body(new Uint8Array(await resultsFile(taskOf(c))), 200, DOWNLOAD))
     .get("/:id/live", liveView(taskOf))
@@ -97,6 +97,19 @@ export function taskRoutes(deskhand: Deskhand, workflowsUrl?: string) {
 /** For values that hold any JSON, whose type is too deep for `c.json` to follow. */
 function json(c: Context, value: unknown) {
   return c.body(JSON.stringify(value), 200, { "content-type": "application/json" });
+}
+
+/** Like `Readable.toWeb`, whose type clashes with the DOM's where the page imports this file's types. */
+function webStreamOf(stream: Readable): ReadableStream<Uint8Array> {
+  const chunks: AsyncIterator<Uint8Array> = stream[Symbol.asyncIterator]();
+  return new ReadableStream({
+    async pull(controller) {
+      const next = await chunks.next();
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
+    },
+    cancel: () => void stream.destroy(),
+  });
 }
 
 /** Up to `limit` entries that end with `from` and come later than `after`, oldest first. */
