@@ -1,4 +1,4 @@
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import type { SavedTask } from "../store/saved-tasks.js";
 import type { Users } from "../store/users.js";
 import type { ColumnOutline } from "../tables/outline.js";
@@ -37,6 +37,8 @@ export interface Task {
   backFrom(hash: Hash): AsyncIterable<Entry>;
   /** The bytes of a file or a screenshot that an entry names. */
   file(file: Pick<StoredFile, "hash">): Promise<Uint8Array>;
+  /** The same as a stream, for a large file. It has been verified when the promise resolves. Read it to its end, or destroy it. */
+  openFile(file: Pick<StoredFile, "hash">): Promise<{ bytes: number; stream: Readable }>;
   /** Writes the files that the task created or changed under `folder`, and returns their paths. */
   download(folder: string): Promise<string[]>;
   /**
@@ -75,13 +77,15 @@ export interface ListOptions {
 export interface BatchOptions extends TableOptions {
   /** The same id never starts a second batch. */
   id?: string;
+  /** Is called for each row, with all of its inputs, before anything is stored. Throw to refuse the table. */
+  checkRow?: (row: number, inputs: Record<string, string>) => void;
 }
 
 export type RunAgainOptions = Pick<BatchOptions, "id" | "retryFailed">;
 
-/** What a batch would make of a table. */
+/** The result of checking a table without running it. */
 export interface TablePreview {
-  /** Those of the file, also where it has problems. */
+  /** The file's columns. They are listed even if it has problems. */
   columns: ColumnOutline[];
   /** Why no batch would start: a sentence for each bad row, or one about the task or the file. */
   problems: string[];
@@ -143,7 +147,7 @@ export interface Listed {
   batch?: Tally;
 }
 
-/** What is kept for a task's name in its app. */
+/** The routines and approvals that are stored for a task's name in its app. */
 export interface TaskRecords {
   /** The task's own routine, or else the one that the model has written. A draft is not replayed yet. */
   routine(): Promise<{ routine: Routine; yaml: string; isDraft: boolean } | undefined>;

@@ -2,7 +2,6 @@ import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { packageFile } from "../settings/package.js";
 import type { Archive } from "../store/archive.js";
-import { hashOf } from "../store/blobs.js";
 import { mapFiles, PRIVATE_FOLDER } from "../store/files.js";
 import type { TaskStore } from "../store/store.js";
 import {
@@ -29,19 +28,19 @@ export async function exportTask(backend: Backend, id: string, folder: string): 
   const entries = chain.links.map(({ entry }) => entry);
   const [first, last] = [entries[0], entries.at(-1)];
   if (first?.parent === null && origin && first.hash !== origin) problems.push(changedRecord("start"));
-  // An outcome that names an earlier entry would hide all that came after it.
+  // An outcome record that points to an earlier entry would hide the entries after it.
   if (!status && last && last.hash === head && last.event.kind !== "end")
     problems.push(changedRecord("outcome"));
 
   await mkdir(folder, PRIVATE_FOLDER);
   // A row's `files` are stored with its batch.
-  const lender = await store.records.start.read().then(
+  const batch = await store.records.start.read().then(
     (start) => start?.batch,
     () => undefined,
   );
-  const lent = lender === undefined ? undefined : (await backend.store(lender)).archive;
+  const ofBatch = batch === undefined ? undefined : (await backend.store(batch)).archive;
   const named = [...entries.flatMap(({ event }) => blobsOf(event)), ...(await tableBlobs(store, first))];
-  const blobs = await writeBlobs(named, folder, store.archive, lent);
+  const blobs = await writeBlobs(named, folder, store.archive, ofBatch);
   const audit: Audit = {
     id,
     exportedAt: new Date().toISOString(),
@@ -96,11 +95,11 @@ async function findEnds(
   if (outcome || problems.length > 0) return { origin, head: outcome?.head, problems };
 
   const { status, head } = await new ProgressReader(backend, id).read();
-  // Of a task that was ended from outside, the store may hold more than Temporal can still tell.
+  // For a terminated task, the store may hold later entries than Temporal knows of.
   return { origin, head: hasEnded(status.state) ? undefined : (head ?? undefined), status, problems };
 }
 
-/** A table that cannot be read is reported by its own blob. */
+/** If the table cannot be read, the check of its blob reports that. */
 async function tableBlobs({ batch }: TaskStore, first: Entry | undefined): Promise<NamedBlob[]> {
   const hash = first?.event.kind === "task" ? first.event.table : undefined;
   if (!hash) return [];
@@ -111,22 +110,28 @@ async function tableBlobs({ batch }: TaskStore, first: Entry | undefined): Promi
   return blobsOfTable(hash, chunks);
 }
 
-async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, lent?: Archive) {
+async function writeBlobs(named: NamedBlob[], folder: string, own: Archive, ofBatch?: Archive) {
   const blobs = placesOf(named);
   const problems = await mapFiles(blobs, async ({ hash, what, paths }): Promise<Problem[]> => {
-    let found = await own.get("blobs", hash);
-    if (found === "missing" && lent) found = await lent.get("blobs", hash);
-    if (typeof found !== "string" && hashOf(found) !== hash) found = "changed";
-    for (const target of paths.map((path) => join(folder, path))) {
-      await mkdir(dirname(target), PRIVATE_FOLDER);
-      await (typeof found === "string" ? rm(target, { force: true }) : writePrivate(target, found));
+    let found = await own.openBlob(hash, folder);
+    if (found === "missing" && ofBatch) found = await ofBatch.openBlob(hash, folder);
+    try {
+      for (const target of paths.map((path) => join(folder, path))) {
+        await mkdir(dirname(target), PRIVATE_FOLDER);
+        await (typeof found === "string" ? rm(target, { force: true }) : writePrivate(target, found.read()));
+      }
+    } finally {
+      if (typeof found !== "string") await found.close();
     }
     return typeof found === "string" ? [{ fault: found, object: `blobs/${hash}`, what }] : [];
   });
   return { count: blobs.length, problems: problems.flat() };
 }
 
-/** The build makes the page from the console's own components. Without a `<`, the data cannot end its element. */
+/**
+ * The build makes the page from the console's components. Each `<` is escaped, so the data cannot close its script
+ * element.
+ */
 async function render(report: Report): Promise<string> {
   const page = await readFile(packageFile("dist/bundles/report.html"), "utf8");
   return page.replace("<!--report-->", () => JSON.stringify(report).replaceAll("<", "\\u003c"));

@@ -1,4 +1,4 @@
-import type { Duplex } from "node:stream";
+import { type Duplex, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { WorkflowNotFoundError } from "@temporalio/client";
@@ -18,11 +18,11 @@ import { Refused, UnknownTask } from "./errors.js";
 import { giveOrder } from "./orders.js";
 import { endOf, ProgressReader } from "./progress.js";
 
-/** Quick enough to feel live, and a look at a task that has not moved costs the worker nothing. */
+/** This is quick enough to feel live. Polling a task that has not changed costs its worker nothing. */
 const POLL_MS = 200;
 
-/** A follower rides out a restart of Temporal or the store, and gives up on what lasts longer. */
-const PATIENCE_MS = 120_000;
+/** Polling outlasts a restart of Temporal or the store, and gives up on a longer outage. */
+const MAX_OUTAGE_MS = 120_000;
 
 export class TaskHandle implements Task {
   private readonly reader: ProgressReader;
@@ -47,12 +47,12 @@ export class TaskHandle implements Task {
     const seen = new Set<Hash>();
     let last: Hash | null = null;
     let shown: Status | undefined;
-    const look = async () => {
+    const read = async () => {
       const { status, head } = await this.progress();
       // Without a worker the head comes from the memo, which may be older than what was seen.
       return { status, entries: head && !seen.has(head) ? await this.entries(last, head) : [] };
     };
-    for await (const { status, entries } of poll(look, signal)) {
+    for await (const { status, entries } of poll(read, signal)) {
       for (const entry of entries) {
         seen.add(entry.hash);
         last = entry.hash;
@@ -85,13 +85,23 @@ export class TaskHandle implements Task {
 
   async *backFrom(hash: Hash): AsyncGenerator<Entry> {
     const { entries } = await this.backend.store(this.id);
-    // The entries may come from this process's memory, which outlasts a deletion.
+    // The entries may come from this process's cache, so check that the task has not been deleted.
     await this.unlessDeleted(entries.text(hash));
     yield* entries.backFrom(hash);
   }
 
   async file({ hash }: Pick<StoredFile, "hash">): Promise<Uint8Array> {
     return this.unlessDeleted((await this.backend.store(this.id)).blobs.get(hash, { fresh: true }));
+  }
+
+  async openFile({ hash }: Pick<StoredFile, "hash">): Promise<{ bytes: number; stream: Readable }> {
+    const spool = await this.unlessDeleted(
+      (await this.backend.store(this.id)).blobs.open(hash, { fresh: true }),
+    );
+    const stream = Readable.from(spool.read(), { objectMode: false });
+    // The copy has no name and is only read, so a failure to close it loses nothing.
+    stream.once("close", () => void spool.close().catch(() => {}));
+    return { bytes: spool.bytes, stream };
   }
 
   async download(folder: string): Promise<string[]> {
@@ -127,13 +137,13 @@ export class TaskHandle implements Task {
 
   async cancel(options?: Sender): Promise<void> {
     const order = checked({ ...options, name: "cancel" });
-    await this.whileOpen();
+    await this.requireOpen();
     await this.handle.signal(ORDER, order);
     await this.handle.cancel();
   }
 
   async liveView({ drive = false } = {}): Promise<Duplex> {
-    await this.whileOpen();
+    await this.requireOpen();
     return (await import("./live-view.js")).openLiveView(this.backend, this.id, drive);
   }
 
@@ -157,7 +167,7 @@ export class TaskHandle implements Task {
     return (await this.backend.store(this.id)).entries.between(after, head);
   }
 
-  /** Tells a task that is gone from one whose objects are damaged. */
+  /** Turns a failed read into `UnknownTask` if the task has been deleted, as opposed to damaged. */
   private async unlessDeleted<T>(reading: Promise<T>): Promise<T> {
     try {
       return await reading;
@@ -167,7 +177,7 @@ export class TaskHandle implements Task {
     }
   }
 
-  private async whileOpen(): Promise<void> {
+  private async requireOpen(): Promise<void> {
     const status = await this.status();
     if (hasEnded(status.state)) throw new Refused(this.describeEnd(status));
   }
@@ -196,15 +206,15 @@ function checked(order: Order): Order {
   throw new InputError(`The ${issue?.path.join(".")} of ${order.name} is not valid: ${issue?.message}.`);
 }
 
-async function* poll<T>(look: () => Promise<T>, signal?: AbortSignal): AsyncGenerator<T, never> {
+async function* poll<T>(read: () => Promise<T>, signal?: AbortSignal): AsyncGenerator<T, never> {
   let answeredAt = Date.now();
   for (;;) {
     signal?.throwIfAborted();
-    const answer = await look().catch((error: unknown) => {
+    const answer = await read().catch((error: unknown) => {
       if (
         error instanceof UnknownTask ||
         error instanceof InputError ||
-        Date.now() - answeredAt > PATIENCE_MS
+        Date.now() - answeredAt > MAX_OUTAGE_MS
       )
         throw error;
     });

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import {
   DeleteObjectsCommand,
   GetObjectCommand,
@@ -12,12 +13,18 @@ import { ProxyingAgent } from "../network/agent.js";
 import { quietenAwsSdk } from "../settings/aws.js";
 import type { StoreSettings } from "../settings/settings.js";
 import { messageOf } from "../task/errors.js";
+import type { Chunks, Content } from "./spool.js";
+import { putStreamed } from "./streamed-put.js";
 
 export interface Bucket {
   put(key: string, bytes: Uint8Array): Promise<void>;
   /** Undefined where there is no such key. */
   get(key: string): Promise<Uint8Array | undefined>;
-  /** What follows a prefix in the keys that begin with it, up to the next slash. */
+  /** Like `put`, for content that is too large to hold in memory. */
+  putStream(key: string, content: Content): Promise<void>;
+  /** Like `get`. No chunk may be trusted until the last one has been read without an error. */
+  getStream(key: string): Promise<Chunks | undefined>;
+  /** Lists one level, like a folder: for each key with this prefix, the part after it up to the next slash. */
   list(prefix: string): Promise<string[]>;
   deletePrefix(prefix: string): Promise<void>;
   close(): void;
@@ -39,7 +46,7 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
     new S3Client({
       ...service,
       region,
-      // Single sign-on would not take the client's own way to Amazon.
+      // The single sign-on provider makes clients of its own, which would otherwise bypass the proxy.
       ...(agent && {
         credentialDefaultProvider: (init) =>
           defaultProvider({
@@ -51,7 +58,7 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
       maxAttempts: attempts,
       requestHandler: {
         connectionTimeout: 5000,
-        // This limit is on silence, so that a large file may take as long as it needs.
+        // This is an idle timeout, so a large file may take as long as it needs.
         socketTimeout: 30_000,
         // Garage leaves Nagle's algorithm on, so on a used connection an object of 3 to 64 kB waits 40 ms for our
         // delayed ACK. Without TLS, a new connection costs far less.
@@ -63,7 +70,10 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
   let client = connect(region);
   const clients = [client];
 
-  /** AWS_REGION is also Bedrock's, and may not be the bucket's. The SDK would be redirected anew for each request. */
+  /**
+   * AWS_REGION also configures Bedrock, so it may not be the bucket's region. We remember the right one, because the
+   * SDK would be redirected again on every request.
+   */
   async function inItsRegion<T>(request: () => Promise<T>): Promise<T> {
     const asked = region;
     try {
@@ -83,6 +93,7 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
   function fail(cause: unknown): never {
     throw new Error(`The store s3://${bucket} failed: ${messageOf(cause)}`, { cause });
   }
+  const failUnlessMissing = (error: unknown) => (error instanceof NoSuchKey ? undefined : fail(error));
   const pages = (under: string, Delimiter?: string) =>
     paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: prefix + under, Delimiter });
 
@@ -93,6 +104,20 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
   async function get(key: string) {
     const { Body } = await client.send(new GetObjectCommand({ Bucket: bucket, Key: prefix + key }));
     return Body?.transformToByteArray();
+  }
+
+  async function getStream(key: string) {
+    const { Body } = await client.send(new GetObjectCommand({ Bucket: bucket, Key: prefix + key }));
+    if (!(Body instanceof Readable)) throw new Error("Its answer has no body.");
+    return chunksOf(Body);
+  }
+
+  async function* chunksOf(body: Chunks) {
+    try {
+      yield* body;
+    } catch (error) {
+      fail(error);
+    }
   }
 
   async function list(under: string) {
@@ -115,10 +140,10 @@ export function openBucket({ bucket, prefix, proxies, ...service }: StoreSetting
 
   return {
     put: (key, bytes) => inItsRegion(() => put(key, bytes)).catch(fail),
-    get: (key) =>
-      inItsRegion(() => get(key)).catch((error: unknown) =>
-        error instanceof NoSuchKey ? undefined : fail(error),
-      ),
+    putStream: (key, content) =>
+      inItsRegion(() => putStreamed(client, { Bucket: bucket, Key: prefix + key }, content)).catch(fail),
+    get: (key) => inItsRegion(() => get(key)).catch(failUnlessMissing),
+    getStream: (key) => inItsRegion(() => getStream(key)).catch(failUnlessMissing),
     list: (under) => inItsRegion(() => list(under)).catch(fail),
     deletePrefix: (under) => inItsRegion(() => deletePrefix(under)).catch(fail),
     close() {
