@@ -141,10 +141,15 @@ export function describeProvider(kind: NonNullable<HostOptions["kind"]>) {
     });
 
     test("does not take a check that is killed from outside for one that has failed", async () => {
-      const killed = desk.sandbox.check("sleep 876.5", {}).catch((error: unknown) => error);
-      const running = () => desk.processes().filter(({ command }) => command.includes("sleep 876.5"));
-      await eventually(() => expect(running()).not.toEqual([]));
-      for (const { pid } of running()) sendSignal(pid, "SIGKILL");
+      const sleep = `sleep 876.${process.pid}`;
+      const killed = desk.sandbox.check(sleep, {}).catch((error: unknown) => error);
+      await eventually(() => expect(processesNamed(sleep)).toBe(1));
+      const started = readdirSync("/proc").filter(
+        (pid) => /^\d+$/.test(pid) && readText(`/proc/${pid}/cmdline`)?.includes(sleep),
+      );
+      // The outermost process goes first, before it can report the death of another as an exit code.
+      const own = (pid: string) => readText(`/proc/${pid}/status`)?.includes(`PPid:\t${process.pid}\n`);
+      for (const pid of [...started.filter(own), ...started]) sendSignal(Number(pid), "SIGKILL");
       expect(await killed).toBeInstanceOf(SandboxLost);
       expect((await desk.sandbox.check("kill -9 $$", {})).code).toBe(137);
     });
