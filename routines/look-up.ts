@@ -49,9 +49,9 @@ async function readList(steps: Interpreter, lookUp: LookUp, table: Target): Prom
     ));
     // Rows that were seen before are dropped. A list may grow instead of paging, and a record may move to the next
     // page.
-    const fresh = (list?.rows ?? []).filter((cells) => !earlier.has(JSON.stringify(cells)));
-    for (const cells of fresh) earlier.add(JSON.stringify(cells));
-    rows.push(...fresh);
+    const fresh = (list?.rows ?? []).filter(({ hash }) => !earlier.has(hash));
+    for (const { hash } of fresh) earlier.add(hash);
+    rows.push(...fresh.map(({ cells }) => cells));
     // Some pagers leave their "next" control enabled on the last page.
     if (page > 1 && fresh.length === 0) list = { rows: [], hasNext: false };
   }

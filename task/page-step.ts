@@ -132,8 +132,14 @@ export const SaveAnswer = z.object({
 export type SaveAnswer = z.infer<typeof SaveAnswer>;
 
 export const ListPage = z.object({
-  /** Each row's cells, in the order of the columns that were asked for. */
-  rows: z.array(texts),
+  rows: z.array(
+    z.object({
+      /** In the order of the columns that were asked for. */
+      cells: texts,
+      /** A hash of all its cells, which tells apart rows that differ only in other columns. */
+      hash: z.string().max(64),
+    }),
+  ),
   hasNext: z.boolean(),
   /** The list has no pager, but declares more rows than it has rendered. */
   isPartial: z.boolean().optional(),

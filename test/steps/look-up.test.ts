@@ -131,6 +131,19 @@ describe("a pager", () => {
     expect([(await lookUp(LIST)).kind, bodies]).toEqual(["unknown", []]);
   });
 
+  test.each([
+    ["a page of drafts without a number", ["", "", KEY], "present"],
+    ["the same number on two pages", [KEY, KEY], "several"],
+  ])("is followed past %s", async (_, numbers, kind) => {
+    const pages = numbers.map((number, at) => {
+      const next = at + 1 < numbers.length ? `<a href=/${at + 1}>Next</a>` : "";
+      return table(number).replace("#4", `#${at}`) + next;
+    });
+    const { lookUp, route } = app(pages[0]);
+    for (const [at, page] of pages.entries()) route(`/${at}`, page);
+    expect(await lookUp(LIST)).toMatchObject({ kind });
+  });
+
   test("that leads to its last page again ends the list", async () => {
     expect(await kindOf(`${table("A")}<a href=/>Next</a>`)).toBe("absent");
   });

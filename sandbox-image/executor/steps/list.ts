@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { didYouMean } from "../../../task/errors.js";
 import type { ListPage, PageStep } from "../../../task/page-step.js";
@@ -72,8 +73,8 @@ async function readScrolling(stepPage: StepPage, step: ListStep): Promise<ListPa
     if (!moved.includes(true)) break;
     await stepPage.settle(2);
     page = await readPage(stepPage, step);
-    const earlier = new Set(rows.map((cells) => JSON.stringify(cells)));
-    const fresh = page.rows.filter((cells) => !earlier.has(JSON.stringify(cells)));
+    const earlier = new Set(rows.map(({ hash }) => hash));
+    const fresh = page.rows.filter(({ hash }) => !earlier.has(hash));
     rows.push(...fresh);
     if (fresh.length > 0) continue;
     const { failed } = sent();
@@ -107,7 +108,10 @@ async function readPage(stepPage: StepPage, step: ListStep): Promise<ListPage> {
   if (second)
     throw new Obstructed("ambiguous", `The page shows ${what} more than once. Add "near" or "within".`);
   if (grid) {
-    const rows = grid.rows.map((cells) => grid.places.map((place) => cells[place] ?? ""));
+    const rows = grid.rows.map((cells) => ({
+      cells: grid.places.map((place) => cells[place] ?? ""),
+      hash: createHash("sha256").update(JSON.stringify(cells)).digest("base64url").slice(0, 16),
+    }));
     const link = await pagerOf(stepPage, step);
     // A grid with a pager declares the rows of all its pages, so it counts as partial only without one.
     const isPartial = !link && (grid.isPartial || (await hasPostingPager(stepPage, step)));
