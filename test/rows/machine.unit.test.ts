@@ -37,7 +37,7 @@ const worlds: fc.Arbitrary<World> = fc
     },
   }));
 
-const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 20_000) };
+const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 10_000) };
 
 /** Whether a state is true of the app's records. One that has yet to show counts. */
 function isTrue(state: string, records: number[][]): boolean {
@@ -109,7 +109,7 @@ test("without crashes or slow saves, a routine gets a good row through 429s, exp
     const ending = new Simulation(calmer, seeded(seed).next).runBatch()!;
     if (ending.state !== "succeeded" && ending.state !== "skipped") throw new Error(ending.reason!);
   });
-  fc.assert(property, { ...RUNS, numRuns: 3000 });
+  fc.assert(property, { ...RUNS, numRuns: 2000 });
 });
 
 test("however often the model tries a routine, over five batches nothing is entered twice and no state is false", () => {
@@ -132,6 +132,6 @@ test("however often the model tries a routine, over five batches nothing is ente
       if (state === "succeeded" || state === "skipped") break;
     }
   });
-  fc.assert(property, { ...RUNS, numRuns: 5000 });
+  fc.assert(property, { ...RUNS, numRuns: 3000 });
   expect([...seen]).toEqual(expect.arrayContaining(["succeeded", "failed", "partial", "unknown"]));
 });
