@@ -2,7 +2,7 @@ import { activityInfo, cancellationSignal } from "@temporalio/activity";
 import { type StepFailure, StepsStopped } from "../routines/failure.js";
 import { type Driver, Interpreter } from "../routines/interpreter.js";
 import { hashOf } from "../store/blobs.js";
-import { type Action, describeAction, onlyLooks } from "../task/action.js";
+import { type Action, describeAction, isReadOnly } from "../task/action.js";
 import type { EventOf, Image, LoggedStep, Question } from "../task/log.js";
 import type { Fence } from "../task/page-step.js";
 import { disabledIn, needsApproval } from "../task/rules.js";
@@ -169,7 +169,7 @@ export class GuardedDriver implements Driver {
     const { epoch, halted, requests, logged } = this.params;
     const mayHaveBegun = activityInfo().attempt > 1 || halted || Boolean(requests?.length) || logged > 0;
     this.isLive = !(mayHaveBegun && (await sandbox.hasBegun(key)));
-    if (this.isLive && !onlyLooks(action)) await this.requirePermission(key, action);
+    if (this.isLive && !isReadOnly(action)) await this.requirePermission(key, action);
     // A field's screenshot may show the next field filled too, but never the next page.
     if (!keepsThePage(action)) await this.drawn;
 
@@ -254,7 +254,7 @@ function keepsThePage(action: Action): boolean {
   if (action.action !== "step") return false;
   const { step } = action;
   return (
-    onlyLooks(action) ||
+    isReadOnly(action) ||
     step.do === "choose" ||
     step.do === "tick" ||
     (step.do === "fill" && step.key === "Tab")

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { requireServices, workerSettings } from "../settings/services.js";
 import type { Settings } from "../settings/settings.js";
-import { DRAIN_SIGNAL, enlistWorker } from "../settings/workers.js";
+import { DRAIN_SIGNAL, registerWorker } from "../settings/workers.js";
 import { createLogger } from "../workers/logging.js";
 import { startWorker } from "../workers/worker.js";
 import { interruption } from "./interruption.js";
@@ -13,7 +13,7 @@ export async function serve(settings: Settings, onPolling?: () => void): Promise
   const log = createLogger(settings.logLevel);
   // Without a listener, this signal would end the process. So the listener is added first, and never removed.
   const drained = new Promise((resolve) => process.on(DRAIN_SIGNAL, resolve));
-  enlistWorker(settings.home);
+  registerWorker(settings.home);
   const worker = await startWorker(workerSettings(settings, services), log);
   const interrupted = once(interruption(), "abort");
   onPolling?.();

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { harmless } from "../task/text.js";
+import { escapeControls } from "../task/text.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow";
 
@@ -12,13 +12,13 @@ export interface Output {
 export function say(text: string, style?: Style): void {
   const coloured = style && process.stderr.isTTY && process.stderr.hasColors();
   process.stderr.write(
-    `${coloured ? styleText(style, harmless(text), { validateStream: false }) : harmless(text)}\n`,
+    `${coloured ? styleText(style, escapeControls(text), { validateStream: false }) : escapeControls(text)}\n`,
   );
 }
 
 /** Prints a command's result: `value` under --json, else `text`. */
 export function print({ json }: Output, value: unknown, text: string): void {
-  process.stdout.write(`${harmless(json ? JSON.stringify(value, null, 2) : text)}\n`);
+  process.stdout.write(`${escapeControls(json ? JSON.stringify(value, null, 2) : text)}\n`);
 }
 
 /** Indents every line. Only Deskhand's own words start at the margin, so untrusted text cannot imitate them. */

@@ -134,7 +134,7 @@ export interface Schedule extends Required<Pick<ScheduleOptions, "id" | "cron" |
   last: string | null;
 }
 
-export type ScheduleOrder = "pause" | "resume" | "run";
+export type ScheduleCommand = "pause" | "resume" | "run";
 
 export interface Listed {
   id: string;
@@ -190,7 +190,7 @@ export interface Deskhand {
   addSchedule(task: TaskFile, options: ScheduleOptions): Promise<Schedule>;
   schedules(): Promise<Schedule[]>;
   /** `run` starts a run now, also of a paused schedule. It is refused while another is under way. */
-  steerSchedule(id: string, order: ScheduleOrder): Promise<void>;
+  steerSchedule(id: string, order: ScheduleCommand): Promise<void>;
   removeSchedule(id: string, options?: Pick<ScheduleOptions, "home">): Promise<void>;
   /** The people who use the console. */
   users(): Promise<Users>;

@@ -1,7 +1,7 @@
 import type { Catalog } from "../conversation/catalog.js";
 import { review } from "../routines/review.js";
 import { describeLeftOut } from "../tables/body.js";
-import { type Wanted, wantedBy } from "../tables/columns.js";
+import { requirementsOf, type Wanted } from "../tables/columns.js";
 import { outlineOf } from "../tables/outline.js";
 import { problemsOf } from "../tables/problems.js";
 import type { TableOptions } from "../task/batch.js";
@@ -39,7 +39,7 @@ export async function previewTable(
 function wantedIfValid(task: TaskFile, options: TableOptions): Wanted | undefined {
   try {
     const { spec } = withRoutine(task);
-    return wantedBy(spec, options, review(spec));
+    return requirementsOf(spec, options, review(spec));
   } catch (error) {
     return ignoreInputError(error);
   }

@@ -12,12 +12,12 @@ import type { Catalog } from "../conversation/catalog.js";
 import { hostQueueOf } from "../settings/home.js";
 import { jobFile } from "../store/jobs.js";
 import { InputError } from "../task/errors.js";
-import { checkId, stemOf } from "../task/id.js";
+import { checkId, slugOf } from "../task/id.js";
 import { Job, runOf, SCHEDULE_PREFIX, type ScheduleInput } from "../task/schedule.js";
 import type { TaskFile } from "../task/spec.js";
 import { WORKFLOW_TASK_TIMEOUT_MS } from "../task/workflow.js";
 import type { Backend } from "./backend.js";
-import type { Schedule, ScheduleOptions, ScheduleOrder } from "./client.js";
+import type { Schedule, ScheduleCommand, ScheduleOptions } from "./client.js";
 import { Refused } from "./errors.js";
 import { preflight, preflightBatch } from "./preflight.js";
 import { withRoutine } from "./routine-file.js";
@@ -44,7 +44,7 @@ export async function preflightSchedule(task: TaskFile, options: OptionsWithHome
   const file = { ...fields, files: fields.files.map((path) => resolve(path)) };
   if (table !== undefined) await preflightBatch(file, table, options, catalog);
   const spec = table === undefined ? await preflight(file, options.inputs ?? {}, catalog) : file;
-  const id = options.id ?? stemOf(spec.name);
+  const id = options.id ?? slugOf(spec.name);
   checkId(`${id}-2000-01-01T000000Z`);
   return {
     id,
@@ -154,7 +154,7 @@ async function find({ temporal }: Pick<Backend, "temporal">, id: string) {
   return { handle, info: found.info };
 }
 
-export async function steerSchedule(backend: Backend, id: string, order: ScheduleOrder): Promise<void> {
+export async function steerSchedule(backend: Backend, id: string, order: ScheduleCommand): Promise<void> {
   const { handle, info } = await find(backend, id);
   if (order === "pause") return handle.pause("Paused.");
   if (order === "resume") return handle.unpause("Resumed.");

@@ -5,7 +5,7 @@ import type { TaskStore } from "../store/store.js";
 import type { CheckedTable } from "../tables/read.js";
 import { type BatchInput, BatchRules, initialTally, specOfRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
-import { checkId, stemOf } from "../task/id.js";
+import { checkId, slugOf } from "../task/id.js";
 import { routineOf, type TaskFile } from "../task/spec.js";
 import { hasEnded, initialStatus, type Status } from "../task/status.js";
 import { appOf, fillSpec } from "../task/template.js";
@@ -81,7 +81,7 @@ async function requireRoutine(store: TaskStore, table: CheckedTable): Promise<vo
 }
 
 function newId(name: string | undefined): string {
-  return `${stemOf(name)}-${randomBytes(5).toString("hex")}`;
+  return `${slugOf(name)}-${randomBytes(5).toString("hex")}`;
 }
 
 async function isTaken(backend: Backend, id: string | undefined): Promise<boolean> {

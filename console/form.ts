@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { InputError, readTaskFile, type TaskFile } from "../client/index.js";
-import { stemOf } from "../task/id.js";
+import { slugOf } from "../task/id.js";
 import { inputsFrom, workName } from "../task/parse.js";
 import { brief } from "../task/text.js";
 import { entriesOf } from "./multipart.js";
@@ -56,7 +56,7 @@ export class SentForm {
   /** Equal forms get equal ids, so that sending one again after a lost reply starts nothing new. */
   idFor(name: string | undefined): string {
     const sent = JSON.stringify([{ nonce: this.nonce, ...this.fields }, this.paths, this.hashes]);
-    return `${stemOf(name)}-${createHash("sha256").update(sent).digest("hex").slice(0, 10)}`;
+    return `${slugOf(name)}-${createHash("sha256").update(sent).digest("hex").slice(0, 10)}`;
   }
 
   /** Finds the attached file or folder that `named` refers to: first by its whole path, then by its name. */

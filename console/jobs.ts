@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import pMap from "p-map";
 import { z } from "zod";
 import type { Deskhand, Listed, Schedule } from "../client/index.js";
-import { stemOf } from "../task/id.js";
+import { slugOf } from "../task/id.js";
 import { isRunOf } from "../task/schedule.js";
 import { routineRoutes } from "./routines.js";
 import { checkTable, startTable } from "./tables.js";
@@ -38,7 +38,7 @@ export function jobRoutes(deskhand: Deskhand) {
       const { nonce, retryFailed } = Again.parse(c.req.query());
       const batch = deskhand.batch(c.req.param("id"));
       const origin = (await batch.origin())?.event;
-      const id = `${stemOf(`batch ${origin?.kind === "task" ? origin.spec.name : ""}`)}-${nonce}`;
+      const id = `${slugOf(`batch ${origin?.kind === "task" ? origin.spec.name : ""}`)}-${nonce}`;
       return c.json({ id: (await batch.runAgain({ id, retryFailed })).id });
     })
     .get("/saved", async (c) => {

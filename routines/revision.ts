@@ -7,7 +7,7 @@ const Outline = z.looseObject({ parts: z.array(z.looseObject({ name: z.unknown()
  * Completes a revised routine with whatever the model left out, taken from its latest routine. No schema has checked it
  * yet.
  */
-export function withOmitted(written: unknown, latest: Routine | undefined): unknown {
+export function fillOmitted(written: unknown, latest: Routine | undefined): unknown {
   const revision = Outline.safeParse(written).data;
   if (!revision || !latest) return written;
   const parts = revision.parts.map((part) => ({

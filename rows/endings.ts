@@ -1,7 +1,7 @@
 // The ways in which a row ends. Its final state depends on what may be in the app, never on what went wrong.
 import type { RowEnding, RowState } from "./state.js";
 
-export const SETTLE_IT = "If you cannot find it, run the table with --redo and its key.";
+export const REDO_ADVICE = "If you cannot find it, run the table with --redo and its key.";
 
 function end(state: RowState, ending: Pick<RowEnding, "state" | "reason"> & Partial<RowEnding>): RowState {
   return {
@@ -50,7 +50,7 @@ export function giveUp(state: RowState, why: string, omen: RowEnding["omen"] = "
       plan.parts.length > 1
         ? `The part ${names(inDoubt.slice(0, 1))} may have been done.`
         : "It may have been entered.";
-    return end(state, { ...ending, state: "unknown", reason: `${why} ${what} ${SETTLE_IT}` });
+    return end(state, { ...ending, state: "unknown", reason: `${why} ${what} ${REDO_ADVICE}` });
   }
   if (areAllPartsDone) return complete(state);
   if (done.length > 0)

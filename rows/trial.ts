@@ -58,7 +58,7 @@ function isSameLookUp(one: PartId, other: PartId | undefined): boolean {
   return one.way === other?.way && one.reading === other.reading;
 }
 
-export function learnFrom(results: TrialResults, trial: RowState, isProbed: boolean): TrialResults {
+export function recordTrial(results: TrialResults, trial: RowState, isProbed: boolean): TrialResults {
   const parts = trial.plan.parts.flatMap(({ id, ...part }) => (id ? { ...part, id } : []));
   const run = parts.filter(({ name }) => trial.ran.includes(name));
   const ran = [...results.ran, ...run.map(({ id }) => id.steps)];

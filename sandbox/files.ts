@@ -4,7 +4,7 @@ import { open, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import pMap from "p-map";
 import { InputError } from "../task/errors.js";
-import { CAPS } from "../task/files.js";
+import { FILE_LIMITS } from "../task/files.js";
 import { hasCode } from "./disk.js";
 import { type Folder, giveToDesktop, makeDesktopFolder } from "./folder.js";
 import type { ListedFile, WorkFile } from "./sandbox.js";
@@ -37,9 +37,9 @@ export function listFiles(root: string, ignored: RegExp): Listing {
     const folder = openFolder(address);
     try {
       listing.changedAt = Math.max(listing.changedAt, fstatSync(folder).ctimeMs);
-      const names = namesIn(folder, CAPS.entries - entries + 1);
+      const names = namesIn(folder, FILE_LIMITS.entries - entries + 1);
       entries += names.length;
-      if (entries > CAPS.entries) listing.skipped.push([...parts, "…"].join("/"));
+      if (entries > FILE_LIMITS.entries) listing.skipped.push([...parts, "…"].join("/"));
       for (const name of names) if (!ignored.test(name)) visit(inside(folder, name), [...parts, name]);
     } finally {
       closeSync(folder);
@@ -52,11 +52,11 @@ export function listFiles(root: string, ignored: RegExp): Listing {
       const stat = lstatSync(address, { bigint: true });
       const size = Number(stat.size);
       const fits =
-        listing.files.length < CAPS.files &&
-        pathBytes < CAPS.pathBytes &&
-        size <= Math.min(CAPS.fileBytes, CAPS.totalBytes - bytes);
+        listing.files.length < FILE_LIMITS.files &&
+        pathBytes < FILE_LIMITS.pathBytes &&
+        size <= Math.min(FILE_LIMITS.fileBytes, FILE_LIMITS.totalBytes - bytes);
       const isReadable = (Number(stat.mode) & constants.S_IRUSR) !== 0;
-      if (stat.isDirectory() && parts.length < CAPS.depth && entries <= CAPS.entries) {
+      if (stat.isDirectory() && parts.length < FILE_LIMITS.depth && entries <= FILE_LIMITS.entries) {
         visitFolder(address, parts);
       } else if (stat.isFile() && fits && isReadable) {
         bytes += size;
@@ -108,9 +108,10 @@ async function* readRegular(root: string, parts: string[]): AsyncGenerator<Uint8
       await parent.close();
     }
     const stat = await file.stat();
-    if (!stat.isFile() || stat.size > CAPS.fileBytes) throw new Error("It is not the file that was listed.");
+    if (!stat.isFile() || stat.size > FILE_LIMITS.fileBytes)
+      throw new Error("It is not the file that was listed.");
     // Bounded, since the file can grow while it is read.
-    yield* file.createReadStream({ end: CAPS.fileBytes - 1, autoClose: false });
+    yield* file.createReadStream({ end: FILE_LIMITS.fileBytes - 1, autoClose: false });
   } catch (cause) {
     throw new Error(`${parts.join("/")} changed in the sandbox before it could be read.`, { cause });
   } finally {

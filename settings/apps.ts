@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type App, appNames } from "../task/apps.js";
 import { didYouMean, InputError } from "../task/errors.js";
-import { spellHost, splitPort } from "../task/hosts.js";
+import { normalizeHost, splitPort } from "../task/hosts.js";
 import { Name } from "../task/spec.js";
 import { readYaml } from "./yaml.js";
 
@@ -26,7 +26,7 @@ function address(usualPort: number) {
   const error = `needs an address such as erp.example.com:${usualPort}`;
   return z.string(error).transform((written, context) => {
     const { host: given, port = usualPort } = splitPort(written);
-    const host = spellHost(given);
+    const host = normalizeHost(given);
     if (host !== undefined && port >= 1 && port <= 65_535) return { host, port };
     context.addIssue(error);
     return z.NEVER;

@@ -9,7 +9,7 @@ const folderOf = (home: string) => join(home, "workers");
 const nameOf = ({ pid, birth }: ProcessId) => `${pid}@${encodeURIComponent(birth)}`;
 
 /** Notes this process as a worker of the state folder, so that `deskhand drain` finds it. */
-export function enlistWorker(home: string): void {
+export function registerWorker(home: string): void {
   const self = identify(process.pid);
   mkdirSync(folderOf(home), { recursive: true, mode: 0o700 });
   for (const gone of registeredWorkers(home).filter((id) => !isAlive(id))) {

@@ -10,7 +10,7 @@ import {
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { z } from "zod";
 import { ProxyingAgent } from "../network/agent.js";
-import { quietenAwsSdk } from "../settings/aws.js";
+import { silenceAwsSdkWarning } from "../settings/aws.js";
 import type { StoreSettings } from "../settings/settings.js";
 import { messageOf } from "../task/errors.js";
 import type { Chunks, Content } from "./spool.js";
@@ -40,7 +40,7 @@ const Misdirected = z.object({
 
 /** `attempts` is how often a request is tried, with the SDK's backoff from 100 ms. */
 export function openBucket({ bucket, prefix, proxies, ...service }: StoreSettings, attempts = 3): Bucket {
-  quietenAwsSdk();
+  silenceAwsSdkWarning();
   const agent = proxies && new ProxyingAgent(proxies);
   const connect = (region: string | undefined) =>
     new S3Client({

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import pMap from "p-map";
 import { syncPath } from "../settings/durable.js";
 import { InputError } from "../task/errors.js";
-import { CAPS } from "../task/files.js";
+import { FILE_LIMITS } from "../task/files.js";
 import type { StoredFile } from "../task/log.js";
 import { workName } from "../task/parse.js";
 import { AT_ONCE } from "./batches.js";
@@ -39,7 +39,7 @@ export async function findFiles(names: string[]): Promise<LocalFile[]> {
     if (!stats.isFile()) throw new InputError(`${source} is not a regular file.`);
     found.push({ source, path, bytes: stats.size });
     total += stats.size;
-    const { files, fileBytes, totalBytes } = CAPS;
+    const { files, fileBytes, totalBytes } = FILE_LIMITS;
     if (stats.size > fileBytes)
       throw new InputError(`${source} is over the limit of ${megabytes(fileBytes)} a file.`);
     if (found.length > files || total > totalBytes) {

@@ -51,7 +51,7 @@ export function headerNames({ columns }: Wanted): string[] {
 }
 
 /** Throws an `InputError` where the task, the options and the uses do not fit together. */
-export function wantedBy(spec: Spec, options: TableOptions, uses: ColumnUse[]): Wanted {
+export function requirementsOf(spec: Spec, options: TableOptions, uses: ColumnUse[]): Wanted {
   const { key: taskKey = [], lines = [], types = {} } = spec.table ?? {};
   const { inputs: given = {} } = options;
   const override = [options.key ?? []].flat();

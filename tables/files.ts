@@ -1,7 +1,7 @@
 import { access, constants, realpath, stat } from "node:fs/promises";
 import { basename, relative, resolve, sep } from "node:path";
 import pMap from "p-map";
-import { CAPS } from "../task/files.js";
+import { FILE_LIMITS } from "../task/files.js";
 import { brief } from "../task/text.js";
 import type { Wanted } from "./columns.js";
 import type { TableRecord } from "./records.js";
@@ -74,7 +74,8 @@ async function inspect(source: string): Promise<RowFile | string> {
     .catch(() => undefined);
   if (!stats) return "does not exist relative to the table, or cannot be read";
   if (!stats.isFile()) return stats.isDirectory() ? "is a folder" : "is not a regular file";
-  if (stats.size > CAPS.fileBytes) return `is over the limit of ${CAPS.fileBytes / 2 ** 20} MB a file`;
+  if (stats.size > FILE_LIMITS.fileBytes)
+    return `is over the limit of ${FILE_LIMITS.fileBytes / 2 ** 20} MB a file`;
   return { source, path: basename(source), bytes: stats.size };
 }
 

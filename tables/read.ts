@@ -3,12 +3,12 @@ import { dirname } from "node:path";
 import { appNames } from "../task/apps.js";
 import { BatchRules, ROW_PREFIX, type Table, type TableOptions, type TableRow } from "../task/batch.js";
 import { InputError } from "../task/errors.js";
-import { stemOf } from "../task/id.js";
+import { slugOf } from "../task/id.js";
 import { parseFields, parseSpec } from "../task/parse.js";
 import type { Spec, TaskFile } from "../task/spec.js";
 import { brief } from "../task/text.js";
 import type { LeftOut } from "./body.js";
-import { type ColumnUse, headerNames, type Wanted, wantedBy } from "./columns.js";
+import { type ColumnUse, headerNames, requirementsOf, type Wanted } from "./columns.js";
 import { findRowFiles, type RowFile } from "./files.js";
 import { readGrid } from "./formats.js";
 import { UnknownColumn } from "./header.js";
@@ -45,7 +45,7 @@ export async function readTable(
   if (name === undefined)
     throw new InputError('The task needs a "name", under which its rows are remembered.');
   const rules = parseRules(options, fields);
-  const wanted = wantedBy(fields, options, uses);
+  const wanted = requirementsOf(fields, options, uses);
 
   const { records, leftOut, files } = await readRecords(path, wanted, options, fields).catch(
     (error: unknown) => {
@@ -57,7 +57,7 @@ export async function readTable(
     },
   );
   const rowFiles: CheckedTable["rowFiles"] = new Map();
-  const stem = `${ROW_PREFIX}${stemOf(name)}`;
+  const stem = `${ROW_PREFIX}${slugOf(name)}`;
   const rows = records.map((record): TableRow => {
     const hash = createHash("sha256")
       .update(JSON.stringify([name, record.identity]))

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { describeStep, Fence, PageStep, stepOnlyLooks } from "./page-step.js";
+import { describeStep, Fence, isReadOnlyStep, PageStep } from "./page-step.js";
 import { brief } from "./text.js";
 
 const pixel = z.int().min(0);
@@ -82,11 +82,11 @@ export const Action = z.discriminatedUnion("action", [
 export type Action = z.infer<typeof Action>;
 
 /** Whether an action leaves the desktop and its files as they are, so that it may run twice and needs no approval. */
-export function onlyLooks(action: Action): boolean {
+export function isReadOnly(action: Action): boolean {
   return (
     ["screenshot", "zoom", "cursor_position", "wait"].includes(action.action) ||
     (action.action === "edit" && action.edit.command === "view") ||
-    (action.action === "step" && stepOnlyLooks(action.step))
+    (action.action === "step" && isReadOnlyStep(action.step))
   );
 }
 
@@ -94,7 +94,7 @@ export function onlyLooks(action: Action): boolean {
 export function mayCommit(action: Action): boolean {
   if (action.action === "type") return /[\r\n\t]/.test(action.text);
   return (
-    !onlyLooks(action) && !["mouse_move", "scroll", "open", "edit", "bash_restart"].includes(action.action)
+    !isReadOnly(action) && !["mouse_move", "scroll", "open", "edit", "bash_restart"].includes(action.action)
   );
 }
 

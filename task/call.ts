@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Action, describeAction, mayCommit, onlyLooks } from "./action.js";
+import { Action, describeAction, isReadOnly, mayCommit } from "./action.js";
 
 /** What the model asks for in one `tool_use` block, whichever tool version it used. */
 export const Intent = z.discriminatedUnion("kind", [
@@ -48,7 +48,7 @@ export function actionsOf(calls: readonly Call[]): Action[] {
 }
 
 export function givesInput({ intent }: Call): boolean {
-  return intent.kind === "run_steps" || (intent.kind === "action" && !onlyLooks(intent.action));
+  return intent.kind === "run_steps" || (intent.kind === "action" && !isReadOnly(intent.action));
 }
 
 /** Whether a call can make an application save or send something. */

@@ -1,5 +1,5 @@
 /** The limits on what is copied into and out of a sandbox's folder. */
-export const CAPS = {
+export const FILE_LIMITS = {
   files: 5000,
   fileBytes: 256 * 2 ** 20,
   totalBytes: 2 ** 30,

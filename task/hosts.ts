@@ -64,7 +64,7 @@ function splitField(text: string): [rule: string, field: string | undefined] {
 /** Whether a pattern covers a host, however either is spelt. A pattern without a port covers every port. */
 export function matchesHost(pattern: string, host: string, port: number): boolean {
   const wanted = splitPort(normalizePattern(pattern) ?? "");
-  const name = spellHost(host);
+  const name = normalizeHost(host);
   if (name === undefined || (wanted.port ?? port) !== port) return false;
   if (wanted.host === "*") return true;
   if (wanted.host.startsWith("*.")) return name.endsWith(wanted.host.slice(1));
@@ -86,7 +86,7 @@ export function patternsOverlap(one: string, other: string): boolean {
 /** The entry of `allow` that lets a URL open. */
 export function hostOf(url: string): string {
   const parsed = new URL(url);
-  const host = spellHost(parsed.hostname);
+  const host = normalizeHost(parsed.hostname);
   if (host === undefined) throw new InputError(`The URL ${url} has no valid host.`);
   return allowEntryFor(host, portOf(parsed));
 }
@@ -104,7 +104,7 @@ export function portOf(url: URL): number {
 }
 
 /** Normalises a host: lower case, Punycode, no trailing dot, IPv4 in decimal and never mapped, IPv6 in brackets. */
-export function spellHost(text: string): string | undefined {
+export function normalizeHost(text: string): string | undefined {
   const url = `http://${text.includes(":") ? `[${unbracket(text)}]` : text}`;
   if (/[\s/\\?#@]/.test(text) || !URL.canParse(url)) return undefined;
   const host = new URL(url).hostname.replace(/\.$/, "");
@@ -113,7 +113,7 @@ export function spellHost(text: string): string | undefined {
   return address.isIPv4MappedAddress() ? address.toIPv4Address().toString() : host;
 }
 
-/** Whether what `spellHost` returned is an IP address. */
+/** Whether what `normalizeHost` returned is an IP address. */
 export function isAddress(host: string): boolean {
   return /^\[|^[\d.]+$/.test(host);
 }
@@ -145,7 +145,7 @@ function normalizePattern(text: string): string | undefined {
   const { host, port } = splitPort(text.replace(SCHEME, "").replace(/(:\*)?(\/\*?)?$/, ""));
   if (port !== undefined && (port < 1 || port > 65_535)) return undefined;
   const wild = host.startsWith("*.") ? "*." : "";
-  const name = host === "*" ? host : spellHost(host.slice(wild.length));
+  const name = host === "*" ? host : normalizeHost(host.slice(wild.length));
   if (name === undefined || (wild !== "" && isAddress(name))) return undefined;
   return `${wild}${name}${port === undefined ? "" : `:${port}`}`;
 }

@@ -11,7 +11,7 @@ export function checkId(id: string): void {
 }
 
 /** The slug of a task's name, with which its id begins. */
-export function stemOf(name = ""): string {
+export function slugOf(name = ""): string {
   const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? ["task"];
   return words.join("-").slice(0, 40);
 }

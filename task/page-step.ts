@@ -61,7 +61,7 @@ export const PageStep = z.discriminatedUnion("do", [
 ]);
 export type PageStep = z.infer<typeof PageStep>;
 
-export function stepOnlyLooks(step: PageStep): boolean {
+export function isReadOnlyStep(step: PageStep): boolean {
   if (step.do === "read") return !step.copies;
   return ["answer", "outline", "form"].includes(step.do) || (step.do === "list" && !step.turn);
 }

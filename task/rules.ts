@@ -1,4 +1,4 @@
-import { type Action, mayCommit, onlyLooks } from "./action.js";
+import { type Action, isReadOnly, mayCommit } from "./action.js";
 import { sameChord } from "./keys.js";
 import type { ActionRule, Spec } from "./spec.js";
 import { matchesGlob } from "./text.js";
@@ -20,7 +20,7 @@ function subjectOf(action: Action): string {
 function matchesAction({ action: name, text }: ActionRule, action: Action): boolean {
   const pressesIt = text !== undefined && chordsOf(action).some((chord) => sameChord(chord, text));
   if (name === "key" && (pressesIt || (text === undefined && action.action === "hold_key"))) return true;
-  if (name === undefined ? onlyLooks(action) : name !== action.action) return false;
+  if (name === undefined ? isReadOnly(action) : name !== action.action) return false;
   return text === undefined || pressesIt || matchesGlob(text, subjectOf(action));
 }
 
@@ -30,7 +30,7 @@ function matchesAction({ action: name, text }: ActionRule, action: Action): bool
 function equivalentsOf(action: Action): Action[] {
   if (action.action !== "step") return [action];
   const { step } = action;
-  if (step.do === "side_tab" || onlyLooks(action)) return [];
+  if (step.do === "side_tab" || isReadOnly(action)) return [];
   if (step.do === "open") return [{ action: "open", target: step.url }];
   const text = "text" in step ? step.text : step.do === "choose" ? step.option : undefined;
   const key = "key" in step ? step.key : undefined;
@@ -58,7 +58,7 @@ export async function needsApproval(
   windowTitle: () => Promise<string>,
 ): Promise<boolean> {
   const actions = equivalentsOf(action);
-  if (rules === "all") return !actions.every(onlyLooks);
+  if (rules === "all") return !actions.every(isReadOnly);
   const windows = rules
     .filter((rule) => actions.some((one) => matchesAction(rule, one)))
     .map((rule) => rule.window);

@@ -38,7 +38,7 @@ const UNSAFE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
  * Escapes the characters with which a page or the model could move the cursor or reorder a line, and so forge what a
  * person approves.
  */
-export function harmless(text: string): string {
+export function escapeControls(text: string): string {
   return text
     .replaceAll("\r\n", "\n")
     .replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -19,7 +19,7 @@ export interface TaskInput {
 export const STATE_KEY = { name: "DeskhandState", type: "KEYWORD" } as const;
 
 /** The task queue on which tasks wait for a free sandbox. Only hosts with spare capacity poll it. */
-export function intakeQueue(queue: string): string {
+export function capacityQueue(queue: string): string {
   return `${queue}@intake`;
 }
 

@@ -8,7 +8,7 @@ import { intercept } from "../activities/interceptor.js";
 import { createPlacementActivities } from "../activities/placement.js";
 import type { WorkerSettings } from "../settings/settings.js";
 import { Profiles } from "../store/profiles.js";
-import { intakeQueue } from "../task/workflow.js";
+import { capacityQueue } from "../task/workflow.js";
 import type { Connections } from "./connections.js";
 import { workerConverter, workflowBundle } from "./encryption.js";
 import { whileThereIsRoom } from "./slots.js";
@@ -67,7 +67,7 @@ export function createQueueWorkers(
     }),
     Worker.create({
       ...common,
-      taskQueue: intakeQueue(queue),
+      taskQueue: capacityQueue(queue),
       activities: placement,
       ...whileThereIsRoom(capacity),
     }),

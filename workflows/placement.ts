@@ -6,7 +6,7 @@ import {
   workflowInfo,
 } from "@temporalio/workflow";
 import type { Placement } from "../activities/placement.js";
-import { intakeQueue } from "../task/workflow.js";
+import { capacityQueue } from "../task/workflow.js";
 import { onQueue } from "./activities.js";
 import type { Run } from "./run.js";
 import { taskFailure } from "./state.js";
@@ -21,7 +21,7 @@ export async function findHost(run: Run, sandbox: string): Promise<Placement> {
   const found = await waitFor(
     run,
     "Waiting for a free desktop: every host is full.",
-    onQueue(intakeQueue(taskQueue), "Find a host").findHost(sandbox, profile),
+    onQueue(capacityQueue(taskQueue), "Find a host").findHost(sandbox, profile),
   );
   if (!("elsewhere" in found)) return found;
 

@@ -1,7 +1,7 @@
 import { ApplicationFailure, getClient } from "@temporalio/activity";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { type BatchRules, RowResult, specOfRow, type TableRow } from "../../task/batch.js";
-import { stemOf } from "../../task/id.js";
+import { slugOf } from "../../task/id.js";
 import type { Hash } from "../../task/log.js";
 import type { RowOutcome } from "../../task/status.js";
 import { brief } from "../../task/text.js";
@@ -50,7 +50,7 @@ export function createBatchActivities({ store }: Dependencies) {
   return {
     async beginBatch(id: string, hash: Hash) {
       const { spec, files, rules } = await store(id).batch.table(hash);
-      const lock = files.length > 0 ? `files:${stemOf(spec.name)}` : undefined;
+      const lock = files.length > 0 ? `files:${slugOf(spec.name)}` : undefined;
       const batchPlan: BatchPlan = { parallel: rules.parallel, usd: rules.usd, lock };
       return { ...(await beginLog(store, id, { kind: "task", spec, files, table: hash })), batchPlan };
     },

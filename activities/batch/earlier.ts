@@ -1,5 +1,5 @@
 // What the record of earlier batches means for a row in this one.
-import { SETTLE_IT } from "../../rows/endings.js";
+import { REDO_ADVICE } from "../../rows/endings.js";
 import type { AppRecord } from "../../store/rows.js";
 import type { Store } from "../../store/store.js";
 import { changedColumns } from "../../tables/fingerprints.js";
@@ -43,7 +43,7 @@ export async function settledResult(
 /** The result of a row that no task of this batch has brought to an end, if its record says that anything is in the app. */
 export function unfinishedResult(record: AppRecord | undefined, why: string): RowResult | undefined {
   if (record?.inDoubt.length)
-    return RowResult.parse({ state: "unknown", reason: `${why} It may have been entered. ${SETTLE_IT}` });
+    return RowResult.parse({ state: "unknown", reason: `${why} It may have been entered. ${REDO_ADVICE}` });
   if (record?.state === "succeeded")
     return RowResult.parse({ state: "skipped", reason: `${why} It was done earlier.` });
   return record?.done.length ? RowResult.parse({ state: "partial", reason: why }) : undefined;

@@ -1,5 +1,5 @@
 import { outputOf } from "../../routines/output.js";
-import { SETTLE_IT } from "../../rows/endings.js";
+import { REDO_ADVICE } from "../../rows/endings.js";
 import type { RowEnding, RowMemory } from "../../rows/state.js";
 import type { LogWriter } from "../../store/log-writer.js";
 import type { Store } from "../../store/store.js";
@@ -60,7 +60,7 @@ async function close(
     [state, inDoubt] = isOffline(fillSpec(spec), apps) ? ["failed", []] : ["unknown", done];
     reason = files
       ? (loss ??
-        `It is in the app, but its change to the task's files was not kept. Make that by hand. ${SETTLE_IT}`)
+        `It is in the app, but its change to the task's files was not kept. Make that by hand. ${REDO_ADVICE}`)
       : "Other rows changed its files at the same time. Run the table without --parallel.";
   }
   if (state !== "succeeded" && changed[0])

@@ -4,7 +4,7 @@ import { StepsStopped } from "../../routines/failure.js";
 import { approvalNameOf, idOfPart } from "../../routines/ids.js";
 import type { Interpreter } from "../../routines/interpreter.js";
 import { isMinorRepair } from "../../routines/repair.js";
-import { unshownValues, withSave } from "../../sandbox/egress/samples/compare.js";
+import { missingValues, withSave } from "../../sandbox/egress/samples/compare.js";
 import { type Card, describeCard } from "../../task/card.js";
 import type { Grant, Passed, RowValue, Saves } from "../../task/grant.js";
 import type { LearnedRoutine } from "../../task/learned.js";
@@ -147,7 +147,7 @@ export async function learnSaves(
       .map(({ sample }) => sample)
       .filter(
         ({ ties }) =>
-          last.approval !== BY_HAND || (ties.length > 0 && unshownValues(ties, values).length === 0),
+          last.approval !== BY_HAND || (ties.length > 0 && missingValues(ties, values).length === 0),
       );
     const part = last.approval === BY_HAND ? undefined : routine?.parts.find((one) => one.name === last.part);
     const approval =

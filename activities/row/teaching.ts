@@ -4,7 +4,7 @@ import { withImageNames } from "../../routines/crops.js";
 import { idOfPart } from "../../routines/ids.js";
 import { printRoutine } from "../../routines/print.js";
 import { basisOf, reviewProposal } from "../../routines/proposal.js";
-import { withOmitted } from "../../routines/revision.js";
+import { fillOmitted } from "../../routines/revision.js";
 import { describeSpread, spreadOf } from "../../routines/spread.js";
 import type { TrialResults } from "../../rows/trial.js";
 import { parseVerbatimYaml } from "../../settings/yaml.js";
@@ -85,7 +85,7 @@ export function createTeachingActivities(dependencies: Dependencies) {
                   context,
                   Routine,
                   "routine",
-                  withOmitted(parseVerbatimYaml(intent.routine), latest?.routine),
+                  fillOmitted(parseVerbatimYaml(intent.routine), latest?.routine),
                   latest?.routine,
                 );
           if (!routine) throw new InputError('There is no routine yet, so give one as "routine".');

@@ -1,6 +1,6 @@
 import { plainName } from "../../tables/grid.js";
 import { didYouMean, InputError } from "../../task/errors.js";
-import { hostOf, spellHost } from "../../task/hosts.js";
+import { hostOf, normalizeHost } from "../../task/hosts.js";
 import type { Spec } from "../../task/spec.js";
 import { fillSpec, isUrl, placeholders } from "../../task/template.js";
 import { brief } from "../../task/text.js";
@@ -73,6 +73,6 @@ function addedHost(spec: Spec, inputs: Inputs): string | undefined {
 /** The hosts of `open` and of the `http` checks. One that still holds a placeholder is no host. */
 function hostsOf(spec: Spec): { open: string[]; checks: string[] } {
   const { open = "", checks } = fillSpec(spec);
-  const hosts = (url: string) => (isUrl(url) && spellHost(new URL(url).hostname) ? [hostOf(url)] : []);
+  const hosts = (url: string) => (isUrl(url) && normalizeHost(new URL(url).hostname) ? [hostOf(url)] : []);
   return { open: hosts(open), checks: checks.flatMap((check) => ("http" in check ? hosts(check.http) : [])) };
 }

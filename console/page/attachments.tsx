@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { count, harmless } from "../../task/text.js";
+import { count, escapeControls } from "../../task/text.js";
 import { LABELS } from "../wording.js";
 import { useAction } from "./api.js";
 import { size } from "./format.js";
@@ -80,11 +80,11 @@ export function Attachments({ hint, files, setFiles }: Props) {
         {shown?.map((file) => (
           <li key={file.name} class="spread">
             <span>
-              {harmless(file.name)} <small>{size(file.size)}</small>
+              {escapeControls(file.name)} <small>{size(file.size)}</small>
             </span>
             <button
               type="button"
-              aria-label={`Remove ${harmless(file.name)}`}
+              aria-label={`Remove ${escapeControls(file.name)}`}
               onClick={() => setFiles(files?.filter((each) => each !== file) ?? [])}
             >
               Remove

@@ -1,7 +1,7 @@
 import { endedRows } from "../../task/batch.js";
 import type { Entry } from "../../task/log.js";
 import { RowEnd, type Tally, type Usage } from "../../task/status.js";
-import { count, duration, harmless } from "../../task/text.js";
+import { count, duration, escapeControls } from "../../task/text.js";
 import { Cost, Files, Pairs, Shares } from "./facts.js";
 import { moment } from "./format.js";
 import { stepsOf } from "./steps.js";
@@ -40,8 +40,8 @@ function Progress({ tally }: { tally: Tally }) {
           ["Time left", secondsLeft ? `about ${duration(secondsLeft * 1000)}` : "–"],
         ]}
       />
-      {note && <p class="words muted">{harmless(note)}</p>}
-      {leftOut && <p class="words muted">{harmless(leftOut.join("\n"))}</p>}
+      {note && <p class="words muted">{escapeControls(note)}</p>}
+      {leftOut && <p class="words muted">{escapeControls(leftOut.join("\n"))}</p>}
     </section>
   );
 }
@@ -54,7 +54,7 @@ function History({ entries }: { entries: Entry[] }) {
       {steps.length === 0 && <p class="muted">Nobody has decided on the whole table, or paused it.</p>}
       {steps.toReversed().map(({ key, title, text, at }) => (
         <p key={key} class="words">
-          {harmless(text ? `${title}: ${text}` : title)}
+          {escapeControls(text ? `${title}: ${text}` : title)}
           <time dateTime={at}>{moment(at)}</time>
         </p>
       ))}

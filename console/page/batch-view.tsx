@@ -1,6 +1,6 @@
 import type { Entry } from "../../task/log.js";
 import { hasEnded, type Status, type Tally } from "../../task/status.js";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import { taskPath } from "./api.js";
 import { BatchFacts } from "./batch-facts.js";
 import { Decision, screenFor } from "./decision.js";
@@ -51,7 +51,7 @@ function RowDecision({ row }: { row: Tally["active"][number] }) {
   const { progress, entries } = useFollowing(path);
   const pending = progress?.status.pending;
   if (!pending) return null;
-  const title = `Row ${row.row} (${harmless(row.key)}): ${REQUEST_TITLES[pending.kind].toLowerCase()}`;
+  const title = `Row ${row.row} (${escapeControls(row.key)}): ${REQUEST_TITLES[pending.kind].toLowerCase()}`;
   return (
     <Source.Provider value={sourceAt(path)}>
       <Decision

@@ -1,6 +1,6 @@
 import { plainName } from "../../tables/grid.js";
 import type { ColumnOutline } from "../../tables/outline.js";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import type { TaskFields } from "../task-fields.js";
 import { LABELS } from "../wording.js";
 
@@ -59,10 +59,10 @@ export function Columns({
             {all.map(({ title, example, use }, at) => (
               <tr key={at}>
                 <td data-name="Column">
-                  <strong>{harmless(title)}</strong>
+                  <strong>{escapeControls(title)}</strong>
                 </td>
                 <td data-name="First cell" class="cell">
-                  {harmless(example)}
+                  {escapeControls(example)}
                 </td>
                 {task ? (
                   <Choices title={title} name={use?.name ?? title.toLowerCase()} task={task} edit={edit} />
@@ -132,7 +132,7 @@ function Choices({
           <label class="check">
             <input
               type="checkbox"
-              aria-label={harmless(`${title} may be empty`)}
+              aria-label={escapeControls(`${title} may be empty`)}
               checked={optional.some(isThis)}
               onChange={({ currentTarget }) => edit({ optional: listed(optional, currentTarget.checked) })}
             />
@@ -157,7 +157,7 @@ function Choice({
 }) {
   return (
     <select
-      aria-label={harmless(label)}
+      aria-label={escapeControls(label)}
       value={value}
       onChange={({ currentTarget }) => onChoose(currentTarget.value)}
     >

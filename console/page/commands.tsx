@@ -3,7 +3,7 @@ import { describeStop } from "../../task/decisions.js";
 import { messageOf } from "../../task/errors.js";
 import type { Receipt } from "../../task/signals.js";
 import type { Status } from "../../task/status.js";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import { post } from "./api.js";
 import { person } from "./person.js";
 
@@ -41,7 +41,7 @@ export function useCommands(path: string) {
 /** Asks for confirmation if someone has taken the desktop over, since the command would end their takeover. */
 export function mayInterrupt({ stop }: Status): boolean {
   if (stop?.kind !== "takeOver") return true;
-  return confirm(`The desktop is taken over by ${harmless(stop.by ?? "someone")}. Take it away?`);
+  return confirm(`The desktop is taken over by ${escapeControls(stop.by ?? "someone")}. Take it away?`);
 }
 
 /** The notice is separate from the buttons, which disappear when someone else has decided. */
@@ -53,13 +53,13 @@ export function CommandNotice({ status }: { status: Status }) {
     <>
       {notice && (
         <p class={`banner spread ${notice.isRefusal ? "bad" : "warn"}`} role="alert">
-          {harmless(notice.text)}
+          {escapeControls(notice.text)}
           <button onClick={() => setNotice(undefined)}>Dismiss</button>
         </p>
       )}
       {stop && (
         <p class="banner warn" role="status">
-          {harmless(stop)}
+          {escapeControls(stop)}
         </p>
       )}
     </>

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Entry, Image } from "../../task/log.js";
 import { type Request, wantsAnswer } from "../../task/status.js";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import { useCommands } from "./commands.js";
 import { Pairs } from "./facts.js";
 import { moment } from "./format.js";
@@ -121,12 +121,12 @@ function Stake({ request: { kind, text, card, always } }: { request: Request }) 
       {steps && (
         <ol>
           {steps.map((step, at) => (
-            <li key={at}>{harmless(step)}</li>
+            <li key={at}>{escapeControls(step)}</li>
           ))}
         </ol>
       )}
       {always && (
-        <p class="muted">If it saves nothing, you can always allow {harmless(always.description)}.</p>
+        <p class="muted">If it saves nothing, you can always allow {escapeControls(always.description)}.</p>
       )}
       {raw && (
         <details open={values.length === 0}>
@@ -147,7 +147,7 @@ export function Held({ text }: { text: string }) {
   });
   return (
     <div class="held">
-      <code>{harmless(target)}</code>
+      <code>{escapeControls(target)}</code>
       {pairs.length > 0 && <Pairs pairs={pairs} />}
     </div>
   );

@@ -3,7 +3,7 @@ import { useContext, useMemo } from "preact/hooks";
 import { filePath } from "../../task/audit.js";
 import type { Entry } from "../../task/log.js";
 import type { Status, Usage } from "../../task/status.js";
-import { dollars, duration, harmless } from "../../task/text.js";
+import { dollars, duration, escapeControls } from "../../task/text.js";
 import { compact, size } from "./format.js";
 import { Words } from "./frame.js";
 import { Source } from "./source.js";
@@ -14,8 +14,8 @@ export function Pairs({ pairs }: { pairs: (readonly [name: string, value: string
     <dl class="pairs">
       {pairs.map(([name, value], index) => (
         <Fragment key={index}>
-          <dt>{harmless(name)}</dt>
-          <dd>{harmless(value)}</dd>
+          <dt>{escapeControls(name)}</dt>
+          <dd>{escapeControls(value)}</dd>
         </Fragment>
       ))}
     </dl>
@@ -84,7 +84,7 @@ export function Checks({ status: { checks, output } }: { status: Status }) {
       {output !== null && (
         <>
           <h2>Output</h2>
-          <pre>{harmless(JSON.stringify(output, null, 2))}</pre>
+          <pre>{escapeControls(JSON.stringify(output, null, 2))}</pre>
         </>
       )}
     </section>
@@ -108,11 +108,11 @@ export function Files({ entries }: { entries: Entry[] }) {
             <li key={file.path} class="spread">
               {source.download ? (
                 <a href={source.download(file)} download="">
-                  {harmless(file.path)}
+                  {escapeControls(file.path)}
                 </a>
               ) : (
                 <code>
-                  {harmless(latest.kind === "checkpoint" ? file.path : filePath(latest.kind, file))}
+                  {escapeControls(latest.kind === "checkpoint" ? file.path : filePath(latest.kind, file))}
                 </code>
               )}
               <span class="number muted">{size(file.bytes)}</span>

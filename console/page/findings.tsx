@@ -1,4 +1,4 @@
-import { count, harmless } from "../../task/text.js";
+import { count, escapeControls } from "../../task/text.js";
 import type { Checked } from "../tables.js";
 import { Sheet, valueCells } from "./sheet.js";
 
@@ -13,7 +13,7 @@ export function Findings({ problems, total, first, leftOut, columns, changes }: 
         <h2>{count(problems.length, "problem")} to mend before anything runs</h2>
         <ul>
           {problems.slice(0, PROBLEMS_SHOWN).map((problem, at) => (
-            <li key={at}>{harmless(problem)}</li>
+            <li key={at}>{escapeControls(problem)}</li>
           ))}
           {problems.length > PROBLEMS_SHOWN && <li>And {problems.length - PROBLEMS_SHOWN} more.</li>}
         </ul>
@@ -27,12 +27,14 @@ export function Findings({ problems, total, first, leftOut, columns, changes }: 
         <h2>
           {count(total, "row")}, and nothing wrong with {total === 1 ? "it" : "them"}
         </h2>
-        {unused.length > 0 && <p>The task does not use {harmless(unused.join(", "))}.</p>}
+        {unused.length > 0 && <p>The task does not use {escapeControls(unused.join(", "))}.</p>}
         {leftOut.map((sentence) => (
-          <p key={sentence}>{harmless(sentence)}</p>
+          <p key={sentence}>{escapeControls(sentence)}</p>
         ))}
         {changes && (
-          <p>A start saves this as the task "{harmless(changes)}", in place of the one that is saved.</p>
+          <p>
+            A start saves this as the task "{escapeControls(changes)}", in place of the one that is saved.
+          </p>
         )}
       </div>
       <Sheet

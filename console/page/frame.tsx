@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 
 export function Frame({
   home,
@@ -58,14 +58,14 @@ export function Alert({ text }: { text?: string }) {
   if (!text) return null;
   return (
     <p class="banner bad" role="alert">
-      {harmless(text)}
+      {escapeControls(text)}
     </p>
   );
 }
 
 /** Shows untrusted text, with its control and direction characters spelt out. */
 export function Words({ text }: { text: string }) {
-  return <p class="words">{harmless(text)}</p>;
+  return <p class="words">{escapeControls(text)}</p>;
 }
 
 export function Badge({ state }: { state: string }) {

@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Listed } from "../../client/client.js";
 import { endedRows } from "../../task/batch.js";
 import { State } from "../../task/status.js";
-import { count, dollars, harmless } from "../../task/text.js";
+import { count, dollars, escapeControls } from "../../task/text.js";
 import { queryOf, taskPath, usePolled } from "./api.js";
 import { age, moment } from "./format.js";
 import { Alert, Badge, Loading, Notice, useTitle } from "./frame.js";
@@ -70,12 +70,12 @@ function Tasks({ tasks, filtered }: { tasks: Listed[]; filtered: boolean }) {
           <a href={`/${taskPath(id)}`} class={state}>
             <Badge state={state} />
             <span class="what">
-              <strong>{harmless(goal) || id}</strong>
+              <strong>{escapeControls(goal) || id}</strong>
               <small>
                 <span class="mono">{id}</span>
                 {batch && ` · ${endedRows(batch)} of ${count(batch.total, "row")}`}
               </small>
-              {pending && <small class="need">{harmless(pending.text)}</small>}
+              {pending && <small class="need">{escapeControls(pending.text)}</small>}
             </span>
             <span class="number">{dollars(usd)}</span>
             <time class="number muted" dateTime={started} title={moment(started)}>

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import type { RoutinePage as Kept } from "../routines.js";
 import { addressOf, post, taskPath, useAction, usePolled } from "./api.js";
 import { moment } from "./format.js";
@@ -27,7 +27,7 @@ export function RoutinePage({ path }: { path: string }) {
     <>
       <div class="heading">
         <div>
-          <h1>The routine of {harmless(name)}</h1>
+          <h1>The routine of {escapeControls(name)}</h1>
           <p class="muted">
             {!current && "There is none. The model writes one in the first row of the next table."}
             {current &&
@@ -60,15 +60,15 @@ export function RoutinePage({ path }: { path: string }) {
       {!unchecked && <p class="banner warn">The task has changed, and this routine no longer fits it.</p>}
       {unchecked && unchecked.length > 0 && (
         <p class="banner warn">
-          No look-up checks <strong>{harmless(unchecked.join(", "))}</strong>. They are read back in the form
-          before its save, but never compared with what the app has kept.
+          No look-up checks <strong>{escapeControls(unchecked.join(", "))}</strong>. They are read back in the
+          form before its save, but never compared with what the app has kept.
         </p>
       )}
       {current && (
         <section class="card prose" aria-label="Steps">
           {wordsOf(current.routine).map(({ text, lines }, at) => (
             <div key={at}>
-              <h2>{harmless(text)}</h2>
+              <h2>{escapeControls(text)}</h2>
               <Lines lines={lines} />
             </div>
           ))}
@@ -81,10 +81,10 @@ export function RoutinePage({ path }: { path: string }) {
         {allowed.map(({ id, description, by, at }) => (
           <div key={id} class="spread">
             <p>
-              {harmless(description)}
+              {escapeControls(description)}
               <br />
               <small>
-                {harmless(by ?? "Someone")}, {moment(at)}
+                {escapeControls(by ?? "Someone")}, {moment(at)}
               </small>
             </p>
             {may("operator") && (
@@ -108,7 +108,7 @@ function Lines({ lines }: { lines?: Line[] }) {
     <ol>
       {lines.map(({ text, lines: inner }, at) => (
         <li key={at}>
-          {harmless(text)}
+          {escapeControls(text)}
           <Lines lines={inner} />
         </li>
       ))}
@@ -131,8 +131,8 @@ function Versions({ versions }: Pick<Kept, "versions">) {
         {changes?.length === 0 && <p class="muted">Only the image of a target has changed.</p>}
         {changes?.map(({ isAdded, text, under }, line) => (
           <p key={line} class={`change ${isAdded ? "good" : "bad"}`}>
-            <b>{isAdded ? "Added" : "Dropped"}</b> {harmless(text)}{" "}
-            <small>{harmless(under.join(" › "))}</small>
+            <b>{isAdded ? "Added" : "Dropped"}</b> {escapeControls(text)}{" "}
+            <small>{escapeControls(under.join(" › "))}</small>
           </p>
         ))}
       </div>

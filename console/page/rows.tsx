@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { endedRows, type Row } from "../../task/batch.js";
 import { hasEnded, type State, type Tally } from "../../task/status.js";
-import { dollars, harmless } from "../../task/text.js";
+import { dollars, escapeControls } from "../../task/text.js";
 import type { RowsPage } from "../rows.js";
 import { inFormWords } from "../wording.js";
 import { addressOf, queryOf, taskPath, usePolled } from "./api.js";
@@ -82,7 +82,7 @@ function cellsOf(row: Row): Cell[] {
     { name: "Cost", content: (by || usd > 0) && dollars(usd), kind: "number" },
     {
       name: "Note",
-      content: harmless([...(reason ? [inFormWords(reason)] : []), ...decided].join("\n")),
+      content: escapeControls([...(reason ? [inFormWords(reason)] : []), ...decided].join("\n")),
       kind: "note",
     },
   ];

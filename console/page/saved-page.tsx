@@ -1,4 +1,4 @@
-import { brief, harmless } from "../../task/text.js";
+import { brief, escapeControls } from "../../task/text.js";
 import type { Saved } from "../jobs.js";
 import { post, queryOf, useAction, usePolled } from "./api.js";
 import { Alert, Loading, Notice, useTitle } from "./frame.js";
@@ -33,9 +33,9 @@ function SavedTask({ name, goal }: Saved["fields"]) {
     confirm("Remove the task? Its routine stays, and so does the record of which rows are done.") &&
     void run(() => post(`${path}/remove`, {}));
   return (
-    <section class="card prose" aria-label={harmless(name)}>
+    <section class="card prose" aria-label={escapeControls(name)}>
       <div class="spread">
-        <h2>{harmless(name)}</h2>
+        <h2>{escapeControls(name)}</h2>
         <div class="controls">
           <a class="button" href={`/routines/${path}`}>
             Routine
@@ -52,7 +52,7 @@ function SavedTask({ name, goal }: Saved["fields"]) {
           )}
         </div>
       </div>
-      <p class="muted">{harmless(brief(goal, 300))}</p>
+      <p class="muted">{escapeControls(brief(goal, 300))}</p>
       <Alert text={error} />
     </section>
   );

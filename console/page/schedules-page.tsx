@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import type { ScheduleOrder } from "../../client/client.js";
+import type { ScheduleCommand } from "../../client/client.js";
 import { describeTally } from "../../task/batch.js";
-import { dollars, harmless } from "../../task/text.js";
+import { dollars, escapeControls } from "../../task/text.js";
 import type { ScheduleWithRuns } from "../jobs.js";
 import { post, queryOf, taskPath, useAction, usePolled } from "./api.js";
 import { Pairs } from "./facts.js";
@@ -39,7 +39,7 @@ function Schedule({ id, cron, timezone, next, paused, out, runs, last }: Schedul
   const { busy, error, run } = useAction();
   /** Set by "Run now", with the run that was the latest then, so that the new run can be recognised. */
   const [asked, setAsked] = useState<{ after: string | null }>();
-  const send = (command: ScheduleOrder) =>
+  const send = (command: ScheduleCommand) =>
     run(() => post(`schedules/${encodeURIComponent(id)}/${command}`, {}));
   const isDue = asked && (asked.after === last || !runs.some((each) => each.id === last));
   return (
@@ -90,7 +90,7 @@ function Schedule({ id, cron, timezone, next, paused, out, runs, last }: Schedul
                 content: <a href={`/${taskPath(each.id)}`}>{momentIn(each.started, timezone)}</a>,
               },
               { name: "State", content: <Badge state={each.state} /> },
-              { name: "Rows", content: each.batch && harmless(describeTally(each.batch)) },
+              { name: "Rows", content: each.batch && escapeControls(describeTally(each.batch)) },
               { name: "Cost", content: dollars(each.usd), kind: "number" },
             ])}
           />

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Row } from "../../task/batch.js";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 
 /** With more columns than this, each row is a block of labelled values. */
 const MAX_COLUMNS = 10;
@@ -14,8 +14,8 @@ export interface Cell {
 
 export function valueCells({ values, lines }: Pick<Row, "values" | "lines">): Cell[] {
   const cell = (name: string, text: string): Cell => ({
-    name: harmless(name),
-    content: harmless(text),
+    name: escapeControls(name),
+    content: escapeControls(text),
     kind: "cell",
   });
   const line = (cells: Record<string, string>) => Object.values(cells).join(" · ");

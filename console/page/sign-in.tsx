@@ -1,4 +1,4 @@
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import { post, useAction } from "./api.js";
 import { forgetDrafts } from "./draft.js";
 import { Alert, useTitle } from "./frame.js";
@@ -35,7 +35,7 @@ export function SignOut() {
     <>
       {name && (
         <span class="muted">
-          {harmless(name)}, {person.role()}
+          {escapeControls(name)}, {person.role()}
         </span>
       )}
       <button disabled={busy} onClick={() => void run(signOut)}>

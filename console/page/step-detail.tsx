@@ -1,7 +1,7 @@
 import { useContext } from "preact/hooks";
 import { describeAction } from "../../task/action.js";
 import { type Intent, isZoom } from "../../task/call.js";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import { moment } from "./format.js";
 import { Words } from "./frame.js";
 import { hasMark } from "./screen.js";
@@ -14,7 +14,7 @@ export function StepDetail({ step }: { step: TimelineItem }) {
       <div class="spread">
         <h2>
           {step.turn === undefined
-            ? harmless(step.title)
+            ? escapeControls(step.title)
             : `Turn ${step.turn}${step.byRoutine ? ", by the routine" : ""}`}
         </h2>
         <time class="muted" dateTime={step.at}>
@@ -41,7 +41,7 @@ function CallLine({ call, result, number }: TimelineItem["calls"][number] & { nu
     <li class={result?.failed ? "failed" : undefined}>
       <span class={hasMark(call) ? "ordinal marked" : "ordinal"}>{number}</span>
       <div>
-        <code>{harmless(spell(call.intent, call.name))}</code>
+        <code>{escapeControls(spell(call.intent, call.name))}</code>
         {answer && <Words text={answer} />}
         {zoomed && (
           <img

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 import type { Saved } from "../jobs.js";
 import type { Checked } from "../tables.js";
 import type { TaskFields } from "../task-fields.js";
@@ -119,7 +119,7 @@ function TableForm({ tasks, linked }: { tasks: Saved[]; linked: string | null })
               <option value="">A new task</option>
               {tasks.map(({ fields: { name } }) => (
                 <option key={name} value={name}>
-                  {harmless(name)}
+                  {escapeControls(name)}
                 </option>
               ))}
             </select>
@@ -156,7 +156,7 @@ function TableForm({ tasks, linked }: { tasks: Saved[]; linked: string | null })
         </>
       )}
       <Attachments
-        hint={`Drop a CSV or XLSX file here, with the files or the folder that its rows name.${!fromFile && chosen?.files.length ? ` The task also needs ${harmless(chosen.files.join(", "))}.` : ""}`}
+        hint={`Drop a CSV or XLSX file here, with the files or the folder that its rows name.${!fromFile && chosen?.files.length ? ` The task also needs ${escapeControls(chosen.files.join(", "))}.` : ""}`}
         files={files}
         setFiles={setFiles}
       />
@@ -166,7 +166,7 @@ function TableForm({ tasks, linked }: { tasks: Saved[]; linked: string | null })
           <select value={table} onChange={({ currentTarget }) => change({ table: currentTarget.value })}>
             {tables.map((name) => (
               <option key={name} value={name}>
-                {harmless(name)}
+                {escapeControls(name)}
               </option>
             ))}
           </select>

@@ -4,7 +4,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { Entry, Hash } from "../../task/log.js";
 import { hasEnded, type Status } from "../../task/status.js";
 import { fillSpec } from "../../task/template.js";
-import { brief, count, harmless } from "../../task/text.js";
+import { brief, count, escapeControls } from "../../task/text.js";
 import { Checks, Cost, Files, Time } from "./facts.js";
 import { moment } from "./format.js";
 import { Badge, useTitle, Words } from "./frame.js";
@@ -36,13 +36,13 @@ export function TaskHeading({
     <>
       <div class="heading">
         <div>
-          <h1>{harmless(brief(goal, MAX_HEADING_LENGTH))}</h1>
+          <h1>{escapeControls(brief(goal, MAX_HEADING_LENGTH))}</h1>
           <p class="meta">
             <Badge state={status.row?.state ?? state} />
             {verified && <Badge state="verified" />}
             <span class="mono">{id}</span>
             {links ?? (status.row && <span class="mono">of {status.row.batch}</span>)}
-            {spec && <span>{harmless(spec.model)}</span>}
+            {spec && <span>{escapeControls(spec.model)}</span>}
             <span>
               {sessions > 1 && !status.batch
                 ? `${count(turns, "turn")} in ${sessions} sessions`

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { count, harmless } from "../../task/text.js";
+import { count, escapeControls } from "../../task/text.js";
 import type { TimelineItem } from "./steps.js";
 
 interface Props {
@@ -59,7 +59,7 @@ function Line({
       <button class={`line ${step.tone}`} aria-current={isCurrent} onClick={() => onSelect(step)}>
         <span class="sign">{step.turn ?? <i />}</span>
         <span class="title">
-          {step.byRoutine && <em>routine</em>} {harmless(step.title)}
+          {step.byRoutine && <em>routine</em>} {escapeControls(step.title)}
         </span>
       </button>
     </li>

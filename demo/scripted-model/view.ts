@@ -53,7 +53,7 @@ export function viewOf(body: Body, raw: unknown, signal: AbortSignal): View {
       const image = latestScreenshot(messages);
       return image === undefined ? undefined : Buffer.from(image, "base64");
     },
-    look: onlyLooks(body),
+    look: isReadOnly(body),
     wantsNotes: userText.includes("save_progress"),
     oneAtATime: choice?.disable_parallel_tool_use === true,
     body: raw,
@@ -92,7 +92,7 @@ function latestScreenshot(messages: Message[]): string | undefined {
     .findLast((image) => image !== undefined);
 }
 
-function onlyLooks(body: Body): boolean {
+function isReadOnly(body: Body): boolean {
   const toolset = toolsetOf(body);
   if (toolset) return enabledMembers(toolset).every((name) => name === "screenshot" || name === "zoom");
   // The older tool versions cannot switch members off. There, a conversation that acts is one that has `open`.

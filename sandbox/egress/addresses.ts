@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
-import { isAddress, isLocalhost, spellHost, unbracket } from "../../task/hosts.js";
+import { isAddress, isLocalhost, normalizeHost, unbracket } from "../../task/hosts.js";
 
 /** Resolves a host name to all of its addresses. */
 export type Resolver = (name: string) => Promise<string[]>;
@@ -13,17 +13,19 @@ export const systemResolver: Resolver = async (name) =>
 const AZURE_AGENT = "168.63.129.16";
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR("2000::/3");
 
-/** The addresses of a host, normalised by `spellHost`. */
+/** The addresses of a host, normalised by `normalizeHost`. */
 export async function addressesOf(host: string, resolve: Resolver): Promise<string[]> {
   if (isAddress(host)) return [host];
   if (isLocalhost(host)) return ["127.0.0.1", "[::1]"];
-  return [...new Set((await resolve(host)).flatMap((address) => spellHost(address) ?? []))];
+  return [...new Set((await resolve(host)).flatMap((address) => normalizeHost(address) ?? []))];
 }
 
 export function isThisMachine(address: string): boolean {
   return (
     ["loopback", "unspecified"].includes(ipaddr.parse(unbracket(address)).range()) ||
-    Object.values(networkInterfaces()).some((own) => own?.some((one) => spellHost(one.address) === address))
+    Object.values(networkInterfaces()).some((own) =>
+      own?.some((one) => normalizeHost(one.address) === address),
+    )
   );
 }
 

@@ -4,7 +4,7 @@ import type { Refusal } from "../sandbox.js";
 import { addressesOf, isPublic, isThisMachine, type Resolver } from "./addresses.js";
 import { isBrowserServiceHost } from "./browser-services.js";
 
-/** A host, normalised by `spellHost`, and a port. */
+/** A host, normalised by `normalizeHost`, and a port. */
 export interface Endpoint {
   host: string;
   port: number;

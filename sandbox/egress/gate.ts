@@ -26,7 +26,7 @@ import {
   overridesOf,
   type Rule,
 } from "./rules.js";
-import { unshownValues } from "./samples/compare.js";
+import { missingValues } from "./samples/compare.js";
 import { sampleOf } from "./samples/sample.js";
 import type { Takeovers } from "./takeovers.js";
 import type { Upstream } from "./upstream.js";
@@ -143,7 +143,7 @@ export class Gate {
       sample &&
       !readingFamilyOf(request) &&
       (grant.by !== "model" ||
-        (sample.ties.length > 0 && unshownValues(sample.ties, grant.values).length === 0));
+        (sample.ties.length > 0 && missingValues(sample.ties, grant.values).length === 0));
     return {
       fingerprint: digest([request.method, request.url, body.hash, ...overrides]),
       view: {

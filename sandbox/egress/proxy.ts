@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { type SecureContext, TLSSocket } from "node:tls";
 import { ProxyFailure } from "../../network/proxy.js";
-import { spellHost, splitPort } from "../../task/hosts.js";
+import { normalizeHost, splitPort } from "../../task/hosts.js";
 import type { Denial, Destination, Endpoint } from "./allowlist.js";
 import type { Gate } from "./gate.js";
 import { refuseTunnel, showPage } from "./page.js";
@@ -141,6 +141,6 @@ function answerFor(error: unknown): [status: number, text: string] {
 
 function endpointOf(authority: string, usualPort: number): Endpoint | undefined {
   const { host: given, port = usualPort } = splitPort(authority);
-  const host = spellHost(given);
+  const host = normalizeHost(given);
   return host === undefined || port < 1 || port > 65_535 ? undefined : { host, port };
 }

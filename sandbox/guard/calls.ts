@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Stamped } from "../../sandbox-image/frames.js";
 import type { Performed } from "../../sandbox-image/protocol.js";
 import { oneAtATime } from "../../sandbox-image/waiting.js";
-import { type Action, onlyLooks } from "../../task/action.js";
+import { type Action, isReadOnly } from "../../task/action.js";
 import { messageOf } from "../../task/errors.js";
 import type { Secret } from "../../task/secret.js";
 import { readJson, writeJson } from "../disk.js";
@@ -80,17 +80,17 @@ export class Calls {
     if (recorded) return this.withFrame(call, recorded);
     // This comes before journaling, so that a call to a dead desktop does not count as begun.
     await this.dependencies.executor.ensureAlive();
-    if (this.journal.hasBegun(key) && !onlyLooks(action)) return { kind: "in_doubt" };
+    if (this.journal.hasBegun(key) && !isReadOnly(action)) return { kind: "in_doubt" };
     if (call.epoch < this.epoch) return { kind: "halted" };
     if (this.dependencies.isBlocked() || (call.byPerson && this.dependencies.holdsOwnRequest()))
       return { kind: "blocked" };
     requireLeaseToAct(this.dependencies.folder);
 
     const opens = action.action === "step" && action.step.do === "open";
-    if (!onlyLooks(action) && !call.byPerson)
+    if (!isReadOnly(action) && !call.byPerson)
       this.dependencies.onInput(call.byRoutine ? (opens ? "routine_opens" : "routine") : "other");
     this.journal.begin(key);
-    if (!onlyLooks(action)) this.journal.flush();
+    if (!isReadOnly(action)) this.journal.flush();
     const cancellation = new AbortController();
     this.running = { ...call, cancellation };
     const reminder = setInterval(() => this.remindOfHolds(), REMINDER_MS);
@@ -100,7 +100,7 @@ export class Calls {
     } catch (error) {
       if (cancellation.signal.aborted)
         performed = { failed: false, text: "It was cut short, since the task was halted." };
-      else if (error instanceof SandboxLost || onlyLooks(action)) throw error;
+      else if (error instanceof SandboxLost || isReadOnly(action)) throw error;
       else {
         console.error(`A call is in doubt: ${messageOf(error)}`);
         return { kind: "in_doubt" };
@@ -110,7 +110,7 @@ export class Calls {
       clearInterval(reminder);
     }
     // What a step read while a request was held is out of date, so the result is dropped and the step runs again later.
-    if (action.action === "step" && onlyLooks(action) && this.dependencies.isBlocked())
+    if (action.action === "step" && isReadOnly(action) && this.dependencies.isBlocked())
       return { kind: "blocked" };
     this.journal.finish(key, performed);
     return this.withFrame(call, performed);

@@ -7,7 +7,7 @@ import { Blobs } from "../../store/blobs.js";
 import { stageBatch } from "../../store/staging.js";
 import { readTable } from "../../tables/read.js";
 import { InputError } from "../../task/errors.js";
-import { CAPS } from "../../task/files.js";
+import { FILE_LIMITS } from "../../task/files.js";
 import { fileOf } from "./office.js";
 
 const TABLE = {
@@ -150,7 +150,7 @@ describe("a file column", () => {
       writeFileSync(path, path.slice(-8));
     }
     symlinkSync(dirname(fileOf("private.pdf", "private")), join(dirname(table), "link"));
-    truncateSync(join(dirname(table), "huge.pdf"), CAPS.fileBytes + 1);
+    truncateSync(join(dirname(table), "huge.pdf"), FILE_LIMITS.fileBytes + 1);
     return table;
   }
 

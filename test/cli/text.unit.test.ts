@@ -4,15 +4,15 @@ import fc from "fast-check";
 import { quoted } from "../../cli/hints.js";
 import { namesFile } from "../../cli/task-flags.js";
 import { readDecision } from "../../cli/watch/prompt.js";
-import { harmless } from "../../task/text.js";
+import { escapeControls } from "../../task/text.js";
 
 test("no text can move the cursor or reorder a line, and JSON keeps its value", () => {
   const hostile = fc.string({
     unit: fc.constantFrom(..."\x1b\x07\b\r\n\x7f\x9b\u202e\u2066\u2028[2Ja\\é".split(""), "😎"),
   });
   const property = fc.property(hostile, (text) => {
-    expect(harmless(text)).toMatch(/^[ -~\né😎]*$/u);
-    expect(JSON.parse(harmless(JSON.stringify(text)))).toBe(text);
+    expect(escapeControls(text)).toMatch(/^[ -~\né😎]*$/u);
+    expect(JSON.parse(escapeControls(JSON.stringify(text)))).toBe(text);
   });
   fc.assert(property, { seed: 1 });
 });

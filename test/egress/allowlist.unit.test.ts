@@ -3,19 +3,19 @@ import { networkInterfaces } from "node:os";
 import { expect, test } from "@jest/globals";
 import { destinationOf } from "../../sandbox/egress/allowlist.js";
 import { Rules } from "../../sandbox/egress/rules.js";
-import { spellHost } from "../../task/hosts.js";
+import { normalizeHost } from "../../task/hosts.js";
 
 const PUBLIC = "93.184.216.34";
 
 function decide(allow, host, addresses = [PUBLIC], ownPorts = []) {
   const list = { allow, ownPorts: () => ownPorts, resolve: async () => addresses };
-  return destinationOf(list, { host: spellHost(host), port: 443 });
+  return destinationOf(list, { host: normalizeHost(host), port: 443 });
 }
 
 test.each([PUBLIC, "2606:2800:220:1::1", "64:ff9b::5db8:d822"])(
   "* reaches the public %s",
   async (address) => {
-    expect(await decide(["*"], "a.test", [address])).toMatchObject({ addresses: [spellHost(address)] });
+    expect(await decide(["*"], "a.test", [address])).toMatchObject({ addresses: [normalizeHost(address)] });
   },
 );
 
@@ -26,7 +26,7 @@ test.each(
     "fec0::1 ::ffff:10.0.0.5 ::10.0.0.5 64:ff9b::a00:5 2002:a00:5::1",
   ].flatMap((line) => line.split(" ")),
 )("%s is reached only when named itself, directly or behind a name", async (address) => {
-  const entry = `${spellHost(address)}:443`;
+  const entry = `${normalizeHost(address)}:443`;
   expect(await decide(["*"], address)).toMatchObject({ allow: [entry] });
   expect(await decide(["*", "*:443", "a.test"], "a.test", [PUBLIC, address])).toMatchObject({
     allow: [entry],

@@ -5,7 +5,7 @@ import { text as textOf } from "node:stream/consumers";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { listFiles, placeFiles } from "../../sandbox/files.js";
-import { CAPS } from "../../task/files.js";
+import { FILE_LIMITS } from "../../task/files.js";
 import { tempFolder } from "../support/services.js";
 import { file } from "./rig.js";
 
@@ -68,10 +68,10 @@ test("a stamp changes with a file, even at the same size and time, and not other
 
 test("what is past the caps on size and depth is named", () => {
   const root = tempFolder();
-  const deep = Array(CAPS.depth).fill("z").join("/");
+  const deep = Array(FILE_LIMITS.depth).fill("z").join("/");
   sh(
     root,
-    `truncate -s ${CAPS.fileBytes + 1} a; truncate -s ${CAPS.fileBytes} b c d e f; mkdir -p ${deep}; touch ${deep}/x`,
+    `truncate -s ${FILE_LIMITS.fileBytes + 1} a; truncate -s ${FILE_LIMITS.fileBytes} b c d e f; mkdir -p ${deep}; touch ${deep}/x`,
   );
   expect(paths(root)).toEqual(["b", "c", "d", "e"]);
   expect(list(root).skipped).toEqual(["a", "f", deep]);
@@ -81,10 +81,10 @@ test("a flood of files is cut off", () => {
   const root = tempFolder();
   mkdirSync(join(root, "many"));
   writeFileSync(join(root, "result.pdf"), "");
-  for (let count = 0; count < CAPS.entries; count++)
+  for (let count = 0; count < FILE_LIMITS.entries; count++)
     linkSync(join(root, "result.pdf"), join(root, "many", String(count)));
   const { files, skipped } = list(root);
-  expect(files).toHaveLength(CAPS.files);
+  expect(files).toHaveLength(FILE_LIMITS.files);
   expect(files.map(({ path }) => path)).toContain("result.pdf");
   expect(skipped).toContain("many/…");
 });

@@ -11,7 +11,7 @@ import { askHuman, bash, click, finish, type Script } from "../../demo/scripted-
 import { openBucket } from "../../store/bucket.js";
 import { Cipher } from "../../store/cipher.js";
 import { withKey } from "../../store/keyed-bucket.js";
-import { stemOf } from "../../task/id.js";
+import { slugOf } from "../../task/id.js";
 import { runOf } from "../../task/schedule.js";
 import { fileOf, invoices, invoiceTask, rowsOf, tableOf, uniqueName } from "../batch/office.js";
 import { expectTidy } from "../batch/tidy.js";
@@ -245,7 +245,7 @@ test("a scheduled batch delivers the file that its rows have changed, and its ne
   await eventually(() => expect(existsSync(join(out, ids.ledger, "results.csv"))).toBe(true));
   expect(text(out, ids.ledger, "ledger.txt")).toBe("Start\nA\n");
   expect(await statesOf(ids.ledger)).toEqual(["succeeded", "cancelled", "cancelled"]);
-  const lock = temporal.workflow.getHandle(`files:${stemOf(ledgerTask.name)}`);
+  const lock = temporal.workflow.getHandle(`files:${slugOf(ledgerTask.name)}`);
   await eventually(async () => expect((await lock.describe()).closeTime).toBeDefined());
   const schedule = temporal.schedule.getHandle(ids.ledgerSchedule);
   await eventually(async () => expect((await schedule.describe()).info.runningActions).toEqual([]));

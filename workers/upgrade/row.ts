@@ -2,7 +2,7 @@ import { z } from "zod";
 import { unfinishedResult } from "../../activities/batch/earlier.js";
 import type { Closing } from "../../activities/row/close.js";
 import { openRow, type RowParams } from "../../activities/row/params.js";
-import { SETTLE_IT } from "../../rows/endings.js";
+import { REDO_ADVICE } from "../../rows/endings.js";
 import { mayCommit } from "../../task/action.js";
 import { isUndone, RowResult, specOfRow } from "../../task/batch.js";
 import { actionsOf } from "../../task/call.js";
@@ -101,7 +101,7 @@ function closingOf(
       ...nothing,
       ending: { ...ending, state: "cancelled", reason: `${INTERRUPTED} It had saved nothing.` },
     };
-  const reason = `${INTERRUPTED} It may have been entered. ${SETTLE_IT}`;
+  const reason = `${INTERRUPTED} It may have been entered. ${REDO_ADVICE}`;
   // No part has this name, so it stands for all of them.
   return { ...nothing, inDoubt: [""], ending: { ...ending, state: "unknown", reason } };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { LogPosition } from "../../activities/context.js";
 import type { Doubt } from "../../activities/turn/loss.js";
-import { mayCommit, onlyLooks } from "../../task/action.js";
+import { isReadOnly, mayCommit } from "../../task/action.js";
 import { actionsOf, describeCall } from "../../task/call.js";
 import type { Event } from "../../task/log.js";
 import { initialStatus } from "../../task/status.js";
@@ -95,7 +95,7 @@ function doubtIn(events: Event[]): Doubt | undefined {
   const turn = events.slice(events.findLastIndex(({ kind }) => kind === "reply" || kind === "session"));
   const answered = turn.flatMap((event) => (event.kind === "results" ? event.results : [])).length;
   const open = (turn[0]?.kind === "reply" ? turn[0].calls.slice(answered) : []).filter(
-    (call) => !actionsOf([call]).every(onlyLooks),
+    (call) => !actionsOf([call]).every(isReadOnly),
   );
   if (open.length === 0) return undefined;
   const calls = brief(open.map((call) => brief(describeCall(call))).join(", "), 1000);

@@ -1,5 +1,5 @@
 import type { RowCommand, RowEvent } from "../../rows/state.js";
-import { beginTrial, describeTrial, learnFrom, needsProbe, type TrialResults } from "../../rows/trial.js";
+import { beginTrial, describeTrial, needsProbe, recordTrial, type TrialResults } from "../../rows/trial.js";
 import type { StepsWork } from "../steps.js";
 import type { RowRun } from "./run.js";
 
@@ -62,7 +62,7 @@ export async function tryRoutine(run: RowRun, tools: TrialTools): Promise<RowEve
         (why) => ({ flaw: `The look-up could not be tested. ${why}` }),
       )
     : {};
-  const results = learnFrom(lesson, trial, (isProbed || !needsProbe(lesson)) && flaw === undefined);
+  const results = recordTrial(lesson, trial, (isProbed || !needsProbe(lesson)) && flaw === undefined);
   run.trialJudged(results);
   await answer(describeTrial(results, trial, ending, flaw), true);
   if (state.desktop?.name === desktop?.name) run.openedFor(openedFor);

@@ -1,6 +1,6 @@
 import type { Span } from "../../../task/page-step.js";
 import { brief } from "../../../task/text.js";
-import { Obstructed } from "../steps/obstacle.js";
+import { StepBlocked } from "../steps/obstacle.js";
 
 /** Calc takes a cell that begins with a sign for a formula too, unless it is a number or only the sign. */
 const FORMULA = /^(=|[-+](?![\d.,]*%?$))/;
@@ -16,7 +16,7 @@ export function requirePlainValues(text: string, values: Span[], isSheet: boolea
   for (const [start, end] of values) {
     const value = text.slice(start, end);
     const refuse = (why: string) =>
-      new Obstructed("bad_value", `The value ${JSON.stringify(brief(value, 200))} ${why}.`);
+      new StepBlocked("bad_value", `The value ${JSON.stringify(brief(value, 200))} ${why}.`);
     if (/\p{Cc}/u.test(value))
       throw refuse(
         "has a tab, a line break or another control character, which would leave its cell or field",

@@ -7,7 +7,7 @@ import { describeMatches, findCrop } from "../../crops/match.js";
 import type { IdleDetector } from "../idle-detector.js";
 import type { Remotes } from "../remote/remotes.js";
 import type { Screen } from "../screen.js";
-import { Obstructed } from "../steps/obstacle.js";
+import { StepBlocked } from "../steps/obstacle.js";
 
 /** An app that is at rest may still be waiting for a timer. A remote one looks at rest even while it works. */
 const LATE_MS = { local: 3000, remote: 15_000 };
@@ -53,7 +53,7 @@ export class Images {
   /** The point to click for a target. */
   async one(target: Target, signal: AbortSignal): Promise<Point> {
     const [point] = await this.find([target], "to_act", signal);
-    if (!point) throw new Obstructed("missing", `The screen does not show ${describeTarget(target)}.`);
+    if (!point) throw new StepBlocked("missing", `The screen does not show ${describeTarget(target)}.`);
     return point;
   }
 
@@ -96,7 +96,7 @@ export class Images {
     const crop = decodeCrop(target.image ?? "", what);
     const corners = findCrop(screen, crop);
     if (corners.length > 1)
-      throw new Obstructed(
+      throw new StepBlocked(
         "ambiguous",
         `The screen shows ${what} in ${describeMatches(corners)}. Take a crop with something that only one of them has.`,
       );

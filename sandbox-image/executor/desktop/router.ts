@@ -1,6 +1,6 @@
 import type { Action } from "../../../task/action.js";
 import { BROWSER } from "../../../task/apps.js";
-import { hasScheme, type PageStep, type StepReport, stepOnlyLooks } from "../../../task/page-step.js";
+import { hasScheme, isReadOnlyStep, type PageStep, type StepReport } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import type { Apps } from "../apps.js";
 import type { IdleDetector } from "../idle-detector.js";
@@ -56,7 +56,7 @@ export class StepRouter {
         return { obstacle: { cause: "unusable", detail: "An image is a target only outside the browser." } };
       this.wasOnDesktop = true;
       const typed = "text" in step ? step.text : "";
-      if (!stepOnlyLooks(step) && step.do !== "open") page.noteInputOutside(this.remotes.inFront && typed);
+      if (!isReadOnlyStep(step) && step.do !== "open") page.noteInputOutside(this.remotes.inFront && typed);
       return desktop.perform(step, signal);
     }
 

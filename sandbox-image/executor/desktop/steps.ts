@@ -11,7 +11,7 @@ import type { IdleDetector } from "../idle-detector.js";
 import type { Input, InputDevices } from "../input-devices.js";
 import { Disconnected, type Remotes } from "../remote/remotes.js";
 import { NotPasted } from "../remote/typing.js";
-import { Obstructed } from "../steps/obstacle.js";
+import { StepBlocked } from "../steps/obstacle.js";
 import type { Windows } from "../windows.js";
 import { entriesOf, isFormula, requirePlainValues } from "./cells.js";
 import type { Images } from "./images.js";
@@ -59,7 +59,7 @@ export class DesktopSteps {
       return report;
     } catch (error) {
       if (error instanceof Disconnected) return { obstacle: { cause: error.cause, detail: error.message } };
-      if (error instanceof Obstructed) return { obstacle: { cause: error.cause, detail: error.message } };
+      if (error instanceof StepBlocked) return { obstacle: { cause: error.cause, detail: error.message } };
       if (error instanceof InputError) return { obstacle: { cause: "unusable", detail: error.message } };
       throw error;
     }
@@ -98,7 +98,7 @@ export class DesktopSteps {
         await this.commit(click(await this.parts.images.one(step.target, signal)), step.saves, signal);
         return {};
       default:
-        throw new Obstructed(
+        throw new StepBlocked(
           "unusable",
           "That works only in the browser. In other apps, use click, fill, type, press, expect and read.",
         );
@@ -109,7 +109,7 @@ export class DesktopSteps {
     const { apps, idle, unsaved } = this.parts;
     const opening = await apps.parseTarget(url);
     if (opening.app === BROWSER)
-      throw new Obstructed("unusable", `${brief(url, 200)} opens in the browser, where steps need a URL.`);
+      throw new StepBlocked("unusable", `${brief(url, 200)} opens in the browser, where steps need a URL.`);
     if (afresh && !this.isInLookUp) await unsaved.discard("all", signal);
     if (!(await apps.isInFront(opening))) {
       await idle.input("open", signal, () => apps.show(opening, signal));
@@ -118,7 +118,7 @@ export class DesktopSteps {
 
     const front = await unsaved.frontDocument();
     if (afresh && this.isInLookUp && opening.document && front !== undefined && (await unsaved.has(front)))
-      throw new Obstructed("unusable", `${brief(url, 200)} may have changes that are not saved. Save it.`);
+      throw new StepBlocked("unusable", `${brief(url, 200)} may have changes that are not saved. Save it.`);
   }
 
   private async fill(
@@ -157,7 +157,7 @@ export class DesktopSteps {
     await this.requireTypable(text, values);
     if ((await windows.front()).kind !== "calc") return this.send(typing(text), signal);
     if (hasClosedCell && !/^[\t\r\n]/.test(text))
-      throw new Obstructed("unusable", "The step before has left its cell. Type all of a cell in one step.");
+      throw new StepBlocked("unusable", "The step before has left its cell. Type all of a cell in one step.");
     const { changes } = windows;
     for (const entry of entriesOf(text, values)) {
       if (entry.kind === "text") await this.enterAsText(entry.text, entry.exit, signal);
@@ -165,7 +165,7 @@ export class DesktopSteps {
       await idle.wait("action", signal);
       // Later keys may have closed the dialog again.
       if (values.length > 0 && windows.changes !== changes)
-        throw new Obstructed(
+        throw new StepBlocked(
           "bad_value",
           `Calc opened a dialog over ${JSON.stringify(brief(text, 200))}, as it does for a protected cell or a value that a cell does not allow.`,
         );
@@ -188,7 +188,7 @@ export class DesktopSteps {
     this.hasClosedCell = content === text && exit === "";
     if (content === text) return this.send(typing(exit), signal);
     if (content === `'${text}` && !isFormula(text)) return this.send(typing(text + exit), signal);
-    throw new Obstructed(
+    throw new StepBlocked(
       "bad_value",
       `The cell holds ${JSON.stringify(brief(content, 200))}, not ${quoted}.`,
     );
@@ -240,7 +240,7 @@ export class DesktopSteps {
     try {
       originals.requireEncodable(text, title);
     } catch (error) {
-      throw error instanceof InputError ? new Obstructed("bad_value", error.message) : error;
+      throw error instanceof InputError ? new StepBlocked("bad_value", error.message) : error;
     }
   }
 
@@ -262,7 +262,7 @@ export class DesktopSteps {
     if (outcome === "written") unsaved.noteSaved(document);
     if (outcome !== "unwritten") return;
     const { title } = await windows.describe(await windows.active());
-    throw new Obstructed(
+    throw new StepBlocked(
       "unusable",
       `The save wrote no file in ~/work. The window in front is ${JSON.stringify(brief(title, 200))}.`,
     );
@@ -279,7 +279,7 @@ export class DesktopSteps {
   private async send(input: Input, signal: AbortSignal): Promise<void> {
     const { devices, unsaved, windows } = this.parts;
     if ((await windows.active()) === undefined)
-      throw new Obstructed("missing", "No window has the keyboard. The app may have closed.");
+      throw new StepBlocked("missing", "No window has the keyboard. The app may have closed.");
     if (!this.isInLookUp) await unsaved.note(input, true);
     await devices.perform(input, signal);
   }

@@ -5,7 +5,7 @@ import { extractMatch, matchOptions, plainText } from "../../../task/values.js";
 import { blur, selectAll, selectOption } from "./dom/elements.js";
 import { findOffers, offerAt, scrollOffers } from "./dom/offers.js";
 import { click, focusAndSelect, insert, press } from "./input.js";
-import { Obstructed } from "./obstacle.js";
+import { StepBlocked } from "./obstacle.js";
 import type { Match, StepPage } from "./step-page.js";
 
 const NEAREST_SHOWN = 5;
@@ -53,7 +53,7 @@ class Choice {
     if (field.kind !== "select") return this.typeIn(label);
     stepPage.signal.throwIfAborted();
     if (!(await field.locator.evaluateAll(selectOption, index)))
-      throw new Obstructed(
+      throw new StepBlocked(
         "no_option",
         `${JSON.stringify(label)} is disabled in ${describeTarget(this.target)}.`,
       );
@@ -151,7 +151,7 @@ class Choice {
     const which = matches
       .slice(0, NEAREST_SHOWN)
       .map((index) => JSON.stringify(plainText(labels[index] ?? "")));
-    throw new Obstructed(
+    throw new StepBlocked(
       "no_option",
       `${JSON.stringify(this.option)} fits several options of ${describeTarget(this.target)}: ${which.join(", ")}.`,
     );
@@ -168,7 +168,7 @@ class Choice {
     );
   }
 
-  private notOnOffer(): Obstructed {
+  private notOnOffer(): StepBlocked {
     const wanted = plainText(this.option).toLowerCase();
     // A label is compared as a whole, by its start (a code) and by its end (a name).
     const editDistance = (label: string) =>
@@ -185,7 +185,7 @@ class Choice {
       .map(({ label }) => JSON.stringify(label));
     const others = nearest.length > 0 ? `The nearest: ${nearest.join(", ")}.` : "It offers nothing.";
     const what = describeTarget(this.target);
-    return new Obstructed(
+    return new StepBlocked(
       nearest.length > 0 ? "no_option" : "no_offer",
       `${JSON.stringify(this.option)} is not an option of ${what}. ${others}`,
     );

@@ -5,7 +5,7 @@ import { within } from "../../waiting.js";
 import type { Running } from "../browser.js";
 import { inWork } from "../work.js";
 import { ACTION_OPTIONS, click } from "./input.js";
-import { Obstructed } from "./obstacle.js";
+import { StepBlocked } from "./obstacle.js";
 import { PAGE_MS, type StepPage } from "./step-page.js";
 
 /** Shorter than the guard's timeout for a call. */
@@ -26,7 +26,7 @@ export async function upload(
 ): Promise<void> {
   const path = await inWork(file);
   if (!(await stat(path).catch(() => undefined))?.isFile())
-    throw new Obstructed("no_option", `There is no file ${file} in ~/work.`);
+    throw new StepBlocked("no_option", `There is no file ${file} in ~/work.`);
   // A file input is often hidden behind a button.
   const isShown = (await stepPage.all(target)).length > 0;
   const input = await stepPage.one(target, { hidden: !isShown, use: false });
@@ -34,7 +34,7 @@ export async function upload(
   if (input.kind === "file") {
     await input.locator.setInputFiles(path, ACTION_OPTIONS);
   } else if (!(await uploads.answerNext(path, () => click(stepPage, input.locator)))) {
-    throw new Obstructed("unusable", `A click on ${describeTarget(target)} did not ask for a file.`);
+    throw new StepBlocked("unusable", `A click on ${describeTarget(target)} did not ask for a file.`);
   }
   await stepPage.settle(2);
 }
@@ -61,7 +61,7 @@ export async function download(
     });
     await click(stepPage, link.locator);
     if (!(await within(PAGE_MS, begun)))
-      throw new Obstructed("unusable", `A click on ${describeTarget(target)} downloaded nothing.`);
+      throw new StepBlocked("unusable", `A click on ${describeTarget(target)} downloaded nothing.`);
     let end: z.infer<typeof Progress> | undefined;
     // Chromium does not report that it is asking whether to keep a file, so we wait only while the download makes
     // progress.
@@ -71,7 +71,7 @@ export async function download(
       end = await within(PAGE_MS, ended);
     }
     if (!end?.filePath)
-      throw new Obstructed(
+      throw new StepBlocked(
         "timeout",
         `The download of ${file} did not come to its end. The browser holds back programs, and files that an https page fetches over http.`,
       );

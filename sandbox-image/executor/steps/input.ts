@@ -2,7 +2,7 @@ import type { ElementHandle, Locator } from "playwright-core";
 import { keysymOf, parseChord } from "../../../task/keys.js";
 import { describeTarget, type Target } from "../../../task/routine.js";
 import { focus, selectAll } from "./dom/elements.js";
-import { Obstructed } from "./obstacle.js";
+import { StepBlocked } from "./obstacle.js";
 import type { Match, StepPage } from "./step-page.js";
 
 /** An element that was just found usable responds at once, unless it has gone. This timeout allows for a busy host. */
@@ -66,7 +66,7 @@ export async function focusAndSelect(
   }
   await click(stepPage, locator);
   if (!(await frame.evaluate(selectAll)))
-    throw new Obstructed("unusable", `Could not type into ${describeTarget(target)}.`);
+    throw new StepBlocked("unusable", `Could not type into ${describeTarget(target)}.`);
 }
 
 /** Replaces the selected text. With `lastAsKey`, it ends with a real key press, for pages that search as one types. */
@@ -91,13 +91,13 @@ export async function fill(
 ): Promise<void> {
   const field = await stepPage.one(target);
   if (field.kind === "select")
-    throw new Obstructed(
+    throw new StepBlocked(
       "unusable",
       `Could not type into ${describeTarget(target)}. It takes a "choose" step.`,
     );
   if (field.kind === "picker") {
     await field.locator.fill(text, ACTION_OPTIONS).catch(() => {
-      throw new Obstructed("no_option", `${JSON.stringify(text)} does not fit ${describeTarget(target)}.`);
+      throw new StepBlocked("no_option", `${JSON.stringify(text)} does not fit ${describeTarget(target)}.`);
     });
     // The field is blurred instead, since Tab would only move to its next part.
     if (key === "Tab") return field.locator.blur(ACTION_OPTIONS).then(() => stepPage.settle(0));

@@ -7,7 +7,7 @@ import { plainText } from "../../../task/values.js";
 import { inspect } from "./dom/elements.js";
 import { isEnabled, readGrid, scrollToLastRow } from "./dom/table.js";
 import { click } from "./input.js";
-import { Obstructed } from "./obstacle.js";
+import { StepBlocked } from "./obstacle.js";
 import type { Match, StepPage } from "./step-page.js";
 
 const SAYS_NEXT = String.raw`:text-matches("^\\W*next( page)?\\W*$", "i")`;
@@ -54,10 +54,10 @@ export async function readList(stepPage: StepPage, step: ListStep): Promise<List
     if (turned) return turned;
   }
   const { failed } = sent();
-  if (failed) throw new Obstructed("timeout", `The list's next page did not come, as ${failed} failed.`);
+  if (failed) throw new StepBlocked("timeout", `The list's next page did not come, as ${failed} failed.`);
   const [{ whyUnusable } = { whyUnusable: undefined }] = await link.locator.evaluateAll(inspect, true);
   if (whyUnusable && after.hasNext)
-    throw new Obstructed("unusable", `Could not use the list's pager, which ${whyUnusable}.`);
+    throw new StepBlocked("unusable", `Could not use the list's pager, which ${whyUnusable}.`);
   return after;
 }
 
@@ -78,7 +78,7 @@ async function readScrolling(stepPage: StepPage, step: ListStep): Promise<ListPa
     rows.push(...fresh);
     if (fresh.length > 0) continue;
     const { failed } = sent();
-    if (failed) throw new Obstructed("timeout", `The rest of the list did not come, as ${failed} failed.`);
+    if (failed) throw new StepBlocked("timeout", `The rest of the list did not come, as ${failed} failed.`);
     break;
   }
   return { ...page, rows };
@@ -95,7 +95,7 @@ async function readPage(stepPage: StepPage, step: ListStep): Promise<ListPage> {
     const advice = none
       ? `, nor ${describeTarget(none)}`
       : '. If it has no list where nothing is found, give the look-up a "none"';
-    throw new Obstructed("missing", `The page does not show ${what}${advice}.`);
+    throw new StepBlocked("missing", `The page does not show ${what}${advice}.`);
   }
   if (tables.length === 0) return { rows: [], hasNext: false };
 
@@ -106,7 +106,7 @@ async function readPage(stepPage: StepPage, step: ListStep): Promise<ListPage> {
   });
   const [grid, second] = placed.filter(({ places }) => !places.includes(-1));
   if (second)
-    throw new Obstructed("ambiguous", `The page shows ${what} more than once. Add "near" or "within".`);
+    throw new StepBlocked("ambiguous", `The page shows ${what} more than once. Add "near" or "within".`);
   if (grid) {
     const rows = grid.rows.map((cells) => ({
       cells: grid.places.map((place) => cells[place] ?? ""),
@@ -120,7 +120,7 @@ async function readPage(stepPage: StepPage, step: ListStep): Promise<ListPage> {
   if (none && (await stepPage.all(none)).length > 0) return { rows: [], hasNext: false };
   const lacking = columns[placed[0]?.places.indexOf(-1) ?? 0] ?? "";
   const headings = placed[0]?.headings.map(plainText).filter(Boolean) ?? [];
-  throw new Obstructed("missing", `The list has no column "${lacking}".${didYouMean(lacking, headings)}`);
+  throw new StepBlocked("missing", `The list has no column "${lacking}".${didYouMean(lacking, headings)}`);
 }
 
 /** The control that turns the page, enabled or not. A list may have its pager both above and below. */

@@ -1,7 +1,7 @@
 import type { Obstacle } from "../../../task/page-step.js";
 
 /** Thrown to end a step that cannot be done. */
-export class Obstructed extends Error {
+export class StepBlocked extends Error {
   constructor(
     override readonly cause: Obstacle["cause"],
     detail: string,

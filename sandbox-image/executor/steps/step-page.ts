@@ -4,7 +4,7 @@ import type { KeyPacing } from "../key-pacing.js";
 import { untilIdle } from "./dom/activity.js";
 import { distances, type Inspected, inspect } from "./dom/elements.js";
 import type { Exchanges } from "./exchanges.js";
-import { Obstructed } from "./obstacle.js";
+import { StepBlocked } from "./obstacle.js";
 
 /** As long as a person would wait for a page. */
 export const PAGE_MS = 30_000;
@@ -85,9 +85,9 @@ export class StepPage {
     if (match) return match;
     const what = describeTarget(target);
     if (matches[0]?.whyUnusable)
-      throw new Obstructed("unusable", `Could not use ${what}, which ${matches[0].whyUnusable}.`);
-    if (matches.length === 0) throw new Obstructed("missing", `The page does not show ${what}.`);
-    throw new Obstructed(
+      throw new StepBlocked("unusable", `Could not use ${what}, which ${matches[0].whyUnusable}.`);
+    if (matches.length === 0) throw new StepBlocked("missing", `The page does not show ${what}.`);
+    throw new StepBlocked(
       "ambiguous",
       `The page shows ${what} ${matches.length} times. Add "near" or "within".`,
     );

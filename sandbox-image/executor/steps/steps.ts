@@ -3,10 +3,10 @@ import type { Action } from "../../../task/action.js";
 import { InputError, messageOf } from "../../../task/errors.js";
 import {
   type Fence,
+  isReadOnlyStep,
   type PageStep,
   type SaveAnswer,
   type StepReport,
-  stepOnlyLooks,
 } from "../../../task/page-step.js";
 import type { Target } from "../../../task/routine.js";
 import { brief, firstLine } from "../../../task/text.js";
@@ -22,7 +22,7 @@ import { download, upload } from "./files.js";
 import { readForm } from "./form.js";
 import { click, fill, press, tick, type } from "./input.js";
 import { readList } from "./list.js";
-import { Obstructed } from "./obstacle.js";
+import { StepBlocked } from "./obstacle.js";
 import { outline } from "./outline.js";
 import { PAGE_MS, StepPage } from "./step-page.js";
 import { Tabs } from "./tabs.js";
@@ -138,7 +138,7 @@ export class PageSteps {
       stepPage = new StepPage(this.lastPage, exchanges, this.browser.keys, signal);
       // Playwright's input makes a page report that it has the focus even while the address bar does. That report is
       // what lets a secret be typed, so we make it true.
-      if (!stepOnlyLooks(step) && step.do !== "open") await stepPage.page.bringToFront();
+      if (!isReadOnlyStep(step) && step.do !== "open") await stepPage.page.bringToFront();
       // The page has only now received the response to the request that was held.
       if (wasHeld) await stepPage.settle(2);
       exchanges.isFilling = ["open", "fill", "choose"].includes(step.do);
@@ -151,7 +151,7 @@ export class PageSteps {
     } finally {
       tabs.dialogs = undefined;
       exchanges.isFilling = false;
-      this.hasOnlyLooked = stepOnlyLooks(step) && !stepPage?.hasWaited;
+      this.hasOnlyLooked = isReadOnlyStep(step) && !stepPage?.hasWaited;
       if (!this.hasOnlyLooked) this.drawing = undefined;
     }
     return {
@@ -212,7 +212,7 @@ export class PageSteps {
   }
 
   private async open(stepPage: StepPage, url: string): Promise<void> {
-    if (!isWebUrl(url)) throw new Obstructed("unusable", `${brief(url, 200)} is not an http or https URL.`);
+    if (!isWebUrl(url)) throw new StepBlocked("unusable", `${brief(url, 200)} is not an http or https URL.`);
     const { page } = stepPage;
     // Going to a URL with a fragment might only scroll the current page, so that page is left first.
     if (url.includes("#")) await page.goto("about:blank");
@@ -230,7 +230,7 @@ export class PageSteps {
     await navigate().catch((error: unknown) => {
       // An error status without a body makes the navigation throw, but the server did answer.
       if (this.exchanges.pageStatus === undefined)
-        throw new Obstructed("timeout", `${url} did not load: ${causeOf(error)}`);
+        throw new StepBlocked("timeout", `${url} did not load: ${causeOf(error)}`);
     });
   }
 
@@ -245,7 +245,7 @@ export class PageSteps {
     const { bySave, outside, lacksKey, errorsBefore, dialogs, shapes } = this.watched;
     await stepPage.settle(0);
     // The guard runs this step again after the person's decision.
-    if (this.exchanges.isHeld) throw new Obstructed("timeout", "A request waits for a person.");
+    if (this.exchanges.isHeld) throw new StepBlocked("timeout", "A request waits for a person.");
     const [{ errors, hasPassword }, prompts] = await Promise.all([
       alertsIn(stepPage),
       read(stepPage, signIn),
@@ -301,7 +301,7 @@ function causeOf(error: unknown): string {
 }
 
 function obstacleOf(error: unknown, shown: string): StepReport["obstacle"] {
-  if (error instanceof Obstructed) return { cause: error.cause, detail: error.message + shown };
+  if (error instanceof StepBlocked) return { cause: error.cause, detail: error.message + shown };
   if (error instanceof InputError) return { cause: "unusable", detail: error.message };
   return { cause: "error", detail: causeOf(error) + shown };
 }

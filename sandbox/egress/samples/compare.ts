@@ -29,7 +29,7 @@ export function objectionTo(
   if (by === "routine") return undefined;
 
   if (!write.isReadable) return "Its body cannot be read.";
-  const unshown = by === "model" ? unshownValues(matched, values) : [];
+  const unshown = by === "model" ? missingValues(matched, values) : [];
   if (unshown.length > 0)
     return `It does not show this row's ${quoted(unshown)}, and the model has filled the form.`;
   const changed = changedFields(write, sample, matched);
@@ -40,7 +40,7 @@ export function objectionTo(
  * The names of the row's values that a write lacks in order to be the row's whole save. Files are exempt, since they
  * may be sent separately.
  */
-export function unshownValues(bindings: FieldBinding[], values: RowValue[]): string[] {
+export function missingValues(bindings: FieldBinding[], values: RowValue[]): string[] {
   return values
     .filter(({ of, type, texts }) => of !== "shared" && type !== "file" && texts.some(Boolean))
     .flatMap(({ name }) => (bindings.some(({ value }) => value === name) ? [] : name));
