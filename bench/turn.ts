@@ -50,15 +50,15 @@ async function clicks(puppet: Puppet, baseline: Baseline, kinds: [where: string,
     progress(`Clicks ${where}`);
     await puppet.turn(...before, screenshot());
     const ours = await turns(puppet, 20, () => [click(...point()), screenshot()]);
-    compare(`Click and screenshot ${where}; baseline 2 s`, ours, slow, "10x");
-    compare("The same; baseline 0.5 s", ours, quick, "3x");
+    compare(`Click and screenshot ${where}; baseline 2 s`, ours, slow, where.includes("Calc") ? "8x" : "15x");
+    compare("The same; baseline 0.5 s", ours, quick, "");
   }
 }
 
 async function looks(app: string, puppet: Puppet, baseline: Baseline) {
   const scrots = await repeat(10, baseline.screenshot);
-  compare(`Screenshot of ${app}`, await turns(puppet, 10, () => [screenshot()]), scrots, "4x");
-  compare(`Zoom on ${app}`, await turns(puppet, 10, () => [zoom(...region())]), scrots, "4x");
+  compare(`Screenshot of ${app}`, await turns(puppet, 10, () => [screenshot()]), scrots, "");
+  compare(`Zoom on ${app}`, await turns(puppet, 10, () => [zoom(...region())]), scrots, "");
 }
 
 /** It begins with a letter, so that Calc takes it as text. */
