@@ -31,7 +31,7 @@ export function describeProvider(kind: NonNullable<HostOptions["kind"]>) {
   beforeAll(async () => {
     process.env.HOST_VARIABLE = "marked-value";
     site = await startSite();
-    rig = createRig({ kind, home: join(tempFolder(), `a "home", with: ${"x".repeat(150)}`) });
+    rig = createRig({ kind, home: join(tempFolder(), `a "home", with: ${"x".repeat(140)}${process.pid}`) });
   });
   afterAll(async () => {
     await rig.closeAll();
