@@ -183,7 +183,7 @@ command("export <id>", "write a task's audit trail and an offline report, and ve
 command("verify <dir>", "check an export again, without the store").action(
   lazy(async () => (await import("./commands/audit.js")).verify),
 );
-command("delete <id>", "remove all that is stored of a task that has ended").action(
+command("delete <id>", "remove an ended task's log, screenshots and files").action(
   lazy(async () => (await import("./commands/audit.js")).deleteTask),
 );
 

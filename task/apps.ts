@@ -43,7 +43,7 @@ function builtIn(name: string, command: string[], types: string): LocalApp {
 /** The editor opens any file that no other app does. */
 export const EDITOR = builtIn("editor", ["mousepad"], "");
 export const BROWSER = builtIn("browser", ["chromium"], "pdf html htm xhtml svg png jpg jpeg gif webp bmp");
-export const CALC = builtIn("calc", ["soffice"], "xlsx xlsm xlsb xltx xls ods ots fods csv tsv");
+export const CALC = builtIn("calc", ["soffice"], "xlsx xlsm xlsb xltx xltm xls ods ots fods csv tsv");
 const WRITER = builtIn("writer", ["soffice"], "docx docm dotx doc odt ott fodt rtf");
 
 export const BUILT_IN_APPS = [BROWSER, CALC, WRITER, EDITOR];

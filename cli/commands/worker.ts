@@ -12,7 +12,7 @@ import { say } from "../terminal.js";
 export async function work(settings: Settings): Promise<void> {
   if (!hasModelKey(settings.env))
     say(
-      "ANTHROPIC_API_KEY is not set, so this worker can only run routines. Whatever needs the model will fail.",
+      "ANTHROPIC_API_KEY is not set, so this worker can only run routines. A row that needs the model fails, and a single task waits.",
       "yellow",
     );
   await installDesktop(settings);
