@@ -155,8 +155,8 @@ export const EXECUTOR = {
   restoreWorkbooks: { input: z.null(), output: z.array(WorkbookLoss) },
   /** Notes the writes from now on for an `answer` step, and sets or lifts the fence. `key` identifies the row. */
   watch: { input: z.object({ key: z.array(z.string()), fence: Fence.nullable() }), output: z.null() },
-  /** The form as it was at the latest click, key or change in a page. It answers at once, without asking the page. */
-  lastForm: { input: z.null(), output: Form.nullable() },
+  /** The form as it was at the latest click, key or change before the open request to this URL. No page is asked. */
+  lastForm: { input: z.string(), output: Form.nullable() },
   /** Removes files from ~/work, ends the shell, and closes all tabs but one. Lists the windows. */
   tidy: { input: z.array(z.string()), output: z.array(Window) },
   /** The passwords with which viewers connect, by the names of their apps. */

@@ -8,7 +8,7 @@ import { clip } from "../../task/text.js";
 import { omitBands } from "../frames.js";
 import { type EXECUTOR, INSIDE, type Performed } from "../protocol.js";
 import type { Handlers } from "../rpc.js";
-import { oneAtATime } from "../waiting.js";
+import { oneAtATime, until } from "../waiting.js";
 import type { Apps } from "./apps.js";
 import { fieldInPrompt } from "./auth-prompt.js";
 import type { Browser } from "./browser.js";
@@ -51,6 +51,9 @@ interface Desktop {
   windows: Windows;
   workbooks: Workbooks;
 }
+
+/** All of this time passes only for a request that is not followed, such as a beacon or a service worker's. */
+const REQUEST_REPORT_MS = 500;
 
 const done = (text = "OK"): Performed => ({ failed: false, text });
 
@@ -191,7 +194,11 @@ export function createHandlers(desktop: Desktop): Handlers<typeof EXECUTOR> {
       return null;
     },
 
-    lastForm: async () => browser.lastForm,
+    async lastForm(url, signal) {
+      // A request can reach the proxy before its form is reported here. Chromium reports the request after the form.
+      await until(REQUEST_REPORT_MS, () => requests.isOpen(url), signal);
+      return browser.lastForm;
+    },
 
     async tidy(files) {
       for (const file of files) await rm(join(INSIDE.work, file), { force: true });

@@ -18,6 +18,8 @@ interface Request {
   awaited: boolean;
 }
 
+const pathOf = (url: string) => url.replace(/[?#].*/s, "");
+
 /** The browser's unanswered requests, and which of them the screen is likely to be waiting for. */
 export class Requests {
   private readonly open = new Map<string, Request>();
@@ -31,7 +33,7 @@ export class Requests {
 
   /** A redirect begins the same request again. */
   began(id: string, { url, owner }: { url: string; owner: string }, now: number): void {
-    const path = url.replace(/[?#].*/s, "");
+    const path = pathOf(url);
     const asksAgain = this.lastLong?.path === path && now - this.lastLong.ended < LONG_POLL.againMs;
     const polls = now - (this.polled.get(path) ?? Number.NEGATIVE_INFINITY) < MAX_AWAITED_MS;
     if (polls) this.polled.set(path, now);
@@ -51,6 +53,10 @@ export class Requests {
     const inChain = request.awaited && (this.counts.get(request.path) ?? 0) < MAX_CHAIN;
     if (!inChain && !this.held.has(id) && now - request.began >= LONG_POLL.waitsMs)
       this.lastLong = { path: request.path, ended: now };
+  }
+
+  isOpen(url: string): boolean {
+    return [...this.open.values()].some(({ path }) => path === pathOf(url));
   }
 
   /** Forgets the requests of a document or worker that is gone, since Chromium does not report their end. */

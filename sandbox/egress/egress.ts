@@ -42,8 +42,8 @@ interface EgressOptions extends Pick<Setup, "allow" | "hold" | "except" | "apps"
   resolve?: Resolver;
   /** Called whenever a request begins to wait for a person; `traffic` already lists it. */
   onHeld?: () => void;
-  /** The form that the page showed at its latest input, masked. */
-  lastForm?: () => Promise<Form | null>;
+  /** The form that the page showed at its latest input before the request to `url`, masked. */
+  lastForm?: (url: string) => Promise<Form | null>;
   /** Called before anything is sent to a server. Data in a tunnel is opaque, so it never counts as a read. */
   onSending?: (isRead: boolean, takeover: Takeover | undefined) => void;
 }

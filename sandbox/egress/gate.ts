@@ -50,8 +50,8 @@ interface GateDependencies {
   /** For requests that a person has declared to be no saves, so that they do not count as such. */
   upstreamForReads: Upstream;
   mask: Mask;
-  /** The form that the page showed at its latest input, masked. */
-  lastForm: () => Promise<Form | null>;
+  /** The form that the page showed at its latest input before the request to `url`, masked. */
+  lastForm: (url: string) => Promise<Form | null>;
 }
 
 /** Sorts the requests to a host that has a rule into those that pass and those that need a person. */
@@ -126,7 +126,7 @@ export class Gate {
 
   private async writeOf(exchange: Exchange, bytes: Buffer, body: Body, kinds: string[]): Promise<Write> {
     const { grants, upstream, upstreamForReads, lastForm } = this.dependencies;
-    const form = await lastForm();
+    const form = await lastForm(urlOf(exchange));
     const mask = this.maskFor(exchange, body, form);
     const request = parsed(exchange, body);
     const overrides = overridesOf(exchange).flatMap(({ name, value }) => [name, value]);

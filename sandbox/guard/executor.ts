@@ -114,8 +114,8 @@ export class Executor {
   }
 
   /** Returns null if the desktop does not answer. The request is then judged without its form. */
-  lastForm(): Promise<Form | null> {
-    return dial(EXECUTOR, executorSocket(this.folder))("lastForm", null, AbortSignal.timeout(FORM_MS))
+  lastForm(url: string): Promise<Form | null> {
+    return dial(EXECUTOR, executorSocket(this.folder))("lastForm", url, AbortSignal.timeout(FORM_MS))
       .then((form) => form && this.maskedIn(Form, form))
       .catch(() => null);
   }

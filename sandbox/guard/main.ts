@@ -59,7 +59,7 @@ const egress = await startEgress({
   hold: manifest.setup.hold,
   except: manifest.setup.except,
   apps: manifest.setup.apps,
-  lastForm: () => executor.lastForm(),
+  lastForm: (url) => executor.lastForm(url),
   socket: PROXY_SOCKET,
   state: folder.egressState,
   ownPorts: () => ownPorts,

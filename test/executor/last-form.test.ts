@@ -12,8 +12,8 @@ afterAll(() => desk.close());
 /** The form as the guard would get it: while the request to `path` has no answer yet. */
 const formAt = (path: string) =>
   new Promise<Form | null>((resolve) =>
-    desk.site.route(path, async (_request, response) => {
-      resolve(await desk.call("lastForm", null));
+    desk.site.route(path, async (request, response) => {
+      resolve(await desk.call("lastForm", `http://${request.headers.host}${request.url}`));
       response.writeHead(204).end();
     }),
   );
@@ -97,7 +97,7 @@ test("the form step reads the same fields, and a step's choice and click are rep
   expectCentre(form, point);
 
   await perform(desk, { do: "choose", target: { css: "select" }, option: "Bug" });
-  await eventually(async () => expect((await desk.call("lastForm", null))?.control?.label).toBe("Kind"));
+  await eventually(async () => expect((await desk.call("lastForm", page.url))?.control?.label).toBe("Kind"));
   const sent = formAt("/stepped");
   await perform(desk, { do: "click", target });
   expect((await sent)?.fields[1]).toMatchObject({ shown: "Bug", sent: "1" });

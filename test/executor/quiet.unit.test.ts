@@ -65,6 +65,18 @@ test("a request that is disregarded, or whose page is gone, is not awaited", () 
   expect(requests.awaitedAt(1100)).toBe(0);
 });
 
+test("a request is open from its report to its end, whatever its fragment and whether or not it is awaited", () => {
+  const requests = new Requests();
+  const isOpen = () => requests.isOpen("https://erp.test/save?id=1");
+  requests.began("other", to("/list"), 1000);
+  expect(isOpen()).toBe(false);
+  requests.began("save", to("/save?id=1#top"), 1000);
+  requests.hold();
+  expect(isOpen()).toBe(true);
+  requests.ended("save", 1200);
+  expect(isOpen()).toBe(false);
+});
+
 test("a long poll's renewal is not awaited, unless input came between", () => {
   const requests = new Requests();
   requests.began("1", to("/poll?1"), 1000);
