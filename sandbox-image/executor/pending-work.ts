@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { within } from "../waiting.js";
 import type { DevTools } from "./devtools.js";
+import { untrackedScheduling } from "./steps/dom/scheduling.js";
 
 /** Work that a page starts this soon after input counts as caused by it. Frameworks defer handlers by a frame. */
 const CAUSED_MS = 100;
@@ -20,6 +21,7 @@ const KEY = 'Symbol.for("deskhand.pendingWork")';
  * end: a timer, a WebSocket's reply, the reading of a body. It runs in the main world, since only that sees those calls.
  */
 export const TRACK_PENDING_WORK = `if (!(${KEY} in window)) {
+  (${String(untrackedScheduling)})();
   const now = performance.now.bind(performance);
   const ends = new Map();
   const silent = new WeakSet();

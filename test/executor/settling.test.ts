@@ -58,6 +58,14 @@ test.each([
   expect(await afterClick()).toEqual(FRESH);
 });
 
+test("the timers with which keys are paced do not count as the page's pending work", async () => {
+  const page = await desk.show(`<input autofocus onkeydown="new MessageChannel().port2.postMessage(0)">`);
+  await desk.act(type("a"));
+  // A second is the most that it reports, as when no work was ever pending.
+  expect(await page.evaluate(`window[Symbol.for("deskhand.pendingWork")]()`)).toBe(1000);
+  expect(await page.evaluate(`document.querySelector("input").value`)).toBe("a");
+});
+
 test("a WebSocket's reply is waited for, and a socket that never replies lets the screen settle", async () => {
   const sockets = `<script>const [app, stats] = [1, 2].map(() => new WebSocket("wss://" + location.host))</script>`;
   const page = await desk.show(

@@ -3,7 +3,7 @@ import type { BrowserContext, Dialog, Page } from "playwright-core";
 import { z } from "zod";
 import { within } from "../../waiting.js";
 import type { Browser, Running } from "../browser.js";
-import { noteActivity } from "./dom/activity.js";
+import { NOTE_ACTIVITY } from "./dom/activity.js";
 
 /** A tab that shows an alert never answers, so it is waited for only this long. */
 const ANSWER_MS = 1000;
@@ -92,9 +92,9 @@ export class Tabs {
       if (dialog.type() === "alert") this.dialogs.push(dialog.message());
       dialog.accept().catch(() => {});
     });
-    await context.addInitScript(noteActivity);
+    await context.addInitScript(NOTE_ACTIVITY);
     const frames = context.pages().flatMap((page) => page.frames());
-    await within(ANSWER_MS, Promise.allSettled(frames.map((frame) => frame.evaluate(noteActivity))));
+    await within(ANSWER_MS, Promise.allSettled(frames.map((frame) => frame.evaluate(NOTE_ACTIVITY))));
     return context;
   }
 }

@@ -1,16 +1,18 @@
 // The functions in this folder are sent to a page as source text, so each must be self-contained.
+import { SCHEDULING_PARTS } from "./scheduling.js";
+import { sourceOfCall } from "./source.js";
 
 declare global {
   interface Window {
     /** Resolves once the page has been idle for this many animation frames. */
     deskhandRest?: (frames: number) => Promise<void>;
     /** Resolves once the page's current content has been painted. */
-    deskhandDrawn?: () => Promise<void>;
+    deskhandDrawn?: () => Promise<unknown>;
   }
 }
 
 /** Runs in each frame before the page's own scripts, and tracks the work that the page has scheduled. */
-export function noteActivity(): void {
+function noteActivity({ untrackedScheduling, intercept }: typeof SCHEDULING_PARTS): void {
   if (window.deskhandRest) return;
   /** A longer timer is not waited for. It usually hides a toast or logs the user out. */
   const LONGEST_TIMER_MS = 1000;
@@ -27,26 +29,13 @@ export function noteActivity(): void {
    */
   const NEVER_IDLE = { ms: 10_000, frames: 100 };
 
-  const later = window.setTimeout.bind(window);
-  const nextFrame = window.requestAnimationFrame.bind(window);
+  const { after, nextFrame, nextTask } = untrackedScheduling();
   const pending = new Set<unknown>();
   const fired = new Map<string, number>();
   const polls = new Set<string>();
   let depth = 0;
   let changed = false;
   let isNeverIdle = false;
-
-  function intercept<Owner extends object>(
-    owner: Owner,
-    name: keyof Owner,
-    instead: (call: (...args: unknown[]) => unknown, args: unknown[]) => unknown,
-  ): void {
-    const original = owner[name];
-    if (typeof original !== "function") return;
-    const apply = (_: unknown, self: unknown, args: unknown[]) =>
-      instead((...given) => Reflect.apply(original, self, given), args);
-    Reflect.set(owner, name, new Proxy(original, { apply }));
-  }
 
   function track(
     start: "setTimeout" | "requestAnimationFrame",
@@ -119,15 +108,9 @@ export function noteActivity(): void {
     const since: unknown = Reflect.get(window, Symbol.for("deskhand.pendingWork"));
     return typeof since === "function" && since() < 0;
   };
-  const nextTask = () =>
-    new Promise((resolve) => {
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = resolve;
-      port2.postMessage(null);
-    });
 
   // A tab in the background draws no frames.
-  const frame = () => new Promise((resolve) => [nextFrame(resolve), later(resolve, 50)]);
+  const frame = () => Promise.race([nextFrame(), after(50)]);
 
   // A cross-origin frame that is out of view draws nothing, and its timers fire only once a second.
   let isInSight = true;
@@ -162,10 +145,12 @@ export function noteActivity(): void {
   Object.defineProperty(window, "deskhandDrawn", { value: () => frame().then(frame) });
 }
 
+export const NOTE_ACTIVITY = sourceOfCall(noteActivity, SCHEDULING_PARTS);
+
 export function untilIdle(frames: number): Promise<void> | undefined {
   return window.deskhandRest?.(frames);
 }
 
-export function untilDrawn(): Promise<void> | undefined {
+export function untilDrawn(): Promise<unknown> | undefined {
   return window.deskhandDrawn?.();
 }

@@ -1,3 +1,7 @@
+import { SCHEDULING_PARTS } from "./scheduling.js";
+import { sourceOfCall } from "./source.js";
+
+/** A binding that DevTools adds to each frame. It takes a `KeyReport` as JSON. */
 export const KEY_BINDING = "deskhandKeys";
 
 /** What a frame tells the executor about the input that it gets. */
@@ -17,7 +21,7 @@ export interface KeyReport {
  * or through a message, and a key that arrives before that reaction lands in the wrong place. So this reports when
  * input arrives, and again when the work that it has caused is done.
  */
-function reportKeys(binding: string): void {
+function reportKeys({ untrackedScheduling, intercept }: typeof SCHEDULING_PARTS): void {
   /**
    * The longest timers that are waited for, in milliseconds. A longer one is a debounce that waits for a pause in
    * typing, and must not fire after each key. A field at its maximum length takes no next key, so there any short timer
@@ -31,13 +35,11 @@ function reportKeys(binding: string): void {
   /** Work that reschedules itself more often than this is an animation or a poll. */
   const ROUNDS = 4;
 
+  const binding: typeof KEY_BINDING = "deskhandKeys";
   const send: unknown = Reflect.get(window, binding);
   if (typeof send !== "function") return;
   Reflect.deleteProperty(window, binding);
-  const later = window.setTimeout.bind(window);
-  const nextFrame = window.requestAnimationFrame.bind(window);
-  const { port1, port2 } = new MessageChannel();
-  const post = port2.postMessage.bind(port2);
+  const { after, nextFrame, nextTask } = untrackedScheduling();
 
   const state: KeyReport = { isBusy: false, gotKey: false, editedLate: false };
   /** The timers and animation frames that input has caused. `over` resolves when `end` is called. */
@@ -52,20 +54,6 @@ function reportKeys(binding: string): void {
   function report(isBusy: boolean): void {
     if (typeof send === "function") send(JSON.stringify({ ...state, isBusy }));
     Object.assign(state, { isBusy, gotKey: false, editedLate: false });
-  }
-
-  function intercept(
-    owner: object,
-    name: string,
-    instead: (call: (...args: unknown[]) => unknown, args: unknown[]) => unknown,
-  ): void {
-    const property = Object.getOwnPropertyDescriptor(owner, name) ?? {};
-    const part = "set" in property ? "set" : "value";
-    const original: unknown = Reflect.get(property, part);
-    if (typeof original !== "function") return;
-    const apply = (_: unknown, self: unknown, args: unknown[]) =>
-      instead((...given) => Reflect.apply(original, self, given), args);
-    Object.defineProperty(owner, name, { [part]: new Proxy(original, { apply }) });
   }
 
   function track(start: string, cancel: string): void {
@@ -142,13 +130,6 @@ function reportKeys(binding: string): void {
     }
   }
 
-  const nextTask = () =>
-    new Promise((resolve) => {
-      port1.addEventListener("message", resolve, { once: true });
-      post(null);
-    });
-  port1.start();
-
   function longestTimer(): number {
     if (field instanceof HTMLInputElement && field.maxLength > 0 && field.value.length >= field.maxLength)
       return TIMER_MS.inFullField;
@@ -159,12 +140,14 @@ function reportKeys(binding: string): void {
     for (let round = 0, seen = events; round < ROUNDS; round++) {
       await nextTask();
       const limit = longestTimer();
-      const work = [...pending.values()].filter(({ ms }) => ms <= limit).map(({ over }) => over);
-      if (wantsFrame) work.push(new Promise((resolve) => nextFrame(() => resolve())));
+      const work: Promise<unknown>[] = [...pending.values()]
+        .filter(({ ms }) => ms <= limit)
+        .map(({ over }) => over);
+      if (wantsFrame) work.push(nextFrame());
       wantsFrame = false;
       if (work.length === 0 && events === seen) break;
       // The wait has a timeout, since a frame that is out of view runs no animation frames.
-      await Promise.race([Promise.all(work), new Promise((resolve) => later(resolve, 2 * limit))]);
+      await Promise.race([Promise.all(work), after(2 * limit)]);
       if (events !== seen) [round, seen] = [-1, events];
     }
     report(false);
@@ -196,4 +179,4 @@ function reportKeys(binding: string): void {
   addEventListener("visibilitychange", () => state.isBusy && report(false), true);
 }
 
-export const REPORT_KEYS = `(${String(reportKeys)})(${JSON.stringify(KEY_BINDING)})`;
+export const REPORT_KEYS = sourceOfCall(reportKeys, SCHEDULING_PARTS);
